@@ -1,7 +1,6 @@
 """`mailstore copy`."""
 
 import json
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -26,8 +25,6 @@ def copy(
     """Copy every account of a stopped embedded store to Cassandra."""
     if is_url(store) or not is_url(to):
         raise InvalidRequest("copy takes a directory as --store, and a cassandra:// URL as --to.")
-    if not Path(store).expanduser().is_dir():
-        raise InvalidRequest(f"There is no store at {store}.")
 
     async def work(worker: Worker) -> list[str]:
         source, target, console = worker.engine, await open_engine(to), Console(stderr=True)

@@ -1,19 +1,23 @@
 """What the commands share: their common options, and a worker to run on."""
 
 import asyncio
+import sys
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Annotated, TypeVar
 
 import platformdirs
 import typer
 
 from mailstore.engines.connect import open_engine
+from mailstore.engines.sqlite.database import file_in, holds_store
+from mailstore.engines.url import is_url
 from mailstore.mailbox.worker import Worker
 
 T = TypeVar("T")
 
 
-def _default_store() -> str:
+def default_store() -> str:
     return platformdirs.user_data_dir("mailstore")
 
 
@@ -22,7 +26,7 @@ Store = Annotated[
     typer.Option(
         "--store",
         envvar="MAILSTORE_STORE",
-        default_factory=_default_store,
+        default_factory=default_store,
         show_default="the user's data directory",
         help="A directory for the embedded engine, or cassandra://host/keyspace.",
     ),
@@ -30,10 +34,15 @@ Store = Annotated[
 Json = Annotated[bool, typer.Option("--json", envvar="MAILSTORE_JSON", help="Print JSON.")]
 
 
-def run(store: str, work: Callable[[Worker], Awaitable[T]]) -> T:
+def run(store: str, work: Callable[[Worker], Awaitable[T]], *, create: bool = True) -> T:
+    """`create` is for the few commands that mean to make an embedded store where there is none."""
+    is_new = create and not is_url(store) and not holds_store(Path(store))
+
     async def on_worker() -> T:
-        worker = Worker(await open_engine(store))
+        worker = Worker(await open_engine(store, create=create))
         try:
+            if is_new:
+                print(f"Made a new store at {file_in(Path(store)).parent}", file=sys.stderr)
             return await work(worker)
         finally:
             await worker.close()

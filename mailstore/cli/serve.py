@@ -1,7 +1,8 @@
 """`mailstore serve`."""
 
 import os
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
@@ -10,7 +11,7 @@ import typer
 from mailstore.cache.shared import Shared
 from mailstore.cli import demo, post
 from mailstore.cli.amounts import parse_size
-from mailstore.cli.options import Store, run
+from mailstore.cli.options import Store, default_store, run
 from mailstore.cli.settings import Settings
 from mailstore.engines.levels import level_named
 from mailstore.mailbox.worker import Worker
@@ -18,6 +19,17 @@ from mailstore.mailbox.worker import Worker
 
 def _option(variable: str, help: str, **limits: Any) -> Any:
     return typer.Option(envvar=f"MAILSTORE_{variable}", help=help, **limits)
+
+
+def _is_set_aside(store: str) -> bool:
+    """Whether this place is meant for a new store, as no mistyped path is.
+
+    A service manager, or a container's volume, starts the server on an empty directory.
+    """
+    directory = Path(store).expanduser()
+    with suppress(OSError):
+        return directory == Path(default_store()) or {*os.listdir(directory)} <= {"lost+found"}
+    return False
 
 
 def serve(
@@ -94,7 +106,8 @@ def serve(
         return f"Serving {url}"
 
     # Opening the store here too turns its absence into one line, before any worker starts.
-    print(run(store, greeting), flush=True)
+    create = bool(with_demo or demo_messages) or _is_set_aside(store)
+    print(run(store, greeting, create=create), flush=True)
     os.environ[wiring.SETTINGS_VARIABLE] = msgspec.json.encode(settings).decode()
     with monitoring.serving_metrics(metrics, workers) if metrics else nullcontext():
         listening.serve(

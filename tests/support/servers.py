@@ -74,6 +74,8 @@ class Server:
 async def serving(store_url, *flags, env=None, port=None, stdout=subprocess.DEVNULL):
     """`mailstore serve`, once it is ready."""
     port = port or free_port()
+    if "://" not in store_url:  # the server makes a store in an empty directory
+        os.makedirs(store_url, mode=0o700, exist_ok=True)
     process = subprocess.Popen(  # noqa: ASYNC220
         [*COMMAND, "serve", "--store", store_url, "--port", str(port), *map(str, flags)],
         env=environment(env),

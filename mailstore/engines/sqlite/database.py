@@ -1,5 +1,6 @@
 """The store's file: opening it, and bringing its tables up to the declarations."""
 
+import shlex
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -54,11 +55,34 @@ def connect(path: Path) -> sqlite3.Connection:
     return connection
 
 
-def set_up(directory: Path) -> Path:
-    """Makes or completes the store in `directory`, and returns its file."""
-    path = directory.expanduser().absolute() / FILE_NAME
+def file_in(directory: Path) -> Path:
+    return directory.expanduser().absolute() / FILE_NAME
+
+
+def holds_store(directory: Path) -> bool:
     try:
-        _create(path)
+        return file_in(directory).stat().st_size > 0
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+
+
+def require_store(directory: Path) -> None:
+    if not holds_store(directory):
+        place = str(file_in(directory).parent)
+        raise InvalidRequest(
+            f"There is no store at {place}. Check --store and MAILSTORE_STORE, or make one: "
+            f"mailstore account add ADDRESS --store {shlex.quote(place)}"
+        )
+
+
+def set_up(directory: Path, *, create: bool) -> Path:
+    """Completes the store in `directory`, or with `create` makes it, and returns its file."""
+    path = file_in(directory)
+    try:
+        if create:
+            _create(path)
+        else:
+            require_store(directory)
         with closing(connect(path)) as connection:
             _require_known_format(connection, path)
             _use_wal(connection)

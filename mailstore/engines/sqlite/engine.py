@@ -17,9 +17,9 @@ SCAN_ROWS = 200
 class SqliteEngine:
     replicas = Replicas()
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, *, create: bool) -> None:
         """Blocks while it sets the store up."""
-        self._threads = Threads(set_up(directory))
+        self._threads = Threads(set_up(directory, create=create))
 
     async def get(
         self,
