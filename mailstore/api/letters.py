@@ -1,5 +1,6 @@
-"""The body that saving a draft and sending share."""
+"""What saving a draft and sending share: the body, and the scopes that it needs."""
 
+from contextlib import suppress
 from typing import Annotated, Self
 
 from fastapi import Header
@@ -9,7 +10,10 @@ from mailstore.accounts.tokens import Scope
 from mailstore.api.auth import Caller
 from mailstore.api.limits import MAX_JSON_BYTES
 from mailstore.api.models import RequestModel
+from mailstore.errors import NotFound
+from mailstore.jobs import drafts
 from mailstore.jobs.letters import File, Letter
+from mailstore.mailbox.reading import read
 from mailstore.mime.message import Address
 
 IfMatch = Annotated[
@@ -78,6 +82,25 @@ def letter_of(draft: NewDraft, caller: Caller) -> Letter:
         forward_id=draft.forward_id,
         files=None if draft.attachments is None else tuple(map(_file, attachments)),
     )
+
+
+def require_for_other_mail(caller: Caller, draft_id: str, *scopes: Scope) -> None:
+    """A draft that goes by a message's id was not begun here, and may be any mail moved to Drafts.
+
+    The id alone decides, so a refusal does not tell what is in that folder.
+    """
+    if caller.mailbox.ids.find_message(draft_id) is not None:
+        for scope in scopes:
+            caller.require(scope)
+
+
+async def require_to_send(caller: Caller, draft_id: str) -> None:
+    require_for_other_mail(caller, draft_id, Scope.READ, Scope.DESTROY)
+    if Scope.READ not in caller.scopes:
+        with suppress(NotFound):  # a repeat finds its draft gone, and is owed its first answer
+            draft, _ = await read(caller.mailbox, lambda snapshot: drafts.find(snapshot, draft_id))
+            if draft.reply_to_id or draft.forward_id:
+                caller.require(Scope.READ)
 
 
 def versions_of(if_match: str | None) -> list[str] | None:

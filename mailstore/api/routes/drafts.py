@@ -7,10 +7,11 @@ import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
+from mailstore.accounts.tokens import Scope
 from mailstore.api.answers import answer
-from mailstore.api.auth import CanRead, CanSend, Sender
+from mailstore.api.auth import CanRead, Sender
 from mailstore.api.idempotency import IdempotencyKey, once_for
-from mailstore.api.letters import IfMatch, NewDraft, letter_of, versions_of
+from mailstore.api.letters import IfMatch, NewDraft, letter_of, require_for_other_mail, versions_of
 from mailstore.api.models import Address, Summary
 from mailstore.api.routing import router_for
 from mailstore.jobs import drafts
@@ -83,6 +84,7 @@ async def save_draft(
     if_match: IfMatch = None,
     key: IdempotencyKey = None,
 ) -> Response:
+    require_for_other_mail(caller, id, Scope.READ, Scope.DESTROY)
     saved, head = await drafts.save(
         caller.mailbox,
         caller.account,
@@ -96,14 +98,15 @@ async def save_draft(
 
 @router.delete("/v1/drafts/{id}", status_code=204)
 async def delete_draft(
-    mailbox: CanSend,
+    caller: Sender,
     request: Request,
     id: str,
     if_match: IfMatch = None,
     key: IdempotencyKey = None,
 ) -> Response:
+    require_for_other_mail(caller, id, Scope.DESTROY)
     once = await once_for(request, key, None)
-    head = await drafts.delete(mailbox, id, versions=versions_of(if_match), once=once)
+    head = await drafts.delete(caller.mailbox, id, versions=versions_of(if_match), once=once)
     return answer(None, head, 204)
 
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from mailstore.api.answers import answer
 from mailstore.api.auth import Sender
 from mailstore.api.idempotency import IdempotencyKey, once_for
-from mailstore.api.letters import Id, IfMatch, NewDraft, letter_of, versions_of
+from mailstore.api.letters import Id, IfMatch, NewDraft, letter_of, require_to_send, versions_of
 from mailstore.api.models import TaskAccepted
 from mailstore.api.routing import router_for
 from mailstore.api.state import runner_of
@@ -37,6 +37,8 @@ async def send(
 ) -> Response:
     if body.draft_id and len(body.model_dump(exclude_none=True)) > 1:
         raise InvalidRequest("Send a draft's fields or `draft_id`, not both.")
+    if body.draft_id:
+        await require_to_send(caller, body.draft_id)
     sent, head = await sending.send(
         caller.mailbox,
         caller.account,
