@@ -15,6 +15,8 @@ from mailstore.jobs import drafts
 from mailstore.jobs.letters import File, Letter
 from mailstore.mailbox.reading import read
 from mailstore.mime.message import Address
+from mailstore.mime.unfinished import Field as DraftField
+from mailstore.mime.unfinished import Unfinished
 
 IfMatch = Annotated[
     str | None,
@@ -49,6 +51,11 @@ class NewAttachment(RequestModel):
         return self
 
 
+class UnfinishedEntry(RequestModel):
+    field: DraftField
+    text: str = Field(max_length=1000, description="What was typed, or the file's name")
+
+
 Addresses = Annotated[list[NewAddress], Field(max_length=1000, fail_fast=True)]
 
 
@@ -60,9 +67,13 @@ class NewDraft(RequestModel):
     subject: str | None = Field(None, max_length=2000)
     text: Text | None = None
     html: Text | None = None
+    comment: Text | None = Field(None, description="Goes above the message that is forwarded")
     reply_to_id: Id | None = None
     forward_id: Id | None = None
     attachments: Annotated[list[NewAttachment], Field(max_length=100)] | None = None
+    unfinished: Annotated[list[UnfinishedEntry], Field(max_length=100, fail_fast=True)] | None = (
+        Field(None, description="Kept in a draft, which cannot be sent while it has any")
+    )
 
 
 def letter_of(draft: NewDraft, caller: Caller) -> Letter:
@@ -78,9 +89,11 @@ def letter_of(draft: NewDraft, caller: Caller) -> Letter:
         subject=draft.subject,
         text=draft.text,
         html=draft.html,
+        comment=draft.comment,
         reply_to_id=draft.reply_to_id,
         forward_id=draft.forward_id,
         files=None if draft.attachments is None else tuple(map(_file, attachments)),
+        unfinished=tuple(Unfinished(one.field, one.text) for one in draft.unfinished or []),
     )
 
 

@@ -1,4 +1,4 @@
-"""People to write to."""
+"""People to write to, and the addresses that are oneself."""
 
 from typing import Annotated
 
@@ -10,12 +10,18 @@ from mailstore.api.auth import Reader
 from mailstore.api.models import Address
 from mailstore.api.routing import router_for
 from mailstore.jobs.address_book import suggest
+from mailstore.jobs.letters import load_message
+from mailstore.jobs.own_addresses import own_addresses
 
 router = router_for("writing")
 
 
 class Addresses(BaseModel):
     items: list[Address]
+
+
+class OwnAddresses(BaseModel):
+    items: list[str]
 
 
 @router.get("/v1/addresses", response_model=Addresses)
@@ -29,3 +35,11 @@ async def list_addresses(
     """Most written to first, then most heard from."""
     contacts, head = await suggest(caller.mailbox, caller.account, prefix, limit)
     return answer({"items": [{"name": one.name, "email": one.email} for one in contacts]}, head)
+
+
+@router.get("/v1/messages/{id}/own-addresses", response_model=OwnAddresses)
+async def list_own_addresses(caller: Reader, id: str) -> Response:
+    """Those in a message that are the account's, by a `+suffix` or a catch-all too."""
+    _, mail, head = await load_message(caller.mailbox, id)
+    own = await own_addresses(caller.mailbox.engine, caller.account, mail)
+    return answer({"items": sorted(own)}, head)

@@ -11,13 +11,22 @@ from mailstore.accounts.tokens import Scope
 from mailstore.api.answers import answer
 from mailstore.api.auth import CanRead, Sender
 from mailstore.api.idempotency import IdempotencyKey, once_for
-from mailstore.api.letters import IfMatch, NewDraft, letter_of, require_for_other_mail, versions_of
+from mailstore.api.letters import (
+    IfMatch,
+    NewDraft,
+    UnfinishedEntry,
+    letter_of,
+    require_for_other_mail,
+    versions_of,
+)
 from mailstore.api.models import Address, Summary
 from mailstore.api.routing import router_for
 from mailstore.jobs import drafts
 from mailstore.mailbox.model import Head
 from mailstore.mime import message
 from mailstore.mime.compose_fields import readable_address
+from mailstore.mime.forwards import comment_of
+from mailstore.mime.unfinished import unfinished_in
 
 router = router_for("writing")
 
@@ -45,8 +54,10 @@ class Draft(SavedDraft):
     subject: str
     text: str
     html: str | None = Field(description="As it was saved, and not sanitised")
+    comment: str | None = Field(description="Only of a forward whose HTML was filled in")
     reply_to_id: str | None
     forward_id: str | None
+    unfinished: list[UnfinishedEntry]
 
 
 @router.post("/v1/drafts", status_code=201, response_model=SavedDraft)
@@ -69,8 +80,10 @@ async def get_draft(mailbox: CanRead, id: str) -> Response:
         "subject": mail.subject,
         "text": mail.text,
         "html": mail.html,
+        "comment": comment_of(mail) if draft.forward_id else None,
         "reply_to_id": draft.reply_to_id,
         "forward_id": draft.forward_id,
+        "unfinished": unfinished_in(mail),
     }
     return _answer(drafts.describe(mailbox, id, draft.header, mail), head, 200, **fields)
 

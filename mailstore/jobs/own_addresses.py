@@ -1,0 +1,25 @@
+"""Which of the addresses in a message are the account's own."""
+
+from mailstore.accounts import directory
+from mailstore.accounts.addresses import matches
+from mailstore.accounts.model import Account
+from mailstore.engines.port import Engine
+from mailstore.mime.message import Mail
+from mailstore.mime.replies import recipients
+
+_MAX_EXAMINED = 1000  # as many as a draft's field holds
+
+
+async def own_addresses(engine: Engine, account: Account, mail: Mail) -> set[str]:
+    """As the message spells them.
+
+    Only the directory can tell: another account may hold an address in a domain that this catches.
+    """
+    authors = [one.email for one in (mail.sender, *mail.reply_to) if one]
+    named = list(dict.fromkeys([*authors, *recipients(mail)]))[:_MAX_EXAMINED]
+    held = set(account.addresses)
+    return {
+        email
+        for email in named
+        if held.intersection(matches(email)) and await directory.may_send_as(engine, account, email)
+    }
