@@ -8,11 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mailstore.cli.narration import narrated
-from mailstore.cli.options import Json, Store, run
-from mailstore.engines.sqlite.database import require_store
+from mailstore.cli.options import Json, Store
+from mailstore.engines.sqlite.database import holds_store
 from mailstore.engines.url import is_url, parse_url
 from mailstore.errors import InvalidRequest
-from mailstore.mailbox.worker import Worker
 from mailstore.schema.replication import parse_replication, spelled
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ def migrate(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Create the store, and apply the migrations that it lacks."""
+    """Create the Cassandra keyspace and apply the migrations that it lacks."""
     from mailstore.engines.cassandra.session import connect
     from mailstore.schema import migrate as runner
 
@@ -45,11 +44,9 @@ def migrate(
         raise InvalidRequest("give either --status or --dry-run")
     wanted = None if replication is None else parse_replication(replication)
     if not is_url(store):
-        if status:
-            require_store(Path(store))
-        elif not dry_run:
-            run(store, Worker.settle, create=True)
         nothing = "The embedded store needs no migrations."
+        if not holds_store(Path(store)):
+            nothing += f" There is none at {store}: `mailstore account add` makes one."
         print(json.dumps({"keyspace": None, "migrations": []}) if as_json else nothing)
         return
     url = parse_url(store)
