@@ -10,11 +10,11 @@ from functools import partial
 from pyroaring import BitMap
 
 from mailstore.errors import Conflict
-from mailstore.jobs.steps import act, in_steps
+from mailstore.jobs.steps import in_steps
 from mailstore.mailbox import collections
 from mailstore.mailbox.commit import commit
 from mailstore.mailbox.members import load_set
-from mailstore.mailbox.messages import Edit
+from mailstore.mailbox.messages import Edit, change
 from mailstore.mailbox.model import Kind
 from mailstore.mailbox.plan import Plan
 from mailstore.mailbox.reading import read
@@ -49,7 +49,7 @@ async def _give_only_to(mailbox: Mailbox, tag: int, numbers: BitMap) -> None:
 
 
 async def _edit(mailbox: Mailbox, numbers: BitMap, edit: Edit) -> None:
-    async for _ in in_steps(mailbox, numbers, lambda some, plan: act(plan, some, edit)):
+    async for _ in in_steps(mailbox, numbers, lambda some, plan: change(plan, some, edit)):
         pass
 
 

@@ -3,6 +3,7 @@
 They are read here and not as parameters, because FastAPI pays for every parameter on every request.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fastapi import FastAPI, Request
@@ -94,10 +95,21 @@ async def mailbox_of(request: Request, account: Account) -> Mailbox:
     scope = request.scope
     level, min_state = scope[_CHOICE]
     at_level = levels.to_read if scope["method"] == "GET" else levels.to_write
-    mailbox = at_level(scope["app"].state.worker, account.id, level, account.quota)
+    worker = scope["app"].state.worker
+    mailbox = at_level(worker, account.id, level, account.quota)
     if min_state is not None:
         seq_of(min_state, await heads.current(mailbox))
-    return mailbox
+    return replace(mailbox, epoch=await _epoch(levels.to_read(worker, account.id, level)))
+
+
+async def _epoch(mailbox: Mailbox) -> str:
+    """It changes only while the servers are stopped, so any head that was seen will do."""
+    if known := mailbox.worker.recall(mailbox.account):
+        return known.head.epoch
+    reading = await heads.glance(mailbox)
+    if reading.is_applied and not reading.head.removed:
+        mailbox.worker.remember(mailbox.account, reading.head, {})
+    return reading.head.epoch
 
 
 def describe(app: FastAPI) -> None:

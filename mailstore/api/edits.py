@@ -5,9 +5,10 @@ from typing import Any
 from pydantic import Field
 
 from mailstore.api.models import IdList, RequestModel
+from mailstore.jobs.steps import Effect
+from mailstore.jobs.undo import lost_home
 from mailstore.mailbox.ids import Ids
-from mailstore.mailbox.messages import Edit
-from mailstore.mailbox.model import Filing
+from mailstore.mailbox.messages import Edit, Guard
 
 
 class Change(RequestModel):
@@ -16,9 +17,26 @@ class Change(RequestModel):
     answered: bool | None = None
     folder: str | None = None
     restore: bool = Field(False, description="Back from trash or spam to where it was")
+    restore_to: str | None = Field(
+        None, description="With a move to trash or spam: where `restore` will take it"
+    )
     tags: IdList | None = Field(None, description="Exactly these")
     add_tags: IdList = Field([])
     remove_tags: IdList = Field([])
+
+
+class Condition(RequestModel):
+    folder: str | None = None
+    seen: bool | None = None
+    starred: bool | None = None
+    answered: bool | None = None
+
+
+def guard_of(condition: Condition, ids: Ids) -> Guard:
+    folder = None if condition.folder is None else ids.collection_number(condition.folder)
+    return Guard(
+        folder=folder, seen=condition.seen, starred=condition.starred, answered=condition.answered
+    )
 
 
 def edit_of(change: Change, ids: Ids) -> Edit:
@@ -31,17 +49,39 @@ def edit_of(change: Change, ids: Ids) -> Edit:
         answered=change.answered,
         folder=None if change.folder is None else ids.collection_number(change.folder),
         restore=change.restore,
+        restore_to=None if change.restore_to is None else ids.collection_number(change.restore_to),
         tags=None if change.tags is None else numbers(change.tags),
         add_tags=numbers(change.add_tags),
         remove_tags=numbers(change.remove_tags),
     )
 
 
-def change_back_to(filing: Filing, ids: Ids) -> dict[str, Any]:
-    return {
+def batch_of(numbers: list[int], edit: Edit, guard: Guard, ids: Ids) -> dict[str, Any]:
+    """The body of a request for one step of an undo."""
+    change = {
+        "seen": edit.seen,
+        "starred": edit.starred,
+        "answered": edit.answered,
+        "folder": edit.folder and ids.collection(edit.folder),
+        "restore_to": edit.restore_to and ids.collection(edit.restore_to),
+        "add_tags": [ids.collection(tag) for tag in sorted(edit.add_tags)] or None,
+        "remove_tags": [ids.collection(tag) for tag in sorted(edit.remove_tags)] or None,
+    }
+    batch: dict[str, Any] = {
+        "ids": list(map(ids.message, numbers)),
+        "change": {field: value for field, value in change.items() if value is not None},
+    }
+    return batch | {"if": {"folder": ids.collection(guard.folder)}} if guard.folder else batch
+
+
+def change_back(effect: Effect, ids: Ids) -> dict[str, Any]:
+    filing = effect.before
+    change = {
         "seen": filing.seen,
         "starred": filing.starred,
         "answered": filing.answered,
         "folder": ids.collection(filing.folder),
         "tags": [ids.collection(tag) for tag in filing.tags],
     }
+    home = effect.after and lost_home(filing, effect.after)
+    return change | {"restore_to": ids.collection(home)} if home else change

@@ -5,6 +5,8 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from mailstore.mailbox.model import DeliveryStatus
+
 # Pydantic describes every fault, at hundreds of times the memory of the JSON that has them. So a
 # list stops at its first, and an object with absurdly many fields is not looked into.
 IdList = Annotated[list[str], Field(fail_fast=True)]
@@ -34,7 +36,22 @@ class Snippet(BaseModel):
     ranges: list[tuple[int, int]] = Field(description="Start and end of each match, in code points")
 
 
-class Summary(BaseModel):
+class Unsent(BaseModel):
+    email: str
+    status: DeliveryStatus
+    detail: str | None
+
+
+class Delivery(BaseModel):
+    status: DeliveryStatus = Field(description="That of the recipient who is worst off")
+    recipients: int
+    sent: int = Field(description="To how many of them it has gone out")
+    unsent: list[Unsent] = Field(description="The others, worst first; at most 20")
+
+
+class Filed(BaseModel):
+    """Where a message is, and how it is marked."""
+
     id: str
     thread_id: str
     folder: str
@@ -42,6 +59,9 @@ class Summary(BaseModel):
     seen: bool
     starred: bool
     answered: bool
+
+
+class Summary(Filed):
     subject: str
     sender: Address | None = Field(alias="from")
     to: list[Address] = Field(description="At most the first five, except in a full message")
@@ -51,6 +71,7 @@ class Summary(BaseModel):
     preview: str
     has_attachments: bool
     draft_id: str | None = Field(None, description="Only for the message of a draft")
+    delivery: Delivery | None = Field(None, description="Only for mail that was sent from here")
     snippet: Snippet | None = Field(None, description="Only in search results")
 
 

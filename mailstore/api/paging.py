@@ -102,6 +102,7 @@ class PageFields(BaseModel):
     anchor_position: int | None = Field(None, description="Only with `anchor`")
     total_exact: bool = True
     cut_short: bool = Field(False, description="A prefix in `q` stood for too many words")
+    warnings: list[str] = Field([], description="What in `q` was probably not read as it was meant")
 
 
 def zone_of(name: str) -> tzinfo:

@@ -37,7 +37,7 @@ def app_from_environment() -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        engine = await open_engine(settings.store)
+        engine = await open_engine(settings.store, create=False)
         shared = Shared(settings.cache_url) if settings.cache_url else None
         cache = Cache(settings.cache_bytes, shared)
         worker = Worker(metered(engine) if settings.is_metered else engine, cache)
@@ -84,6 +84,7 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
     app.state.runner = runner = Runner(worker.engine, handlers, chores=chores, settle=settle)
     app.state.watcher = watcher = Watcher(worker)
     app.state.grants = Grants(worker.engine)
+    app.state.trash_days = settings.trash_days
     app.state.admin_token = settings.admin_token
     app.state.sending_limits = settings.post.limits
     async with AsyncExitStack() as stack:

@@ -4,15 +4,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mailstore.errors import MailstoreError, OutcomeUnknown, TooLarge
-from mailstore.jobs.steps import STEP, act, fitted
+from mailstore.jobs.steps import STEP, Effect, act, fitted
 from mailstore.mailbox import messages
 from mailstore.mailbox.commit import commit
 from mailstore.mailbox.facts import collections_of
-from mailstore.mailbox.messages import Edit
-from mailstore.mailbox.model import Filing, Head
+from mailstore.mailbox.messages import Edit, Guard
+from mailstore.mailbox.model import Head
 from mailstore.mailbox.plan import Plan
 from mailstore.mailbox.receipts import Once
 from mailstore.mailbox.worker import Mailbox
@@ -28,23 +28,29 @@ Chooser = Callable[[Plan], Awaitable[tuple[list[int], list[int]]]]
 class Outcome(Struct, array_like=True):
     """Of a batch or one of its commits. The latter is stored, so a repeat goes on from `rest`."""
 
-    before: list[tuple[int, Filing]]
+    effects: list[Effect]
     not_found: list[int]
     rest: list[int]
+    skipped: tuple[int, ...] = ()
 
 
 async def on_messages(
-    mailbox: Mailbox, numbers: Sequence[int], edit: Edit | None, once: Once | None
+    mailbox: Mailbox, numbers: Sequence[int], edit: Edit | None, guard: Guard, once: Once | None
 ) -> tuple[Outcome, Head]:
     async def choose(plan: Plan) -> tuple[list[int], list[int]]:
         found = await plan.headers(numbers)
         return list(found), [number for number in numbers if number not in found]
 
-    return await _run(mailbox, choose, edit, once, bulk=len(numbers) > _SHARES_A_COMMIT)
+    return await _run(mailbox, choose, edit, guard, once, bulk=len(numbers) > _SHARES_A_COMMIT)
 
 
 async def on_threads(
-    mailbox: Mailbox, numbers: Sequence[int], collection: int, edit: Edit | None, once: Once | None
+    mailbox: Mailbox,
+    numbers: Sequence[int],
+    collection: int,
+    edit: Edit | None,
+    guard: Guard,
+    once: Once | None,
 ) -> tuple[Outcome, Head]:
     async def choose(plan: Plan) -> tuple[list[int], list[int]]:
         await plan.collection(collection)
@@ -61,11 +67,18 @@ async def on_threads(
             )
         return sorted(chosen), [number for number in numbers if number not in found]
 
-    return await _run(mailbox, choose, edit, once, bulk=len(numbers) > 1)
+    guard = structs.replace(guard, collection=collection)
+    return await _run(mailbox, choose, edit, guard, once, bulk=len(numbers) > 1)
 
 
 async def _run(
-    mailbox: Mailbox, choose: Chooser, edit: Edit | None, once: Once | None, *, bulk: bool
+    mailbox: Mailbox,
+    choose: Chooser,
+    edit: Edit | None,
+    guard: Guard,
+    once: Once | None,
+    *,
+    bulk: bool,
 ) -> tuple[Outcome, Head]:
     async def first(size: int, plan: Plan) -> Outcome:
         chosen, not_found = await choose(plan)
@@ -75,8 +88,9 @@ async def _run(
         return await step(chosen, not_found, size, plan)
 
     async def step(chosen: list[int], not_found: list[int], size: int, plan: Plan) -> Outcome:
-        before = await act(plan, chosen[:size], edit)
-        return Outcome([(h.number, h.filing) for h in before], not_found, chosen[size:])
+        effects = await act(plan, chosen[:size], edit, guard)
+        skipped = {*chosen[:size]} - {effect.number for effect in effects}
+        return Outcome(effects, not_found, chosen[size:], tuple(sorted(skipped)))
 
     (whole, head), size = await fitted(
         lambda size: commit(mailbox, partial(first, size), once=once, bulk=bulk), STEP
@@ -89,7 +103,12 @@ async def _run(
     try:
         while whole.rest:
             (outcome, head), size = await fitted(further, size)
-            whole = Outcome(whole.before + outcome.before, whole.not_found, outcome.rest)
+            whole = Outcome(
+                whole.effects + outcome.effects,
+                whole.not_found,
+                outcome.rest,
+                whole.skipped + outcome.skipped,
+            )
     except MailstoreError as error:
         raise OutcomeUnknown(
             f"Part of the batch is done; repeat it with the same key to finish it. {error}"

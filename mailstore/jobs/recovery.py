@@ -1,15 +1,14 @@
 """Beginning a new history, after a restore or a takeover has cut the old one short.
 
-The commits that were lost will be numbered again. A new epoch keeps their states, and all that was
-cached under them, from being taken for the new ones.
+The commits that were lost will be numbered again. A new epoch keeps their states, their ids and all
+that was cached under them from being taken for the new ones.
 """
-
-import secrets
 
 from msgspec.structs import replace
 
 from mailstore.mailbox import heads
 from mailstore.mailbox.commit import commit
+from mailstore.mailbox.ids import next_epoch
 from mailstore.mailbox.plan import Plan
 from mailstore.mailbox.worker import Mailbox
 from mailstore.search import manifest, tail
@@ -25,6 +24,6 @@ async def renew_epoch(mailbox: Mailbox) -> None:
     async def renew(plan: Plan) -> None:
         # `applied` can have outrun its head. Commits up to it would pass for finished.
         plan.seq = max(plan.seq, (await heads.glance(mailbox)).applied + 1)
-        plan.head = replace(plan.head, epoch=secrets.token_hex(4))
+        plan.head = replace(plan.head, epoch=next_epoch(plan.head))
 
     await commit(mailbox, renew, bulk=True)

@@ -4,12 +4,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
+from msgspec import Struct
 from pyroaring import BitMap
 
 from mailstore.mailbox import messages
 from mailstore.mailbox.commit import commit
-from mailstore.mailbox.messages import Edit
-from mailstore.mailbox.model import Header
+from mailstore.mailbox.messages import Edit, Guard
+from mailstore.mailbox.model import Filing
 from mailstore.mailbox.plan import Plan
 from mailstore.mailbox.redo import PlanTooLarge
 from mailstore.mailbox.worker import Mailbox
@@ -19,11 +20,23 @@ T = TypeVar("T")
 STEP = 400  # messages; most changes to this many fit one commit
 
 
-async def act(plan: Plan, numbers: Sequence[int], edit: Edit | None) -> list[Header]:
-    """Edits messages, or with no edit destroys them, and gives them as they were."""
+class Effect(Struct, frozen=True, array_like=True):
+    number: int
+    before: Filing
+    after: Filing | None = None  # None if it was destroyed
+
+    @property
+    def is_alteration(self) -> bool:
+        return self.before != self.after
+
+
+async def act(plan: Plan, numbers: Sequence[int], edit: Edit | None, guard: Guard) -> list[Effect]:
+    """Edits, or with no edit destroys, those of the messages that `guard` admits."""
+    admitted = [n for n, h in (await plan.headers(numbers)).items() if guard.admits(h.filing)]
     if edit is None:
-        return await messages.destroy(plan, numbers)
-    return await messages.change(plan, numbers, edit)
+        return [Effect(old.number, old.filing) for old in await messages.destroy(plan, admitted)]
+    before, after = await messages.change(plan, admitted, edit), await plan.headers(admitted)
+    return [Effect(old.number, old.filing, after[old.number].filing) for old in before]
 
 
 async def fitted(attempt: Callable[[int], Awaitable[T]], size: int) -> tuple[T, int]:

@@ -7,7 +7,7 @@ from msgspec import msgpack
 from mailstore.errors import StateTooOld
 from mailstore.mailbox import heads
 from mailstore.mailbox.ids import seq_of
-from mailstore.mailbox.model import Change, Delta, Head, State
+from mailstore.mailbox.model import Change, Delta, Filing, Head, State
 from mailstore.mailbox.worker import Mailbox
 from mailstore.schema.tables.mailbox import CHANGES
 
@@ -36,6 +36,18 @@ async def since(mailbox: Mailbox, state: str) -> Changes:
             break
     seq += len(changes)
     return Changes(_sum(changes), State(head.epoch, seq), seq < head.seq)
+
+
+async def filings_at(mailbox: Mailbox, seq: int, head: Head) -> dict[int, Filing | None]:
+    """How the messages that have changed since commit `seq` were filed then, if the log says."""
+    filings: dict[int, Filing | None] = {}
+    while changes := await logged(mailbox, seq, head):
+        for change in changes:
+            earlier = dict(change.refiled)
+            for number in change.messages.updated:
+                filings.setdefault(number, earlier.get(number))
+        seq += len(changes)
+    return filings
 
 
 async def logged(mailbox: Mailbox, seq: int, head: Head) -> list[Change]:

@@ -48,7 +48,7 @@ async def require(snapshot: Snapshot, kind: Kind, numbers: Iterable[int]) -> Non
         if number not in found or found[number].deleted:
             raise missing(kind, snapshot.ids.collection(number))
         if found[number].kind is not kind:
-            raise InvalidRequest(f"{found[number].name!r} is not a {kind}.")
+            raise InvalidRequest(f"That is a {found[number].kind}, and not a {kind}.")
 
 
 async def create(plan: Plan, kind: Kind, name: str, parent: int = NO_PARENT) -> Collection:
@@ -89,7 +89,7 @@ async def update(plan: Plan, number: int, *, name: str | None, parent: int | Non
         while ancestor not in (NO_PARENT, number):
             ancestor = parents.get(ancestor, NO_PARENT)
         if ancestor == number:
-            raise Conflict(f"{old.name!r} cannot be put inside itself.")
+            raise Conflict(f"A {old.kind} cannot be put inside itself.")
     plan.delete(COLLECTION_NAMES, _name_key(old.kind, old.name, old.parent))
     await place(plan, new)
     return new
@@ -106,7 +106,7 @@ async def retire(plan: Plan, number: int) -> Collection:
     if await plan.engine.slice(
         COLLECTION_NAMES, plan.account, (number,), limit=1, level=plan.level
     ):
-        raise Conflict(f"{collection.name!r} has others inside it. Delete or move those first.")
+        raise Conflict(f"That {collection.kind} has others inside it. Delete or move those first.")
     plan.delete(COLLECTION_NAMES, _name_key(collection.kind, collection.name, collection.parent))
     plan.set_collection(number, replace(collection, deleted=True))
     plan.head = replace(plan.head, collections=plan.head.collections - 1)

@@ -53,6 +53,7 @@ async def difference(plan: Plan) -> Difference:
         threads=_thread_delta(replaced),
         collections=_delta(replaced[COLLECTIONS], lambda c: None if c.deleted else c),
         delivered=tuple(plan.delivered),
+        refiled=tuple([(old.number, old.filing) for old, new in headers if old and new]),
     )
     dropped = [old.traits.body for old, new in headers if old and not new]
     return Difference([*_writes(plan, replaced), *plan.blind_writes], change, dropped, untidy)

@@ -10,6 +10,7 @@ from mailstore.errors import InvalidRequest, OverQuota, TooLarge
 from mailstore.mailbox import filing
 from mailstore.mailbox.arrivals import Arrival
 from mailstore.mailbox.collections import require
+from mailstore.mailbox.facts import collections_of
 from mailstore.mailbox.model import HIDDEN, INBOX, MAX_TAGS, Filing, Header, Kind, Location, Traits
 from mailstore.mailbox.plan import Plan
 
@@ -25,6 +26,28 @@ class Edit(Struct, frozen=True, kw_only=True):
     tags: frozenset[int] | None = None
     add_tags: frozenset[int] = frozenset()
     remove_tags: frozenset[int] = frozenset()
+    restore_to: int | None = None
+
+
+class Guard(Struct, frozen=True, kw_only=True):
+    """What must hold of a message at the moment when a change to many reaches it."""
+
+    seq: int | None = None  # it has been in its folder since this commit
+    collection: int | None = None
+    folder: int | None = None
+    seen: bool | None = None
+    starred: bool | None = None
+    answered: bool | None = None
+
+    def admits(self, filing: Filing) -> bool:
+        return (
+            (self.seq is None or filing.entered_seq <= self.seq)
+            and self.collection in (None, *collections_of(filing))
+            and self.folder in (None, filing.folder)
+            and self.seen in (None, filing.seen)
+            and self.starred in (None, filing.starred)
+            and self.answered in (None, filing.answered)
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,13 +97,15 @@ async def change(plan: Plan, numbers: Iterable[int], edit: Edit) -> list[Header]
     await validate(plan, edit)
     headers = await plan.headers(numbers)
     homes = {h.filing.previous_folder for h in headers.values()} if edit.restore else set()
-    standing = {n for n, folder in (await plan.collections(homes)).items() if not folder.deleted}
+    found = await plan.collections(homes)
+    standing = {n for n, home in found.items() if home.kind is Kind.FOLDER and not home.deleted}
     filings = {}
     for number, header in headers.items():
         old, folder = header.filing, edit.folder
         if edit.restore and old.folder in HIDDEN:
             folder = old.previous_folder if old.previous_folder in standing else INBOX
-        filings[number] = moved(plan, marked(old, edit), folder or old.folder)
+        new = moved(plan, marked(old, edit), folder or old.folder)
+        filings[number] = replace(new, previous_folder=edit.restore_to) if edit.restore_to else new
     await filing.refile(plan, filings)
     return list(headers.values())
 
@@ -95,6 +120,8 @@ async def destroy(plan: Plan, numbers: Iterable[int]) -> list[Header]:
 async def validate(plan: Plan, edit: Edit) -> None:
     if edit.restore and edit.folder:
         raise InvalidRequest("A change takes `folder` or `restore`, not both.")
+    if edit.restore_to and (edit.folder not in HIDDEN or edit.restore_to in HIDDEN):
+        raise InvalidRequest("`restore_to` names another folder, beside a move to trash or spam.")
     if edit.add_tags & edit.remove_tags:
         raise InvalidRequest("A change cannot add and remove the same tag.")
     _tags(edit.add_tags | (edit.tags or frozenset()))
@@ -107,7 +134,12 @@ def moved(plan: Plan, old: Filing, folder: int) -> Filing:
         return old
     previous = old.previous_folder if old.folder in HIDDEN else old.folder
     return replace(
-        old, folder=folder, previous_folder=previous, entered_seq=plan.seq, entered_at=plan.now
+        old,
+        folder=folder,
+        previous_folder=previous,
+        entered_seq=plan.seq,
+        entered_at=plan.now,
+        was_moved=True,
     )
 
 

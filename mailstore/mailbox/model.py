@@ -5,7 +5,7 @@ a default, and nothing else about them may change. Times are whole seconds since
 """
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -73,6 +73,34 @@ class Traits(Struct, frozen=True, array_like=True, gc=False):
     fingerprint: bytes | None = None  # of imported mail
 
 
+DeliveryStatus = Literal["sent", "pending", "delayed", "held", "cancelled", "failed"]
+
+
+class Unsent(Struct, frozen=True, array_like=True, gc=False):
+    """A recipient that a sent message has not gone out to."""
+
+    email: str
+    status: DeliveryStatus
+    detail: str | None = None
+
+
+class Delivery(Struct, frozen=True, array_like=True, gc=False):
+    """How far a message that was sent from here has got."""
+
+    recipients: int
+    sent: int
+    unsent: tuple[Unsent, ...] = ()  # the worst first, and only the first few
+
+
+class Imported(Struct, frozen=True, array_like=True, gc=False):
+    """The marks that imports have given a message, so that none gives the same one again."""
+
+    tags: tuple[int, ...] = ()
+    seen: bool = False
+    starred: bool = False
+    answered: bool = False
+
+
 class Filing(Struct, frozen=True, array_like=True, gc=False):
     """Where a message is, and how it is marked."""
 
@@ -85,6 +113,9 @@ class Filing(Struct, frozen=True, array_like=True, gc=False):
     entered_seq: int = 0  # the commit that put it in its folder, and when
     entered_at: int = 0
     previous_folder: int = INBOX  # where `restore` takes it
+    was_moved: bool = False  # out of the folder that it was added to
+    delivery: Delivery | None = None
+    imported: Imported | None = None
 
 
 class Header(Struct, frozen=True, gc=False):
@@ -169,3 +200,4 @@ class Change(Struct, frozen=True, array_like=True):
     threads: Delta = Delta()
     collections: Delta = Delta()
     delivered: tuple[int, ...] = ()
+    refiled: tuple[tuple[int, Filing], ...] = ()  # of one commit: updated messages as they were

@@ -124,6 +124,7 @@ class Mailbox:
     quota: int | None = None
     may_be_stale: bool = False  # `level` is below a quorum, so this is only for reading
     parks_at: Level | None = None  # the level at which a write may wait for a quorum
+    epoch: str = ""  # which `ids` needs
 
     @property
     def engine(self) -> Engine:
@@ -131,4 +132,4 @@ class Mailbox:
 
     @property
     def ids(self) -> Ids:
-        return Ids(self.account)
+        return Ids(self.account, self.epoch)

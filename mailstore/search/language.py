@@ -5,7 +5,8 @@
     one  = "-"? (operator ":")? (word | '"' phrase '"' | "(" all ")")
 
 Nothing is a syntax error. An open quote or bracket closes at the end, and a stray bracket, a
-dangling OR and bare punctuation are passed over.
+dangling OR and bare punctuation are passed over. `warnings` names what was probably meant as an
+operator, and was read as text.
 """
 
 import re
@@ -13,6 +14,7 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, tzinfo
+from itertools import zip_longest
 
 from mailstore.errors import InvalidRequest
 from mailstore.search import tokens, words
@@ -56,6 +58,9 @@ _TOKEN = re.compile(
           | (?P<bare>[^\s(){_QUOTES}]+) )""",
     re.VERBOSE,
 )
+_LIKE_AN_OPERATOR = re.compile(r"\W*(?!(?i:re|fwd?):)([^\W\d][\w-]*[:：])(?!//)")
+_UNKNOWN_WORDS = re.compile(r"NOT|AROUND|[{!].+|.+}")
+_MINUS_APART = re.compile(r"[-‐–—−]+")
 _ADDRESS = re.compile(r"<?([^\s<>@*]+@[^\s<>@*.]+(?:\.[^\s<>@*.,;]+)+)>?[,;]?")
 _DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
 _SECONDS = re.compile(r"[0-9]{9,11}")
@@ -74,6 +79,39 @@ def parse(text: str, zone: tzinfo = UTC) -> Query:
     if count > MAX_WORDS:
         raise InvalidRequest(f"q has more than {MAX_WORDS} words")
     return query
+
+
+def warnings(text: str) -> list[str]:
+    """Ruling out a word that no mail has rules out nothing, so a slip can match a whole mailbox."""
+    found, typed = [], list(_TOKEN.finditer(text))
+    for token, following in zip_longest(typed, typed[1:]):
+        operator, bare = token["operator"], token["bare"] or ""
+        if operator:
+            if _is_sentence(token):
+                found.append(f"{operator}: is followed by a space, so it was read as text.")
+        elif unknown := _LIKE_AN_OPERATOR.match(bare):
+            found.append(f"{bare[:40]!r} was read as text: {unknown[1][:40]} is no operator here.")
+        elif _UNKNOWN_WORDS.fullmatch(bare):
+            found.append(f"{bare[:40]!r} was read as text, and not as an operator.")
+        elif _MINUS_APART.fullmatch(bare) and following and following["operator"]:
+            found.append(f"The {bare[0]} before {following['operator']}: was passed over.")
+    return list(dict.fromkeys(found))
+
+
+def _is_sentence(token: re.Match[str]) -> bool:
+    """`before: 2016/01/31` is a filter, but `the plan is: lunch` is a sentence."""
+    operator = (token["operator"] or "").lower()
+    if not token["space"] or token["bracket"] or operator in _FIELDS:
+        return False
+    if operator not in ("in", "label"):
+        with suppress(InvalidRequest):
+            _filter(operator, _value(token).strip(), UTC)
+            return False
+    return True
+
+
+def _value(token: re.Match[str]) -> str:
+    return token["bare"] or token["quoted"] + (token["star"] or "")
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,16 +144,12 @@ class _Parser:
         operator = token["operator"].lower() if token["operator"] else operator
         if token["bracket"]:
             return self.all(operator, depth + 1)
-        value = token["bare"] or token["quoted"] + (token["star"] or "")
+        value = _value(token)
         if operator is None or operator in _FIELDS:
             return _text(value, _FIELDS.get(operator or ""))
-        if not token["space"]:
-            return _filter(operator, value.strip(), self.zone)
-        # "before: 2016/01/31" is a filter, but "the plan is: lunch" is a sentence.
-        if operator not in ("in", "label"):
-            with suppress(InvalidRequest):
-                return _filter(operator, value.strip(), self.zone)
-        return And(tuple(filter(None, (_text(operator, None), _text(value, None)))))
+        if _is_sentence(token):
+            return And(tuple(filter(None, (_text(operator, None), _text(value, None)))))
+        return _filter(operator, value.strip(), self.zone)
 
 
 def _text(typed: str, field: Field | None) -> Phrase | None:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pyroaring import BitMap
 
 from mailstore.mailbox import collections, members
-from mailstore.mailbox.model import ALL, BUILT_IN, HIDDEN, UNREAD, Collection, Kind
+from mailstore.mailbox.facts import collections_of, sets_of
+from mailstore.mailbox.model import ALL, BUILT_IN, HIDDEN, UNREAD, Collection, Filing, Kind
 from mailstore.mailbox.orders import sort_text
 from mailstore.mailbox.snapshot import Snapshot
 from mailstore.search.index import Index, to_array, to_bitmap
@@ -35,6 +36,20 @@ class Matches:
     numbers: BitMap
     cut_short: bool
     searched: list[BitMap]  # the messages of each collection that was searched
+    query: Query
+    found: Mapping[Condition, BitMap]
+    sets: Mapping[Condition, list[int]]  # for the conditions on how a message is filed
+
+    def among(self, filings: Mapping[int, Filing], collection: int) -> BitMap:
+        """Those of some messages that would match, if they were filed like this."""
+        reached = set(reach(self.query, collection))
+        listed = BitMap(n for n, f in filings.items() if reached.intersection(collections_of(f)))
+        held = {number: set(sets_of(filings[number])) for number in listed}
+        refound = {
+            condition: BitMap(number for number in listed if held[number].intersection(sets))
+            for condition, sets in self.sets.items()
+        }
+        return _combine(self.query, {**self.found, **refound}, listed)
 
 
 def reach(query: Query, collection: int) -> list[int]:
@@ -53,25 +68,38 @@ async def searched(snapshot: Snapshot, query: Query, collection: int) -> list[Bi
     return sets
 
 
-async def match(snapshot: Snapshot, index: Index, query: Query, sets: list[BitMap]) -> Matches:
-    everything = BitMap().union(*sets)
-    distinct = list({condition for condition, _ in conditions(query)})
-    names = [c for c in distinct if isinstance(c, In) and c.collection != ANYWHERE]
+async def sets_named(snapshot: Snapshot, query: Query) -> dict[Condition, list[int]]:
+    """The sets of `members` that each condition on folders, tags and flags stands for."""
+    asked = [condition for condition, _ in conditions(query)]
+    names = [c for c in asked if isinstance(c, In) and c.collection != ANYWHERE]
     own = any(snapshot.ids.find_collection(c.collection) not in BUILT_IN for c in names)
     known = await collections.every(snapshot) if own else list(BUILT_IN.values())
+    sets: dict[Condition, list[int]] = {c: _meant(snapshot, c, known) for c in names}
+    return sets | {Unread(): [UNREAD]} if Unread() in asked else sets
+
+
+def unknown_names(sets: Mapping[Condition, list[int]]) -> list[str]:
+    return [
+        f"There is no folder or tag {condition.collection[:64]!r}."
+        for condition, meant in sets.items()
+        if isinstance(condition, In) and not meant
+    ]
+
+
+async def match(snapshot: Snapshot, index: Index, query: Query, listed: list[BitMap]) -> Matches:
+    everything = BitMap().union(*listed)
+    distinct = list({condition for condition, _ in conditions(query)})
+    sets = await sets_named(snapshot, query)
 
     async def answer(condition: Condition) -> tuple[BitMap, bool]:
         match condition:
             case Phrase():
                 return await index.find(condition)
-            case Unread():
-                return await members.load_set(snapshot, UNREAD), False
             case In(name) if name == ANYWHERE:
                 return everything, False
-            case In():
-                meant = _meant(snapshot, condition, known)
-                found = await asyncio.gather(*(members.load_set(snapshot, n) for n in meant))
-                return BitMap().union(*found), False
+            case In() | Unread():
+                loads = (members.load_set(snapshot, n) for n in sets[condition])
+                return BitMap().union(*await asyncio.gather(*loads)), False
             case Compare(column, bound, at_least):
                 numbers = to_array(everything)
                 values = (await index.column(column, numbers)).values
@@ -79,7 +107,8 @@ async def match(snapshot: Snapshot, index: Index, query: Query, sets: list[BitMa
 
     answers = await asyncio.gather(*map(answer, distinct))
     found = {condition: numbers for condition, (numbers, _) in zip(distinct, answers, strict=True)}
-    return Matches(_combine(query, found, everything), any(cut for _, cut in answers), sets)
+    cut_short = any(cut for _, cut in answers)
+    return Matches(_combine(query, found, everything), cut_short, listed, query, found, sets)
 
 
 def _combine(query: Query, found: Mapping[Condition, BitMap], within: BitMap) -> BitMap:

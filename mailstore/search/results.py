@@ -5,8 +5,6 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from pyroaring import BitMap
-
 from mailstore.errors import InvalidRequest, Unavailable
 from mailstore.mailbox.orders import Order
 from mailstore.mailbox.snapshot import Snapshot
@@ -30,6 +28,7 @@ class Results:
     query: Query
     listing: Hits
     cut_short: bool  # a prefix stood for more words than were looked up
+    warnings: list[str]
 
     async def snippets(self, numbers: Sequence[int]) -> list[Snippet]:
         """For rows of the listing, by the numbers of their messages or threads."""
@@ -46,20 +45,20 @@ async def search(
 ) -> Results:
     async def finish(index: Index, matches: Matches) -> Results:
         hits = await ordering.in_order(snapshot, index, matches, order)
-        return Results(query, hits, matches.cut_short)
+        return Results(query, hits, matches.cut_short, matching.unknown_names(matches.sets))
 
     return await _answer(indexer, snapshot, collection, query, finish)
 
 
-async def select(indexer: Indexer, snapshot: Snapshot, collection: int, query: Query) -> BitMap:
+async def select(indexer: Indexer, snapshot: Snapshot, collection: int, query: Query) -> Matches:
     """Exactly the messages that match, since they are about to be changed."""
 
-    async def finish(index: Index, matches: Matches) -> BitMap:
+    async def finish(index: Index, matches: Matches) -> Matches:
         if matches.cut_short:
             raise InvalidRequest(
                 f"q has a prefix that stands for over {MAX_EXPANSION:,} words. Make it longer."
             )
-        return matches.numbers
+        return matches
 
     return await _answer(indexer, snapshot, collection, query, finish)
 

@@ -88,7 +88,7 @@ async def test_ids_of_another_account_find_nothing(site, me):
     assert [m["id"] for m in (await me.get("/v1/messages", ids=f"{id},{mine}"))["items"]] == [mine]
     assert (await me.get("/v1/threads", ids=thread))["items"] == []
     result = await me.post("/v1/batch", {"ids": [id], "destroy": True})
-    assert result == {"changed": [], "not_found": [id]}
+    assert (result["changed"], result["not_found"]) == ([], [id])
     assert await totals(me) == await totals(other) == {"inbox": 1, "all": 1}
 
 

@@ -6,8 +6,9 @@ import pytest
 from mailstore.engines.connect import open_engine
 from mailstore.jobs import retention
 from mailstore.jobs.parking import accepting
+from mailstore.mailbox import intake
 from mailstore.mailbox.arrivals import arrival_of
-from mailstore.mailbox.model import INBOX, TRASH, Filing
+from mailstore.mailbox.model import INBOX, SPAM, TRASH, Filing
 from mailstore.mailbox.worker import Mailbox, Worker
 from tests.support.api import Person, letter, new_account, running_site
 from tests.support.rigs import listed
@@ -62,3 +63,18 @@ async def test_server_empties_the_trash_in_its_round(own_store_url):
             assert len(await listed(me, "inbox")) == 1
     finally:
         await worker.close()
+
+
+async def test_imported_trash_stays_until_its_owner_has_moved_it(site, me):
+    mailbox = site.mailbox(me)
+    found = [
+        (await arrival_of(letter(f"Old {n}"), received_at=n), Filing(folder))
+        for n, folder in enumerate((TRASH, SPAM, INBOX))
+    ]
+    headers = await intake.import_stored(mailbox, await intake.store_unimported(mailbox, found))
+    trash, spam, binned = (mailbox.ids.message(header.number) for header in headers)
+    await me.change(binned, folder="trash")
+    await me.change(trash, seen=True)
+    await retention.purge(site.worker, 0, me.account.id)
+    assert (await listed(me, "trash"), await listed(me, "spam")) == ([trash], [spam])
+    assert (await me.get("/v1/collections"))["trash_days"] == 30

@@ -1,14 +1,15 @@
 """One change to many messages."""
 
-from typing import Self
+from typing import Any, Self
 
 from fastapi import Request, Response
+from msgspec.structs import replace
 from pydantic import BaseModel, Field, model_validator
 
 from mailstore.accounts.tokens import Scope
 from mailstore.api.answers import answer, parked
 from mailstore.api.auth import Authenticated
-from mailstore.api.edits import Change, change_back_to, edit_of
+from mailstore.api.edits import Change, Condition, batch_of, change_back, edit_of, guard_of
 from mailstore.api.idempotency import IdempotencyKey, once_for
 from mailstore.api.models import IdList, RequestModel, TaskAccepted
 from mailstore.api.paging import zone_of
@@ -18,9 +19,10 @@ from mailstore.errors import TooLarge
 from mailstore.jobs import selections
 from mailstore.jobs.batches import MAX_IDS, Outcome
 from mailstore.jobs.parking import accepting, writes
-from mailstore.mailbox.messages import Edit
+from mailstore.jobs.undo import undo_of
+from mailstore.mailbox.ids import Ids, seq_in
+from mailstore.mailbox.messages import Edit, Guard
 from mailstore.mailbox.worker import Mailbox
-from mailstore.search import language
 
 router = router_for("messages")
 
@@ -31,14 +33,22 @@ class Select(RequestModel):
     collection: str = Field(alias="in")
     q: str = Field("", description="Only what matches this search")
     tz: str = Field("UTC", description="The IANA time zone of dates in `q`")
-    state: str | None = Field(None, description="Mail that came into its folder later is untouched")
+    state: str | None = Field(
+        None, description="Mail that was moved, or came to match, later is untouched"
+    )
     except_ids: IdList = Field([])
 
 
 class Batch(RequestModel):
     ids: IdList | None = None
     thread_ids: IdList | None = None
-    collection: str | None = Field(None, alias="in", description="With `thread_ids`")
+    collection: str | None = Field(
+        None, alias="in", description="Only messages that are in this collection"
+    )
+    state: str | None = Field(None, description="Mail that came into its folder later is untouched")
+    condition: Condition = Field(
+        Condition(), alias="if", description="Only messages of which this is so"
+    )
     select: Select | None = None
     change: Change | None = None
     destroy: bool = False
@@ -47,21 +57,24 @@ class Batch(RequestModel):
     def _is_whole(self) -> Self:
         if (self.ids, self.thread_ids, self.select).count(None) != 2:
             raise ValueError("Give one of `ids`, `thread_ids` and `select`")
-        if (self.thread_ids is None) != (self.collection is None):
-            raise ValueError("`thread_ids` and `in` go together")
+        if self.thread_ids is not None and self.collection is None:
+            raise ValueError("`thread_ids` needs `in`")
+        if self.select and (self.collection, self.state) != (None, None):
+            raise ValueError("`in` and `state` belong inside `select`")
         if self.destroy == (self.change is not None):
             raise ValueError("Give either a `change` or `destroy: true`")
         return self
 
 
 class Before(BaseModel):
-    """Itself a change, which undoes the batch for this message."""
+    """Itself a change, which puts all of this back, whatever has happened since."""
 
     seen: bool
     starred: bool
     answered: bool
     folder: str
     tags: list[str]
+    restore_to: str | None = None
 
 
 class Changed(BaseModel):
@@ -72,6 +85,10 @@ class Changed(BaseModel):
 class BatchResult(BaseModel):
     changed: list[Changed]
     not_found: list[str]
+    skipped: list[str] = Field(description="Messages left alone because of `in`, `state` or `if`")
+    altered: int = Field(description="How many of `changed` were not already so")
+    altered_threads: int
+    undo: list[Batch] = Field(description="Batches that take back this one, and nothing later")
 
 
 @router.post("/v1/batch", response_model=BatchResult, responses={202: {"model": TaskAccepted}})
@@ -81,43 +98,60 @@ async def run_batch(
     caller.require(Scope.DESTROY if batch.destroy else Scope.MODIFY)
     mailbox, ids = caller.mailbox, caller.mailbox.ids
     edit = edit_of(batch.change, ids) if batch.change else None
+    guard = guard_of(batch.condition, ids)
     if batch.select:
-        return await _select(mailbox, request, batch.select, edit, key)
+        if batch.select.q.strip():  # or the counts would tell what the mail says
+            caller.require(Scope.READ)
+        return await _select(mailbox, request, batch.select, edit, guard, key)
 
     named = batch.ids or batch.thread_ids or []
     if len(named) > MAX_IDS:
         raise TooLarge(f"A batch may name at most {MAX_IDS:,} ids. Use `select` for more.")
-    find = ids.find_message if batch.collection is None else ids.find_thread
+    find = ids.find_message if batch.thread_ids is None else ids.find_thread
     numbers = {id: find(id) for id in named}
     wanted, once = list(filter(None, numbers.values())), await once_for(request, key, Outcome)
     collection = None if batch.collection is None else ids.collection_number(batch.collection)
-    made = await accepting.batch(mailbox, writes.Batch(wanted, collection, edit), once)
+    seq = None if batch.state is None else seq_in(batch.state, mailbox.epoch)
+    guard = replace(guard, collection=collection, seq=seq)
+    write = writes.Batch(wanted, None if batch.thread_ids is None else collection, edit, guard)
+    made = await accepting.batch(mailbox, write, once)
     if isinstance(made, str):
         return parked(made)
     outcome, head = made
-    absent = {None, *outcome.not_found}
-    result = {
-        "changed": [
-            {"id": ids.message(number), "before": change_back_to(filing, ids)}
-            for number, filing in outcome.before
-        ],
-        "not_found": [id for id, number in numbers.items() if number in absent],
+    return answer(_result(outcome, numbers, ids), head)
+
+
+def _result(outcome: Outcome, named: dict[str, int | None], ids: Ids) -> dict[str, Any]:
+    absent, effects = {None, *outcome.not_found}, outcome.effects
+    altered = [effect.before.thread for effect in effects if effect.is_alteration]
+    return {
+        "changed": [{"id": ids.message(e.number), "before": change_back(e, ids)} for e in effects],
+        "not_found": [id for id, number in named.items() if number in absent],
+        "skipped": list(map(ids.message, outcome.skipped)),
+        "altered": len(altered),
+        "altered_threads": len(set(altered)),
+        "undo": [batch_of(*step, ids) for step in undo_of(effects)],
     }
-    return answer(result, head)
 
 
 async def _select(
-    mailbox: Mailbox, request: Request, select: Select, edit: Edit | None, key: str | None
+    mailbox: Mailbox,
+    request: Request,
+    select: Select,
+    edit: Edit | None,
+    guard: Guard,
+    key: str | None,
 ) -> Response:
     if len(select.except_ids) > MAX_EXCEPTED:
         raise TooLarge(f"`except_ids` may name at most {MAX_EXCEPTED:,} messages.")
-    language.parse(select.q, zone_of(select.tz))  # refused now, rather than by the task
+    zone_of(select.tz)  # which refuses an unknown one
     selection = selections.Selection(
         q=select.q.strip(),
         tz=select.tz,
         collection=mailbox.ids.collection_number(select.collection),
         excepted=list(filter(None, map(mailbox.ids.find_message, select.except_ids))),
         edit=edit,
+        guard=guard,
     )
     once = await once_for(request, key, str)
     task, head = await selections.start(mailbox, runner_of(request), selection, select.state, once)

@@ -6,8 +6,9 @@ import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
-from mailstore.api.answers import answer, cached_answer
-from mailstore.api.auth import CanModify, CanRead
+from mailstore.accounts.tokens import Scope
+from mailstore.api.answers import answer
+from mailstore.api.auth import CanModify, CanRead, Modifier
 from mailstore.api.idempotency import IdempotencyKey, once_for
 from mailstore.api.models import RequestModel, TaskAccepted
 from mailstore.api.routing import router_for
@@ -17,6 +18,7 @@ from mailstore.mailbox import collections, model
 from mailstore.mailbox.commit import commit
 from mailstore.mailbox.ids import Ids
 from mailstore.mailbox.model import NO_PARENT, Kind
+from mailstore.mailbox.reading import read_cached
 from mailstore.mailbox.snapshot import Snapshot
 
 router = router_for("collections")
@@ -36,6 +38,9 @@ class Collection(BaseModel):
 
 class Collections(BaseModel):
     state: str
+    trash_days: float | None = Field(
+        description="How long mail stays in trash or spam; null for ever"
+    )
     items: list[Collection]
 
 
@@ -50,13 +55,19 @@ class CollectionChange(RequestModel):
     parent_id: str | None = Field(None, description="Null moves it to the top; leave out to stay")
 
 
+class ChangedCollection(CollectionChange):
+    id: str
+
+
 @router.get("/v1/collections", response_model=Collections)
 async def list_collections(mailbox: CanRead, request: Request) -> Response:
     async def look(snapshot: Snapshot) -> bytes:
         items = [_shown(found, snapshot.ids) for found in await collections.every(snapshot)]
         return orjson.dumps({"state": str(snapshot.head.state), "items": items})
 
-    return await cached_answer(mailbox, request, look)
+    listed, head = await read_cached(mailbox, "collections", look)
+    days = orjson.dumps(request.app.state.trash_days or None)
+    return answer(b'%b,"trash_days":%b}' % (listed[:-1], days), head)
 
 
 @router.post("/v1/collections", status_code=201, response_model=Collection)
@@ -72,14 +83,16 @@ async def create_collection(
     return answer(_shown(made, mailbox.ids), head, 201)
 
 
-@router.patch("/v1/collections/{id}", response_model=Collection)
+@router.patch("/v1/collections/{id}", response_model=Collection | ChangedCollection)
 async def change_collection(
-    mailbox: CanModify,
+    caller: Modifier,
     request: Request,
     id: str,
     change: CollectionChange,
     key: IdempotencyKey = None,
 ) -> Response:
+    """Without the scope `read`, the answer has only the id and the fields that were given."""
+    mailbox = caller.mailbox
     number = mailbox.ids.collection_number(id)
     moves = "parent_id" in change.model_fields_set
     parent = _parent(change.parent_id, mailbox.ids) if moves else None
@@ -89,6 +102,8 @@ async def change_collection(
         once=await once_for(request, key, model.Collection),
         bulk=True,
     )
+    if Scope.READ not in caller.scopes:
+        return answer({"id": id, **change.model_dump(exclude_unset=True)}, head)
     return answer(_shown(changed, mailbox.ids), head)
 
 

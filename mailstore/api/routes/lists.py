@@ -162,4 +162,6 @@ def _page_json(
     fields = query.envelope(page, snapshot.head, snapshot.ids, order)
     if results:
         fields |= {"total_exact": not results.cut_short, "cut_short": results.cut_short}
+        if warnings := language.warnings(query.q) + results.warnings:
+            fields["warnings"] = warnings
     return orjson.dumps(fields | {"items": items})

@@ -6,11 +6,12 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 from pydantic import AwareDatetime
 
+from mailstore.accounts.tokens import Scope
 from mailstore.api.answers import answer, parked
-from mailstore.api.auth import CanDestroy, CanInsert, CanModify
+from mailstore.api.auth import CanDestroy, CanInsert, Modifier
 from mailstore.api.edits import Change, edit_of
 from mailstore.api.idempotency import IdempotencyKey, once_for
-from mailstore.api.models import Summary, TaskAccepted
+from mailstore.api.models import Filed, Summary, TaskAccepted
 from mailstore.api.routing import router_for
 from mailstore.jobs.parking import accepting, writes
 from mailstore.mailbox import messages
@@ -60,16 +61,21 @@ async def add_message(
     return answer(summary_json(mailbox.ids, header), head, 201)
 
 
-@router.patch("/v1/messages/{id}", response_model=Summary, responses=_MAY_BE_PARKED)
+@router.patch("/v1/messages/{id}", response_model=Summary | Filed, responses=_MAY_BE_PARKED)
 async def change_message(
-    mailbox: CanModify, request: Request, id: str, change: Change, key: IdempotencyKey = None
+    caller: Modifier, request: Request, id: str, change: Change, key: IdempotencyKey = None
 ) -> Response:
+    """Without the scope `read`, the answer has nothing of what the message says."""
+    mailbox = caller.mailbox
     write = writes.Change(mailbox.ids.message_number(id), edit_of(change, mailbox.ids))
     made = await accepting.change(mailbox, write, await once_for(request, key, Header))
     if isinstance(made, str):
         return parked(made)
     header, head = made
-    return answer(summary_json(mailbox.ids, header), head)
+    summary = summary_json(mailbox.ids, header)
+    if Scope.READ in caller.scopes:
+        return answer(summary, head)
+    return answer(Filed.model_validate_json(summary).model_dump(), head)
 
 
 @router.delete("/v1/messages/{id}", status_code=204)

@@ -10,7 +10,7 @@ from mailstore.mailbox.arrivals import Arrival
 from mailstore.mailbox.collections import require
 from mailstore.mailbox.commit import commit
 from mailstore.mailbox.intake import commit_arrival
-from mailstore.mailbox.messages import Edit, Stored
+from mailstore.mailbox.messages import Edit, Guard, Stored
 from mailstore.mailbox.model import INBOX, Filing, Head, Header, Kind, Location
 from mailstore.mailbox.plan import Plan
 from mailstore.mailbox.receipts import Once
@@ -63,11 +63,14 @@ class Batch(Struct, frozen=True, tag="batch"):
     numbers: list[int]  # of messages; with a collection, of threads
     collection: int | None
     edit: Edit | None  # None destroys, which is never parked
+    guard: Guard = Guard()
 
     async def commit(self, mailbox: Mailbox, once: Once | None) -> tuple[batches.Outcome, Head]:
         if self.collection is None:
-            return await batches.on_messages(mailbox, self.numbers, self.edit, once)
-        return await batches.on_threads(mailbox, self.numbers, self.collection, self.edit, once)
+            return await batches.on_messages(mailbox, self.numbers, self.edit, self.guard, once)
+        return await batches.on_threads(
+            mailbox, self.numbers, self.collection, self.edit, self.guard, once
+        )
 
 
 Write = Addition | Change | Batch
