@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypedDict, Unpack
 
-from mailstore.accounts import claims, records
+from mailstore.accounts import claims, records, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias
 from mailstore.accounts.contention import Backoff
 from mailstore.accounts.model import (
@@ -28,7 +28,7 @@ class Settings(TypedDict, total=False):
     signature: str
     quota: int | None
     suspended: bool
-    password: str | None  # a new one, or none, ends every session
+    password: str | None  # a new one, or none, ends all tokens but the operator's
 
 
 async def create(engine: Engine, address: str, **settings: Unpack[Settings]) -> Account:
@@ -43,7 +43,10 @@ async def create(engine: Engine, address: str, **settings: Unpack[Settings]) -> 
 
 
 async def update(engine: Engine, account_id: str, **settings: Unpack[Settings]) -> Account:
-    return await _update(engine, account_id, await _change_for(settings))
+    change = await _change_for(settings)
+    if "password" in settings:
+        await tokens.revoke_of_unknown_makers(engine, account_id)
+    return await _update(engine, account_id, change)
 
 
 async def add_alias(engine: Engine, account_id: str, alias: str) -> Account:

@@ -9,6 +9,7 @@ from argon2.exceptions import VerifyMismatchError
 
 from mailstore.errors import InvalidRequest
 
+MIN_PASSWORD = 8  # for a new one; a shorter one that is stored still signs in
 MAX_PASSWORD = 1024
 
 _hasher = PasswordHasher()  # the second choice of RFC 9106 section 4: 64 MiB, three passes
@@ -17,8 +18,10 @@ _threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="argon2")
 
 
 async def hash_password(password: str) -> str:
-    if not 0 < len(password) <= MAX_PASSWORD:
-        raise InvalidRequest(f"A password must have between 1 and {MAX_PASSWORD:,} characters.")
+    if len(password) > MAX_PASSWORD or len(unicodedata.normalize("NFC", password)) < MIN_PASSWORD:
+        raise InvalidRequest(
+            f"A password must have between {MIN_PASSWORD} and {MAX_PASSWORD:,} characters."
+        )
     return await asyncio.wrap_future(_threads.submit(_hasher.hash, _encoded(password)))
 
 

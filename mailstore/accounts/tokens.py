@@ -1,4 +1,7 @@
-"""Bearer tokens. A session is a token that was given for a password, and ends with it.
+"""Bearer tokens. A session is a token that was given for a password.
+
+A session ends with that password, and so does every token that the session made. Only a token that
+the operator made outlives a password.
 
 A secret is its account's id and 32 random bytes. So it leads straight to its row, in the account's
 partition, which holds only its hash. Nobody can guess that much, so a fast hash is enough.
@@ -19,7 +22,7 @@ from typing import Literal
 from mailstore.accounts import directory
 from mailstore.accounts.model import Account, checked_name
 from mailstore.engines.port import Delete, Engine, Level, Put, Row
-from mailstore.errors import InvalidRequest, NotFound, TooLarge
+from mailstore.errors import Forbidden, InvalidRequest, NotFound, TooLarge
 from mailstore.schema.tables.accounts import TOKENS
 
 DAY = 24 * 3600
@@ -29,6 +32,12 @@ MAX_TOKENS = 1_000  # of each kind, in one account
 
 _PREFIX = "mst_"  # lets a secret scanner know one, and keeps one from looking like an option
 _SECRET = re.compile(rf"{_PREFIX}([A-Za-z0-9_-]{{64}})")
+_HANDLE = re.compile("([0-9a-f]{32})([0-9a-f]{64})")
+
+# The column `client` says where a token came from. A session has a network address there, and any
+# other token one of these. A token from before makers were recorded has nothing.
+_BY_OPERATOR = "operator"
+_BY_SESSION = "session "  # and the session's password mark
 
 
 class Scope(StrEnum):
@@ -41,6 +50,8 @@ class Scope(StrEnum):
 
 ALL_SCOPES = frozenset(Scope)
 
+Maker = Literal["password", "session", "operator", "unknown"]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Token:
@@ -51,12 +62,13 @@ class Token:
     scopes: frozenset[Scope]
     created_at: int
     expires_at: int | None
-    password_mark: str | None  # of a session: stands for the password that opened it
+    made_by: Maker
+    password_mark: str | None  # stands for the password that it ends with
     client: str | None  # of a session: the network address that opened it
 
     @property
     def is_session(self) -> bool:
-        return self.password_mark is not None
+        return self.made_by == "password"
 
     @property
     def kind(self) -> Literal["session", "token"]:
@@ -82,8 +94,12 @@ async def issue(
     name: str = "",
     scopes: Iterable[Scope] = ALL_SCOPES,
     expires_at: int | None = None,
+    session: Token | None = None,
 ) -> tuple[str, Token]:
-    """A new token and its secret, which is never seen again."""
+    """A new token and its secret, which is never seen again.
+
+    It is the operator's, unless `session` asks for it.
+    """
     name = checked_name(name)
     if not (scopes := frozenset(scopes)):
         raise InvalidRequest("A token needs at least one scope.")
@@ -91,7 +107,8 @@ async def issue(
         raise InvalidRequest("A token must expire in the future, and within 100 years.")
     if sum(not token.is_session for token in await _prune(engine, account)) >= MAX_TOKENS:
         raise TooLarge(f"An account may have at most {MAX_TOKENS:,} tokens. Revoke one first.")
-    return await _store(engine, account, name, scopes, expires_at, client=None)
+    origin = f"{_BY_SESSION}{session.password_mark}" if session else _BY_OPERATOR
+    return await _store(engine, account, name, scopes, expires_at, origin)
 
 
 async def open_session(
@@ -101,13 +118,35 @@ async def open_session(
     sessions = [token for token in await _prune(engine, account) if token.is_session]
     await _delete(engine, account.id, sessions[: 1 - MAX_TOKENS])
     expires_at = int(time.time()) + SESSION_LIFETIME
-    return await _store(engine, account, name, ALL_SCOPES, expires_at, client)
+    return await _store(engine, account, name, ALL_SCOPES, expires_at, client, is_session=True)
+
+
+def handle_of(secret: str) -> str:
+    """Enough to end a session, and not enough to use it: its account's id and its hash."""
+    return f"{_account_id(secret)}{_digest(secret)[1].hex()}"
+
+
+async def end_session(engine: Engine, handle: str) -> bool:
+    """Whether there was one. It works while the account is suspended, lest the session resume."""
+    if not (match := _HANDLE.fullmatch(handle)):
+        return False
+    account_id, secret_hash = match[1], bytes.fromhex(match[2])
+    row = await engine.get(TOKENS, account_id, (_id(secret_hash),), level=Level.QUORUM)
+    if row is None or not hmac.compare_digest(row[1], secret_hash):
+        return False
+    if not (token := _token(row)).is_session:
+        raise Forbidden("This needs a session. Sign in with POST /v1/sessions.")
+    await _delete(engine, account_id, [token])
+    return True
+
+
+def account_of(handle: str) -> str:
+    return handle[:32]
 
 
 async def verify(engine: Engine, secret: str) -> Grant | None:
-    if not (match := _SECRET.fullmatch(secret)):
+    if not (account_id := _account_id(secret)):
         return None
-    account_id = base64.urlsafe_b64decode(match[1])[:16].hex()
     token_id, secret_hash = _digest(secret)
     account, row = await asyncio.gather(
         directory.get(engine, account_id),
@@ -135,6 +174,12 @@ async def revoke_all(engine: Engine, account: Account) -> None:
     await _delete(engine, account.id, await _stored(engine, account.id))
 
 
+async def revoke_of_unknown_makers(engine: Engine, account_id: str) -> None:
+    """Comes before a new password. A stolen session may have made them, and they have no mark."""
+    stored = await _stored(engine, account_id)
+    await _delete(engine, account_id, [token for token in stored if token.made_by == "unknown"])
+
+
 def id_of(secret_or_id: str) -> str:
     """Whoever finds a leaked token has its secret, and not its id."""
     return _digest(secret_or_id)[0] if _SECRET.fullmatch(secret_or_id) else secret_or_id
@@ -147,14 +192,25 @@ def _holds(token: Token, account: Account) -> bool:
 def _password_mark(account: Account) -> str:
     """Changes with every new password, even an equal one, since each has its own salt.
 
-    So the write that sets a password ends all sessions, one that is being opened too.
+    So the write that sets a password ends all sessions and their tokens, also one that is just
+    being made.
     """
     return hashlib.sha256((account.password_hash or "").encode()).hexdigest()[:16]
 
 
+def _account_id(secret: str) -> str:
+    """Empty for what is no secret."""
+    match = _SECRET.fullmatch(secret)
+    return base64.urlsafe_b64decode(match[1])[:16].hex() if match else ""
+
+
 def _digest(secret: str) -> tuple[str, bytes]:
     secret_hash = hashlib.sha256(secret.encode()).digest()
-    return secret_hash[:8].hex(), secret_hash
+    return _id(secret_hash), secret_hash
+
+
+def _id(secret_hash: bytes) -> str:
+    return secret_hash[:8].hex()
 
 
 async def _store(
@@ -163,11 +219,12 @@ async def _store(
     name: str,
     scopes: frozenset[Scope],
     expires_at: int | None,
-    client: str | None,
+    origin: str,
+    *,
+    is_session: bool = False,
 ) -> tuple[str, Token]:
     body = bytes.fromhex(account.id) + secrets.token_bytes(32)
     secret = _PREFIX + base64.urlsafe_b64encode(body).decode()
-    is_session = client is not None
     row = (
         *_digest(secret),
         name,
@@ -175,7 +232,7 @@ async def _store(
         int(time.time()),
         expires_at or 0,
         _password_mark(account) if is_session else "",
-        client or "",
+        origin,
     )
     # Other tokens may outlast the longest TTL that Cassandra takes, so they are pruned instead.
     put = Put(TOKENS, [row], ttl=SESSION_LIFETIME if is_session else None)
@@ -189,10 +246,13 @@ async def _stored(engine: Engine, account_id: str) -> list[Token]:
 
 
 async def _prune(engine: Engine, account: Account) -> list[Token]:
-    """Deletes the tokens that have expired, and gives the rest."""
+    """Deletes the tokens that have ended, and gives those that hold."""
     stored = await _stored(engine, account.id)
-    await _delete(engine, account.id, [token for token in stored if token.expired])
-    return [token for token in stored if not token.expired]
+    ended = [token for token in stored if not _holds(token, account)]
+    # A young token with another mark may be of a password that was set since `account` was read.
+    young = time.time() - DAY
+    await _delete(engine, account.id, [t for t in ended if t.expired or t.created_at < young])
+    return [token for token in stored if _holds(token, account)]
 
 
 async def _delete(engine: Engine, account_id: str, tokens: list[Token]) -> None:
@@ -202,13 +262,21 @@ async def _delete(engine: Engine, account_id: str, tokens: list[Token]) -> None:
 
 
 def _token(row: Row) -> Token:
-    token_id, _, name, scopes, created_at, expires_at, password_mark, client = row
+    token_id, _, name, scopes, created_at, expires_at, password_mark, origin = row
+    made_by: Maker
+    if password_mark:
+        made_by = "password"
+    elif origin.startswith(_BY_SESSION):
+        made_by, password_mark = "session", origin.removeprefix(_BY_SESSION)
+    else:
+        made_by = "operator" if origin == _BY_OPERATOR else "unknown"
     return Token(
         id=token_id,
         name=name,
         scopes=frozenset(map(Scope, scopes.split())),
         created_at=created_at,
         expires_at=expires_at or None,
+        made_by=made_by,
         password_mark=password_mark or None,
-        client=client or None,
+        client=origin if made_by == "password" else None,
     )

@@ -10,19 +10,21 @@ import hmac
 from dataclasses import dataclass, field
 from typing import Annotated
 
-from fastapi import Request, Response, Security
+from fastapi import Request, Security
 from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 
+from mailstore.accounts import tokens
 from mailstore.accounts.grants import Grants
 from mailstore.accounts.model import Account
-from mailstore.accounts.tokens import SESSION_LIFETIME, Scope, Token
+from mailstore.accounts.tokens import Scope, Token
+from mailstore.api import cookies
 from mailstore.api.admission import admit
 from mailstore.api.consistency import level_of, mailbox_of
 from mailstore.errors import Forbidden, NotFound, Unauthorized
 from mailstore.mailbox.worker import Mailbox
 
-COOKIE = "mailstore_session"
+_NO_TOKEN = "Sign in, or send a token as 'Authorization: Bearer TOKEN'."
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,20 +46,18 @@ class Caller:
     def require(self, scope: Scope) -> None:
         if scope not in self.scopes:
             raise Forbidden(f"This needs a token with the scope '{scope}'.")
-        if scope is Scope.SEND and self.account.suspended:
-            raise Forbidden("This account is suspended, and may not send.")
 
     async def still_holds(self) -> bool:
         """For a long response to ask now and then. Mostly it is answered from memory."""
         grant = await self.grants.verify(self.secret, self.mailbox.level)
-        return grant is not None and not (grant.account.suspended and self.is_session)
+        return grant is not None and not grant.account.suspended
 
 
 class _Bearer(SecurityBase):
     scheme_name = "token"
     model = HTTPBearer(
         description="From `mailstore account token` or `POST /v1/sessions`. "
-        f"A browser sends the cookie `{COOKIE}` instead."
+        f"A browser sends the cookie `{cookies.SESSION}` instead."
     )
 
 
@@ -96,6 +96,24 @@ class _Session(_Bearer):
         return caller
 
 
+@dataclass(frozen=True, slots=True)
+class Leaver:
+    handle: str = field(repr=False)  # see `tokens.handle_of`
+    has_cookie: bool
+
+
+class _Leaving(_Bearer):
+    """Verifies nothing and waits in no queue, so that nothing stands in the way of signing out."""
+
+    async def __call__(self, request: Request) -> Leaver:
+        if (secret := _bearer(request)) is not None:
+            return Leaver(tokens.handle_of(secret), has_cookie=False)
+        if (handle := cookies.handle_in(request)) is None:
+            raise Unauthorized(_NO_TOKEN)
+        refuse_other_sites(request)
+        return Leaver(handle, has_cookie=True)
+
+
 class _Operator(SecurityBase):
     scheme_name = "admin_token"
     model = HTTPBearer(description="The value of `MAILSTORE_ADMIN_TOKEN`.")
@@ -120,6 +138,7 @@ Reader = Annotated[Caller, Security(_CallerWith(Scope.READ), scopes=["read"])]
 Modifier = Annotated[Caller, Security(_CallerWith(Scope.MODIFY), scopes=["modify"])]
 Sender = Annotated[Caller, Security(_CallerWith(Scope.SEND), scopes=["send"])]
 SignedIn = Annotated[Caller, Security(_Session(), scopes=["session"])]
+Leaving = Annotated[Leaver, Security(_Leaving(), scopes=["session"])]
 # The route must call `require`, with a scope that depends on the request.
 Authenticated = Annotated[Caller, Security(_AnyToken())]
 
@@ -129,16 +148,15 @@ OPERATOR_ONLY = Security(_Operator())
 async def _authenticate(request: Request, *, afresh: bool = False) -> Caller:
     secret = _bearer(request)
     if secret is None:
-        secret = request.cookies.get(COOKIE)
-        if not secret:
-            raise Unauthorized("Sign in, or send a token as 'Authorization: Bearer TOKEN'.")
+        if not (secret := cookies.secret_in(request)):
+            raise Unauthorized(_NO_TOKEN)
         refuse_other_sites(request)
     grants = grants_of(request)
     grant = await grants.verify(secret, level_of(request), afresh=afresh)
     if grant is None:
         raise Unauthorized("The token is wrong, has expired or was revoked.")
     account = grant.account
-    if account.suspended and grant.token.is_session:
+    if account.suspended:
         raise Unauthorized("This account is suspended.")
     await admit(request, account.id)
     return Caller(account, grant.token, await mailbox_of(request, account), grants, secret)
@@ -174,15 +192,3 @@ def grants_of(request: Request) -> Grants:
 def client_of(request: Request) -> str:
     """Behind a proxy that uvicorn trusts, this is the address that the proxy forwarded."""
     return request.client.host if request.client else "unknown"
-
-
-def set_cookie(request: Request, response: Response, secret: str | None) -> None:
-    """With None, takes the cookie away."""
-    response.set_cookie(
-        COOKIE,
-        secret or "",
-        max_age=SESSION_LIFETIME if secret else 0,
-        secure=request.scope["scheme"] == "https",
-        httponly=True,
-        samesite="strict",
-    )

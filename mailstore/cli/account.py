@@ -53,7 +53,9 @@ def add(
         settings["password"] = _read_password()
     elif sys.stdin.isatty():
         settings["password"] = _ask_password()
-    account = run(store, lambda worker: lifecycle.create(worker.engine, address, **settings))
+    account = run(
+        store, lambda worker: lifecycle.create(worker.engine, address, **settings), create=True
+    )
     if as_json:
         print(json.dumps(account_json(account, 0)))
     elif account.password_hash:
@@ -91,7 +93,9 @@ def set_account(
     quota: Quota = None,
     suspended: Annotated[
         bool | None,
-        typer.Option("--suspend/--resume", help="Stop signing in and sending. Mail still arrives."),
+        typer.Option(
+            "--suspend/--resume", help="Stop every session and token. Mail still arrives."
+        ),
     ] = None,
     password: Annotated[
         bool | None,
@@ -99,7 +103,7 @@ def set_account(
     ] = None,
     password_stdin: PasswordStdin = False,
 ) -> None:
-    """Change an account. A new password ends all of its sessions."""
+    """Change an account. A new password ends its sessions, and the tokens that they made."""
     settings = Settings()
     if name is not None:
         settings["name"] = name
@@ -117,10 +121,17 @@ def set_account(
         settings["password"] = _ask_password() if password else None
     if not settings:
         raise InvalidRequest("Say what to change. See: mailstore account set --help")
-    changed = _on_account(
-        store, address, lambda engine, account: lifecycle.update(engine, account.id, **settings)
-    )
+
+    async def change(engine: Engine, account: Account) -> tuple[Account, list[Token]]:
+        held = await tokens.tokens_of(engine, account)
+        changed = await lifecycle.update(engine, account.id, **settings)
+        kept = {each.id for each in await tokens.tokens_of(engine, changed)}
+        return changed, [each for each in held if not (each.is_session or each.id in kept)]
+
+    changed, ended = _on_account(store, address, change)
     print(f"Changed {changed.address}")
+    for each in ended:
+        print(f"Ended the token {each.id} {each.name}".rstrip(), file=sys.stderr)
 
 
 @app.command()
@@ -155,12 +166,19 @@ def alias(
 def remove(
     address: Address,
     store: Store,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask on a terminal.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Do not ask. Needed without a terminal.")
+    ] = False,
 ) -> None:
     """Delete an account with all of its mail, for good. If it is cut short, run it again."""
     address = canonical(address)
     account_id = run(store, lambda worker: lifecycle.id_to_remove(worker.engine, address))
-    if sys.stdin.isatty() and not yes:
+    if not yes:
+        if not sys.stdin.isatty():
+            raise InvalidRequest(
+                f"There is no terminal to ask on. To delete {address} and all of its mail "
+                "for good, add --yes."
+            )
         typer.confirm(f"Delete {address} and all of its mail for good?", abort=True, err=True)
     run(store, lambda worker: removal.remove(worker, account_id))
     print(f"Removed {address}")

@@ -16,7 +16,7 @@ def print_accounts(accounts: list[tuple[Account, int]]) -> None:
 
 
 def print_tokens(tokens: list[Token]) -> None:
-    heading = ("ID", "KIND", "SCOPES", "CREATED", "EXPIRES", "NAME")
+    heading = ("ID", "KIND", "MADE BY", "SCOPES", "CREATED", "EXPIRES", "NAME")
     print_table([heading, *map(_token_row, tokens)])
 
 
@@ -39,6 +39,7 @@ def token_json(token: Token) -> dict[str, Any]:
     return {
         "id": token.id,
         "kind": token.kind,
+        "made_by": token.made_by,
         "name": token.name,
         "scopes": [scope for scope in Scope if scope in token.scopes],
         "created_at": rfc3339(token.created_at),
@@ -57,7 +58,8 @@ def _account_row(account: Account, usage: int) -> tuple[str, ...]:
 def _token_row(token: Token) -> tuple[str, ...]:
     scopes = "all" if token.scopes == ALL_SCOPES else ",".join(sorted(token.scopes))
     expires = rfc3339(token.expires_at) if token.expires_at else "never"
-    return token.id, token.kind, scopes, rfc3339(token.created_at), expires, token.name
+    created = rfc3339(token.created_at)
+    return token.id, token.kind, token.made_by, scopes, created, expires, token.name
 
 
 def print_table(rows: list[tuple[str, ...]]) -> None:

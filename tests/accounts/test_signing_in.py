@@ -39,8 +39,10 @@ async def test_nothing_opens_an_account_without_a_password(engine):
 
 
 async def test_an_accent_may_be_typed_either_way(engine):
-    account = await fresh_account(engine, password="caf\u00e9")
-    assert await check_password(engine, account.address, "cafe\u0301", client=fresh_client())
+    account = await fresh_account(engine, password="caf\u00e9 au lait")
+    assert await check_password(
+        engine, account.address, "cafe\u0301 au lait", client=fresh_client()
+    )
 
 
 async def test_an_unknown_address_costs_the_same_work_off_the_loop(engine, account, monkeypatch):

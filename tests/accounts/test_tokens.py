@@ -47,13 +47,15 @@ async def test_a_token_is_revoked_by_its_own_account_only(engine):
     assert await tokens.tokens_of(engine, account) == [kept]
 
 
-async def test_a_new_password_ends_sessions_and_keeps_tokens(engine):
+async def test_a_new_password_ends_sessions_and_their_tokens_and_keeps_the_operators(engine):
     before = await fresh_account(engine, password=PASSWORD)
-    session, _ = await tokens.open_session(engine, before, name="", client="127.0.0.1")
+    session, opened = await tokens.open_session(engine, before, name="", client="127.0.0.1")
     secret, token = await tokens.issue(engine, before)
     after = await lifecycle.update(engine, before.id, password=PASSWORD)
     overtaken, _ = await tokens.open_session(engine, before, name="", client="127.0.0.1")
+    made_late, _ = await tokens.issue(engine, before, session=opened)
 
+    assert await tokens.verify(engine, made_late) is None
     assert await tokens.verify(engine, session) is None
     assert await tokens.verify(engine, overtaken) is None
     assert await tokens.verify(engine, secret)

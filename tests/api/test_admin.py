@@ -78,7 +78,7 @@ async def test_a_quota_holds_at_once_and_still_lets_mail_be_read_and_deleted(adm
     await me.add(letter())
 
 
-async def test_suspension_stops_signing_in_and_sending_but_not_mail(site, admin):
+async def test_suspension_stops_every_session_and_token_but_not_mail(site, admin):
     me, other = await site.person(password=PASSWORD), await site.person()
     address, to_me = me.account.address, {"to": [{"email": me.account.address}]}
     session = site.client((await sign_in(site, address)).json()["token"])
@@ -87,11 +87,12 @@ async def test_suspension_stops_signing_in_and_sending_but_not_mail(site, admin)
     await admin.patch(f"{ACCOUNTS}/{address}", {"suspended": True})
     assert problem_of(await sign_in(site, address)) == (403, "forbidden")
     assert problem_of(await session.get("/v1/account")) == (401, "unauthorized")
-    assert problem_of(await me.http.post("/v1/send", json=to_me)) == (403, "forbidden")
+    assert problem_of(await me.http.post("/v1/send", json=to_me)) == (401, "unauthorized")
+    assert problem_of(await me.http.get("/v1/messages")) == (401, "unauthorized")
     await other.finished((await other.post("/v1/send", to_me))["task"])
-    assert (await me.collections())["inbox"]["total"] == 1
 
     await admin.patch(f"{ACCOUNTS}/{address}", {"suspended": False})
+    assert (await me.collections())["inbox"]["total"] == 1
     assert (await session.get("/v1/account")).is_success
 
 

@@ -66,7 +66,7 @@ SEEN = {"change": {"seen": True}}
 CALLS = [
     Call("GET /v1/account", "read"),
     Call("PATCH /v1/account", "modify", {"name": "Ada"}),
-    Call("POST /v1/account/password", "session", {"old": PASSWORD, "new": "another"}),
+    Call("POST /v1/account/password", "session", {"old": PASSWORD, "new": "another one"}),
     Call("DELETE /v1/sessions/current", "session"),
     Call("GET /v1/tokens", "session"),
     Call("POST /v1/tokens", "session", {}),

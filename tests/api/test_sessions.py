@@ -3,8 +3,10 @@ import asyncio
 import httpx
 import pytest
 
-from mailstore.accounts import lifecycle, tokens
+from mailstore.accounts import lifecycle, passwords, tokens
 from mailstore.accounts.signing_in import BY_BOTH
+from mailstore.engines.port import Level, Put
+from mailstore.schema.tables.accounts import TOKENS
 from tests.support.accounts import PASSWORD, cheapen_hashes, fresh_address, fresh_client
 from tests.support.api import new_account, problem_of
 from tests.support.servers import eventually, serving
@@ -22,8 +24,8 @@ def browser(site, url="http://mail.test"):
     return httpx.AsyncClient(transport=transport, base_url=url, headers={"User-Agent": "Lynx"})
 
 
-async def sign_in(client, address, password=PASSWORD, **headers):
-    body = {"address": address, "password": password}
+async def sign_in(client, address, password=PASSWORD, *, split=False, **headers):
+    body = {"address": address, "password": password} | ({"split_cookie": True} if split else {})
     return await client.post("/v1/sessions", json=body, headers=headers)
 
 
@@ -98,12 +100,89 @@ async def test_a_new_password_ends_all_sessions(site, me):
     async def change(old, new):
         return await changing.post("/v1/account/password", json={"old": old, "new": new})
 
-    assert problem_of(await change("wrong", "new one")) == (403, "forbidden")
+    assert problem_of(await change("wrong", "a new one")) == (403, "forbidden")
     assert problem_of(await change(PASSWORD, "")) == (422, "invalid_request")
-    assert (await change(PASSWORD, "new one")).status_code == 204
+    assert (await change(PASSWORD, "a new one")).status_code == 204
     assert [await status_of(client) for client in (changing, other, me.http)] == [401, 401, 200]
     assert (await sign_in(changing, me.account.address)).status_code == 401
-    assert (await sign_in(changing, me.account.address, "new one")).status_code == 201
+    assert (await sign_in(changing, me.account.address, "a new one")).status_code == 201
+
+
+async def token_made_by(site, session):
+    return site.client((await session.post("/v1/tokens", json={})).json()["token"])
+
+
+async def change_password(site, me, new="a new one"):
+    body = {"old": PASSWORD, "new": new}
+    return await (await signed_in(site, me)).post("/v1/account/password", json=body)
+
+
+async def test_a_token_outlives_its_session_but_not_its_password(site, me):
+    thief = await signed_in(site, me)
+    stolen = await token_made_by(site, thief)
+    await thief.delete("/v1/sessions/current")
+    assert await status_of(stolen) == 200
+    assert (await stolen.post("/v1/tokens", json={})).status_code == 403
+    assert (await change_password(site, me, PASSWORD)).status_code == 204
+    assert (await status_of(stolen), await status_of(me.http)) == (401, 200)
+    items = (await (await signed_in(site, me)).get("/v1/tokens")).json()["items"]
+    assert sorted(item["made_by"] for item in items) == ["operator", "password"]
+
+
+async def test_a_token_whose_maker_was_not_recorded_ends_with_the_password(site, me, engine):
+    secret, token = await tokens.issue(engine, me.account)
+    *row, _ = await engine.get(TOKENS, me.account.id, (token.id,), level=Level.QUORUM)
+    await engine.write(me.account.id, [Put(TOKENS, [(*row, "")])], level=Level.QUORUM)
+    assert (await change_password(site, me, "short")).status_code == 422
+    assert await status_of(site.client(secret)) == 200
+    assert (await change_password(site, me)).status_code == 204
+    assert (await status_of(site.client(secret)), await status_of(me.http)) == (401, 200)
+
+
+@pytest.mark.parametrize(
+    ("new", "status"), [("7 chars", 422), ("e\u0301" * 7, 422), ("8 chars.", 204)]
+)
+async def test_a_new_password_has_eight_characters(site, me, new, status):
+    assert (await change_password(site, me, new)).status_code == status
+
+
+async def test_a_short_password_that_is_stored_still_signs_in(site, me, engine, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(passwords, "MIN_PASSWORD", 1)
+        await lifecycle.update(engine, me.account.id, password="x")
+    assert (await sign_in(browser(site), me.account.address, "x")).status_code == 201
+
+
+async def test_a_session_signed_out_during_a_suspension_does_not_resume(site, me, engine):
+    client = await signed_in(site, me)
+    copy = site.client(client.cookies["mailstore_session"])
+    await lifecycle.update(engine, me.account.id, suspended=True)
+    assert (await client.delete("/v1/sessions/current")).status_code == 204
+    await lifecycle.update(engine, me.account.id, suspended=False)
+    assert await status_of(copy) == 401
+
+
+async def test_signing_out_takes_the_cookie_of_an_ended_session_away(site, me, engine):
+    client = await signed_in(site, me)
+    await tokens.revoke_all(engine, me.account)
+    assert (await client.delete("/v1/sessions/current")).status_code == 204
+    assert not client.cookies
+
+
+@pytest.mark.parametrize("split", [True, False])
+async def test_without_its_key_a_cookie_can_only_sign_out(site, me, split):
+    client = browser(site)
+    copy = site.client((await sign_in(client, me.account.address, split=split)).json()["token"])
+    assert await status_of(client) == 200
+    cookie = client.cookies["mailstore_session"]
+    if split:
+        assert await status_of(site.client(), Cookie=f"mailstore_session={cookie}") == 401
+    spoilt = {"Cookie": f"mailstore_session={cookie}; mailstore_key=signed-out"}
+    assert (await status_of(site.client(), **spoilt), await status_of(copy)) == (401, 200)
+    foreign = spoilt | {"Sec-Fetch-Site": "same-site"}
+    assert (await site.client().delete("/v1/sessions/current", headers=foreign)).status_code == 403
+    assert (await site.client().delete("/v1/sessions/current", headers=spoilt)).status_code == 204
+    assert await status_of(copy) == 401
 
 
 async def test_the_old_password_cannot_be_guessed_from_a_session(site, me):

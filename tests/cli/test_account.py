@@ -52,7 +52,7 @@ async def has_password(engine, password):
     return await verify_password((await directory.find(engine, ADA)).password_hash, password)
 
 
-async def test_without_a_terminal_an_account_has_no_password_and_is_told_so(account):
+async def test_without_a_terminal_an_account_has_no_password_and_is_told_so(account, engine):
     assert "no accounts" in await account("list")
     assert "without a password" in await account("add", ADA, "--name", "[b]Ada", "--quota", "10GB")
     row = (await account("list")).splitlines()[1]
@@ -61,13 +61,17 @@ async def test_without_a_terminal_an_account_has_no_password_and_is_told_so(acco
         await account("add", ADA.upper())
 
 
-@pytest.mark.parametrize("typed", [" pä ss ", " pä ss \n", " pä ss \r\n", "\ufeff pä ss \r\n"])
+@pytest.mark.parametrize(
+    "typed", [" pä ss word ", " pä ss word \n", " pä ss word \r\n", "\ufeff pä ss word \r\n"]
+)
 async def test_a_password_file_may_be_saved_in_any_usual_way(account, engine, typed):
     await account("add", ADA, "--password-stdin", input=typed.encode())
-    assert await has_password(engine, " pä ss ")
+    assert await has_password(engine, " pä ss word ")
 
 
-@pytest.mark.parametrize("typed", [b"", b"\n", b"two\nlines\n", b"\xff", b"x" * 100_000], ids=len)
+@pytest.mark.parametrize(
+    "typed", [b"", b"\n", b"7 chars\n", b"two\nlines\n", b"\xff", b"x" * 100_000], ids=len
+)
 async def test_a_bad_password_makes_no_account(account, engine, typed):
     with pytest.raises(InvalidRequest):
         await account("add", ADA, "--password-stdin", input=typed)
@@ -76,10 +80,12 @@ async def test_a_bad_password_makes_no_account(account, engine, typed):
 
 async def test_set_changes_only_what_it_names(account, engine):
     await account("add", ADA, "--name", "Ada", "--quota", "1GiB")
-    await account("set", ADA, "--suspend", "--signature", "A.", "--password-stdin", input="new")
+    await account(
+        "set", ADA, "--suspend", "--signature", "A.", "--password-stdin", input="a new one"
+    )
     (shown,) = json.loads(await account("list", "--json"))["accounts"]
     assert (shown["name"], shown["quota"], shown["suspended"]) == ("Ada", 2**30, True)
-    assert await has_password(engine, "new")
+    assert await has_password(engine, "a new one")
 
     await account("set", ADA, "--resume", "--quota", "none", "--no-password")
     changed = {"quota": None, "suspended": False, "has_password": False}
@@ -87,6 +93,27 @@ async def test_set_changes_only_what_it_names(account, engine):
     for useless in ([], ["--password"], ["--no-password", "--password-stdin"]):
         with pytest.raises(InvalidRequest):
             await account("set", ADA, *useless)
+
+
+@pytest.mark.parametrize("piped", ["", "y\n"])
+async def test_without_a_terminal_only_yes_removes_an_account(account, engine, piped):
+    await account("add", ADA)
+    with pytest.raises(InvalidRequest, match="--yes"):
+        await account("remove", ADA, input=piped)
+    assert await directory.find(engine, ADA)
+
+
+async def test_a_new_password_names_the_tokens_that_it_ends(store, account, engine):
+    await account("add", ADA, "--password-stdin", input="the first")
+    ada = await directory.find(engine, ADA)
+    _, session = await tokens.open_session(engine, ada, name="", client="::1")
+    _, made = await tokens.issue(engine, ada, name="backup", session=session)
+    await account("token", ADA)
+    args = ["set", ADA, "--no-password", "--store", store]
+    result = await asyncio.to_thread(CliRunner().invoke, app, args)
+    assert result.stderr == f"Ended the token {made.id} backup\n"
+    left = json.loads(await account("tokens", ADA, "--json"))["tokens"]
+    assert [token["made_by"] for token in left] == ["operator"]
 
 
 async def test_aliases_are_added_shown_and_removed(account):
@@ -136,7 +163,7 @@ def test_amounts_are_read_whole_or_refused():
 def test_an_account_is_added_and_removed_on_either_engine(store_url):
     address, env = fresh_address(), {"MAILSTORE_STORE": store_url}
     mailstore("account", "add", address, "--password-stdin", input="a password\n", env=env)
-    assert mailstore("account", "remove", address, env=env).stdout == f"Removed {address}\n"
+    assert mailstore("account", "remove", address, "-y", env=env).stdout == f"Removed {address}\n"
     refusal = mailstore("account", "token", address, env=env, check=False)
     assert (refusal.returncode, refusal.stdout, refusal.stderr.count("\n")) == (1, "", 1)
 
@@ -164,6 +191,6 @@ def on_a_terminal(store, args, answers):
 
 @pytest.mark.slow
 async def test_a_terminal_is_asked_for_the_password_and_before_a_removal(store, engine):
-    assert on_a_terminal(store, ["add", ADA], [b"typed", b"typed"]) == 0
+    assert on_a_terminal(store, ["add", ADA], [b"typed twice"] * 2) == 0
     assert on_a_terminal(store, ["remove", ADA], [b"n"]) == 1
-    assert await has_password(engine, "typed")
+    assert await has_password(engine, "typed twice")

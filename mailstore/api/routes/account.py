@@ -10,8 +10,10 @@ from mailstore.accounts import directory, lifecycle
 from mailstore.accounts.lifecycle import Settings
 from mailstore.accounts.model import Account
 from mailstore.accounts.signing_in import check_password
+from mailstore.accounts.tokens import Scope
+from mailstore.api import cookies
 from mailstore.api.answers import answer
-from mailstore.api.auth import CanRead, Modifier, SignedIn, client_of, set_cookie
+from mailstore.api.auth import CanRead, Modifier, SignedIn, client_of
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
 from mailstore.engines.fallback import falling_back
@@ -56,6 +58,15 @@ class AccountChange(RequestModel):
         return cast(Settings, self.model_dump(exclude_unset=True))
 
 
+class AccountChanged(BaseModel):
+    """For a token without `read`: the fields that the request set, and no others."""
+
+    id: str
+    state: str
+    name: str | None = None
+    signature: str | None = None
+
+
 class PasswordChange(RequestModel):
     old: str
     new: str
@@ -73,23 +84,28 @@ async def get_account(mailbox: CanRead) -> Response:
     return answer(dict(AccountInfo.of(account, head)), head)
 
 
-@router.patch("", response_model=AccountInfo)
+@router.patch("", response_model=AccountInfo | AccountChanged)
 async def change_account(caller: Modifier, change: AccountChange) -> Response:
     head = await heads.current(caller.mailbox)
     engine, account_id = caller.mailbox.engine, caller.account.id
     with caller.grants.changing(account_id):
         account = await lifecycle.update(engine, account_id, **change.settings())
-    return answer(dict(AccountInfo.of(account, head)), head)
+    info = AccountInfo.of(account, head)
+    shown = None if Scope.READ in caller.scopes else {"id", "state", *change.model_fields_set}
+    return answer(info.model_dump(include=shown), head)
 
 
 @router.post("/password", status_code=204)
 async def change_password(
     caller: SignedIn, change: PasswordChange, request: Request, response: Response
 ) -> None:
-    """Ends every session, this one too. A wrong `old` counts as a failed sign-in."""
+    """Ends every session, this one too, and every token but the operator's.
+
+    A wrong `old` counts as a failed sign-in.
+    """
     engine, account = caller.mailbox.engine, caller.account
     if not await check_password(engine, account.address, change.old, client=client_of(request)):
         raise Forbidden("The old password is wrong.")
     with caller.grants.changing(account.id):
         await lifecycle.update(engine, account.id, password=change.new)
-    set_cookie(request, response, None)
+    cookies.take_away(request, response)

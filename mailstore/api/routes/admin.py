@@ -96,7 +96,7 @@ async def show_account(worker: TheWorker, named: Named) -> AdminAccount:
 async def set_account(
     worker: TheWorker, grants: TheGrants, named: Named, change: AdminChange
 ) -> AdminAccount:
-    """A new password ends all of the account's sessions."""
+    """A new password ends every session, and every token but the operator's."""
     with grants.changing(named.id):
         account = await lifecycle.update(worker.engine, named.id, **change.settings())
     return await _shown(worker, account)

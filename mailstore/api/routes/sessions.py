@@ -3,12 +3,13 @@
 from datetime import datetime
 
 from fastapi import Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mailstore.accounts import tokens
 from mailstore.accounts.model import MAX_NAME
 from mailstore.accounts.signing_in import check_password
-from mailstore.api.auth import SignedIn, client_of, refuse_other_sites, set_cookie
+from mailstore.api import cookies
+from mailstore.api.auth import Leaving, client_of, grants_of, refuse_other_sites
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
 from mailstore.api.state import worker_of
@@ -20,6 +21,11 @@ router = router_for("account", prefix="/v1/sessions")
 class SignIn(RequestModel):
     address: str
     password: str
+    split_cookie: bool = Field(
+        False,
+        description=f"Keeps part of the token in the cookie `{cookies.KEY}`, which a page can "
+        "overwrite to sign out while the server is away.",
+    )
 
 
 class Session(BaseModel):
@@ -39,13 +45,16 @@ async def sign_in(body: SignIn, request: Request, response: Response) -> Session
         raise Forbidden("This account is suspended.")
     agent = "".join(filter(str.isprintable, request.headers.get("user-agent", "")[:MAX_NAME]))
     secret, token = await tokens.open_session(engine, account, name=agent, client=client)
-    set_cookie(request, response, secret)
+    cookies.give(request, response, secret, split=body.split_cookie)
     response.headers["Cache-Control"] = "no-store"
     return Session.model_validate({"token": secret, "expires_at": token.expires_at})
 
 
 @router.delete("/current", status_code=204)
-async def sign_out(caller: SignedIn, request: Request, response: Response) -> None:
-    with caller.grants.changing(caller.account.id):
-        await tokens.revoke(caller.mailbox.engine, caller.account, caller.token.id)
-    set_cookie(request, response, None)
+async def sign_out(leaver: Leaving, request: Request, response: Response) -> None:
+    """Also takes the cookies away, even if their session has ended already."""
+    with grants_of(request).changing(tokens.account_of(leaver.handle)):
+        ended = await tokens.end_session(worker_of(request).engine, leaver.handle)
+    if not (ended or leaver.has_cookie):
+        raise Unauthorized("The token is wrong, has expired or was revoked.")
+    cookies.take_away(request, response)

@@ -8,9 +8,8 @@ from fastapi import Header, Request, Response
 from pydantic import BaseModel, Field
 from sse_starlette import EventSourceResponse, ServerSentEvent
 
-from mailstore.accounts.tokens import Scope
 from mailstore.api.answers import answer
-from mailstore.api.auth import Authenticated, CanRead
+from mailstore.api.auth import CanRead, Reader
 from mailstore.api.routing import router_for
 from mailstore.api.state import watcher_of
 from mailstore.errors import MailstoreError
@@ -57,12 +56,11 @@ async def get_changes(mailbox: CanRead, since: str) -> Response:
     responses={200: {"content": {"text/event-stream": {"schema": {"type": "string"}}}}},
 )
 async def stream_events(
-    caller: Authenticated,
+    caller: Reader,
     request: Request,
     last: Annotated[str | None, Header(alias="Last-Event-ID")] = None,
 ) -> Response:
     """An event for each new state, starting with the present one unless that is `Last-Event-ID`."""
-    caller.require(Scope.READ)
     await heads.current(caller.mailbox)  # a store that is away can still be a 503
 
     async def events(told: str | None) -> AsyncIterator[ServerSentEvent]:

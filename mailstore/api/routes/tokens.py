@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel, Field, Strict
 
 from mailstore.accounts import tokens
 from mailstore.accounts.model import Account
-from mailstore.accounts.tokens import Scope, Token
+from mailstore.accounts.tokens import Maker, Scope, Token
 from mailstore.api.auth import SignedIn
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
@@ -28,6 +28,7 @@ class TokenInfo(BaseModel):
     kind: Literal["session", "token"]
     name: str = Field(description="For a session, the User-Agent that signed in.")
     scopes: list[Scope]
+    made_by: Maker = Field(description="Only the operator's tokens outlive a new password.")
     created_at: datetime
     expires_at: datetime | None
     client: str | None = Field(description="For a session, the network address that signed in.")
@@ -40,6 +41,7 @@ class TokenInfo(BaseModel):
             kind=token.kind,
             name=token.name,
             scopes=[scope for scope in Scope if scope in token.scopes],
+            made_by=token.made_by,
             created_at=datetime.fromtimestamp(token.created_at, UTC),
             expires_at=datetime.fromtimestamp(token.expires_at, UTC) if token.expires_at else None,
             client=token.client,
@@ -56,14 +58,16 @@ class Tokens(BaseModel):
 
 
 @router.get("")
-async def list_tokens(caller: SignedIn) -> Tokens:
+async def list_tokens(caller: SignedIn, response: Response) -> Tokens:
+    response.headers["Cache-Control"] = "no-store"
     held = await tokens.tokens_of(caller.mailbox.engine, caller.account)
     return Tokens(items=[TokenInfo.of(token, current=token == caller.token) for token in held])
 
 
 @router.post("", status_code=201)
 async def create_token(caller: SignedIn, wish: TokenWish, response: Response) -> NewToken:
-    return await issue(caller.mailbox.engine, caller.account, wish, response)
+    """The token outlives this session, and ends with the account's present password."""
+    return await issue(caller.mailbox.engine, caller.account, wish, response, caller.token)
 
 
 @router.delete("/{id}", status_code=204)
@@ -73,10 +77,16 @@ async def revoke_token(caller: SignedIn, id: str) -> None:
         await tokens.revoke(caller.mailbox.engine, caller.account, id)
 
 
-async def issue(engine: Engine, account: Account, wish: TokenWish, response: Response) -> NewToken:
+async def issue(
+    engine: Engine,
+    account: Account,
+    wish: TokenWish,
+    response: Response,
+    session: Token | None = None,
+) -> NewToken:
     expires_at = int(wish.expires_at.timestamp()) if wish.expires_at else None
     secret, token = await tokens.issue(
-        engine, account, name=wish.name, scopes=wish.scopes, expires_at=expires_at
+        engine, account, name=wish.name, scopes=wish.scopes, expires_at=expires_at, session=session
     )
     response.headers["Cache-Control"] = "no-store"
     return NewToken(token=secret, **dict(TokenInfo.of(token)))
