@@ -19,7 +19,7 @@ from mailstore.errors import NotFound, OverQuota
 from mailstore.mailbox.worker import Mailbox, Worker
 from mailstore.transfer import sources
 from mailstore.transfer.exporting import Exported, export_mail
-from mailstore.transfer.found import Position, Skipped
+from mailstore.transfer.found import Choice, NamePath, Position, Skipped
 from mailstore.transfer.importing import Tally, import_mail
 from mailstore.transfer.writers import Format
 
@@ -32,7 +32,7 @@ def import_(
         list[Path],
         typer.Argument(
             metavar="PATH...",
-            help="Messages, mbox files, Maildirs, or directories, zip, tar or gzip files of them.",
+            help="Messages, mbox files, Maildirs, or directories or archives of them.",
         ),
     ],
     store: Store,
@@ -58,6 +58,13 @@ def import_(
         if not os.path.lexists(path):
             raise NotFound(f"{_printable(str(path))} does not exist.")
 
+    built_in: dict[str, str] = {}
+
+    def note(choice: Choice) -> None:
+        if choice.lost_to is None:
+            built_in[choice.built_in.lower()] = "/".join(choice.source)
+        _say(_sentence(choice))
+
     async def work(worker: Worker) -> Tally:
         mailbox = await _mailbox(worker, address)
         with _progress_bar() as show:
@@ -67,6 +74,7 @@ def import_(
                 folder=folder,
                 index=index,
                 on_progress=lambda tally: show(_counts(tally), tally.position),
+                on_choice=note,
                 on_skipped=_name_skipped,
             )
 
@@ -76,7 +84,7 @@ def import_(
         advice = "What fitted is imported; raise the quota and run this again for the rest."
         raise OverQuota(f"{error} {advice}") from error
     counts = {"added": tally.added, "already_there": tally.already_there, "skipped": tally.skipped}
-    typer.echo(json.dumps(counts) if as_json else _counts(tally))
+    typer.echo(json.dumps({**counts, "built_in": built_in}) if as_json else _counts(tally))
     if tally.skipped:
         raise typer.Exit(1)
 
@@ -122,10 +130,23 @@ def _counts(tally: Tally) -> str:
     return f"{tally.added} added, {tally.already_there} already there, {tally.skipped} skipped"
 
 
+def _sentence(choice: Choice) -> str:
+    def quoted(path: NamePath) -> str:
+        return f'"{"/".join(path)}"'
+
+    if choice.lost_to is None:
+        return f"{quoted(choice.source)} becomes {choice.built_in}."
+    reason = f"{quoted(choice.lost_to)} becomes {choice.built_in}"
+    return f"{quoted(choice.source)} keeps its name, because {reason}."
+
+
 def _name_skipped(skipped: Skipped) -> None:
+    _say(f"Skipped: {skipped.name} {skipped.reason}.")
+
+
+def _say(line: str) -> None:
     # Unlike `typer.echo`, Rich keeps the line above a progress bar.
-    line = _printable(f"Skipped: {skipped.name} {skipped.reason}.")
-    _console.out(line, highlight=False)
+    _console.out(_printable(line), highlight=False)
 
 
 def _printable(text: str) -> str:

@@ -1,12 +1,11 @@
-"""The members of zip, tar and gzip files, as streams. Nothing is unpacked to disk."""
+"""The members of zip and tar files, as streams. Nothing is unpacked to disk."""
 
 import calendar
-import gzip
 import io
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, cast
@@ -49,22 +48,12 @@ class Budget:
         return data
 
 
-def is_gzip(start: bytes) -> bool:
-    return start.startswith(b"\x1f\x8b\x08")
-
-
 def is_zip(start: bytes) -> bool:
     return start.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
 def is_tar(start: bytes) -> bool:
     return start[257:263] == b"ustar\0" or start[257:265] == b"ustar  \0"
-
-
-@contextmanager
-def gunzipped(stream: Stream, budget: Budget) -> Iterator[Stream]:
-    with gzip.GzipFile(fileobj=cast(IO[bytes], _Blocks(stream, exact=False)), mode="rb") as file:
-        yield Stream(stream.name, partial(budget.pull, file.read1))
 
 
 def zip_members(name: str, file: IO[bytes], budget: Budget) -> Iterator[Member]:
@@ -114,7 +103,7 @@ def _zip_reader(
 
 
 def tar_members(stream: Stream) -> Iterator[Member]:
-    blocks = _Blocks(stream, exact=True)
+    blocks = _Blocks(stream)
     for entry in _tar_entries(stream.name, blocks):
         name, time = f"{stream.name}/{entry.name}", int(min(max(0, entry.mtime), 2**33))
         if entry.isdir():
@@ -128,7 +117,7 @@ def tar_members(stream: Stream) -> Iterator[Member]:
     # tarfile takes any block that is no header for the end; the real end is a block of zeros.
     if blocks.last != bytes(tarfile.BLOCKSIZE):
         raise Unreadable(stream.name, "is damaged: the header of a file in it is unreadable")
-    while stream.read():  # gzip's checksum comes last
+    while stream.read():  # the checksum of a compressed tar comes last
         pass
 
 
@@ -159,18 +148,17 @@ def _refusal(name: str, reason: str) -> Callable[[int], bytes]:
 
 
 class _Blocks:
-    """A stream as the file that gzip and tarfile want. If `exact`, it may not end in a read."""
+    """A stream as the file that tarfile wants. It may not end in a read."""
 
-    def __init__(self, stream: Stream, *, exact: bool) -> None:
+    def __init__(self, stream: Stream) -> None:
         self._stream = stream
-        self._exact = exact
         self.last = b""
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= _MAX_TAR_HEADER:
             raise Unreadable(self._stream.name, "is damaged: a header in it is too long")
         self.last = self._stream.read_fully(size)
-        if self._exact and len(self.last) < size:
+        if len(self.last) < size:
             raise EOFError
         return self.last
 

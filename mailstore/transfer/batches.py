@@ -12,7 +12,16 @@ from mailstore.mailbox.intake import IMPORT_BATCH
 from mailstore.mailbox.model import MAX_TAGS
 from mailstore.mime.parse import parse
 from mailstore.search.tokens import tokenise
-from mailstore.transfer.found import Collections, Found, Item, Marks, NamePath, Position, Skipped
+from mailstore.transfer.found import (
+    Choice,
+    Collections,
+    Found,
+    Item,
+    Marks,
+    NamePath,
+    Position,
+    Skipped,
+)
 
 Source = Callable[[], Iterable[Item]]
 
@@ -25,6 +34,7 @@ class Batch:
     tokens: dict[bytes, bytes] = field(default_factory=dict)  # for the index, by arrival's digest
     folders: list[NamePath] = field(default_factory=list)
     tags: list[NamePath] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     position: Position | None = None
 
@@ -39,6 +49,8 @@ def batches(source: Source, *, index: bool) -> Iterator[Batch]:
             case Collections():
                 batch.folders += filter(None, map(_allowed_path, item.folders))
                 batch.tags += filter(None, map(_allowed_path, item.tags))
+            case Choice():
+                batch.choices.append(item)
             case Skipped():
                 batch.skipped.append(item)
             case Position():

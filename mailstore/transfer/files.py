@@ -6,10 +6,11 @@ import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Generic, TypeVar
 
-from mailstore.transfer import archives
+from mailstore.transfer import archives, compression
 from mailstore.transfer.found import Skipped
 from mailstore.transfer.streams import Stream, Unreadable, blaming
 
@@ -91,9 +92,9 @@ class Walk(Generic[T]):
         if depth > _MAX_NESTING:
             raise Unreadable(stream.name, "has archives nested too deeply")
         start = b"" if self._sealed(file.place) else stream.peek(512)
-        if archives.is_gzip(start):
-            with archives.gunzipped(stream, budget) as inner:
-                yield from self._unpack(file, inner, budget, depth + 1)
+        if compression.is_compressed(start):
+            inner = Stream(stream.name, partial(budget.pull, compression.decompressed(stream)))
+            yield from self._unpack(file, inner, budget, depth + 1)
         elif archives.is_tar(start):
             yield from self._members(file, stream, archives.tar_members(stream), budget, depth)
         elif archives.is_zip(start) and not _is_document(file.place):

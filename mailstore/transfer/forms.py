@@ -3,6 +3,8 @@
 import re
 from pathlib import PurePath
 
+from mailstore.transfer.compression import without_suffix
+
 SNIFF_BYTES = 2**16
 _ANY_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*[A-Za-z][\w.-]* ?:")
 _MAIL_HEADER = re.compile(
@@ -26,10 +28,13 @@ LITTER_DIRECTORIES = frozenset(
     {".git", ".notmuch", ".imap", ".Spotlight-V100", ".fseventsd", "courierimapkeywords"}
 )
 
+_ARMOUR = rb"-----BEGIN (PGP MESSAGE|AGE ENCRYPTED FILE)-----|age-encryption\.org/"
+_BINARY = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _NOT_READ = {
     rb"!BDN": "is an Outlook file; convert it to mbox first",
-    rb"7z\xbc\xaf|Rar!|\xfd7zXZ|BZh\d1AY|\x28\xb5\x2f\xfd": "is no zip, tar or gzip file; "
-    "unpack it first",
+    rb"7z\xbc\xaf|Rar!|\x04\x22\x4d\x18": "is packed in a form that is not read; unpack it first",
+    rb"CRYPTED\x03\x07": "is encrypted by Dovecot; decrypt it with `doveadm fs get` first",
+    _ARMOUR: "is encrypted; decrypt it first",
     rb"\xff\xfe.\0|\xfe\xff\0": "is UTF-16 text, which mail never is; save it as UTF-8",
     rb"From [^\n]*\r[^\n]": "is an mbox whose lines end in CR alone; convert them to LF",
 }
@@ -40,20 +45,31 @@ def why_not_mail(start: bytes) -> str:
     return next(reasons, "is not mail")
 
 
+def is_opaque(start: bytes) -> bool:
+    """Whether a file would show as a blank message: it has no header, and is not plain text."""
+    if re.match(_ARMOUR, start):
+        return True
+    return bool(_BINARY.search(start, 0, 1024)) and not has_mail_header(start)
+
+
+def has_mail_header(start: bytes) -> bool:
+    blank = _BLANK_LINE.search(start)
+    return bool(_MAIL_HEADER.search(start, 0, blank.start() if blank else len(start)))
+
+
 def is_message(start: bytes, name: str) -> bool:
     """A note can start with `Todo:`, so one of mail's own headers must be there too."""
     start = start.lstrip()
-    blank = _BLANK_LINE.search(start)
     signs = (
         _ANY_HEADER.match(start),
-        _MAIL_HEADER.search(start, 0, blank.start() if blank else len(start)),
-        name.lower().removesuffix(".gz").endswith((".eml", ".emlx")),
+        has_mail_header(start),
+        without_suffix(name).lower().endswith((".eml", ".emlx")),
     )
     return sum(map(bool, signs)) >= 2
 
 
 def named_mbox(name: str) -> bool:
-    return f".{name}".lower().removesuffix(".gz").endswith((".mbox", ".mbx", ".mbs"))
+    return f".{without_suffix(name)}".lower().endswith((".mbox", ".mbx", ".mbs"))
 
 
 def is_saved_message(name: str, envelope: bytes) -> bool:
@@ -61,9 +77,9 @@ def is_saved_message(name: str, envelope: bytes) -> bool:
 
     The content cannot tell, and it matters: a message is not unescaped, and names no folder.
     """
-    name = name.lower().removesuffix(".gz")
+    name = without_suffix(name).lower()
     if name.endswith(".eml"):
         return True
-    if named_mbox(name) or re.match(rb"(-|mailstore|\d+@xxx)\s", envelope):
+    if named_mbox(name) or re.match(rb"(-|mailstore|\d+@xxx)(\s|$)", envelope):
         return False
     return bool(PurePath(name).suffix) or name.isdigit()

@@ -40,6 +40,15 @@ class Collections:
 
 
 @dataclass(frozen=True, slots=True)
+class Choice:
+    """A folder or label of the source becomes a built-in folder, unless it lost to another."""
+
+    source: NamePath
+    built_in: str
+    lost_to: NamePath | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Skipped:
     """A file or message that could not be read. The two fields make a sentence."""
 
@@ -55,4 +64,4 @@ class Position:
     total: int
 
 
-Item = Found | Collections | Skipped | Position
+Item = Found | Collections | Choice | Skipped | Position

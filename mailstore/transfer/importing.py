@@ -22,7 +22,7 @@ from mailstore.search.feed import Feed
 from mailstore.transfer import child
 from mailstore.transfer.batches import Batch, Source, batches
 from mailstore.transfer.collections import Numbers, choose_folder
-from mailstore.transfer.found import Position, Skipped
+from mailstore.transfer.found import Choice, Position, Skipped
 
 _SMALL_BODY = 2**14
 
@@ -42,6 +42,7 @@ async def import_mail(
     folder: str | None = None,
     index: bool = True,
     on_progress: Callable[[Tally], None] = lambda tally: None,
+    on_choice: Callable[[Choice], None] = lambda choice: None,
     on_skipped: Callable[[Skipped], None] = lambda skipped: None,
 ) -> Tally:
     """Imports what `source()` yields. It is called in another process, so it must be picklable.
@@ -76,6 +77,8 @@ async def import_mail(
         committing = asyncio.create_task(asyncio.sleep(0))
         try:
             async for batch in parsed:
+                for choice in batch.choices:
+                    on_choice(choice)
                 count = len(batch.messages)
                 stored = await _store(mailbox, numbers, batch)
                 try:

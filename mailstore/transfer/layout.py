@@ -8,16 +8,17 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from mailstore.transfer import maildir, manifest, names
+from mailstore.transfer import compression, maildir, manifest, names
 from mailstore.transfer.files import File, Place, Walk
 from mailstore.transfer.found import NamePath
 
-_MBOX_SUFFIX = re.compile(r"(?i)(\.(mbox|mbx|mbs))?(\.gz)?$")
+_MBOX_SUFFIX = re.compile(rf"(?i)(\.(mbox|mbx|mbs))?({compression.SUFFIX})?$")
 _APPLE_SUFFIX = re.compile(r"(?i)\.(imap)?mbox$")
 
 
 class Layout:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, choose: names.Choose) -> None:
+        self._choose = choose
         self._maildirs: set[Place] = set()
         self._with_subfolders: set[Place] = set()  # the tops of Maildir++ trees
         self._mailboxes: set[Place] = set()  # less the suffix that showed them to be one
@@ -71,26 +72,36 @@ class Layout:
         return found.tag_sets[number] if found and number < len(found.tag_sets) else None
 
     def mbox_folder(self, place: Place) -> NamePath:
-        if not place or place[-1].lower() in ("mbox", "mbox.gz"):
+        name = compression.without_suffix(place[-1]) if place else "mbox"
+        if name.lower() == "mbox":
             return self.apple_folder(place[:-1])
-        unzipped = (*place[:-1], place[-1].removesuffix(".gz"))
-        if exported := self._exported.get(_composed(unzipped)):
-            return exported
-        return names.usual((*self._parents(place[:-1]), _MBOX_SUFFIX.sub("", place[-1], count=1)))
+        return self._exported_folder((*place[:-1], name)) or self._usual(
+            *self._parents(place[:-1]), _MBOX_SUFFIX.sub("", place[-1], count=1)
+        )
 
     def apple_folder(self, directory: Place) -> NamePath:
         """Of a file anywhere below `Name.mbox/`; of other files, no folder."""
         inside = [depth for depth, part in enumerate(directory) if _APPLE_SUFFIX.search(part)]
         own = (_APPLE_SUFFIX.sub("", name) for name in self._apple_root)
-        return names.usual((*own, *self._parents(directory[: inside[-1] + 1] if inside else ())))
+        return self._usual(*own, *self._parents(directory[: inside[-1] + 1] if inside else ()))
 
     def maildir_folder(self, place: Place) -> NamePath:
-        if exported := self._exported.get(_composed(place)):
+        if exported := self._exported_folder(place):
             return exported
         if self._is_top(place):
-            return (names.INBOX,) if place in self._with_subfolders else ()
+            return self._usual(names.INBOX) if place in self._with_subfolders else ()
         own = place[-1].split(".") if _is_subfolder(place[-1]) else [place[-1]]
-        return names.usual((*self._parents(place[:-1]), *map(names.decode_utf7, own)))
+        return self._usual(*self._parents(place[:-1]), *map(names.decode_utf7, own))
+
+    def _usual(self, *path: str) -> NamePath:
+        return names.usual(path, self._choose)
+
+    def _exported_folder(self, place: Place) -> NamePath | None:
+        """An export's names are true: its `Junk` is its owner's own folder."""
+        folder = self._exported.get(_composed(place))
+        if folder and names.built_in(folder[0]) == folder[0]:
+            self._choose(folder[:1], folder[0])
+        return folder
 
     def _is_top(self, place: Place) -> bool:
         return not place or place in self._with_subfolders or place[-1].lower() in _TOPS

@@ -1,18 +1,19 @@
-"""Maildir's file names, which hold a message's flags, and Dovecot's list of keywords."""
+"""Maildir's file names, which hold a message's flags, and Dovecot's keywords and subscriptions."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase
 
-from mailstore.transfer import marks, names
+from mailstore.transfer import compression, marks, names
 from mailstore.transfer.found import Marks, NamePath
 
 KEYWORDS = "dovecot-keywords"
+SUBSCRIPTIONS = "subscriptions"
 LETTERS = ascii_lowercase
 
 # Where a colon cannot be in a file's name, programs and archivers put one of the others.
-_INFO = re.compile(r"[:;!_\uf022\uf03a]2,([A-Za-z]*)(?:\.gz)?$")
+_INFO = re.compile(rf"[:;!_\uf022\uf03a]2,([A-Za-z]*)(?:{compression.SUFFIX})?$")
 _EXPORTED = re.compile(r"(-?\d{1,12})\.Q\d+T(\d{1,9})\.mailstore,")
 
 
@@ -52,6 +53,12 @@ def read_keywords(data: bytes) -> dict[str, str]:
     """Keywords by the letter that stands for each."""
     lines = re.findall(r"(?m)^(\d\d?) (.+)", data.decode("utf-8-sig", errors="replace"))
     return {LETTERS[int(n)]: word.strip() for n, word in lines if int(n) < len(LETTERS)}
+
+
+def write_subscriptions(directories: Iterable[str]) -> bytes:
+    """Version 2 of Dovecot's file, in which a tab parts the names of a folder. The top is ""."""
+    folders = (directory[1:].replace(".", "\t") or "INBOX" for directory in directories)
+    return "".join(f"{line}\n" for line in ("V\t2", "", *folders)).encode()
 
 
 def write_keywords(tags: Sequence[NamePath]) -> bytes:

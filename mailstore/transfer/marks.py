@@ -35,13 +35,15 @@ _UNREAD = re.compile("unread|ungelesen|non lus?|no leídos?|da leggere|não lida
 _STARRED = re.compile("starred|markiert|favoris|suivis|destacados?|speciali|com estrela|met ster")
 _GMAILS_OWN = re.compile(
     "opened|geöffnet|ouverts?|abiertos?|aperti|abertas?|geopend"
+    "|archived|archiviert|archivés|archivados|archiviati|arquivadas|gearchiveerd"
+    "|アーカイブ済み|已归档"
     "|importante?s?|importanti|wichtig|belangrijk|chat|snoozed|scheduled|muted|imap_.*"
     "|(category|kategorie|catégorie|categoría|categoria|categorie)[ _:].*"
 )
 # A message can have several of these labels, and is in one folder.
 _PRECEDENCE = (names.TRASH, names.SPAM, names.DRAFTS, names.INBOX, names.SENT)
 # Gmail's are only these; `Junk` or `Sent Items` is a label that the user or a mail program made.
-_USERS_OWN = re.compile("junk.*|deleted.*|sent[ -].*|bulk mail|archives?")
+_USERS_OWN = re.compile("junk.*|deleted.*|sent[ -].*|bulk mail")
 
 Fields = dict[str, str]
 
@@ -66,8 +68,8 @@ def is_gone(raw: bytes, fields: Fields) -> bool:
     return bool(_hex(fields, "x-mozilla-status") & _EXPUNGED)
 
 
-def of_mbox_message(fields: Fields) -> Marks:
-    return _takeout(fields) if _is_takeout(fields) else of_message(fields)
+def of_mbox_message(fields: Fields, choose: names.Choose) -> Marks:
+    return _takeout(fields, choose) if _is_takeout(fields) else of_message(fields)
 
 
 def of_message(fields: Fields) -> Marks:
@@ -107,12 +109,13 @@ def _is_takeout(fields: Fields) -> bool:
     return next(writers, None) in _TAKEOUT
 
 
-def _takeout(fields: Fields) -> Marks:
+def _takeout(fields: Fields, choose: names.Choose) -> Marks:
     folders, own = set(), []
     seen, starred = True, False
     for label in _labels(fields.get("x-gmail-labels", "")):
         folded = names.fold(label)
-        if (folder := names.built_in(label)) and not _USERS_OWN.fullmatch(folded):
+        folder = None if _USERS_OWN.fullmatch(folded) else names.built_in(label)
+        if folder and folder in _PRECEDENCE and choose((label,), folder):
             folders.add(folder)
         elif _UNREAD.fullmatch(folded):
             seen = False

@@ -1,8 +1,12 @@
 """The mbox format: messages one after another, each under a `From ` line, its envelope.
 
-Not every writer escapes a `From ` in a body, so such a line is an envelope only if it has a date
-or at most one word, and a header follows. Escaping is read and written as mboxrd, which adds one
-`>` to every line that matches `>*From ` and so can be undone exactly.
+Not every writer escapes a `From ` in a body, so such a line is an envelope only if a header follows
+and it has a date, or is one word in a place that fits. Some writers escape nothing, and give each
+body's `Content-Length` instead. A sender can write that header too, so it is believed only if it
+leads exactly to an envelope or to the end.
+
+Escaping is read and written as mboxrd, which adds one `>` to every line that matches `>*From ` and
+so can be undone exactly.
 
 An export puts a few headers of its own before each message: `Status` and the like for other
 programs, and first an `X-Mailstore` that says how many lines were added, so that import can take
@@ -13,13 +17,14 @@ import calendar
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from mailstore.mailbox.model import MAX_MESSAGE_BYTES
-from mailstore.transfer import names
+from mailstore.transfer import forms, names
 from mailstore.transfer.found import Found, Marks
-from mailstore.transfer.streams import CHUNK, Stream
+from mailstore.transfer.streams import CHUNK, Stream, Unreadable
 
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = b"(" + b"|".join(_MONTHS) + b")"
@@ -33,6 +38,14 @@ _CANDIDATE = re.compile(
 )
 _LOOKAHEAD = 1300  # more than a candidate and its header's name can take
 _FIRST = re.compile(rb"(?:\xef\xbb\xbf)?\s*From (?!\s*:)([^\r\n]{0,998})\r*\n")
+_SENDER = re.compile(rb"\S+@\S+|MAILER-DAEMON|")
+
+_MAX_HEADER_BYTES = 2**18
+_BLANK_LINE = re.compile(rb"\n\r?\n")
+_CONTENT_LENGTH = re.compile(rb"(?im)^content-length:[ \t]*(\d{1,12})[ \t]*\r?$")
+_LINE_ENDS = re.compile(rb"(?:\r?\n){0,2}")
+# An export and Takeout escape every line, and pass on whatever length a sender claimed.
+_ALWAYS_ESCAPES = re.compile(rb"(mailstore|\d+@xxx)\s")
 
 _ESCAPED = re.compile(rb"\n>(>*From )")
 _TO_ESCAPE = re.compile(rb"\n(>*From )")
@@ -53,6 +66,7 @@ class Entry:
     envelope: bytes
     last: bool
     _content: list[bytes]
+    is_escaped: bool = True
 
     def take(self) -> bytes | None:
         """The bytes, which the entry then no longer keeps alive; None if they are too many."""
@@ -78,45 +92,100 @@ def split(stream: Stream) -> Iterator[Entry]:
     assert first
     envelope = first[1]
     stream.read_fully(first.end())
-    held = bytearray()
-    searched, overflowed = 0, False
-    while chunk := stream.read():
-        held += chunk
-        start, entries = 0, []
-        for at, end, following in _envelopes(held, searched):
-            entries.append(Entry(envelope, False, [] if overflowed else [_copy(held, start, at)]))
-            envelope, start, overflowed = following, end, False
-        del held[:start]
-        yield from entries
-        if overflowed or len(held) > _MAX_ENTRY_BYTES:
-            overflowed = True
-            del held[:-_LOOKAHEAD]
-        searched = max(0, len(held) - _LOOKAHEAD)
-    entry = Entry(envelope, True, [] if overflowed else [bytes(held)])
-    del held
-    yield entry
+    reader = _Reader(stream, is_dated=bool(_DATE.search(envelope)))
+    while True:
+        entry, following = reader.entry(envelope)
+        yield entry
+        if following is None:
+            return
+        envelope = following
 
 
-def _envelopes(held: bytearray, start: int) -> list[tuple[int, int, bytes]]:
-    found = []
-    for match in _CANDIDATE.finditer(held, start):
-        at, envelope = match.start() + 1, bytes(match[1])
-        if _DATE.search(envelope) or (
-            len(envelope.split()) <= 1 and held.endswith((b"\n\n", b"\n\r\n"), 0, at)
-        ):
-            found.append((at, match.end(), envelope))
-    return found
+class _Reader:
+    """Holds the stream from the start of the current entry. `is_dated` is of its first envelope."""
+
+    def __init__(self, stream: Stream, *, is_dated: bool) -> None:
+        self._stream = stream
+        self._is_dated = is_dated
+        self._held = bytearray()
+
+    def entry(self, envelope: bytes) -> tuple[Entry, bytes | None]:
+        """The entry under `envelope`, and the next envelope."""
+        following, overflowed = self._next_envelope()
+        end = following.start() + 1 if following else len(self._held)
+        is_escaped = True
+        if not overflowed and not _ALWAYS_ESCAPES.match(envelope):
+            counted = self._counted_end(end)
+            if counted is not None:
+                end, following = counted, self._envelope_at(counted)
+                is_escaped = self._held.find(b"\nFrom ", 0, end) < 0
+        with memoryview(self._held) as view:
+            content = [] if overflowed else [bytes(view[:end])]
+        next_envelope = bytes(following[1]) if following else None
+        del self._held[: following.end() if following else end]
+        return Entry(envelope, following is None, content, is_escaped), next_envelope
+
+    def _next_envelope(self) -> tuple[re.Match[bytes] | None, bool]:
+        """Also says whether the entry before it was too large to hold."""
+        held, searched, overflowed = self._held, 0, False
+        while True:
+            while candidate := _CANDIDATE.search(held, searched):
+                if envelope := self._envelope_at(candidate.start() + 1):
+                    return envelope, overflowed
+                searched = candidate.start() + 1
+            if overflowed or len(held) > _MAX_ENTRY_BYTES:
+                overflowed = True
+                del held[:-_LOOKAHEAD]
+            searched = max(0, len(held) - _LOOKAHEAD)
+            if not (chunk := self._stream.read()):
+                return None, overflowed
+            held += chunk
+
+    def _envelope_at(self, at: int) -> re.Match[bytes] | None:
+        self._hold(at + 2 * _LOOKAHEAD)
+        match = _CANDIDATE.match(self._held, at - 1)
+        if match is None or _DATE.search(match[1]):
+            return match
+        word = bytes(match[1]).strip()
+        if word == b"-" or len(word.split()) > 1:
+            return match if word == b"-" else None
+        header = bytes(self._held[match.end() : match.end() + _LOOKAHEAD])
+        signs = (
+            self._held.endswith((b"\n\n", b"\n\r\n"), 0, at),
+            _SENDER.fullmatch(word) or forms.has_mail_header(header),
+            not self._is_dated,
+        )
+        return match if sum(map(bool, signs)) >= 2 else None
+
+    def _counted_end(self, before: int) -> int | None:
+        """Where the entry ends by its `Content-Length`, if that can be believed."""
+        held = self._held
+        blank = _BLANK_LINE.search(held, 0, min(before, _MAX_HEADER_BYTES))
+        length = blank and _CONTENT_LENGTH.search(held, 0, blank.start())
+        if not blank or not length or int(length[1]) > MAX_MESSAGE_BYTES:
+            return None
+        end = blank.end() + int(length[1])
+        has_ended = self._hold(end + _LOOKAHEAD)
+        if has_ended and end <= len(held) and not held[end:].strip():
+            return len(held)
+        gap = _LINE_ENDS.match(held, end)
+        return gap.end() if gap and end < len(held) and self._envelope_at(gap.end()) else None
+
+    def _hold(self, size: int) -> bool:
+        """Reads ahead, and says whether the stream ended first."""
+        with suppress(Unreadable):  # it is raised again, after the whole messages before it
+            while len(self._held) < size:
+                if not (chunk := self._stream.read()):
+                    return True
+                self._held += chunk
+        return False
 
 
-def _copy(held: bytearray, start: int, end: int) -> bytes:
-    with memoryview(held) as view:
-        return bytes(view[start:end])
-
-
-def message(content: bytes) -> bytes:
+def message(content: bytes, *, is_escaped: bool = True) -> bytes:
     """An entry's message: unescaped, and without the blank line that ends the entry."""
     blank = 2 if content.endswith(b"\n\r\n") else 1 if content.endswith(b"\n\n") else 0
-    return _unescape(content, 0, len(content) - blank)
+    end = len(content) - blank
+    return _unescape(content, 0, end) if is_escaped else content[:end]
 
 
 def delivery_time(envelope: bytes) -> int | None:

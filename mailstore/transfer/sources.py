@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 
 from mailstore.mailbox.model import MAX_MESSAGE_BYTES
 from mailstore.transfer import emlx, forms, maildir, manifest, marks, mbox, names
+from mailstore.transfer.built_ins import BuiltIns
 from mailstore.transfer.files import File, Place, Walk
 from mailstore.transfer.found import (
     TOO_LARGE,
@@ -25,15 +26,26 @@ from mailstore.transfer.streams import Stream, Unreadable
 
 def find(paths: Sequence[Path]) -> Iterator[Item]:
     """Everything under `paths`, with a `Position` in bytes on disk now and then."""
-    walks = [Walk(path, _Source(path).visit, sealed=_is_exported) for path in paths]
+    built_ins = BuiltIns(partial(_survey, paths))
+    walks = _walks(paths, built_ins.choose)
     before, total = 0, sum(walk.size() for walk in walks)
     for walk in walks:
         for count, item in enumerate(walk):
             if count % 100 == 0 or (isinstance(item, Found) and len(item.raw) > 2**20):
                 yield Position(before + walk.position(), total)
+            yield from built_ins.news()
             yield item
         before += walk.position()
     yield Position(total, total)
+
+
+def _walks(paths: Sequence[Path], choose: names.Choose) -> list[Walk[Item]]:
+    return [Walk(path, _Source(path, choose).visit, sealed=_is_exported) for path in paths]
+
+
+def _survey(paths: Sequence[Path], choose: names.Choose) -> None:
+    for _ in chain.from_iterable(_walks(paths, choose)):
+        pass
 
 
 def _is_exported(place: Place) -> bool:
@@ -43,12 +55,13 @@ def _is_exported(place: Place) -> bool:
 class _Source:
     """One of the paths being imported."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, choose: names.Choose) -> None:
         self._root = root
+        self._choose = choose
 
     @cached_property
     def _layout(self) -> Layout:
-        return Layout(self._root)
+        return Layout(self._root, self._choose)
 
     def visit(self, file: File) -> Iterator[Item]:
         place, stream = file.place, file.stream
@@ -98,6 +111,8 @@ class _Source:
             tags = self._layout.tag_set(directory, exported.tag_set)
             flags = flags if tags is None else replace(flags, tags=tags)
             found = Found(raw, flags, exported.received_at)
+        elif forms.is_opaque(raw[: forms.SNIFF_BYTES]):
+            raise Unreadable(stream.name, forms.why_not_mail(raw))
         elif raw:
             found = _single(mbox.drop_envelope(raw), name, file.time, keywords)
         else:
@@ -116,7 +131,8 @@ class _Source:
             return
         folder: NamePath | None = None  # Takeout never needs it, and is spared the second walk
         for number, entry in enumerate(chain([first], entries), 1):
-            found = _mbox_message(entry, file.time, f"message {number} of {stream.name}")
+            called = f"message {number} of {stream.name}"
+            found = _mbox_message(entry, file.time, called, self._choose)
             if isinstance(found, Skipped) or (found and found.marks.folder):
                 yield found
                 continue
@@ -127,18 +143,20 @@ class _Source:
                 yield _filed(found, folder)
 
 
-def _mbox_message(entry: mbox.Entry, file_time: int, name: str) -> Found | Skipped | None:
+def _mbox_message(
+    entry: mbox.Entry, file_time: int, name: str, choose: names.Choose
+) -> Found | Skipped | None:
     content = entry.take()
     if content is None:
         return Skipped(name, TOO_LARGE)
     found = mbox.read_exported(entry.envelope, content)
     if found is None:
-        raw = mbox.message(content)
+        raw = mbox.message(content, is_escaped=entry.is_escaped)
         fields = marks.fields(raw)
         if marks.is_gone(raw, fields) or not raw or raw.isspace():
             return None
         time = mbox.delivery_time(entry.envelope) or file_time
-        found = Found(raw, marks.of_mbox_message(fields), file_time=time)
+        found = Found(raw, marks.of_mbox_message(fields, choose), file_time=time)
     return found if len(found.raw) <= MAX_MESSAGE_BYTES else Skipped(name, TOO_LARGE)
 
 

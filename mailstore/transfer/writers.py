@@ -18,6 +18,7 @@ from mailstore.transfer.found import Marks, NamePath
 # File systems allow 255 and 1,024 or more. The rest is for suffixes and the directory's own path.
 _MAX_NAME_BYTES = 200
 _MAX_PATH_BYTES = 600
+_MAX_MAILDIR_BYTES = 230  # one name holds the whole path of a folder
 
 # A message's bytes, marks and `received_at`.
 Message = tuple[bytes, Marks, int]
@@ -66,8 +67,7 @@ class MaildirWriter:
         for folder in sorted(folders):
             path = ""
             if folder != (names.INBOX,):
-                parts = ("INBOX", *folder[1:]) if folder[0] == names.INBOX else folder
-                path = _unused(".", ".".join(map(names.encode_utf7, parts)), taken)
+                path = _maildir_name(self._paths.get(folder[:-1]), folder[-1], taken)
                 (top / path).mkdir(mode=0o700)
                 _create(top / path / "maildirfolder").close()
             for part in ("cur", "new", "tmp"):
@@ -97,6 +97,8 @@ class MaildirWriter:
             if keywords:
                 with _create(self._top / self._paths[folder] / maildir.KEYWORDS) as file:
                     file.write(maildir.write_keywords(keywords))
+        with _create(self._top / maildir.SUBSCRIPTIONS) as file:
+            file.write(maildir.write_subscriptions(self._paths.values()))
         content = manifest.Manifest(self._paths, tuple(tags), tuple(self._tag_sets))
         _write_manifest(self._top, content)
 
@@ -110,6 +112,22 @@ def open_writer(top: Path, format: Format, folders: Iterable[NamePath]) -> Write
         raise Conflict(f"{top} exists, and an export never overwrites: name a new directory")
     top.mkdir(mode=0o700, parents=True, exist_ok=True)
     return (MboxWriter if format is Format.MBOX else MaildirWriter)(top, folders)
+
+
+def _maildir_name(parent: str | None, name: str, taken: set[str]) -> str:
+    """A directory that Dovecot opens, under its parent's if there is room.
+
+    Dovecot has no way to write `.` or `/` in a name, takes a first `~` for a home directory, and
+    refuses UTF-7 that is cut short.
+    """
+    prefix = "." if parent is None else f"{parent or '.INBOX'}."
+    if len(prefix) > _MAX_NAME_BYTES:
+        prefix = "."
+    room = min(_MAX_MAILDIR_BYTES - len(prefix), _MAX_NAME_BYTES - 20)
+    name = re.sub(r"[./]|^~", "_", name)
+    while len(encoded := names.encode_utf7(name)) > room:
+        name = name[:-1]
+    return _unused(prefix, encoded, taken)
 
 
 def _unused(prefix: str, name: str, taken: set[str]) -> str:

@@ -1,18 +1,26 @@
+import bz2
 import gzip
+import lzma
 import random
 import tarfile
 import zipfile
 
 import pytest
+import zstandard
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.transfer.mailboxes import ENVELOPE, mail, mbox, read_file, tarred, zipped
 
 MESSAGES = [mail(n, body=random.Random(n).randbytes(600).hex() + "\n") for n in range(40)]
+ENTRIES = [mbox(message) for message in MESSAGES]
 SINGLES = {f"{n}.eml": message for n, message in enumerate(MESSAGES)}
 ARCHIVES = {
     "mbox.gz": gzip.compress(mbox(*MESSAGES)),
+    "mbox.bz2": b"".join(map(bz2.compress, ENTRIES)),
+    "mbox.xz": lzma.compress(mbox(*MESSAGES)),
+    "mbox.zst": b"".join(map(zstandard.ZstdCompressor(write_checksum=True).compress, ENTRIES)),
+    "singles.txz": tarred(SINGLES, "w:xz"),
     "mbox.tar": tarred({"Inbox": mbox(*MESSAGES)}),
     "singles.tar": tarred(SINGLES),
     "singles.tgz": tarred(SINGLES, "w:gz"),
@@ -26,7 +34,7 @@ def test_an_archive_is_told_by_its_content(tmp_path, name):
     assert (read.raws, read.skipped) == (MESSAGES, [])
 
 
-@pytest.mark.parametrize("name", ["mbox.gz", "mbox.tar", "singles.tar", "singles.tgz"])
+@pytest.mark.parametrize("name", [name for name in ARCHIVES if name != "singles.zip"])
 def test_a_truncated_archive_is_named_and_gives_the_whole_messages_before_the_cut(tmp_path, name):
     read = read_file(tmp_path, name, ARCHIVES[name][: len(ARCHIVES[name]) // 2])
     assert read.skipped == [f"{name} is truncated"]
@@ -68,6 +76,20 @@ def test_an_archive_that_expands_without_bound_is_refused_by_name(tmp_path, pack
     assert read.skipped == [
         "bomb expands to over 100 times its size; if it is all mail, unpack it first"
     ]
+
+
+@pytest.mark.parametrize("compress", [bz2.compress, lzma.compress, zstandard.compress])
+def test_a_damaged_frame_is_not_taken_for_the_end(tmp_path, compress):
+    content = compress(mbox(*MESSAGES[:2])) + b"?" + compress(ENTRIES[2])[1:]
+    read = read_file(tmp_path, "mail", content)
+    assert read.raws == MESSAGES[:1]
+    assert [line.partition(":")[0] for line in read.skipped] == ["mail is damaged"]
+
+
+def test_a_compressed_mbox_names_its_folder_without_the_suffix(tmp_path):
+    files = {f"Work.{name}": content for name, content in ARCHIVES.items() if "mbox" in name}
+    del files["Work.mbox.tar"]
+    assert read_file(tmp_path, "a.tar", tarred(files)).folders == {("Work",)}
 
 
 def test_archives_nest_only_so_deep(tmp_path):

@@ -70,6 +70,14 @@ async def assert_imports_as_expected(site, me, path):
         assert [item["id"] for item in thread["messages"]] == [by_id[id]["id"] for id in ids]
 
 
+@embedded_only
+@pytest.mark.parametrize("name", ["maildir-compressed", "mbox-no-blank-line"])
+async def test_a_directory_gives_its_expected_messages(site, me, name):
+    tally = await import_paths(site, me, CASES / name)
+    subjects = sorted(item["subject"] for item in await summaries(me))
+    assert (subjects, tally.skipped) == (sorted(EXPECTED[name]["imported_subjects"]), 0)
+
+
 def test_body_lines_that_start_with_from_come_through_as_they_were_written():
     assert (
         Read(CASES / "takeout.mbox")

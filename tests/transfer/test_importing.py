@@ -74,7 +74,8 @@ async def test_mail_that_cannot_be_parsed_is_listed_and_comes_back_whole(site, m
     nested = "".join(
         f"--{n}\nContent-Type: multipart/mixed; boundary={n + 1}\n\n" for n in range(99)
     )
-    raws = [mail("a", "Content-Type: multipart/mixed; boundary=0", body=nested), bytes(range(256))]
+    deep = mail("a", "Content-Type: multipart/mixed; boundary=0", body=nested)
+    raws = [deep, b"To: " + bytes(range(256))]
     top = tree(tmp_path / "mail", {f"cur/{n}:2,": raw for n, raw in enumerate(raws)})
     await import_paths(site, me, top)
     _, _, messages = await contents(me)

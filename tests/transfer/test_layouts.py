@@ -1,6 +1,5 @@
 """Folder trees give the same mail on disk and inside each kind of archive."""
 
-import lzma
 import os
 import plistlib
 
@@ -91,8 +90,16 @@ def test_maildirs_side_by_side_are_folders(read):
     assert read(files).places == {"INBOX": "Inbox", "Work": "Work", "Work/Plans": "Work|Plans"}
 
 
-def test_whatever_is_in_a_maildir_is_mail(read):
-    assert read({"Maildir/cur/1:2,": b"\x00 no headers"}).raws == [b"\x00 no headers"]
+def test_any_text_in_a_maildir_is_mail_and_other_data_is_named(read):
+    odd = [b"no headers", mail("a", body="\0\1")]
+    others = {"zeros": bytes(900), "pgp": b"-----BEGIN PGP MESSAGE-----\n\nhQEMA\n"}
+    files = {"1": odd[0], "2": odd[1], **others}
+    result = read({f"Maildir/cur/{name}:2,": content for name, content in files.items()})
+    assert sorted(result.raws) == sorted(odd)
+    assert sorted(line.rpartition("/")[2] for line in result.skipped) == [
+        "pgp:2, is encrypted; decrypt it first",
+        "zeros:2, is not mail",
+    ]
 
 
 def test_apple_mails_exports_and_library_give_folders(read):
@@ -149,7 +156,7 @@ def test_a_file_that_is_not_mail_is_named_and_the_rest_is_read(read):
     ("content", "cause"),
     [
         (b"!BDN\x00", "Outlook"),
-        (lzma.compress(mail("a")), "unpack it first"),
+        (b"7z\xbc\xaf\x27\x1c", "unpack it first"),
         (mbox(mail("a")).decode().encode("utf-16"), "UTF-16"),
         (mbox(mail("a"), mail("b")).replace(b"\n", b"\r"), "CR alone"),
     ],

@@ -16,6 +16,8 @@ from tests.transfer.mailboxes import CASES, ENVELOPE, Read, mail, mbox, read_fil
         "\nFrom Monday on the shop opens at nine.\nBring the receipt.\n",
         "\nFrom Wikipedia\nhttps://example.org/\n",
         "\nFrom the list below\nNote: prices change\n",
+        "\nFrom Wikipedia\nNote: prices change\n",
+        "Copied\nFrom mara@example.org\nSubject: prices\n",
         "Copied\nFrom here\nNote: prices change\n",
         "\nFrom mara@example.org Mon Mar  4 09:00:00 2024\nsays the log.\n",
     ],
@@ -42,6 +44,44 @@ def test_every_programs_envelope_starts_a_message(tmp_path, envelope):
     assert read_file(tmp_path, "mail", content).raws == messages
 
 
+@pytest.mark.parametrize(
+    "envelope", [b"From - ", b"From -", b"From mara@example.org", ENVELOPE[:-1]]
+)
+@pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
+def test_an_envelope_needs_no_blank_line_before_it(tmp_path, envelope, newline):
+    messages = [mail(n).replace(b"\n", newline) for n in range(3)]
+    content = b"".join(envelope + newline + message for message in messages)
+    assert read_file(tmp_path, "mail", content).raws == messages
+
+
+def counted(subject, body, length=None):
+    return mail(subject, f"Content-Length: {len(body) if length is None else length}", body=body)
+
+
+QUOTED_MBOX = f"See:\n\n{mbox(mail('inner', body='>From me'), mail('inner')).decode()}The end.\n"
+
+
+@pytest.mark.parametrize("gap", [b"", b"\n"])
+def test_a_content_length_keeps_unescaped_envelopes_in_their_message(tmp_path, gap):
+    messages = [counted("one", QUOTED_MBOX), mail("two"), counted("last", QUOTED_MBOX * 9000)]
+    content = b"".join(ENVELOPE + message + gap for message in messages)
+    assert read_file(tmp_path, "mail", content).raws == messages
+
+
+@pytest.mark.parametrize("length", [0, 3, 20, 90, 10**6, 10**11])
+def test_a_wrong_content_length_joins_and_cuts_nothing(tmp_path, length):
+    messages = [counted("one", "Hello.\n", length), mail("two"), mail("three")]
+    assert read_file(tmp_path, "mail", mbox(*messages)).raws == messages
+
+
+def test_a_senders_content_length_swallows_no_message_of_an_export(tmp_path):
+    def entry(raw):
+        return b"".join(format.exported(raw, Marks(), 0))
+
+    messages = [counted("one", "Hello.\n", len(b"Hello.\n\n" + entry(mail("two")))), mail("two")]
+    assert read_file(tmp_path, "mail", b"".join(map(entry, messages))).raws == messages
+
+
 def test_one_level_of_escaping_is_undone(tmp_path):
     content = mbox(mail("one", body=">From a\n>>From b\nx >From c\n"))
     assert read_file(tmp_path, "one.mbox", content).raws == [
@@ -52,10 +92,13 @@ def test_one_level_of_escaping_is_undone(tmp_path):
 @pytest.mark.parametrize("size", [1, 2, 3, 7, 64, 1301])
 def test_where_reads_end_does_not_matter(size):
     messages = [mail(n, body="x" * 37 * n + "\n") for n in range(60)]
+    messages[30] = counted("long", QUOTED_MBOX * 20)
     file = io.BytesIO(mbox(*messages))
     stream = Stream("mail", lambda wanted: file.read(min(size, wanted)))
     stream.peek = lambda _: ENVELOPE  # or the first read would take in the whole file
-    assert [format.message(entry.take()) for entry in format.split(stream)] == messages
+    assert [
+        format.message(e.take(), is_escaped=e.is_escaped) for e in format.split(stream)
+    ] == messages
 
 
 def test_an_mbox_that_python_wrote_gives_its_messages(tmp_path):

@@ -75,9 +75,9 @@ def test_other_programs_see_the_folders_flags_and_dates_of_a_maildir(tmp_path):
     marks = Marks(("Büro", "v1.2"), (("To do",),), seen=True, starred=True, answered=True)
     messages = [(mail("a"), marks, 1709542800)]
     export(tmp_path, Format.MAILDIR, [("Büro",), marks.folder], messages, marks.tags)
-    [message] = mailbox.Maildir(tmp_path).get_folder("B&APw-ro.v1&AC4-2")
+    [message] = mailbox.Maildir(tmp_path).get_folder("B&APw-ro.v1_2")
     assert (message.get_flags(), message.get_date()) == ("FRSa", 1709542800)
-    assert (tmp_path / ".B&APw-ro.v1&AC4-2/dovecot-keywords").read_text() == "0 To_do\n"
+    assert (tmp_path / ".B&APw-ro.v1_2/dovecot-keywords").read_text() == "0 To_do\n"
 
 
 @both_formats
