@@ -21,7 +21,7 @@ def through_port(
 ) -> Iterator[R]:
     """Does `work` on each item in turn, over one connection."""
     with asyncio.Runner() as runner:
-        engine = runner.run(open_engine(store))
+        engine = runner.run(open_engine(store, create=False))
         limited = paced(engine, rate) if rate else engine
         try:
             for item in items:

@@ -6,6 +6,7 @@ misses no new address, unless the cluster really is down to that level.
 
 from typing import Any, cast
 
+from mailstore.engines.partial import whole_rows
 from mailstore.engines.port import Engine, Level, Row
 from mailstore.errors import Unavailable
 
@@ -22,7 +23,7 @@ class _FallingBack:
                 return await self._engine.get(*args, level=level, **options)
             except Unavailable:
                 self._has_fallen = True
-        return await self._engine.get(*args, level=self._lowest, **options)
+        return await whole_rows(self._engine).get(*args, level=self._lowest, **options)
 
 
 def falling_back(engine: Engine, lowest: Level) -> Engine:

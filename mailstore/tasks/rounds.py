@@ -22,6 +22,8 @@ TURN = 300  # seconds without a sign of life, after which another worker does th
 LATE = 3600  # a task's row appears at most this long after its id was made
 KEPT = 10 * 86400  # finished tasks stay readable until they are this old
 _PAGE = 1000
+# Read repair copies what a read selects, and a replica can do nothing with part of a head.
+_HEAD = ("removed", *(name for name in HEADS.columns if name not in ("removed", "redo")))
 
 
 async def go_round(engine: Engine, visit: Chore) -> int:
@@ -34,7 +36,7 @@ async def go_round(engine: Engine, visit: Chore) -> int:
     turn = began + TURN
     if not await _move_round(engine, due, turn):
         return turn
-    async for account, (removed,) in engine.scan(HEADS, level=Level.QUORUM, columns=("removed",)):
+    async for account, (removed, *_) in engine.scan(HEADS, level=Level.QUORUM, columns=_HEAD):
         if time.time() > turn - TURN / 2:
             due, turn = turn, int(time.time()) + TURN
             if not await _move_round(engine, due, turn):
