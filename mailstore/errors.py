@@ -81,6 +81,11 @@ class Unavailable(StoreError):
     code = "unavailable"
 
 
+class DiskFull(Unavailable):
+    def __init__(self) -> None:
+        super().__init__("The store's disk is full. Destroy some mail, or free space on it.", 30)
+
+
 class OutcomeUnknown(StoreError):
     """The write may have taken effect, or may yet."""
 

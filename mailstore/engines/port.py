@@ -50,6 +50,15 @@ class DeleteRange:
 Write = Put | Delete | DeleteRange
 
 
+@dataclass(frozen=True, slots=True)
+class Rest:
+    """What a commit sends after its commit point: a batch for `apply`, and a mark for `write`."""
+
+    stamp: int
+    batch: Sequence[Write]
+    mark: Put
+
+
 class Engine(Protocol):
     replicas: Replicas
 
@@ -104,10 +113,12 @@ class Engine(Protocol):
         values: Mapping[str, Value] | None,
         level: Level,
         ttl: int | None = None,
+        rest: Rest | None = None,
     ) -> bool:
         """Sets `values` (None: deletes the row) if the row has `expected` (None: is absent).
 
-        A column that this writes is written in no other way.
+        A column that this writes is written in no other way. An engine that has transactions
+        writes `rest` in the same one, so that it cannot run out of room in mid-commit.
         """
 
     async def apply(
@@ -126,5 +137,8 @@ class Engine(Protocol):
         No two of them touch one row. A write with a `stamp` does not undo one with a later stamp;
         it is for `heads.applied` alone.
         """
+
+    async def require_room(self) -> None:
+        """Raises `DiskFull` if the store can be read, but has no room for new mail."""
 
     async def close(self) -> None: ...

@@ -8,12 +8,13 @@ import asyncio
 import secrets
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import TypeVar
 
 import zstandard
 
 from mailstore.engines.port import Delete, Key, Put, Row
-from mailstore.errors import NotFound, OutcomeUnknown, Unavailable
+from mailstore.errors import DiskFull, NotFound, OutcomeUnknown, StoreError, Unavailable
 from mailstore.mailbox import ledger
 from mailstore.mailbox.arrivals import ON_THE_LOOP_BYTES, Arrival
 from mailstore.mailbox.model import Header, Location
@@ -61,6 +62,11 @@ async def write(mailbox: Mailbox, packs: Sequence[Pack]) -> None:
         for pack in packs:
             for rows in _runs(pack.rows, lambda row: len(row[-1])):
                 await mailbox.engine.write(pack.name, [Put(MESSAGES, rows)], level=mailbox.level)
+    except DiskFull:  # the part that fitted would take the room of mail that fits whole
+        with suppress(StoreError):
+            for pack in packs:
+                await ledger.erase(mailbox, MESSAGES, pack.name)
+        raise
     except OutcomeUnknown as error:  # of bodies that nothing names: the mailbox is unchanged
         raise Unavailable(str(error)) from error
 

@@ -6,7 +6,8 @@
 4. Send the plan as one batch at the head's `stamp`.
 5. Set `applied = seq`, at that stamp too.
 
-Steps 4 and 5 can be repeated by anyone at any time, because they carry the old stamp.
+Steps 4 and 5 can be repeated by anyone at any time, because they carry the old stamp. The
+embedded store does them in the transaction of step 3, so that a full disk refuses a commit whole.
 """
 
 import asyncio
@@ -19,7 +20,7 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from mailstore.engines.port import Level, Put, Row, Value, Write
+from mailstore.engines.port import Level, Put, Rest, Row, Value, Write
 from mailstore.errors import NotFound, OutcomeUnknown, StoreError, Unavailable
 from mailstore.mailbox import redo
 from mailstore.mailbox.model import Head
@@ -96,7 +97,8 @@ async def advance(
 ) -> bool:
     """Steps 3 to 5, which leave `rulers` true. False means that another commit took this `seq`."""
     values = asdict(head) | {"redo": redo.encode(writes, mailbox.worker.tuning.max_writes)}
-    if not await _decide(mailbox, base, head, values):
+    rest = Rest(head.stamp, writes, _mark(head)) if mailbox.engine.replicas.is_embedded else None
+    if not await _decide(mailbox, base, head, values, rest):
         return False
     # The commit stands now, whatever happens to its batch: the next reader would finish it.
     with suppress(StoreError):
@@ -176,11 +178,16 @@ async def _finish(
 
 async def _send(mailbox: Mailbox, head: Head, writes: Sequence[Write], level: Level) -> None:
     await mailbox.engine.apply(mailbox.account, head.stamp, writes, level=level)
-    applied = Put(HEADS, [(head.seq,)], ("applied",))
-    await mailbox.engine.write(mailbox.account, [applied], level=level, stamp=head.stamp)
+    await mailbox.engine.write(mailbox.account, [_mark(head)], level=level, stamp=head.stamp)
 
 
-async def _decide(mailbox: Mailbox, base: Head, head: Head, values: dict[str, Value]) -> bool:
+def _mark(head: Head) -> Put:
+    return Put(HEADS, [(head.seq,)], ("applied",))
+
+
+async def _decide(
+    mailbox: Mailbox, base: Head, head: Head, values: dict[str, Value], rest: Rest | None
+) -> bool:
     """Step 3. Once the head may have moved, no failure is reported as `Unavailable`."""
     expected: dict[str, Value] = {"seq": base.seq, "epoch": base.epoch}
     may_have_moved, deadline = False, time.monotonic() + _QUICK_SECONDS
@@ -191,7 +198,12 @@ async def _decide(mailbox: Mailbox, base: Head, head: Head, values: dict[str, Va
             await asyncio.sleep(random.uniform(0, 0.005 * tries))
         try:
             won = await mailbox.engine.compare_and_set(
-                HEADS, mailbox.account, expected=expected, values=values, level=mailbox.level
+                HEADS,
+                mailbox.account,
+                expected=expected,
+                values=values,
+                level=mailbox.level,
+                rest=rest,
             )
         except StoreError as error:
             if isinstance(error, Unavailable) and not may_have_moved:

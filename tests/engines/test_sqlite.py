@@ -10,7 +10,7 @@ import pytest
 
 from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Level, Put
-from mailstore.engines.sqlite import database, threads
+from mailstore.engines.sqlite import database, writer
 from mailstore.errors import InvalidRequest, Unavailable
 from mailstore.schema.tables.mailbox import HEADS, THREAD_LINKS
 
@@ -53,7 +53,8 @@ def run_sql(file, statement):
 async def test_files_are_private(engine, file):
     await engine.write("a", [Put(THREAD_LINKS, [(1, 1)])], level=Q)
     paths = [file.parent, *file.parent.iterdir()]
-    assert [path.stat().st_mode & 0o077 for path in paths] == [0, 0, 0, 0]
+    assert len(paths) >= 4
+    assert not any(path.stat().st_mode & 0o077 for path in paths)
 
 
 async def test_missing_tables_and_columns_are_added(engine, store_url, file):
@@ -114,7 +115,7 @@ async def test_locked_store_is_still_read_and_refuses_writes(store_url, file, mo
 
 
 async def test_expired_rows_are_swept_when_the_store_is_next_used(engine, store_url, file):
-    puts = [Put(THREAD_LINKS, [(n, 0) for n in range(3 * threads.SWEEP_ROWS)], ttl=600)]
+    puts = [Put(THREAD_LINKS, [(n, 0) for n in range(3 * writer.SWEEP_ROWS)], ttl=600)]
     await engine.write("a", [*puts, Put(THREAD_LINKS, [(-1, 0)])], level=Q)
     await engine.close()
     run_sql(file, "UPDATE thread_links SET _expires = link WHERE link > 0")

@@ -28,6 +28,7 @@ async def is_alive() -> Health:
 async def is_ready(request: Request) -> Health:
     """Whether the store answers at the read level or the write level, whichever is lower.
 
+    On a full disk it is not ready: new mail is refused, though all else is still served.
     Nothing is served at all until LMTP listens.
     """
     worker = worker_of(request)
@@ -37,4 +38,5 @@ async def is_ready(request: Request) -> Health:
     failures = [answer for answer in answers if isinstance(answer, BaseException)]
     if len(failures) == len(_PROBES):
         raise failures[0]
+    await worker.engine.require_room()
     return Health(status="ok")

@@ -11,7 +11,7 @@ from mailstore.engines.cassandra import batches, cql, sites
 from mailstore.engines.cassandra.client import Client
 from mailstore.engines.cassandra.failures import DRIVER_ERRORS, reason
 from mailstore.engines.cassandra.session import connect
-from mailstore.engines.port import Columns, Key, Level, Row, Value, Write
+from mailstore.engines.port import Columns, Key, Level, Rest, Row, Value, Write
 from mailstore.engines.url import CassandraUrl
 from mailstore.errors import Unavailable
 from mailstore.schema.history import require_known_format
@@ -142,6 +142,7 @@ class CassandraEngine:
         values: Mapping[str, Value] | None,
         level: Level,
         ttl: int | None = None,
+        rest: Rest | None = None,
     ) -> bool:
         ttls = (ttl,) if ttl and values is not None else ()
         if expected is not None:
@@ -167,6 +168,9 @@ class CassandraEngine:
             # Microseconds, as commits and Paxos count; rising even if the clock is set back.
             stamp = self._last_stamp = max(time.time_ns() // 1000, self._last_stamp + 1)
         await self._client.write(partition, batches.statements(partition, writes), level, stamp)
+
+    async def require_room(self) -> None:
+        """A node that cannot write its commit log stops answering, which any read shows."""
 
     async def close(self) -> None:
         await self._client.close()

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+from mailstore.engines.sqlite.calls import lacks_room
+from mailstore.engines.sqlite.reserve import MIB, Reserve
 from mailstore.errors import InvalidRequest, Unavailable
 from mailstore.schema.table import Table
 from mailstore.schema.tables import TABLES
@@ -17,6 +19,8 @@ FORMAT = (
     1  # raised by a change that an older release must not read; added tables are no such change
 )
 BUSY_SECONDS = 10.0  # how long to wait for another process's transaction
+# `writer` checkpoints a log that outgrows this, and SQLite then cuts its file back to it.
+LOG_BYTES = 32 << 20
 
 _TYPES = {
     "bigint": "INTEGER",
@@ -40,13 +44,13 @@ def connect(path: Path) -> sqlite3.Connection:
     )
     try:
         connection.executescript(
-            """
+            f"""
             PRAGMA synchronous = FULL;
             PRAGMA fullfsync = ON;
             PRAGMA temp_store = MEMORY;
             PRAGMA cache_size = -16000;
-            PRAGMA wal_autocheckpoint = 8000;
-            PRAGMA journal_size_limit = 67108864;
+            PRAGMA wal_autocheckpoint = 0;
+            PRAGMA journal_size_limit = {LOG_BYTES};
             """
         )
     except sqlite3.Error:
@@ -83,14 +87,13 @@ def set_up(directory: Path, *, create: bool) -> Path:
             _create(path)
         else:
             require_store(directory)
-        with closing(connect(path)) as connection:
-            _require_known_format(connection, path)
-            _use_wal(connection)
-            if any(_missing(connection)):
-                connection.execute("BEGIN IMMEDIATE")
-                for statement in list(_missing(connection)):
-                    connection.execute(statement)
-                connection.execute("COMMIT")
+        try:
+            _complete(path)
+        except sqlite3.Error as error:
+            if not lacks_room(error):
+                raise
+            Reserve(path).release(MIB)  # even to read, SQLite must make the index of its log
+            _complete(path)
     except (FileExistsError, NotADirectoryError):
         raise InvalidRequest(f"the store {directory} is not a directory") from None
     except OSError as error:
@@ -98,6 +101,17 @@ def set_up(directory: Path, *, create: bool) -> Path:
     except sqlite3.Error as error:
         raise Unavailable(f"cannot open the store {path}: {error}") from error
     return path
+
+
+def _complete(path: Path) -> None:
+    with closing(connect(path)) as connection:
+        _require_known_format(connection, path)
+        _use_wal(connection)
+        if any(_missing(connection)):
+            connection.execute("BEGIN IMMEDIATE")
+            for statement in list(_missing(connection)):
+                connection.execute(statement)
+            connection.execute("COMMIT")
 
 
 def _create(path: Path) -> None:

@@ -5,13 +5,18 @@ import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 
-from mailstore.engines.port import Columns, Key, Level, Replicas, Row, Value, Write
+from mailstore.engines.port import Columns, Key, Level, Put, Replicas, Rest, Row, Value, Write
 from mailstore.engines.sqlite import sql
 from mailstore.engines.sqlite.database import set_up
 from mailstore.engines.sqlite.threads import Threads
 from mailstore.schema.table import Table
+from mailstore.schema.tables.mailbox import LEDGER, MESSAGES
+from mailstore.schema.tables.search import SEARCH_RUNS
+from mailstore.schema.tables.writing import PARCELS
 
 SCAN_ROWS = 200
+# What is stored outside an account's partition, and the notes that come before it.
+_BULKY = (LEDGER, MESSAGES, PARCELS, SEARCH_RUNS)
 
 
 class SqliteEngine:
@@ -92,9 +97,10 @@ class SqliteEngine:
         values: Mapping[str, Value] | None,
         level: Level,
         ttl: int | None = None,
+        rest: Rest | None = None,
     ) -> bool:
         return await self._threads.write(
-            sql.compare_and_set, table, partition, key, expected, values, ttl
+            sql.compare_and_set, table, partition, key, expected, values, ttl, rest
         )
 
     async def apply(
@@ -106,9 +112,23 @@ class SqliteEngine:
         self, partition: str, writes: Sequence[Write], *, level: Level, stamp: int | None = None
     ) -> None:
         if stamp is None:
-            await self._threads.write(sql.write, partition, writes)
+            await self._threads.write(sql.write, partition, writes, new_bytes=_new_bytes(writes))
         else:
             await self._threads.write(sql.write_stamped, "write", partition, stamp, writes)
 
+    async def require_room(self) -> None:
+        await self._threads.require_room()
+
     async def close(self) -> None:
         await self._threads.close()
+
+
+def _new_bytes(writes: Sequence[Write]) -> int:
+    return sum(
+        len(value)
+        for put in writes
+        if isinstance(put, Put) and put.table in _BULKY
+        for row in put.rows
+        for value in row
+        if isinstance(value, (bytes, str))
+    )

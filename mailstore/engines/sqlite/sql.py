@@ -11,7 +11,7 @@ from itertools import chain
 from sqlite3 import Connection
 from typing import TypeVar
 
-from mailstore.engines.port import Columns, Delete, DeleteRange, Key, Put, Row, Value, Write
+from mailstore.engines.port import Columns, Delete, DeleteRange, Key, Put, Rest, Row, Value, Write
 from mailstore.engines.rows import by_prefix, refuse_none
 from mailstore.schema.table import Table
 
@@ -71,6 +71,7 @@ def compare_and_set(
     expected: Mapping[str, Value] | None,
     values: Mapping[str, Value] | None,
     ttl: int | None,
+    rest: Rest | None,
 ) -> bool:
     refuse_none([*key, *(expected or {}).values()])
     found = get(db, table, partition, key, (table.partition, *(expected or ())))
@@ -81,6 +82,9 @@ def compare_and_set(
     else:
         row, columns = (*key, *values.values()), (*table.clustering, *values)
         _put(db, partition, Put(table, [row], columns, ttl))
+    if rest:
+        write_stamped(db, "apply", partition, rest.stamp, rest.batch)
+        write_stamped(db, "write", partition, rest.stamp, [rest.mark])
     return True
 
 
