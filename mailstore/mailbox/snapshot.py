@@ -7,7 +7,7 @@ from typing import Any
 
 from mailstore.engines.port import Key, Row
 from mailstore.mailbox import rows
-from mailstore.mailbox.ids import missing
+from mailstore.mailbox.ids import Ids, missing
 from mailstore.mailbox.model import BUILT_IN, Collection, Head, Header, Thread
 from mailstore.mailbox.rulers import Ruler, Segment
 from mailstore.mailbox.worker import Mailbox
@@ -28,7 +28,7 @@ class Snapshot:
         self.engine = mailbox.engine
         self.account = mailbox.account
         self.level = mailbox.level
-        self.ids = mailbox.ids
+        self.ids = Ids(mailbox.account, head.epoch)
         self.inherited_rulers = mailbox.worker.rulers_at(mailbox.account, head)
         self.own_rulers: dict[int, Ruler] = {}
         self.spans: list[tuple[int, int, bytes, bytes]] = []  # view, generation, start, end
