@@ -1,0 +1,177 @@
+"""A request for every route in the OpenAPI description, and the things that they name.
+
+A new route fails `test_every_route.py` until `CALLS` has a request for it. Give it one for each
+scope that it can need, and for each place that takes an id: `<message>` and the like stand for the
+things of `furnished`.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+
+from mailstore.accounts import tokens
+from mailstore.api.app import create_app
+from tests.support.accounts import PASSWORD, fresh_address
+from tests.support.api import letter
+
+ADMIN_TOKEN = "the operator's"
+PUBLIC = {"GET /healthz", "GET /readyz", "POST /v1/sessions"}
+BLANK = re.compile(r"<(\w+)>")
+
+
+@dataclass
+class Call:
+    line: str
+    needs: str  # scopes, or "session" or "admin"
+    body: dict | bytes | None = None
+    # Another's id is answered 404, except where an unknown id is simply passed over or stale.
+    or_else: tuple[int, ...] = ()
+
+    @property
+    def scopes(self):
+        return set(self.needs.split())
+
+    @property
+    def blanks(self):
+        return set(BLANK.findall(f"{self.line} {self.body}"))
+
+    def is_for(self, route):
+        return re.fullmatch(re.sub(r"\{\w+\}", "[^/]+", route), self.line.partition("?")[0])
+
+    async def send(self, client, things, headers=None):
+        def filled(text):
+            return BLANK.sub(lambda blank: things[blank[1]], text)
+
+        method, url = filled(self.line).split()
+        if isinstance(self.body, dict):
+            body = json.loads(filled(json.dumps(self.body)))
+            return await client.request(method, url, json=body, headers=headers)
+        return await client.request(method, url, content=self.body, headers=headers)
+
+
+def writing(line):
+    to = {"to": [{"email": "<self>"}]}
+    return [
+        Call(line, "send", to | {"attachments": [{"upload_id": "<upload>"}]}),
+        Call(line, "send", to | {"from": {"email": "<address>"}}, or_else=(403,)),
+        Call(line, "send read", to | {"reply_to_id": "<message>"}),
+        Call(line, "send read", to | {"forward_id": "<message>"}),
+        Call(
+            line,
+            "send read",
+            to | {"attachments": [{"source_id": "<message>", "attachment_id": "<file>"}]},
+        ),
+    ]
+
+
+SEEN = {"change": {"seen": True}}
+CALLS = [
+    Call("GET /v1/account", "read"),
+    Call("PATCH /v1/account", "modify", {"name": "Ada"}),
+    Call("POST /v1/account/password", "session", {"old": PASSWORD, "new": "another one"}),
+    Call("DELETE /v1/sessions/current", "session"),
+    Call("GET /v1/tokens", "session"),
+    Call("POST /v1/tokens", "session", {}),
+    Call("DELETE /v1/tokens/<token>", "session"),
+    Call("GET /v1/collections", "read"),
+    Call("POST /v1/collections", "modify", {"kind": "folder", "name": "N", "parent_id": "<box>"}),
+    Call("PATCH /v1/collections/<folder>", "modify", {"parent_id": "<box>"}),
+    Call("PATCH /v1/collections/<tag>", "modify", {}),
+    Call("DELETE /v1/collections/<folder>", "modify"),
+    Call("GET /v1/messages?in=<folder>&anchor=<message>", "read"),
+    Call("GET /v1/messages?ids=<message>", "read", or_else=(200,)),
+    Call("GET /v1/messages?limit=1&cursor=<cursor>", "read", or_else=(422,)),
+    Call("GET /v1/threads?in=<tag>&anchor=<thread>", "read"),
+    Call("GET /v1/threads?ids=<thread>", "read", or_else=(200,)),
+    Call("GET /v1/landmarks?in=<folder>", "read"),
+    Call("GET /v1/messages/<message>", "read"),
+    Call("GET /v1/messages/<message>/own-addresses", "read"),
+    Call("GET /v1/messages/<message>/raw", "read"),
+    Call("GET /v1/messages/<message>/html", "read"),
+    Call("GET /v1/messages/<message>/attachments/<file>", "read"),
+    Call("GET /v1/threads/<thread>?view=full", "read"),
+    Call("POST /v1/messages?folder=<folder>", "insert", letter()),
+    Call("PATCH /v1/messages/<message>", "modify", {"folder": "<box>", "add_tags": ["<tag>"]}),
+    Call("DELETE /v1/messages/<message>", "destroy"),
+    Call("POST /v1/batch", "modify", {"ids": ["<message>"], **SEEN}, or_else=(200,)),
+    Call("POST /v1/batch", "destroy", {"ids": ["<message>"], "destroy": True}, or_else=(200,)),
+    Call("POST /v1/batch", "modify", {"thread_ids": ["<thread>"], "in": "<tag>", **SEEN}, (200,)),
+    Call("POST /v1/batch", "modify", {"select": {"in": "<tag>"}, "change": {"folder": "<box>"}}),
+    Call("POST /v1/batch", "destroy", {"select": {"in": "<folder>"}, "destroy": True}),
+    Call("POST /v1/batch", "modify read", {"select": {"in": "<tag>", "q": "word"}, **SEEN}),
+    Call(
+        "POST /v1/batch", "destroy read", {"select": {"in": "<tag>", "q": "word"}, "destroy": True}
+    ),
+    Call("GET /v1/tasks/<task>", "read"),  # of a search; `test_scopes.py` has the other kinds
+    Call("GET /v1/changes?since=<state>", "read", or_else=(410,)),
+    Call("GET /v1/events", "read"),
+    Call("GET /v1/addresses", "read"),
+    Call("POST /v1/uploads", "send", b"a file"),
+    *writing("POST /v1/drafts"),
+    Call("GET /v1/drafts/<draft>", "read"),
+    *writing("PUT /v1/drafts/<draft>"),
+    Call("DELETE /v1/drafts/<draft>", "send"),
+    *writing("POST /v1/send"),
+    Call("POST /v1/send", "send", {"draft_id": "<draft>"}),
+    Call("GET /v1/admin/accounts", "admin"),
+    Call("POST /v1/admin/accounts", "admin", {"address": "<unused>"}),
+    Call("GET /v1/admin/accounts/<self>", "admin"),
+    Call("PATCH /v1/admin/accounts/<self>", "admin", {"quota": 1}),
+    Call("DELETE /v1/admin/accounts/<self>", "admin"),
+    Call("POST /v1/admin/accounts/<self>/aliases", "admin", {"alias": "<unused>"}),
+    Call("DELETE /v1/admin/accounts/<self>/aliases/<alias>", "admin"),
+    Call("GET /v1/admin/accounts/<self>/tokens", "admin"),
+    Call("POST /v1/admin/accounts/<self>/tokens", "admin", {}),
+    Call("DELETE /v1/admin/accounts/<self>/tokens", "admin"),
+    Call("DELETE /v1/admin/accounts/<self>/tokens/<token>", "admin"),
+]
+NOT_IDS = {"self", "unused", "file"}  # a file's id only says where it is in its message
+ENDLESS = "GET /v1/events"
+
+
+def described():
+    paths = create_app(None).openapi()["paths"]
+    return {f"{verb.upper()} {path}": paths[path][verb] for path in paths for verb in paths[path]}
+
+
+async def furnished(site, word):
+    """A person with one of everything. Two of them differ in `word`, and in no number."""
+    me, admin = await site.person(password=PASSWORD, signature=word), site.client(ADMIN_TOKEN)
+    address, alias = me.account.address, fresh_address()
+    await admin.post(f"/v1/admin/accounts/{address}/aliases", json={"alias": alias})
+    folder, box = await me.make("folder", word), await me.make("folder", "Box")
+    tag = await me.make("tag", word)
+    headers = {"Content_Type": "text/plain", "Content_Disposition": f"attachment; filename={word}"}
+    headers["Message_ID"] = f"<{word}@example.org>"
+    message = await me.add(
+        letter(word, sender=f"{word}@example.org", body=word, **headers), folder=folder
+    )
+    await me.change(message["id"], add_tags=[tag])
+    draft = await me.post("/v1/drafts", {"to": [{"email": address}], "subject": word})
+    upload = await me.http.post("/v1/uploads", content=word)
+    task = (await me.post("/v1/batch", {"select": {"in": "spam", "q": "word"}, **SEEN}))["task"]
+    await me.finished(task)
+    page = await me.get("/v1/messages", limit=1)
+    return me, {
+        "self": address,
+        "address": address,
+        "alias": alias,
+        "unused": fresh_address(),
+        "token": tokens.id_of(me.token),
+        "folder": folder,
+        "box": box,
+        "tag": tag,
+        "message": message["id"],
+        "thread": message["thread_id"],
+        "file": (await me.get(f"/v1/messages/{message['id']}"))["attachments"][0]["id"],
+        "draft": draft["id"],
+        "upload": upload.json()["id"],
+        "task": task,
+        "cursor": page["next"],
+        "state": page["state"],
+    }
+
+
+async def client_with(site, person, scopes):
+    secret, _ = await tokens.issue(site.worker.engine, person.account, scopes=scopes)
+    return site.client(secret)
