@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mailstore.cache import Cache
 from mailstore.cache.read_only import ReadOnly
+from mailstore.engines.partial import whole_rows
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError
 from mailstore.mailbox.ids import Ids
@@ -70,8 +71,9 @@ class Worker:
 
     @cached_property
     def forgetful(self) -> "Worker":
-        """This worker, except that it uses its caches without adding to them."""
+        """This worker, for reads below a quorum: it sees whole rows, and adds to no cache."""
         view = copy.copy(self)
+        view.engine = whole_rows(self.engine)
         view.cache, view._memory = ReadOnly(self.cache), ReadOnly(self._memory)
         return view
 
