@@ -36,6 +36,8 @@ class Tab:
     def __post_init__(self):
         self.rows = self.page.locator(".row:not(.pending)")
         self.current = self.page.locator(".row.current:not(.pending)")
+        self.ticked = self.page.locator(".row[aria-selected=true] .subject")
+        self.tally = self.page.locator("h1.ticked")
         self.reader = self.page.get_by_role("region", name="Reader")
         self.composer = self.page.get_by_role("region", name="Compose")
         self.dialog = self.page.locator("dialog[open]").last
@@ -77,6 +79,17 @@ class Tab:
         await self.page.evaluate("place => { location.hash = place }", place)
         await self.page.reload()
         await self.settled()
+
+    async def another(self):
+        """A second tab of the same browser, whose errors count as this one's."""
+        tab = Tab(await self.page.context.new_page(), self.me, self.errors, self.tolerated)
+        await tab.page.goto(self.page.url)
+        await tab.settled()
+        return tab
+
+    async def tick(self, *subjects):
+        for subject in subjects:
+            await self.row(subject).get_by_role("checkbox").click()
 
     async def open(self, subject):
         await self.row(subject).locator(".subject").click()
@@ -122,6 +135,10 @@ class Tab:
 
 async def y_of(locator):
     return (await locator.bounding_box())["y"]
+
+
+async def subjects_in(me, collection):
+    return [message["subject"] for message in await me.walk(in_=collection)]
 
 
 async def deliver(me, *subjects, folder="inbox", start=NOON, **fields):

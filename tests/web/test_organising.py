@@ -3,11 +3,7 @@ from datetime import timedelta
 
 from playwright.async_api import expect
 
-from tests.web.tab import NOON, deliver
-
-
-async def in_folder(tab, folder):
-    return [message["subject"] for message in await tab.me.walk(in_=folder)]
+from tests.web.tab import NOON, deliver, subjects_in
 
 
 async def test_folders_are_created_nested_renamed_and_deleted(tab):
@@ -37,7 +33,46 @@ async def test_folders_are_created_nested_renamed_and_deleted(tab):
     await expect(tab.dialog).to_contain_text("2 messages will move to Trash.")
     await tab.button("Delete").click()
     await expect(tab.collection("Счета")).to_have_count(0)
-    assert await in_folder(tab, "trash") == ["Gas", "Water"]
+    assert await subjects_in(tab.me, "trash") == ["Gas", "Water"]
+
+
+async def test_a_folders_dialog_saves_only_the_fields_that_were_edited(tab):
+    work, bills = await tab.me.make("folder", "Work"), await tab.me.make("folder", "Bills")
+    await tab.button("Edit Bills").click()
+    await tab.me.patch(f"/v1/collections/{bills}", {"parent_id": work})
+    await tab.dialog.get_by_label("Name").fill("Invoices")
+    await tab.press("Enter")
+    await tab.button("Edit Invoices").click()
+    assert (await tab.me.collections())[bills]["parent_id"] == work
+
+    await tab.me.patch(f"/v1/collections/{bills}", {"name": "Paid"})
+    await tab.dialog.get_by_label("Inside").select_option(label="Nothing")
+    await tab.button("Save").click()
+    await expect(tab.dialog).to_have_count(0)
+    folder = (await tab.me.collections())[bills]
+    assert (folder["name"], folder["parent_id"]) == ("Paid", None)
+
+
+async def test_deleting_a_folder_asks_with_what_it_holds_now(tab):
+    bills = await tab.me.make("folder", "Bills")
+    await tab.button("Edit Bills").click()
+    await deliver(tab.me, "Gas", folder=bills)
+    await tab.button("Delete this folder").click()
+    await expect(tab.dialog).to_contain_text("1 message will move to Trash.")
+    await deliver(tab.me, "Water", folder=bills)
+    await tab.button("Delete").click()
+    await expect(tab.dialog).to_contain_text("2 messages will move to Trash.")
+    await tab.button("Cancel").click()
+    assert await subjects_in(tab.me, "trash") == []
+
+
+async def test_trash_and_spam_say_when_they_empty_themselves(tab):
+    advice = tab.page.locator(".advice")
+    for name in ("Trash", "Spam"):
+        await tab.collection(name).click()
+        await expect(advice).to_contain_text(f"deleted forever after 30 days in {name}")
+    await tab.collection("Inbox").click()
+    await expect(advice).to_be_hidden()
 
 
 async def test_a_name_that_is_taken_is_refused_in_the_dialog(tab):
@@ -56,14 +91,14 @@ async def test_mail_is_dragged_onto_a_tag_and_a_folder(tab):
     await tab.row("B").drag_to(tab.collection("Todo"))
     await expect(tab.toast).to_contain_text("1 conversation tagged “Todo”")
     await expect(tab.row("B").locator(".chip")).to_have_text("Todo")
-    assert await in_folder(tab, todo) == ["B"]
+    assert await subjects_in(tab.me, todo) == ["B"]
 
     await tab.row("A").get_by_role("checkbox").click()
     await tab.row("C").click(modifiers=["Control"])
     await tab.row("C").drag_to(tab.collection("Work"))
     await expect(tab.toast).to_contain_text("2 conversations moved to Work")
     await tab.lists("B")
-    assert await in_folder(tab, work) == ["A", "C"]
+    assert await subjects_in(tab.me, work) == ["A", "C"]
 
 
 async def test_undo_gives_each_message_its_own_state_back(tab):
@@ -117,7 +152,7 @@ async def test_changing_everything_asks_with_the_number_and_spares_later_mail(ta
     await tab.button("Archive", tab.dialog).click()
     await expect(tab.toast.get_by_role("progressbar")).to_be_visible()
     release.set()
-    await expect(tab.toast).to_have_text("119 conversations archived")
+    await expect(tab.toast).to_have_text("119 messages archived")
     await tab.lists("Later", "No. 1")
 
 
@@ -128,7 +163,7 @@ async def test_trash_restores_and_destroys_only_after_asking(tab):
     await tab.row("A").get_by_role("checkbox").click()
     await tab.button("Restore").click()
     await expect(tab.toast).to_contain_text("restored")
-    assert await in_folder(tab, "archive") == ["A"]
+    assert await subjects_in(tab.me, "archive") == ["A"]
 
     await tab.row("B").get_by_role("checkbox").click()
     await tab.button("Delete forever").click()
@@ -136,7 +171,7 @@ async def test_trash_restores_and_destroys_only_after_asking(tab):
     await expect(tab.button("Cancel")).to_be_focused()
     await tab.button("Delete forever", tab.dialog).click()
     await expect(tab.toast).to_have_text("1 conversation deleted forever")
-    assert await in_folder(tab, "trash") == []
+    assert await subjects_in(tab.me, "trash") == []
 
 
 async def test_a_change_shows_at_once_and_is_rolled_back_with_the_reason(tab):

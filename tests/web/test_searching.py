@@ -35,6 +35,16 @@ async def test_everything_found_can_be_changed_at_once(tab):
     assert [message["subject"] for message in await tab.me.walk()] == ["Keep"]
 
 
+async def test_an_unknown_operator_is_named_and_nothing_is_done_to_all_that_it_finds(tab):
+    tab.tolerate("422", "400")
+    await deliver(tab.me, "A", "B")
+    await search(tab, "-newer_than:30d")
+    await expect(tab.page.locator(".advice")).to_contain_text("newer_than")
+    await tab.press("*", "a", "#", "Enter")
+    await expect(tab.toast).to_contain_text(re.compile("Could not move .*newer_than"))
+    assert len(await tab.me.walk(in_="inbox")) == 2
+
+
 async def test_a_value_that_cannot_be_meant_is_named(tab):
     tab.tolerate("422")
     await search(tab, "before:soon")

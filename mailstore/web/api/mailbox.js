@@ -1,4 +1,4 @@
-/** @import { Changed, Collection, Landmark, Message, Summary, Task } from "./types.js" */
+/** @import { BatchResult, Changes, Collection, Landmark, Message, Summary, Task } from "./types.js" */
 
 import { sleep } from "../pacing.js";
 import { reconnect } from "./connection.js";
@@ -9,7 +9,7 @@ export const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
 /** @param {string} kind @param {string} id */
 const path = (kind, id) => `/${kind}/${encodeURIComponent(id)}`;
 
-/** @returns {Promise<{items: Collection[]}>} */
+/** @returns {Promise<{items: Collection[], trash_days: number | null}>} */
 export const getCollections = () => request("GET", "/collections");
 
 /**
@@ -18,7 +18,7 @@ export const getCollections = () => request("GET", "/collections");
  */
 export const createCollection = (body) => request("POST", "/collections", { body });
 
-/** @param {string} id @param {Pick<Collection, "name" | "parent_id">} body */
+/** @param {string} id @param {Partial<Pick<Collection, "name" | "parent_id">>} body */
 export const updateCollection = (id, body) => request("PATCH", path("collections", id), { body });
 
 /** @param {string} id @returns {Promise<{task: string} | undefined>} a task if it is large */
@@ -57,10 +57,13 @@ export const htmlUrl = (id, remote) =>
 export const attachmentUrl = (id, attachment) =>
   url(path("messages", id) + path("attachments", attachment));
 
+/** @param {string} since a state @returns {Promise<Changes>} */
+export const getChanges = (since) => request("GET", "/changes", { query: { since } });
+
 /**
- * Gives a task in place of `changed` for a selection, and for a change that has to wait for the store.
+ * Gives a task in place of a result for a selection, and for a change that has to wait for the store.
  * @param {object} body
- * @returns {Promise<{changed?: Changed[], task: string}>}
+ * @returns {Promise<BatchResult | {task: string}>}
  */
 export const batch = (body) =>
   request("POST", "/batch", { body, headers: { "Idempotency-Key": freshKey() } });

@@ -21,6 +21,7 @@
  * @property {string | null} parent_id
  * @property {number} total
  * @property {number} unread
+ * @property {number} threads
  */
 
 /** @typedef {{text: string, ranges: [number, number][]}} Snippet */
@@ -90,6 +91,7 @@
  * @property {number} total
  * @property {boolean} [total_exact]
  * @property {boolean} [cut_short]
+ * @property {string[]} [warnings]
  * @property {number} position
  * @property {T[]} items
  * @property {string | null} next
@@ -109,7 +111,17 @@
  * @property {boolean} [restore]
  */
 
-/** @typedef {{id: string, before: Change}} Changed */
+/**
+ * @typedef {object} BatchResult
+ * @property {number} altered
+ * @property {number} altered_threads
+ * @property {string[]} skipped
+ * @property {string[]} not_found
+ * @property {object[]} undo
+ */
+
+/** @typedef {{created: string[], updated: string[], destroyed: string[]}} Delta */
+/** @typedef {{state: string, has_more: boolean, messages: Delta, threads: Delta}} Changes */
 
 /**
  * @typedef {object} Task
@@ -117,6 +129,7 @@
  * @property {number} done
  * @property {number | null} total
  * @property {string | null} error
+ * @property {{altered?: number} | null} [result]
  */
 
 /** @typedef {{upload_id: string} | {source_id: string, attachment_id: string}} AttachmentSource */

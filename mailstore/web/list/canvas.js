@@ -7,6 +7,7 @@ import { collections } from "../mail/collections.js";
 import { arrange, h, refill, set, uniqueId } from "../ui/dom.js";
 import { folded, nameOf } from "../ui/format.js";
 import { list } from "./list.js";
+import { openId } from "./navigation.js";
 import { cells, placeholder } from "./row.js";
 import { isTicked } from "./selection.js";
 
@@ -18,7 +19,9 @@ let drawn = /** @type {Map<string | number, {element: HTMLElement, from: unknown
 );
 
 export function drawRows() {
-  const { scroller, rows, cursor } = list;
+  const { scroller, rows } = list;
+  // Keys act on what is open. If its row has left, no other may look like their target.
+  const cursor = list.cursor?.left?.id === openId() ? null : list.cursor;
   const { first, last } = scroller.range();
   const total = rows?.stretch.total ?? (list.loading ? scroller.screenful : 0);
   const kind = rows && cursor?.row && kindOf(cursor.row, rows.listing);

@@ -2,14 +2,14 @@
 
 /** @import { Sort } from "../api/types.js" */
 
-import { collections, isOutgoing } from "../mail/collections.js";
+import { collectionName, collections, isBin, isOutgoing, trashDays } from "../mail/collections.js";
 import { listingOf } from "../mail/listing.js";
 import { place } from "../mail/place.js";
 import { tickedTarget } from "../mail/targets.js";
 import { toolbar } from "../mail/toolbar.js";
 import { iconButton } from "../ui/controls.js";
 import { h, refill, set } from "../ui/dom.js";
-import { number } from "../ui/format.js";
+import { counted, number } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { askWhereToJump } from "./jump.js";
 import { list } from "./list.js";
@@ -26,10 +26,11 @@ export function listBar() {
   const rest = h("div", { class: "bar-rest" });
   const draw = () => {
     const count = tickedCount();
-    const whole = Boolean(selection.value.all) && selection.value.rows.size === 0;
+    const whole = Boolean(selection.value.all) && count === list.rows?.stretch.total;
     set(all, { "aria-checked": count > 0 && (whole || "mixed") });
     refill(rest, ...(count ? actions(count, whole) : title()));
   };
+  list.moves.watch(() => set(all, { "aria-disabled": list.loading }));
   selection.watch(draw);
   collections.listen(draw);
   place.listen(draw);
@@ -51,8 +52,30 @@ function title() {
 
 /** @param {number} count @param {boolean} whole */
 function actions(count, whole) {
-  const text = `${whole ? "All " : ""}${number(count)} selected`;
+  const bound = selection.value.rest?.exact === false ? "Up to " : whole ? "All " : "";
+  const text = `${bound}${number(count)} selected`;
   return [h("h1", { class: "ticked" }, text), toolbar(tickedTarget)];
+}
+
+/** What the user should know of this list: that a search was not understood, or that it empties. */
+export function advice() {
+  const element = h("div", { class: "advice", role: "status" });
+  const draw = () => {
+    const { listing, page } = list.rows ?? {};
+    const emptying = listing && !listing.q && isBin(listing.in) ? [whenEmptied(listing.in)] : [];
+    refill(element, ...(page?.warnings ?? emptying).map((text) => h("p", {}, text)));
+  };
+  list.moves.watch(draw);
+  trashDays.listen(draw);
+  return element;
+}
+
+/** @param {string} bin */
+function whenEmptied(bin) {
+  const name = collectionName(bin);
+  if (trashDays.value === null) return `Mail stays in ${name} until you delete it.`;
+  const days = counted(trashDays.value, "day");
+  return `Mail is deleted forever after ${days} in ${name}, unless an import put it here.`;
 }
 
 export function columns() {

@@ -15,8 +15,14 @@ import { report } from "../ui/toast.js";
 import { MARGIN, PAGE_LIMIT, Rows } from "./rows.js";
 import { Scroller } from "./scroller.js";
 
-/** The selected row. `row` is missing until the rows at `position` have come. */
-/** @typedef {{position: number, row?: Row}} Cursor */
+/**
+ * The selected row.
+ * @typedef {object} Cursor
+ * @property {number} position
+ * @property {Row} [row] missing until the rows at `position` have come
+ * @property {{id: string, side: number}} [left] the row that it was put on, if that has left the
+ *   list. The cursor is then on the row after it (1) or, at the end of the list, before it (-1).
+ */
 
 class List {
   /** Counts everything that calls for drawing the list again. */
@@ -66,7 +72,7 @@ class List {
   /** How to come back to what is on screen. @returns {Spot | null} */
   spot() {
     if (!this.rows || this.loading) return null;
-    const selected = this.#cursorOnScreen();
+    const selected = this.cursorOnScreen();
     const position = selected?.position ?? this.scroller.range().first;
     // The top is a place of its own: coming back to it shows what has arrived meanwhile.
     const row = selected || this.scroller.top > 0 ? this.rows.stretch.at(position) : undefined;
@@ -81,11 +87,16 @@ class List {
     this.scroller.reveal(position);
   }
 
-  /** Moves the cursor by some rows; if it is out of sight, onto the screen. @param {number} by */
-  step(by) {
+  /**
+   * Moves the cursor by some rows; if it is out of sight, onto the screen.
+   * @param {number} by
+   * @param {string} [open] the row being read. If it has left, the count is from where it was.
+   */
+  step(by, open) {
     const top = Math.ceil(this.scroller.top / this.scroller.rowHeight);
-    const from = this.#cursorOnScreen();
-    this.select(from ? from.position + by : top);
+    const from = this.cursorOnScreen();
+    const taken = from?.left?.id === open && from?.left?.side === Math.sign(by) ? Math.sign(by) : 0;
+    this.select(from ? from.position + by - taken : top);
   }
 
   /** The cursor's row, as soon as it is known. */
@@ -155,7 +166,7 @@ class List {
     const { first, last } = this.scroller.range();
     const onScreen = Array.from({ length: last - first }, (_, index) => first + index);
     const shift =
-      [this.#cursorOnScreen()?.position ?? first, ...onScreen]
+      [this.cursorOnScreen()?.position ?? first, ...onScreen]
         .map((position) => (stretch.follow(old.at(position)) ?? Number.NaN) - position)
         .find(Number.isInteger) ?? 0;
     this.cursor = this.cursor && carried(this.cursor, old, stretch, shift);
@@ -163,7 +174,7 @@ class List {
     this.scroller.resize(stretch.total, this.scroller.top === 0 ? 0 : shift);
   }
 
-  #cursorOnScreen() {
+  cursorOnScreen() {
     return this.cursor && this.scroller.shows(this.cursor.position) ? this.cursor : null;
   }
 
@@ -184,13 +195,15 @@ class List {
 function carried(cursor, old, now, shift) {
   if (now.total === 0) return null;
   const found = now.find(cursor.row?.id);
-  if (found !== undefined) return { position: found, row: now.at(found) };
+  if (found !== undefined) return { ...cursor, position: found, row: now.at(found) };
   const position = clamp(cursor.position + shift, 0, now.total - 1);
   if (!now.at(position)) return { ...cursor, position };
   const later = cursor.row ? old.items.slice(Math.max(0, cursor.position - old.position)) : [];
   const next = later.map((row) => now.follow(row)).find((at) => at !== undefined);
   const heir = old.at(cursor.position) ? (next ?? position) : position;
-  return { position: heir, row: now.at(heir) };
+  const id = cursor.left?.id ?? cursor.row?.id;
+  const side = next === undefined && cursor.position + shift >= now.total ? -1 : 1;
+  return { position: heir, row: now.at(heir), left: id ? { id, side } : undefined };
 }
 
 export const list = new List();

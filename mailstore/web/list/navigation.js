@@ -31,6 +31,18 @@ export function followPlace() {
 
 export const isReading = () => Boolean(place.value.thread || place.value.message);
 
+/** The id of the row that stands for what is open, or "". */
+export function openId() {
+  const { thread, message } = place.value;
+  return list.rows?.listing.threads ? thread : message;
+}
+
+/** Moves the cursor, and the reader with it. @param {number} by */
+export function step(by) {
+  list.step(by, openId());
+  return readAlong();
+}
+
 /** @param {Row} row @param {{replace?: boolean}} [options] */
 export function open(row, options) {
   if (row.draft) return editDraft(row.draft);

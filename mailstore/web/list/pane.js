@@ -8,11 +8,12 @@ import { rowTarget, tickedTarget } from "../mail/targets.js";
 import { blank, button } from "../ui/controls.js";
 import { h, refill, set } from "../ui/dom.js";
 import { drawRows } from "./canvas.js";
-import { columns, listBar, whereabouts } from "./head.js";
+import { advice, columns, listBar, whereabouts } from "./head.js";
 import { list } from "./list.js";
 import { open, pivot } from "./navigation.js";
 import { Rail } from "./rail.js";
 import { isTicked, selection, tick, tickRange } from "./selection.js";
+import { watchTicks } from "./unticking.js";
 
 export function listPane() {
   const grid = list.scroller.element;
@@ -21,8 +22,9 @@ export function listPane() {
   const rail = new Rail(grid.id);
   const notice = h("div", { class: "notice" });
   const body = h("div", { class: "list-body" }, grid, rail.element, notice);
-  const parts = [listBar(), columns(), body, whereabouts()];
+  const parts = [listBar(), advice(), columns(), body, whereabouts()];
   const pane = h("section", { class: "list", "aria-label": "List" }, ...parts);
+  watchTicks();
   list.moves.listen(() => {
     drawRows();
     rail.draw();
@@ -32,6 +34,7 @@ export function listPane() {
   });
   selection.listen(drawRows);
   collections.listen(drawRows);
+  place.listen(drawRows);
   return pane;
 }
 

@@ -31,6 +31,11 @@ export class Stretch {
     this.total = total;
   }
 
+  /** Whether these are all the rows that the list has. */
+  get whole() {
+    return this.items.length === this.total;
+  }
+
   /** @param {number} position */
   at(position) {
     return this.items[position - this.position];

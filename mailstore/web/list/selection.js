@@ -1,4 +1,4 @@
-// The ticked rows: some, or the whole list except some.
+// The ticked rows. unticking.js keeps them true to the list.
 
 /** @import { Row } from "../mail/listing.js" */
 
@@ -9,13 +9,15 @@ import { number } from "../ui/format.js";
 import { withProgress } from "../ui/toast.js";
 import { list } from "./list.js";
 import { PAGE_LIMIT } from "./rows.js";
+import { WholeList } from "./whole-list.js";
 
 const LONGEST_RANGE = 10_000;
 
 /**
  * @typedef {object} Selection
- * @property {Map<string, Row>} rows the chosen or, with `all`, the exceptions
- * @property {{state: string, total: number}} [all] the list as it was: later mail is not meant
+ * @property {Map<string, Row>} rows those that the page can name, as it last saw them
+ * @property {WholeList} [rest] the others of a long list
+ * @property {boolean} [all] whether it began with "Select all"
  */
 
 /** @type {Signal<Selection>} */
@@ -23,33 +25,43 @@ export const selection = new Signal({ rows: new Map() });
 
 /** @param {Row} row */
 export function isTicked({ id }) {
-  return selection.value.rows.has(id) !== Boolean(selection.value.all);
+  const { rows, rest } = selection.value;
+  return rows.has(id) || Boolean(rest?.has(id));
 }
 
 export function tickedCount() {
-  const { rows, all } = selection.value;
-  return all ? all.total - rows.size : rows.size;
+  const { rows, rest } = selection.value;
+  return rows.size + (rest?.count ?? 0);
 }
 
 export function tickNone() {
   selection.set({ rows: new Map() });
 }
 
+/** While a list loads, the rows on screen are still those of the one before. */
 export function tickAll() {
-  if (!list.rows) return;
-  const all = { state: list.rows.page.state, total: list.rows.stretch.total };
-  selection.set({ rows: new Map(), all });
+  if (!list.rows || list.loading) return;
+  const { stretch, page } = list.rows;
+  // A search that was not understood goes to the server, which refuses to change all it found.
+  if (stretch.whole && !page.warnings && !page.cut_short) {
+    selection.set({ rows: new Map(stretch.items.map((row) => [row.id, row])), all: true });
+  } else selection.set({ rows: new Map(), rest: new WholeList(list.rows), all: true });
 }
 
 /** @param {Row[]} some @param {boolean} ticked */
 export function tick(some, ticked) {
-  const { all } = selection.value;
+  if (list.loading) return;
+  if (!tickedCount()) tickNone();
+  const { rest } = selection.value;
   const rows = new Map(selection.value.rows);
+  rest?.meet(some);
   for (const row of some) {
-    if (ticked === Boolean(all)) rows.delete(row.id);
-    else rows.set(row.id, row);
+    if (ticked && isTicked(row)) continue;
+    rest?.spare(row.id);
+    if (ticked) rows.set(row.id, row);
+    else rows.delete(row.id);
   }
-  selection.set({ rows, all });
+  selection.set({ ...selection.value, rows });
 }
 
 /**

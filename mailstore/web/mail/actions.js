@@ -1,7 +1,8 @@
-// Changing mail. A change to chosen rows shows at once, is rolled back if it fails and can be
-// undone. A change to a whole list, and destroying, ask first.
+// Changing mail. A change to rows that the page can name shows at once, is rolled back if it fails
+// and can be undone. A change to a whole list, and destroying, ask first.
 
-/** @import { Change, Changed } from "../api/types.js" */
+/** @import { Change } from "../api/types.js" */
+/** @import { Advance, Deed } from "./batches.js" */
 /** @import { Row } from "./listing.js" */
 /** @import { Target } from "./targets.js" */
 
@@ -10,12 +11,16 @@ import { Problem } from "../api/http.js";
 import { list } from "../list/list.js";
 import { closeReader, readAlong } from "../list/navigation.js";
 import { selection, tickNone } from "../list/selection.js";
+import { reviewTicks } from "../list/unticking.js";
 import { confirmed } from "../ui/dialog.js";
+import { counted } from "../ui/format.js";
 import { toast, withProgress } from "../ui/toast.js";
-import { doToAll, doToChosen, revert } from "./batches.js";
-import { collectionName } from "./collections.js";
+import { doToRest, doToRows, Outcome, takesInboxOnly } from "./batches.js";
+import { collectionName, collections } from "./collections.js";
 import { foreseen } from "./listing.js";
-import { described, reading } from "./targets.js";
+import { described, nounOf, reading } from "./targets.js";
+import { inTurn } from "./turns.js";
+import { DEFERRED, remember, undo } from "./undo.js";
 
 /** More rows than this take long enough to show progress. */
 const MANY = 200;
@@ -56,28 +61,23 @@ export function tagging(tag, add) {
 /** @type {Action} */
 export const RESTORING = { change: { restore: true }, verb: "Restore", done: "restored" };
 
-/** @type {Changed[]} */
-let undoable = [];
-/** @type {Promise<unknown>} */
-let queue = Promise.resolve();
+const INBOX_ONLY = "Only mail that is in the inbox is archived.";
 
-/** @param {Target | null} target @param {Action} action */
-export async function apply(target, { change, verb, done, how = "" }) {
-  if (!target) return;
+/** @param {Target | null} chosen @param {Action} action */
+export async function apply(chosen, { change, verb, done, how = "" }) {
+  if (!chosen) return;
+  const deed = { change };
+  const inboxOnly = takesInboxOnly(chosen, deed);
+  const target = inboxOnly ? inInbox(chosen) : chosen;
+  if (!target.rows.length && !target.rest?.count) return toast(INBOX_ONLY);
   const doing = `${verb} ${described(target)} ${how}`.trim();
-  const outcome = `${described(target)} ${done} ${how}`.trim().replace(/^all/, "All");
   if (target.all) {
-    const text = "A change to a whole list cannot be undone.";
+    const fate = target.rest ? "This cannot be undone." : "You can undo this.";
+    const text = inboxOnly ? `${INBOX_ONLY} ${fate}` : fate;
     if (!(await confirmed({ title: `${doing}?`, text, action: verb }))) return;
-    return toAll(target, { change }, doing, outcome);
   }
   if (change.seen === false && isOpen(target)) closeReader();
-  const changed = await toChosen(target, { change }, doing);
-  if (!changed) return toast("Accepted. The change will show when the store is back.");
-  // One star is its own announcement.
-  if (change.starred !== undefined && target.rows.length === 1) return;
-  if (changed.length) toast(outcome, { undo });
-  else toast("Nothing needed changing");
+  await carryOut(target, deed, doing, `${done} ${how}`.trim());
 }
 
 /** @param {Target | null} target */
@@ -86,76 +86,117 @@ export async function destroy(target) {
   const doing = `Delete ${described(target)} forever`;
   const question = { title: `${doing}?`, text: "This cannot be undone.", action: "Delete forever" };
   if (!(await confirmed({ ...question, danger: true }))) return;
-  const outcome = `${described(target)} deleted forever`.replace(/^all/, "All");
-  if (target.all) return toAll(target, { destroy: true }, doing, outcome);
-  await toChosen(target, { destroy: true }, doing);
-  toast(outcome);
+  await carryOut(target, { destroy: true }, doing, "deleted forever");
 }
 
 /** What opening does. It is no deed of the user's, so it is not announced and not undone. */
 export function markOpened(/** @type {Target} */ target) {
   const deed = { change: { seen: true } };
-  return shownAtOnce(target, deed, () => inTurn(() => doToChosen(target, deed)));
+  return shownAtOnce(target, deed, () => inTurn(() => doToRows(target, deed, new Outcome())));
 }
 
-export function undo() {
-  return inTurn(async () => {
-    if (!undoable.length) return;
-    await revert(undoable).catch(explain("Undo"));
-    undoable = [];
-    toast("Undone");
-  });
+/** The part of a target that is in the inbox. @param {Target} target @returns {Target} */
+function inInbox(target) {
+  const rows = target.rows.filter(({ folders }) => folders.includes("inbox"));
+  const whole = target.whole && rows.length === target.rows.length;
+  if (!target.rest) return { ...target, rows, whole };
+  const most = collections.value.get("inbox")?.[target.threads ? "threads" : "total"] ?? 0;
+  const rest = { ...target.rest, count: Math.min(target.rest.count, most), exact: false };
+  return { ...target, rows, whole, rest };
+}
+
+/**
+ * Does a deed, and says what came of it.
+ * @param {Target} target
+ * @param {Deed} deed
+ * @param {string} doing "Move 3 messages to Work"
+ * @param {string} done "moved to Work"
+ */
+async function carryOut(target, deed, doing, done) {
+  const outcome = new Outcome();
+  const failure = await (target.rest ? toWholeList : toRows)(target, deed, doing, outcome).catch(
+    (error) => {
+      if (error instanceof Problem) return error;
+      throw error;
+    },
+  );
+  // The server counts a whole list in messages.
+  const inConversations = target.threads && !target.rest;
+  const count = inConversations
+    ? Math.min(outcome.conversations, target.rows.length)
+    : outcome.messages;
+  const said = `${counted(count, inConversations ? nounOf(target) : "message")} ${done}`;
+  const offer = outcome.undo.length && !target.rest ? { undo: () => undo(outcome.undo) } : {};
+  if (failure) {
+    const what = doing.charAt(0).toLowerCase() + doing.slice(1);
+    const text = count ? `${said}, but not the others.` : `Could not ${what}.`;
+    return toast(`${text} ${failure.message}`, { ...offer, failed: true });
+  }
+  if (outcome.deferred) return toast(DEFERRED);
+  if (outcome.missed.size) {
+    const missed = `Left alone: ${counted(outcome.missed.size, "message")} that came or moved since.`;
+    return toast(`${count ? said : `Nothing ${done}`}. ${missed}`, offer);
+  }
+  // One star is its own announcement.
+  const isStar = "change" in deed && deed.change.starred !== undefined;
+  if (isStar && target.rows.length === 1 && !target.all) return;
+  toast(count ? said : "Nothing needed changing", offer);
 }
 
 /**
  * @param {Target} target
- * @param {import("./batches.js").Deed} deed
+ * @param {Deed} deed
  * @param {string} doing
+ * @param {Outcome} outcome
  */
-function toChosen(target, deed, doing) {
+async function toRows(target, deed, doing, outcome) {
+  /** @param {Advance} [advance] */
+  const work = (advance) => doToRows(target, deed, outcome, advance);
   const send = () =>
-    inTurn(async () => {
-      const changed = await (target.rows.length > MANY
-        ? withProgress(doing, (advance) => doToChosen(target, deed, advance))
-        : doToChosen(target, deed));
-      undoable = "change" in deed && changed ? changed : [];
-      return changed;
+    inTurn(() => {
+      remember(outcome.undo);
+      return target.rows.length > MANY ? withProgress(doing, work) : work();
     });
   const ticked = selection.value;
   const wasOpen = isOpen(target);
-  const total = list.rows?.stretch.total;
+  const rows = list.rows;
+  const total = rows?.stretch.total;
   const result = shownAtOnce(target, deed, send);
-  const someLeft = list.rows?.stretch.total !== total;
+  const someLeft = rows?.stretch.total !== total;
   const leaving = someLeft || !("change" in deed) || deed.change.folder || deed.change.restore;
   if (leaving && target.rows.some(({ id }) => ticked.rows.has(id))) tickNone();
   if (leaving && wasOpen) moveOn(someLeft);
-  const rows = list.rows;
-  return result.catch((error) => {
-    if (rows === list.rows) selection.set(ticked);
-    return explain(doing)(error);
-  });
+  const left = selection.value;
+  try {
+    await result;
+  } catch (error) {
+    if (rows === list.rows && !left.rows.size && left === selection.value) selection.set(ticked);
+    reviewTicks();
+    throw error;
+  }
 }
 
 /**
+ * It may take minutes, so later changes do not wait for it.
  * @param {Target} target
- * @param {import("./batches.js").Deed} deed
+ * @param {Deed} deed
  * @param {string} doing
- * @param {string} outcome
+ * @param {Outcome} outcome
  */
-async function toAll(target, deed, doing, outcome) {
+async function toWholeList(target, deed, doing, outcome) {
   tickNone();
   closeReader();
-  undoable = [];
-  await withProgress(doing, (advance) => doToAll(target, deed, advance))
-    .catch(explain(doing))
-    .finally(noteChange);
-  toast(outcome);
+  await withProgress(doing, async (advance) => {
+    await inTurn(async () => remember([]));
+    if (target.rest) await doToRest(target, target.rest, deed, outcome, advance);
+    await doToRows(target, deed, outcome);
+  }).finally(noteChange);
 }
 
 /**
  * @template T
  * @param {Target} target
- * @param {import("./batches.js").Deed} deed
+ * @param {Deed} deed
  * @param {() => Promise<T>} send
  */
 function shownAtOnce(target, deed, send) {
@@ -171,13 +212,6 @@ function shownAtOnce(target, deed, send) {
   return rows.whileEditing(edit, send);
 }
 
-/** Changes reach the server in the order made. @template T @param {() => Promise<T>} write */
-function inTurn(write) {
-  const result = queue.then(write).finally(noteChange);
-  queue = result.catch(() => {});
-  return result;
-}
-
 /** @param {Target} target */
 function isOpen({ threads, rows }) {
   const open = reading.value;
@@ -190,13 +224,4 @@ function isOpen({ threads, rows }) {
 function moveOn(/** @type {boolean} */ hasNext) {
   if (hasNext && list.visible && list.cursor) readAlong();
   else closeReader();
-}
-
-/** @param {string} doing @returns {(error: unknown) => never} */
-function explain(doing) {
-  return (error) => {
-    if (!(error instanceof Problem)) throw error;
-    const what = doing.charAt(0).toLowerCase() + doing.slice(1);
-    throw new Problem(error.code, `Could not ${what}. ${error.message}`);
-  };
 }

@@ -1,75 +1,120 @@
-// Turns a target into the API's batches.
+// Turns a target into the API's batches. Each says what the user saw, so that the server leaves
+// alone whatever has arrived or moved since.
 
-/** @import { Change, Changed } from "../api/types.js" */
-/** @import { Target } from "./targets.js" */
+/** @import { Change } from "../api/types.js" */
+/** @import { Row } from "./listing.js" */
+/** @import { Rest, Target } from "./targets.js" */
 
-import { batch, finished, getThread } from "../api/mailbox.js";
+import { isProblem } from "../api/http.js";
+import { batch, finished, getThread, tz } from "../api/mailbox.js";
 import { collections, isBin } from "./collections.js";
+import { isIn } from "./listing.js";
 
 const BATCH_LIMIT = 1000;
 
 /** @typedef {{change: Change} | {destroy: true}} Deed */
 /** @typedef {(step: {done: number, total: number | null}) => void} Advance */
 
+/** What some batches did. It is filled as they are answered, so it outlasts a failure midway. */
+export class Outcome {
+  messages = 0;
+  conversations = 0;
+  /** The messages that had changed or gone meanwhile. @type {Set<string>} */
+  missed = new Set();
+  /** The batches that take it back. @type {object[]} */
+  undo = [];
+  /** Whether the server has only accepted some of it, for later. */
+  deferred = false;
+
+  /** Sends a batch that names its mail. @param {object} body */
+  async add(body) {
+    const answer = await batch(body);
+    if ("task" in answer) {
+      this.deferred = true;
+      return;
+    }
+    this.messages += answer.altered;
+    this.conversations += answer.altered_threads;
+    for (const id of [...answer.skipped, ...answer.not_found]) this.missed.add(id);
+    this.undo.push(...answer.undo);
+  }
+}
+
 /**
- * @param {Target} target chosen rows
+ * Whether this is Archive in a list that mixes folders. Mail that is filed, sent or unfinished
+ * stays where it is then.
+ * @param {Target} target
  * @param {Deed} deed
+ */
+export function takesInboxOnly({ in: collection }, deed) {
+  const inFolder = collections.value.get(collection)?.kind === "folder";
+  return "change" in deed && deed.change.folder === "archive" && !inFolder;
+}
+
+/**
+ * @param {Target} target
+ * @param {Deed} deed
+ * @param {Outcome} outcome
  * @param {Advance} [advance]
- * @returns {Promise<Changed[] | null>} null if the server has only accepted it, for later
  */
-export async function doToChosen(target, deed, advance) {
-  const ids = target.rows.map(({ id }) => id);
-  /** @type {Changed[] | null} */
-  let changed = [];
-  for (const [done, some] of inBatches(ids)) {
-    const which = target.threads ? { thread_ids: some, in: reach(target, deed) } : { ids: some };
-    const answer = await batch({ ...which, ...deed });
-    changed = changed && answer.changed ? [...changed, ...answer.changed] : null;
-    advance?.({ done: done + some.length, total: ids.length });
-  }
-  return changed;
-}
-
-/**
- * @param {Target} target a whole list
- * @param {Deed} deed
- * @param {Advance} advance
- */
-export async function doToAll({ threads, rows, all, in: collection, q }, deed, advance) {
-  const except_ids = [];
-  for (const { id } of rows) {
-    except_ids.push(...(threads ? (await getThread(id)).messages.map(({ id }) => id) : [id]));
-  }
-  const select = { in: collection, q: q || undefined, state: all?.state, except_ids };
-  await finished((await batch({ select, ...deed })).task, advance);
-}
-
-/** Each message's `before` is the change that puts it back. @param {Changed[]} changed */
-export async function revert(changed) {
-  for (const alike of Map.groupBy(changed, ({ before }) => JSON.stringify(before)).values()) {
-    for (const [, some] of inBatches(alike)) {
-      await batch({ ids: some.map(({ id }) => id), change: some[0]?.before });
+export async function doToRows(target, deed, outcome, advance) {
+  const within = reach(target, deed);
+  const rows = target.messages?.filter((message) => isIn(message, within)) ?? target.rows;
+  const threads = target.threads && !target.messages;
+  const marks = "change" in deed && !deed.change.folder && !deed.change.restore;
+  /** @param {Row} row */
+  const asShown = ({ state, folders: [folder] }) => {
+    if (threads) return { in: within, state };
+    return marks ? {} : { if: { folder } };
+  };
+  let done = 0;
+  for (const [shown, alike] of Map.groupBy(rows, (row) => JSON.stringify(asShown(row)))) {
+    for (let start = 0; start < alike.length; start += BATCH_LIMIT) {
+      const ids = alike.slice(start, start + BATCH_LIMIT).map(({ id }) => id);
+      await outcome.add({ [threads ? "thread_ids" : "ids"]: ids, ...JSON.parse(shown), ...deed });
+      done += ids.length;
+      advance?.({ done, total: rows.length });
     }
   }
 }
 
 /**
+ * @param {Target} target
+ * @param {Rest} rest its own
+ * @param {Deed} deed
+ * @param {Outcome} outcome
+ * @param {Advance} advance
+ */
+export async function doToRest(target, { state, except }, deed, outcome, advance) {
+  const except_ids = [];
+  for (const id of except) except_ids.push(...(target.threads ? await messagesOf(id) : [id]));
+  const select = { in: target.in, q: target.q, tz, state, except_ids };
+  const only = takesInboxOnly(target, deed) ? { if: { folder: "inbox" } } : {};
+  const answer = await batch({ select, ...only, ...deed });
+  if ("task" in answer) {
+    outcome.messages += (await finished(answer.task, advance)).result?.altered ?? 0;
+  }
+}
+
+/** @param {string} thread */
+async function messagesOf(thread) {
+  try {
+    return (await getThread(thread)).messages.map(({ id }) => id);
+  } catch (error) {
+    if (isProblem(error, "not_found")) return [];
+    throw error;
+  }
+}
+
+/**
  * Which messages of a conversation a deed is for. Its row sums up all of them, so clearing a mark
- * or trashing it takes all. Filing it away leaves one's own replies in Sent.
+ * or trashing it takes all. Filing it away from a folder leaves one's own replies in Sent.
  * @param {Target} target
  * @param {Deed} deed
  */
-function reach({ in: collection }, deed) {
-  if (isBin(collection) || !("change" in deed)) return collection;
+function reach(target, deed) {
+  if (isBin(target.in) || !("change" in deed)) return target.in;
   const { seen, starred, remove_tags, folder } = deed.change;
   if (seen || starred === false || remove_tags || folder === "trash") return "all";
-  const inFolder = collections.value.get(collection)?.kind === "folder";
-  return folder === "archive" && !inFolder ? "inbox" : collection;
-}
-
-/** @template T @param {T[]} items @returns {Generator<[number, T[]]>} */
-function* inBatches(items) {
-  for (let start = 0; start < items.length; start += BATCH_LIMIT) {
-    yield [start, items.slice(start, start + BATCH_LIMIT)];
-  }
+  return takesInboxOnly(target, deed) ? "inbox" : target.in;
 }

@@ -15,8 +15,12 @@ const byName = new Intl.Collator(undefined, { numeric: true, sensitivity: "base"
 /** @type {Signal<Map<string, Collection>>} */
 export const collections = new Signal(new Map());
 
+/** After how many days mail in Trash and Spam is destroyed, or null for never. */
+export const trashDays = new Signal(/** @type {number | null} */ (null));
+
 export const loadCollections = coalesced(async () => {
-  const { items } = await getCollections();
+  const { items, trash_days } = await getCollections();
+  trashDays.set(trash_days);
   collections.set(new Map(items.map((collection) => [collection.id, collection])));
 });
 

@@ -9,6 +9,8 @@ import { tz } from "../api/mailbox.js";
 import { conversations } from "../shell/preferences.js";
 import { collections, isBin, isOutgoing } from "./collections.js";
 
+const IDS_LIMIT = 200;
+
 /** @typedef {{in: string, sort: Sort, order: Order, q: string, threads: boolean}} Listing */
 
 /**
@@ -30,6 +32,7 @@ import { collections, isBin, isOutgoing } from "./collections.js";
  * @property {number} [size]
  * @property {string} [draft]
  * @property {Snippet} [snippet]
+ * @property {string} [state] that of the page that it came in
  */
 
 /**
@@ -45,17 +48,31 @@ export function listingOf({ collection, sort, order, q }) {
 
 /**
  * @param {Listing} listing
- * @param {Record<string, string | number>} where `limit`, and `position`, `anchor` or `seek`
+ * @param {Record<string, string | number>} where `limit`, and `position`, `anchor`, `seek` or `ids`
  * @returns {Promise<Page<Row>>}
  */
 export async function getRows({ threads, sort, ...listing }, where) {
   const query = { ...listing, ...where, tz };
-  if (threads) {
-    const page = await request("GET", "/threads", { query });
-    return { ...page, items: page.items.map(conversationRow) };
+  const page = await (threads
+    ? request("GET", "/threads", { query })
+    : request("GET", "/messages", { query: { ...query, sort } }));
+  /** @type {Row[]} */
+  const rows = page.items.map(threads ? conversationRow : messageRow);
+  return { ...page, items: rows.map((row) => ({ ...row, state: page.state })) };
+}
+
+/**
+ * Those that still exist and, of conversations, are still in the collection.
+ * @param {Listing} listing
+ * @param {string[]} ids
+ */
+export async function getRowsById(listing, ids) {
+  const rows = [];
+  for (let start = 0; start < ids.length; start += IDS_LIMIT) {
+    const some = ids.slice(start, start + IDS_LIMIT).join();
+    rows.push(...(await getRows({ ...listing, q: "" }, { ids: some })).items);
   }
-  const page = await request("GET", "/messages", { query: { ...query, sort } });
-  return { ...page, items: page.items.map(messageRow) };
+  return rows;
 }
 
 /** @param {Summary} message @returns {Row} */

@@ -32,7 +32,7 @@ export async function pickFolder(target) {
 export async function pickTag(target) {
   if (!target) return;
   const has = (/** @type {Collection} */ { id }) =>
-    target.all ? target.in === id : target.rows.every(({ tags }) => tags.includes(id));
+    target.rest ? target.in === id : target.rows.every(({ tags }) => tags.includes(id));
   const choices = inTreeOrder().filter(({ kind }) => kind === "tag");
   const tag = await pick("Tag", choices, { kind: "tag", has });
   if (tag) await apply(target, tagging(tag.id, !has(tag)));

@@ -1,17 +1,30 @@
-// What an action is done to.
+// What an action is done to: mail as it was shown when the user chose it.
 
 /** @import { Row } from "./listing.js" */
 
 import { list } from "../list/list.js";
+import { isReading, openId } from "../list/navigation.js";
 import { selection, tickedCount } from "../list/selection.js";
 import { Signal } from "../signal.js";
 import { counted } from "../ui/format.js";
 
 /**
+ * The rows of a ticked list that the page does not name one by one.
+ * @typedef {object} Rest
+ * @property {string} state when the list was ticked
+ * @property {string[]} except ids of rows
+ * @property {number} count
+ * @property {boolean} exact if not, `count` is an upper bound
+ */
+
+/**
  * @typedef {object} Target
  * @property {boolean} threads whether the rows are conversations
- * @property {Row[]} rows those meant or, with `all`, those spared
- * @property {{state: string, total: number}} [all] the whole list, as it was at `state`
+ * @property {Row[]} rows
+ * @property {Row[]} [messages] those of the one conversation, if they are on screen
+ * @property {Rest} [rest]
+ * @property {boolean} [all] whether it was chosen with "Select all"
+ * @property {boolean} [whole] whether it is every row of its list
  * @property {string} in the collection that they were chosen in
  * @property {string} q
  */
@@ -27,24 +40,32 @@ export function rowTarget(...rows) {
 
 /** @returns {Target | null} */
 export function tickedTarget() {
-  if (!tickedCount()) return null;
-  const { rows, all } = selection.value;
-  // A row may have changed since it was ticked.
-  const fresh = new Map(list.rows?.stretch.items.map((row) => [row.id, row]));
-  return { ...rowTarget(), rows: [...rows.values()].map((row) => fresh.get(row.id) ?? row), all };
+  if (!tickedCount() || !list.rows) return null;
+  const { rows, all, rest } = selection.value;
+  const { items, total } = list.rows.stretch;
+  const target = { ...rowTarget(), rows: [...rows.values()], all, whole: tickedCount() === total };
+  if (!rest) return target;
+  const { state, count, exact } = rest;
+  return { ...target, rest: { state, count, exact, except: rest.exceptions(items) } };
 }
 
-/** What a key acts on: the ticked rows, else the cursor's, else what is open. */
+/** What a key acts on: the ticked rows, else what is open, else the cursor's row if it shows. */
 export function currentTarget() {
-  const row = list.cursor?.row;
-  const isOpen = reading.value?.rows[0]?.thread === row?.thread;
-  return tickedTarget() ?? (row && !isOpen ? rowTarget(row) : reading.value);
+  const ticked = list.visible && tickedTarget();
+  if (ticked) return ticked;
+  if (reading.value) return reading.value;
+  const row = list.loading ? undefined : list.cursorOnScreen()?.row;
+  // While the reader loads, the row stands in for what it will show.
+  return row && (!isReading() || row.id === openId()) ? rowTarget(row) : null;
 }
 
-/** "3 conversations", or "all 100,000 messages". @param {Target} target */
-export function described({ threads, rows, all }) {
-  const noun = threads ? "conversation" : "message";
-  if (!all) return counted(rows.length, noun);
-  const total = all.total - rows.length;
-  return `${rows.length || total === 1 ? "" : "all "}${counted(total, noun)}`;
+/** @param {Target} target */
+export const nounOf = ({ threads }) => (threads ? "conversation" : "message");
+
+/** "3 conversations", "all 100,000 messages" or "up to 99,998 messages". @param {Target} target */
+export function described(target) {
+  const { rows, rest, all, whole } = target;
+  const count = rows.length + (rest?.count ?? 0);
+  const bound = rest?.exact === false ? "up to " : all && whole && count > 1 ? "all " : "";
+  return bound + counted(count, nounOf(target));
 }

@@ -41,6 +41,6 @@ export function discard(target) {
 
 /** @param {Target | null} target */
 export function toggleStar(target) {
-  const all = target?.all ? target.in === "starred" : target?.rows.every((row) => row.starred);
+  const all = target?.rest ? target.in === "starred" : target?.rows.every((row) => row.starred);
   return apply(target, starring(!all));
 }

@@ -8,7 +8,7 @@ import { Problem } from "../api/http.js";
 import { getMessage, getThread } from "../api/mailbox.js";
 import { respond } from "../compose/composer.js";
 import { list } from "../list/list.js";
-import { closeReader, pivot, readAlong } from "../list/navigation.js";
+import { closeReader, pivot, step } from "../list/navigation.js";
 import { chip } from "../list/row.js";
 import { markOpened } from "../mail/actions.js";
 import { collectionName, isBin } from "../mail/collections.js";
@@ -169,8 +169,10 @@ function targetOf(messages) {
   const within = bin ?? (rows.some((row) => isIn(row, collection)) ? collection : "all");
   if (!thread || !last) return { threads: false, rows, in: within, q: "" };
   const tags = [...new Set(rows.flatMap((row) => row.tags))];
-  const whole = { ...last, id: last.thread, tags, starred: rows.some((row) => row.starred) };
-  return { threads: true, rows: [whole], in: within, q: "" };
+  const folders = [...new Set(rows.flatMap((row) => row.folders))];
+  const starred = rows.some((row) => row.starred);
+  const whole = { ...last, id: last.thread, tags, folders, starred };
+  return { threads: true, rows: [whole], messages: rows, in: within, q: "" };
 }
 
 /** @param {Problem} problem */
@@ -185,10 +187,6 @@ function showProblem({ code, message }) {
 }
 
 function drawBar() {
-  const step = (/** @type {number} */ by) => () => {
-    list.step(by);
-    readAlong();
-  };
   bar.classList.toggle("starred", Boolean(reading.value?.rows[0]?.starred));
   // The buttons stay while the next message loads, so that they do not blink.
   if (!reading.value && shown) return;
@@ -197,8 +195,8 @@ function drawBar() {
     iconButton("back", "Back to the list", closeReader),
     reading.value && toolbar(() => reading.value),
     h("span", { class: "grow" }),
-    iconButton("up", "Previous", step(-1), { class: "icon-button step" }),
-    iconButton("down", "Next", step(1), { class: "icon-button step" }),
+    iconButton("up", "Previous", () => step(-1), { class: "icon-button step" }),
+    iconButton("down", "Next", () => step(1), { class: "icon-button step" }),
   );
 }
 

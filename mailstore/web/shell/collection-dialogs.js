@@ -1,6 +1,7 @@
 /** @import { Collection } from "../api/types.js" */
 
 import { noteChange } from "../api/connection.js";
+import { Problem } from "../api/http.js";
 import { createCollection, deleteCollection, finished, updateCollection } from "../api/mailbox.js";
 import { collections, inTreeOrder, lineage, loadCollections, pathOf } from "../mail/collections.js";
 import { go, place, startOf } from "../mail/place.js";
@@ -23,10 +24,17 @@ export function editCollectionDialog(id) {
   if (!collection) return;
   const { kind } = collection;
   const { fields, values } = editor(collection);
-  const submit = () => updateCollection(id, values()).then(loadCollections);
+  const shown = values();
+  // A field that was left as it was shown may have been changed elsewhere meanwhile.
+  const submit = () => {
+    const { name, parent_id } = values();
+    const renamed = name === shown.name ? {} : { name };
+    const moved = parent_id === shown.parent_id ? {} : { parent_id };
+    return updateCollection(id, { ...renamed, ...moved }).then(loadCollections);
+  };
   const erase = () => {
     link.closest("dialog")?.close();
-    return remove(collection);
+    return remove(id);
   };
   const link = button(`Delete this ${kind}`, erase, { class: "link danger" });
   return ask({ title: `Edit ${kind}`, action: "Save", submit }, ...fields, link);
@@ -48,11 +56,30 @@ function editor({ id, kind, name, parent_id }) {
 }
 
 /** @param {Collection} collection */
-async function remove({ id, kind, name, total }) {
+function fateOf({ kind, total }) {
   const fate = kind === "tag" ? "will lose the tag, and stay in place" : "will move to Trash";
-  const text = total ? `${counted(total, "message")} ${fate}.` : "It is empty.";
-  const title = `Delete “${name}”?`;
-  if (!(await confirmed({ title, text, action: "Delete", danger: true }))) return;
+  return total ? `${counted(total, "message")} ${fate}.` : "It is empty.";
+}
+
+/** Asks again if mail came or went while it asked. @param {string} id */
+async function agreedToRemove(id) {
+  for (let agreed = ""; ; ) {
+    await loadCollections();
+    const collection = collections.value.get(id);
+    if (!collection) throw new Problem("not_found", "It has been deleted already.");
+    const text = fateOf(collection);
+    if (text === agreed) return collection;
+    const title = `Delete “${collection.name}”?`;
+    if (!(await confirmed({ title, text, action: "Delete", danger: true }))) return null;
+    agreed = text;
+  }
+}
+
+/** @param {string} id */
+async function remove(id) {
+  const collection = await agreedToRemove(id);
+  if (!collection) return;
+  const { name } = collection;
   if (place.value.collection === id) go(startOf("inbox"));
   const accepted = await deleteCollection(id);
   if (accepted) await withProgress(`Delete ${name}`, (advance) => finished(accepted.task, advance));

@@ -6,12 +6,13 @@
 import { compose, respond } from "../compose/composer.js";
 import { askWhereToJump } from "../list/jump.js";
 import { list } from "../list/list.js";
-import { closeReader, open, pivot, readAlong, sortBy } from "../list/navigation.js";
+import { closeReader, open, pivot, sortBy, step } from "../list/navigation.js";
 import { isTicked, tick, tickAll, tickedCount, tickNone } from "../list/selection.js";
-import { apply, marking, moving, undo } from "../mail/actions.js";
+import { apply, marking, moving } from "../mail/actions.js";
 import { pickFolder, pickPlace, pickTag } from "../mail/pickers.js";
 import { currentTarget } from "../mail/targets.js";
 import { discard, toggleStar } from "../mail/toolbar.js";
+import { undo } from "../mail/undo.js";
 import { focusedCard, foldAll, scrollReader, stepCard } from "../reader/reader.js";
 import { openDialog } from "../ui/dialog.js";
 import { h, present } from "../ui/dom.js";
@@ -85,7 +86,7 @@ const BINDINGS = {
     [["s"], "Star or unstar", () => toggleStar(currentTarget())],
     [["I"], "Mark as read", () => act(marking(true))],
     [["U"], "Mark as unread", () => act(marking(false))],
-    [["z"], "Undo", undo],
+    [["z"], "Undo", () => undo()],
   ],
 };
 
@@ -123,12 +124,6 @@ function isCommand({ key, target, ctrlKey, metaKey, altKey, defaultPrevented }) 
   if (key.length === 1 && key !== " ") return shortcuts.value;
   // Enter, Space and the arrows mean something of their own on a button or in the reader.
   return key === "Escape" || target === list.scroller.element || target === document.body;
-}
-
-/** @param {number} by */
-function step(by) {
-  list.step(by);
-  return readAlong();
 }
 
 /** @param {Action} action */
