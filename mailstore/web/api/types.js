@@ -26,6 +26,16 @@
 
 /** @typedef {{text: string, ranges: [number, number][]}} Snippet */
 
+/** @typedef {"sent" | "pending" | "delayed" | "held" | "cancelled" | "failed"} DeliveryStatus */
+
+/**
+ * @typedef {object} Delivery
+ * @property {DeliveryStatus} status
+ * @property {number} recipients
+ * @property {number} sent
+ * @property {{email: string, status: DeliveryStatus, detail: string | null}[]} unsent
+ */
+
 /**
  * @typedef {object} Summary
  * @property {string} id
@@ -43,6 +53,7 @@
  * @property {string} preview
  * @property {boolean} has_attachments
  * @property {string} [draft_id]
+ * @property {Delivery} [delivery]
  * @property {Snippet} [snippet]
  */
 
