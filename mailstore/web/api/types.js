@@ -169,6 +169,7 @@
  * @property {string[]} scopes
  * @property {string} created_at
  * @property {string | null} expires_at
+ * @property {"password" | "session" | "operator" | "unknown"} made_by
  * @property {boolean} current
  */
 
