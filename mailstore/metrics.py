@@ -22,6 +22,25 @@ COMMIT_RETRIES = Counter("mailstore_commit_retries", "Plans that another worker'
 CACHE_LOOKUPS = Counter(
     "mailstore_cache_lookups", "Look-ups of pages and rendered bodies", ["level", "result"]
 )
+# Each worker measures the queue of the whole store, so theirs must not be added up.
+OUTBOX_MESSAGES = Gauge(
+    "mailstore_outbox_messages",
+    "Sent messages that have yet to go out to some recipient",
+    ["status"],
+    multiprocess_mode="livemax",
+)
+OUTBOX_OLDEST_SECONDS = Gauge(
+    "mailstore_outbox_oldest_seconds",
+    "How long the oldest of them that is not held has waited",
+    multiprocess_mode="livemax",
+)
+OUTBOX_RECIPIENTS = Counter(
+    "mailstore_outbox_recipients", "Attempts to send to a recipient", ["outcome"]
+)
+WEBHOOK_POSTS = Counter("mailstore_webhook_posts", "Attempts to post an event", ["outcome"])
+for _outcome in ("sent", "deferred", "failed"):  # a rate misses the count that begins a series
+    OUTBOX_RECIPIENTS.labels(_outcome)
+    WEBHOOK_POSTS.labels(_outcome)
 TASK_BACKLOG = Gauge(
     "mailstore_task_backlog",
     "Tasks that are running, or are due and wait for their turn",

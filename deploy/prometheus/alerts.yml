@@ -63,3 +63,30 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations: {summary: Over 100 tasks are running or waiting for their turn.}
+
+      # Every server measures the same queue, that of the whole store.
+      - alert: MailstoreMailStuck
+        expr: max(mailstore_outbox_oldest_seconds) > 1800
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: Outgoing mail has waited for over half an hour.}
+
+      - alert: MailstoreMailHeld
+        expr: max(mailstore_outbox_messages{status="held"}) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: Outgoing mail waits for the operator to release or cancel it.}
+
+      - alert: MailstoreMailRefused
+        expr: |
+          sum(increase(mailstore_outbox_recipients_total{outcome="failed"}[1h])) >= 5
+            and sum(increase(mailstore_outbox_recipients_total{outcome="failed"}[1h]))
+              > sum(increase(mailstore_outbox_recipients_total{outcome="sent"}[1h]))
+        labels: {severity: critical}
+        annotations: {summary: Most recipients of outgoing mail fail.}
+
+      - alert: MailstoreWebhookFailing
+        expr: sum(increase(mailstore_webhook_posts_total{outcome!="sent"}[20m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: The webhook does not take its events.}

@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from mailstore.cli import account, analyze, check, cluster, copy, migrate, recover, serve, transfer
+from mailstore.cli import (
+    account,
+    analyze,
+    check,
+    cluster,
+    copy,
+    migrate,
+    outbox,
+    recover,
+    serve,
+    transfer,
+)
 from mailstore.errors import MailstoreError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -17,6 +28,7 @@ app.command("import")(transfer.import_)
 app.command()(transfer.export)
 app.command()(check.check)
 app.command()(recover.recover)
+app.add_typer(outbox.app, name="outbox")
 app.command()(copy.copy)
 app.command()(migrate.migrate)
 app.add_typer(cluster.app, name="cluster")

@@ -1,5 +1,6 @@
 """The settings of `serve` for mail that comes and goes, and the parts that they turn on."""
 
+import asyncio
 from collections.abc import AsyncIterator, MutableMapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from mailstore.jobs import outbox, webhook
+from mailstore.jobs.backlog import Backlog
 from mailstore.jobs.relay import parse_relay
 from mailstore.jobs.sending import SendingLimits
 from mailstore.mailbox.worker import Worker
@@ -27,7 +29,12 @@ def _option(name: str, help: str, *, metavar: str, min: int | None = None) -> ob
 
 
 Lmtp = Annotated[
-    str | None, _option("lmtp", "Take mail from the mail server here.", metavar="HOST:PORT")
+    str | None,
+    _option(
+        "lmtp",
+        "Take mail from the mail server here. Add ?from=ADDRESS,… to admit only those clients.",
+        metavar="HOST:PORT",
+    ),
 ]
 RelayUrl = Annotated[
     str | None,
@@ -83,12 +90,17 @@ async def running_post(
     async with AsyncExitStack() as stack:
         relay = parse_relay(settings.relay) if settings.relay else None
         handlers[outbox.KIND] = outbox.Outbox(worker, relay, settings.retry_hours * 3600)
+        measuring = asyncio.create_task(Backlog(worker.engine).watch())
+        stack.push_async_callback(asyncio.wait, [measuring])
+        stack.callback(measuring.cancel)
         if settings.webhook:
             endpoint = webhook.parse_endpoint(settings.webhook, settings.webhook_secret)
             hook = webhook.Webhook(endpoint, runner)
             stack.push_async_callback(hook.close)
             worker.delivery_hooks.append(hook.hook)
             handlers[webhook.KIND] = hook.post
+        else:
+            handlers[webhook.KIND] = webhook.keep_event
         if settings.lmtp:
             await stack.enter_async_context(serving_lmtp(worker, *parse_listener(settings.lmtp)))
         yield

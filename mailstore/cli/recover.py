@@ -5,11 +5,12 @@ from typing import Annotated
 
 import typer
 
-from mailstore.accounts import directory
+from mailstore.accounts import directory, tokens
 from mailstore.cli.check import describe
 from mailstore.cli.options import Store, run
 from mailstore.engines.url import is_url, parse_url
 from mailstore.errors import InvalidRequest, NotFound
+from mailstore.jobs import queue, webhook
 from mailstore.jobs.checking import verdict
 from mailstore.jobs.parking import replaying
 from mailstore.jobs.recovery import renew_epoch
@@ -24,13 +25,25 @@ def recover(
         str | None,
         typer.Option(help="First take this datacenter, whose nodes are removed, off the keyspace."),
     ] = None,
+    keep_tokens: Annotated[
+        bool,
+        typer.Option("--keep-tokens", help="End no session or token, though revoked ones work."),
+    ] = False,
+    keep_sending: Annotated[
+        bool,
+        typer.Option("--keep-sending", help="Hold no outgoing mail, though some may go twice."),
+    ] = False,
 ) -> None:
-    """After a restore or a lost site, with the servers stopped: repair, and void old states."""
+    """After a restore or a lost site, with the servers stopped: make the store safe to serve.
+
+    It repairs, voids old states, ends all sessions and tokens, and holds outgoing mail.
+    """
     if lost_dc:
         _forget_datacenter(store, lost_dc)
 
     async def work(worker: Worker) -> bool:
-        engine, is_clean = worker.engine, True
+        engine, is_clean, held = worker.engine, True, 0
+        worker.delivery_hooks.append(webhook.leave_event)
         accounts = (
             [await directory.find(engine, address)]
             if address
@@ -39,13 +52,21 @@ def recover(
         for account in accounts:
             with suppress(NotFound):  # it was being removed
                 mailbox = Mailbox(worker, account.id)
+                if not keep_tokens:
+                    await tokens.revoke_all(engine, account)
                 report = await verdict.check(mailbox, repair=True)
                 await renew_epoch(mailbox)
+                if not keep_sending:
+                    held += await queue.hold(mailbox)
                 # If a single replica is left, the servers look for these only once an hour.
                 await replaying.chore(worker, account.id)
                 head = await heads.current(mailbox)
                 print(f"{describe(account.address, report)}\n  new state: {head.state}", flush=True)
                 is_clean &= not report.differences
+        if not keep_tokens:
+            print("Sessions and tokens are ended. To make a token: mailstore account token ADDRESS")
+        if held:
+            print(f"Outgoing messages held: {held:,}. To see them: mailstore outbox list")
         return is_clean
 
     if not run(store, work):

@@ -1,48 +1,37 @@
 """The task that takes sent mail to its recipients: straight to accounts here, else to the relay.
 
-The task's result, each recipient's outcome, is also its checkpoint. A recipient is tried only
-while it is pending there, so a kill just before an acceptance is recorded repeats that one, and
-nothing loses one.
+A recipient is tried only while its recorded outcome is pending, so a kill just before an acceptance
+is recorded repeats that one, and nothing loses one. The sender is told only what has been recorded,
+and every attempt ends by telling what is still untold.
 """
 
+import logging
 import time
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Awaitable
 from contextlib import aclosing
 from dataclasses import dataclass
 
-import msgspec
-from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from mailstore.accounts import directory
 from mailstore.accounts.model import Account
-from mailstore.errors import InvalidRequest, NotFound, OverQuota, TryLater
-from mailstore.jobs import parcels
+from mailstore.errors import InvalidRequest, MailstoreError, NotFound, OverQuota, TryLater
+from mailstore.jobs import notices, parcels
 from mailstore.jobs.delivery import deliver
-from mailstore.jobs.relay import Outcome, Relay, submit
+from mailstore.jobs.progress import Envelope, Progress, progress_of, record, show
+from mailstore.jobs.relay import Outcome, Relay, Status, submit, without_text
 from mailstore.mailbox.worker import Mailbox, Worker
-from mailstore.mime.compose import compose
-from mailstore.mime.compose_fields import wire_address
-from mailstore.mime.message import Address, Mail
-from mailstore.tasks.lease import Lease
-from mailstore.tasks.rows import Task
+from mailstore.metrics import OUTBOX_RECIPIENTS
+from mailstore.tasks.lease import Lease, LeaseLost
+
+log = logging.getLogger(__name__)
 
 KIND = "send"
 PATIENCE = 4 * 86400  # RFC 5321 section 4.5.4.1
-PARCEL_LIFETIME = 90 * 86400  # only an orphan lasts that long; the task discards its own
-
-
-class Envelope(Struct, frozen=True):
-    """The task's payload. The message is the parcel that has the task's id."""
-
-    sender: str
-    recipients: tuple[str, ...]
-    size: int
-    subject: str
-    message_id: str
-
-
-class Result(Struct, frozen=True):
-    recipients: list[Outcome]
+WARN_AFTER = 4 * 3600
+PARCEL_LIFETIME = 90 * 86400  # only an orphan or held mail lasts that long
+_CRASHED = "The server met an error of its own."
 
 
 @dataclass(frozen=True)
@@ -54,49 +43,50 @@ class Outbox:
     patience: float = PATIENCE
 
     async def __call__(self, lease: Lease) -> None:
-        envelope = msgpack.decode(lease.task.payload, type=Envelope)
         mailbox = Mailbox(self.worker, lease.account)
         account = await directory.get(self.worker.engine, lease.account)
         if account is None:
             raise NotFound("The account was removed.")
         if not lease.state.result:
-            await _save(lease, [Outcome(recipient) for recipient in envelope.recipients])
+            await record(lease)
 
-        if _having(lease, "pending"):
-            await self._attempt(lease, mailbox, account, envelope)
-        if waiting := _having(lease, "pending"):
-            if time.time() < lease.task.created_at + self.patience:
-                raise TryLater(waiting[0].detail or "")
-            await _record(lease, [Outcome(one.email, "failed", one.detail) for one in waiting])
+        progress = _progress(lease)
+        if progress.pending and not progress.checkpoint.held:
+            if not await _succeeds(lease, self._attempt(lease, mailbox, account)):
+                await _conclude(lease, "pending", _CRASHED)
+            if time.time() >= progress.waiting_since + self.patience:
+                await self._give_up(lease)
+        if not await _succeeds(lease, self._tell(lease, mailbox, account)):
+            raise TryLater(_CRASHED)
 
-        if failed := _having(lease, "failed"):
-            notice = _notice(account, envelope, failed, lease.task)
-            await deliver(self.worker, account, notice, sender="", over_quota=True)
+        progress = _progress(lease)
+        if progress.pending:
+            raise TryLater(progress.pending[0].detail or "")
         await parcels.discard(mailbox, lease.task.id)
-        if failed:
+        if failed := progress.failed:
             others = f" and {len(failed) - 1} more" if len(failed) > 1 else ""
             raise InvalidRequest(f"Not delivered to {failed[0].email}{others}. {failed[0].detail}")
 
-    async def _attempt(
-        self, lease: Lease, mailbox: Mailbox, account: Account, envelope: Envelope
-    ) -> None:
-        waiting = [one.email for one in _having(lease, "pending")]
+    async def _attempt(self, lease: Lease, mailbox: Mailbox, account: Account) -> None:
+        progress = _progress(lease)
+        envelope = progress.envelope
         if account.suspended:  # what a stolen password has queued must stop too
-            await _fail(lease, waiting, "The account was suspended.")
+            await _conclude(lease, "failed", "The account was suspended.")
             return
         raw = await parcels.load(mailbox, lease.task.id, envelope.size)
         if raw is None:
-            await _fail(lease, waiting, "The message waited too long.")
+            await _conclude(lease, "failed", "The message waited too long.")
             return
 
         outside = []
-        for email in waiting:
+        for email in [one.email for one in progress.pending]:
             if recipient := await directory.resolve(self.worker.engine, email):
                 await _record(lease, [await self._hand_to(recipient, email, envelope, raw)])
             else:
                 outside.append(email)
         if outside and self.relay is None:
-            await _fail(lease, outside, "It is no account here, and this server has no relay.")
+            detail = "It is no account here, and this server has no relay."
+            await _record(lease, [Outcome(email, "failed", detail) for email in outside])
         elif outside and self.relay:
             async with aclosing(submit(self.relay, envelope.sender, outside, raw)) as attempt:
                 async for outcomes in attempt:
@@ -111,46 +101,60 @@ class Outbox:
             return Outcome(email, "failed", "Its mailbox is full.")
         except NotFound:
             return Outcome(email, "failed", "Its account was removed.")
+        except MailstoreError:  # one mailbox's trouble must not hold up the other recipients
+            return Outcome(email, "pending", "Its mailbox cannot take mail at the moment.")
         return Outcome(email, "sent")
 
+    async def _give_up(self, lease: Lease) -> None:
+        if pending := _progress(lease).pending:
+            why = f"It was tried for {self.patience / 3600:g} hours."
+            await _record(lease, [Outcome(o.email, "failed", f"{why} {o.detail}") for o in pending])
 
-def _outcomes(lease: Lease) -> list[Outcome]:
-    return msgspec.json.decode(lease.state.result, type=Result).recipients
+    async def _tell(self, lease: Lease, mailbox: Mailbox, account: Account) -> None:
+        progress = _progress(lease)
+        await show(mailbox, progress)
+        told = progress.checkpoint
+        if failed := [one for one in progress.failed if one.email not in told.reported]:
+            await self._post(account, notices.of_failure(account, progress, failed))
+            told = replace(told, reported=(*told.reported, *(one.email for one in failed)))
+            await record(lease, checkpoint=told)
+        is_late = time.time() >= progress.waiting_since + WARN_AFTER
+        if progress.pending and is_late and not told.warned:
+            gives_up_at = int(progress.waiting_since + self.patience)
+            await self._post(account, notices.of_delay(account, progress, gives_up_at))
+            await record(lease, checkpoint=replace(told, warned=True))
+
+    async def _post(self, account: Account, notice: bytes) -> None:
+        await deliver(self.worker, account, notice, sender="", over_quota=True)
 
 
-def _having(lease: Lease, status: str) -> list[Outcome]:
-    return [one for one in _outcomes(lease) if one.status == status]
+def _progress(lease: Lease) -> Progress:
+    return progress_of(lease.task, lease.state)
 
 
-async def _fail(lease: Lease, emails: Iterable[str], detail: str) -> None:
-    await _record(lease, [Outcome(email, "failed", detail) for email in emails])
+async def _succeeds(lease: Lease, step: Awaitable[None]) -> bool:
+    """Keeps an unforeseen error from the runner, which would fail the task and tell nobody."""
+    try:
+        await step
+    except (TryLater, LeaseLost):
+        raise
+    except Exception:
+        log.exception("Task %s (send) crashed", lease.task.id)
+        return False
+    return True
 
 
-async def _record(lease: Lease, news: Iterable[Outcome]) -> None:
-    latest = {one.email: one for one in (*_outcomes(lease), *news)}
-    await _save(lease, list(latest.values()))
+async def _conclude(lease: Lease, status: Status, detail: str) -> None:
+    """Gives all pending recipients one outcome."""
+    await _record(lease, [Outcome(one.email, status, detail) for one in _progress(lease).pending])
 
 
-async def _save(lease: Lease, outcomes: list[Outcome]) -> None:
-    done = sum(one.status != "pending" for one in outcomes)
-    await lease.save(done=done, total=len(outcomes), result=msgspec.json.encode(Result(outcomes)))
-
-
-def _notice(account: Account, envelope: Envelope, failed: list[Outcome], task: Task) -> bytes:
-    """The same bytes at every attempt, so that it is delivered once."""
-    domain = wire_address(account.address).rpartition("@")[2]
-    reasons = "".join(f"{one.email}\n    {one.detail}\n\n" for one in failed)
-    return compose(
-        Mail(
-            sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
-            to=(Address(account.name or None, account.address),),
-            subject=f"Not delivered: {envelope.subject}",
-            sent_at=task.created_at,
-            message_id=f"{task.id}@{domain}",
-            in_reply_to=(envelope.message_id,),
-            references=(envelope.message_id,),
-            headers=(("Auto-Submitted", "auto-replied"),),
-            text=f"Your message could not be delivered to:\n\n{reasons}"
-            "It will not be tried again. Your copy is in Sent.\n",
-        )
-    )
+async def _record(lease: Lease, news: list[Outcome]) -> None:
+    await record(lease, news)
+    kinds = Counter((one.status, without_text(one.detail or "")) for one in news)
+    for (status, reason), count in kinds.items():
+        outcome = "deferred" if status == "pending" else status
+        OUTBOX_RECIPIENTS.labels(outcome).inc(count)
+        if status != "sent":
+            fields = {"account": lease.account, "task": lease.task.id, "recipients": count}
+            log.warning("Outgoing mail %s. %s", outcome, reason, extra={"fields": fields})

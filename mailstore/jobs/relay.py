@@ -1,6 +1,7 @@
 """The SMTP client that hands outgoing mail to the operator's relay."""
 
 import asyncio
+import re
 import ssl
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
@@ -20,6 +21,11 @@ _TIMEOUT = 60
 _END_OF_DATA_TIMEOUT = 600  # RFC 5321 section 4.5.3.2.6: giving up here may double the mail
 _BLOCK = 256 * 1024
 _NEEDS_SIGN_IN = 530
+_TOO_MUCH = 552
+_ENHANCED_CODE = re.compile(r"[245]\.\d{1,3}\.\d{1,3}\b")  # RFC 3463
+_ANSWER = re.compile(rf"(The relay answered: -?\d+(?: {_ENHANCED_CODE.pattern})?).*")
+
+Status = Literal["pending", "sent", "failed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +43,7 @@ class Outcome:
     """Where the mail to one recipient stands."""
 
     email: str
-    status: Literal["pending", "sent", "failed"] = "pending"
+    status: Status = "pending"
     detail: str | None = None
 
 
@@ -117,7 +123,7 @@ async def _transact(
     if international and client.supports_extension("smtputf8"):
         options += ["SMTPUTF8", "BODY=8BITMIME"]
     elif international:
-        detail = "The relay does not take international addresses (SMTPUTF8)."
+        detail = "The message has an international address, and the relay lacks SMTPUTF8."
         refused.update({one: Outcome(one, "failed", detail) for one in international})
 
     if len(refused) < len(recipients):
@@ -127,7 +133,7 @@ async def _transact(
             try:
                 await client.rcpt(recipient, encoding="utf-8")
             except SMTPResponseException as error:
-                refused[recipient] = _refusal(recipient, error)
+                refused[recipient] = _refusal_of_recipient(recipient, error)
     if len(refused) < len(recipients):
         await _send_data(client, raw)
     return Outcome("", "sent")
@@ -153,6 +159,19 @@ def _refusal(email: str, error: Exception) -> Outcome:
     code = error.code if isinstance(error, SMTPResponseException) else 0
     final = code >= 500 and code != _NEEDS_SIGN_IN
     return Outcome(email, "failed" if final else "pending", _describe(error))
+
+
+def _refusal_of_recipient(email: str, error: SMTPResponseException) -> Outcome:
+    """552 here means too many recipients, unless it names another cause (RFC 5321, 4.5.3.1.10)."""
+    cause = _ENHANCED_CODE.match(error.message)
+    if error.code == _TOO_MUCH and (cause is None or cause[0].endswith(".5.3")):
+        return Outcome(email, "pending", _describe(error))
+    return _refusal(email, error)
+
+
+def without_text(detail: str) -> str:
+    """For the log: of the relay's answer only the codes, since its text may quote the mail."""
+    return _ANSWER.sub(r"\1", detail)
 
 
 def _describe(error: Exception) -> str:

@@ -1,10 +1,10 @@
 """Accepting mail to send. One commit files it in Sent and writes the task that `outbox` does."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, msgpack, structs
 
 from mailstore.accounts import limits
 from mailstore.accounts.limits import Allowance
@@ -19,11 +19,13 @@ from mailstore.errors import (
 )
 from mailstore.jobs import drafts, outbox, parcels
 from mailstore.jobs.letters import Letter, Written, mail_of, write_out
+from mailstore.jobs.progress import Envelope
 from mailstore.jobs.repeats import unless_repeated
 from mailstore.mailbox import messages
+from mailstore.mailbox.deliveries import delivery_of
 from mailstore.mailbox.intake import commit_arrival
 from mailstore.mailbox.messages import Edit, Stored
-from mailstore.mailbox.model import SENT, Filing, Head, Location
+from mailstore.mailbox.model import SENT, Filing, Head, Location, Unsent
 from mailstore.mailbox.plan import Plan
 from mailstore.mailbox.receipts import Once
 from mailstore.mailbox.worker import Mailbox
@@ -132,12 +134,12 @@ async def _queue(
     raw, mail = without_bcc(written.raw), written.mail
     assert mail.sender
     assert mail.message_id
-    envelope = outbox.Envelope(
+    envelope = Envelope(
         wire_address(mail.sender.email), recipients, len(raw), mail.subject, mail.message_id
     )
-    task = new_task(outbox.KIND, msgpack.encode(envelope))
+    task = new_task(outbox.KIND, b"")  # the commit fills it in, once the copy has an id
     await parcels.store(mailbox, task.id, raw, ttl=outbox.PARCEL_LIFETIME)
-    operation = partial(_file, outgoing, written, task)
+    operation = partial(_file, outgoing, written, task, envelope, mailbox.quota)
     async with parcels.unless_refused(mailbox, task.id), runner.causing(mailbox.account, task):
         sent, head = await commit_arrival(mailbox, written.arrival, operation, once=once)
     if sent.task != task.id:
@@ -146,15 +148,24 @@ async def _queue(
 
 
 async def _file(
-    outgoing: _Outgoing, written: Written, task: Task, plan: Plan, body: Location
+    outgoing: _Outgoing,
+    written: Written,
+    task: Task,
+    envelope: Envelope,
+    quota: int | None,
+    plan: Plan,
+    body: Location,
 ) -> Sent:
+    """`plan.mailbox` is that of whoever began the commit, and need not have the quota."""
     ids = plan.ids
     if draft := outgoing.draft:
         await drafts.destroy(plan, draft.id, [ids.message(draft.header.number)])
     if outgoing.reply_to_id:
         await messages.change(plan, [ids.message_number(outgoing.reply_to_id)], Edit(answered=True))
-    copy = Stored(written.arrival, body, Filing(SENT, seen=True))
-    header = await messages.add(plan, copy, quota=plan.mailbox.quota)
-    plan.write(put_task(task))
+    unsent = [Unsent(email, "pending") for email in envelope.recipients]
+    filing = Filing(SENT, seen=True, delivery=delivery_of(len(unsent), unsent))
+    header = await messages.add(plan, Stored(written.arrival, body, filing), quota=quota)
+    payload = msgpack.encode(structs.replace(envelope, copy=ids.message(header.number)))
+    plan.write(put_task(replace(task, payload=payload)))
     thread_id = ids.thread(header.filing.thread)
     return Sent(ids.message(header.number), thread_id, written.mail.message_id or "", task.id)

@@ -15,8 +15,10 @@ from mailstore.errors import InvalidRequest, NotFound, TryLater
 from mailstore.mailbox.model import Header
 from mailstore.mailbox.plan import Plan
 from mailstore.mailbox.summaries import rfc3339, summary_json
+from mailstore.metrics import WEBHOOK_POSTS
+from mailstore.tasks import wakeups
 from mailstore.tasks.lease import Lease
-from mailstore.tasks.rows import new_task, put_task
+from mailstore.tasks.rows import Task, new_task, put_task
 from mailstore.tasks.runner import Runner
 
 log = logging.getLogger(__name__)
@@ -49,6 +51,24 @@ def parse_endpoint(url: str, secret: str | None) -> Endpoint:
         raise InvalidRequest("A webhook secret that starts with whsec_ must be base64.") from None
 
 
+def leave_event(plan: Plan, header: Header) -> None:
+    """A delivery hook for a command, which cannot know whether the servers have a webhook."""
+    task = _put_event(plan, header)
+    plan.mailbox.worker.spawn(wakeups.note(plan.engine, plan.account, task.id))
+
+
+async def keep_event(lease: Lease) -> None:
+    """The handler of a server without a webhook. An event that nobody wants must not stay."""
+    if time.time() < lease.task.created_at + PATIENCE:
+        raise TryLater("This server has no webhook.")
+
+
+def _put_event(plan: Plan, header: Header) -> Task:
+    task = new_task(KIND, summary_json(plan.ids, header))
+    plan.write(put_task(task))
+    return task
+
+
 class Webhook:
     """`hook` is a delivery hook that writes a task, and `post` is that task's handler."""
 
@@ -62,9 +82,7 @@ class Webhook:
         await self._client.aclose()
 
     def hook(self, plan: Plan, header: Header) -> None:
-        task = new_task(KIND, summary_json(plan.ids, header))
-        plan.write(put_task(task))
-        self._runner.expect(plan.account, task)
+        self._runner.expect(plan.account, _put_event(plan, header))
 
     async def post(self, lease: Lease) -> None:
         account = await directory.get(self._runner.engine, lease.account)
@@ -78,10 +96,13 @@ class Webhook:
         }
         trouble = await self._request(lease.task.id, orjson.dumps(event))
         if trouble is None:
+            WEBHOOK_POSTS.labels("sent").inc()
             return
         if time.time() < lease.task.created_at + PATIENCE:
+            WEBHOOK_POSTS.labels("deferred").inc()
             log.warning("%s It will be tried again.", trouble)
             raise TryLater(trouble)
+        WEBHOOK_POSTS.labels("failed").inc()
         log.error("%s Event %s is given up.", trouble, lease.task.id)
         raise InvalidRequest(trouble)
 

@@ -11,7 +11,7 @@ import msgspec
 import orjson
 
 from mailstore.mailbox.ids import Ids
-from mailstore.mailbox.model import HIDDEN, Header, Member, Thread
+from mailstore.mailbox.model import HIDDEN, Delivery, Header, Member, Thread
 from mailstore.mime.message import Address, Mail
 
 RECIPIENTS = 5
@@ -76,7 +76,18 @@ def summary_json(ids: Ids, header: Header) -> bytes:
         f'"folder":"{ids.collection(filing.folder)}","tags":[{tags}],'
         f'"seen":{_BOOLEAN[filing.seen]},"starred":{_BOOLEAN[filing.starred]},'
         f'"answered":{_BOOLEAN[filing.answered]},'
+        f"{_delivery_field(filing.delivery) if filing.delivery else ''}"
     ).encode() + header.summary[1:]
+
+
+def _delivery_field(delivery: Delivery) -> str:
+    fields = {
+        "status": delivery.unsent[0].status if delivery.unsent else "sent",
+        "recipients": delivery.recipients,
+        "sent": delivery.sent,
+        "unsent": [msgspec.structs.asdict(one) for one in delivery.unsent],
+    }
+    return f'"delivery":{orjson.dumps(fields).decode()},'
 
 
 def conversation(ids: Ids, thread: Thread, newest: Header) -> dict[str, Any]:

@@ -6,10 +6,12 @@ import pytest
 from mailstore.accounts import lifecycle, tokens
 from mailstore.accounts.tokens import Scope
 from mailstore.cli.post import PostSettings
+from mailstore.mailbox.commit import commit
 from mailstore.mime.parse import parse
+from mailstore.tasks.rows import look_up
 from tests.support.accounts import fresh_address
 from tests.support.api import letter, problem_of, running_site
-from tests.support.post import Relay
+from tests.support.post import Relay, until
 from tests.support.servers import eventually
 
 
@@ -188,6 +190,19 @@ async def test_full_mailboxes_neither_send_nor_receive(site, me):
     assert (task["status"], "full" in task["error"], await full.walk()) == ("failed", True, [])
 
 
+async def test_quota_holds_for_a_send_that_shares_a_commit_with_background_work(site):
+    full = await site.person(quota=10)
+
+    async def until_the_send_is_in_line(plan):
+        await until(lambda: site.worker.queues[full.account.id])
+
+    work = asyncio.create_task(commit(site.mailbox(full), until_the_send_is_in_line, bulk=True))
+    await until(lambda: full.account.id in site.worker.queues)
+    refused = await full.http.post("/v1/send", json={"to": to("a@x.test")})
+    await work
+    assert problem_of(refused) == (507, "over_quota")
+
+
 @pytest.mark.slow
 async def test_only_the_deferred_recipient_is_tried_again(me, relay):
     relay.refusals |= {"late@x.test": "451 Later", "nobody@x.test": "550 No such user"}
@@ -217,7 +232,12 @@ async def test_suspension_stops_what_is_queued(me, relay, engine):
     sent = await me.post("/v1/send", {"to": to("a@x.test")})
     await attempted(me, sent["task"])
     await lifecycle.update(engine, me.account.id, suspended=True)
-    assert "suspended" in (await me.finished(sent["task"]))["error"]
+
+    async def has_failed():
+        state = await look_up(engine, me.account.id, sent["task"])
+        return state.status == "failed" and state
+
+    assert "suspended" in (await eventually(has_failed)).error
 
 
 async def test_task_belongs_to_its_account(site, me):

@@ -6,10 +6,12 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from mailstore.cli.logs import JsonLines
+from mailstore.cli.post import PostSettings
 from mailstore.engines.connect import open_engine
 from tests.support.api import letter, new_account, problem_of, running_site
 from tests.support.faults import FaultyEngine
-from tests.support.servers import free_port, serving
+from tests.support.post import Relay, hours_ago
+from tests.support.servers import eventually, free_port, serving
 
 
 @pytest.fixture
@@ -67,6 +69,39 @@ async def test_log_names_each_request_and_holds_no_mail_or_token(store_and_token
     assert (line["method"], line["route"], line["status"]) == ("GET", "/v1/messages", 200)
     assert "confidential" not in log.lower()
     assert token not in log
+
+
+@pytest.mark.slow
+async def test_stuck_and_refused_mail_shows_in_the_metrics_and_the_log(tmp_path, capfd):
+    engine = await open_engine(store := str(tmp_path / "store"))
+    refusals = {"late@x.test": "451 4.7.1 Later", "gone@x.test": "550 5.1.1 <gone@x.test> unknown"}
+    listener = f"127.0.0.1:{free_port()}"
+    async with Relay(refusals=refusals).running() as relay:
+        async with running_site(engine, post=PostSettings(relay=relay.url)) as site:
+            me = await site.person()
+            with hours_ago(2):
+                await me.post("/v1/send", {"to": [{"email": "late@x.test"}]})
+        await engine.close()
+
+        async def counts_both():
+            text = (await scraper.get(f"http://{listener}/metrics")).text
+            return total(text, "mailstore_outbox_messages", status="waiting") == 2 and text
+
+        async with (
+            serving(store, "--workers", 2, "--metrics", listener, "--relay", relay.url) as server,
+            server.client(me.token) as http,
+            httpx.AsyncClient(trust_env=False) as scraper,
+        ):
+            await http.post("/v1/send", json={"to": [{"email": email} for email in refusals]})
+            text = await eventually(counts_both)
+
+    assert total(text, "mailstore_outbox_oldest_seconds") // 3600 == 2
+    assert total(text, "mailstore_outbox_recipients_total", outcome="failed") == 1
+    assert total(text, "mailstore_outbox_recipients_total", outcome="deferred") >= 1
+    log = capfd.readouterr().err
+    assert "Outgoing mail failed. The relay answered: 550 5.1.1" in log
+    assert "oldest_seconds" in log
+    assert "x.test" not in log
 
 
 async def test_crash_is_a_problem_document_and_is_logged_without_its_message(engine, caplog):

@@ -15,6 +15,13 @@ tests:
       - {series: 'mailstore_commits_total{instance="well"}', values: 0+6000x60}
       - {series: 'mailstore_commit_retries_total{instance="well"}', values: 0+600x60}
       - {series: 'mailstore_task_backlog{instance="well"}', values: 20x60}
+      - {series: 'mailstore_outbox_oldest_seconds{instance="well"}', values: 600x60}
+      - {series: 'mailstore_outbox_messages{instance="well", status="waiting"}', values: 9x60}
+      - {series: 'mailstore_outbox_messages{instance="well", status="held"}', values: 0x60}
+      - {series: 'mailstore_outbox_recipients_total{instance="well", outcome="sent"}', values: 0+60x60}
+      - {series: 'mailstore_outbox_recipients_total{instance="well", outcome="failed"}', values: 0+2x60}
+      - {series: 'mailstore_webhook_posts_total{instance="well", outcome="sent"}', values: 0+60x60}
+      - {series: 'mailstore_webhook_posts_total{instance="well", outcome="deferred"}', values: 0x10 3x50}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 45m, exp_samples: []}
 
@@ -33,6 +40,11 @@ tests:
       - {series: 'mailstore_commits_total{instance="ill"}', values: 0+300x60}
       - {series: 'mailstore_commit_retries_total{instance="ill"}', values: 0+600x60}
       - {series: 'mailstore_task_backlog{instance="ill"}', values: 500x60}
+      - {series: 'mailstore_outbox_oldest_seconds{instance="ill"}', values: 0+60x60}
+      - {series: 'mailstore_outbox_messages{instance="ill", status="held"}', values: 1x60}
+      - {series: 'mailstore_outbox_recipients_total{instance="ill", outcome="sent"}', values: 0x60}
+      - {series: 'mailstore_outbox_recipients_total{instance="ill", outcome="failed"}', values: 0+1x60}
+      - {series: 'mailstore_webhook_posts_total{instance="ill", outcome="deferred"}', values: 0x4 1x14 2x14 3x14 4x14}
     promql_expr_test:
       - expr: sum by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 45m
@@ -45,3 +57,7 @@ tests:
           - {labels: '{alertname="MailstoreCrashes"}', value: 1}
           - {labels: '{alertname="MailstoreContention"}', value: 1}
           - {labels: '{alertname="MailstoreTaskBacklog"}', value: 1}
+          - {labels: '{alertname="MailstoreMailStuck"}', value: 1}
+          - {labels: '{alertname="MailstoreMailHeld"}', value: 1}
+          - {labels: '{alertname="MailstoreMailRefused"}', value: 1}
+          - {labels: '{alertname="MailstoreWebhookFailing"}', value: 1}

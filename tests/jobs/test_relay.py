@@ -73,6 +73,21 @@ async def test_refused_message_is_sent_to_nobody(reply, status):
         assert statuses(await send(relay.url, "a@x.test", "b@x.test")) == [status, "pending"]
 
 
+@pytest.mark.parametrize(
+    ("reply", "status"),
+    [
+        ("552 5.5.3 Too many recipients", "pending"),
+        ("552 Too many recipients", "pending"),
+        ("552 5.2.2 Mailbox full", "failed"),
+    ],
+)
+async def test_too_many_recipients_is_no_refusal(reply, status):
+    async with Relay(refusals={"b@x.test": reply}).running() as relay:
+        assert statuses(await send(relay.url, "a@x.test", "b@x.test")) == ["sent", status]
+        relay.refusals = {"DATA": reply}
+        assert statuses(await send(relay.url)) == ["failed"]
+
+
 async def test_mail_waits_for_a_relay_that_is_down():
     assert statuses(await send(Relay().url)) == ["pending"]
 

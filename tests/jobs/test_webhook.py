@@ -9,10 +9,15 @@ from pathlib import Path
 import pytest
 
 from mailstore.cli.post import PostSettings
+from mailstore.engines.connect import open_engine
+from mailstore.engines.port import Level
 from mailstore.errors import InvalidRequest
+from mailstore.jobs.delivery import deliver
+from mailstore.mailbox.worker import Worker
 from tests.support.api import Person, letter, new_account, running_site
+from tests.support.outages import Replicated
 from tests.support.post import lmtp, until
-from tests.support.servers import free_port, serving
+from tests.support.servers import free_port, mailstore, serving
 
 KEY = b"0123456789abcdef"
 SECRET = "whsec_" + b64encode(KEY).decode()
@@ -97,6 +102,22 @@ async def test_event_survives_a_kill_right_after_the_delivery(store_url, engine)
     ):
         [(_, body)] = await until(lambda: receiver.requests)
         assert [json.loads(body)["message"]] == await Person(account, token, http).walk()
+
+
+@pytest.mark.slow
+async def test_parked_mail_that_recovery_commits_is_posted(tmp_path):
+    engine = await open_engine(store := str(tmp_path / "store"))
+    account, _ = await new_account(engine)
+    degraded = Replicated(engine)
+    degraded.up = 1
+    await deliver(Worker(degraded), account, letter("Parked"), sender="", level=Level.ONE)
+    await asyncio.to_thread(mailstore, "recover", "--store", store)
+    receiver = Receiver(account.id)
+    post = PostSettings(webhook=receiver.url, webhook_secret=SECRET)
+    async with receiver.running(), running_site(engine, post=post):
+        [(_, body)] = await until(lambda: receiver.requests)
+    await engine.close()
+    assert json.loads(body)["message"]["subject"] == "Parked"
 
 
 @pytest.mark.parametrize(

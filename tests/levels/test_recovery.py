@@ -7,12 +7,16 @@ from tests.support.api import letter, problem_of
 from tests.support.servers import mailstore
 
 
+def recovery_of(person):
+    return "recover", person.account.address, "--keep-tokens"
+
+
 async def test_recovery_voids_the_states_of_the_old_history(store_url, engine, me):
     await me.add(letter("Before", body="Soup."))
     old = await me.get("/v1/messages", q="soup")
     # A site can be told that a commit was applied, and never hear of the commit.
     await engine.write(me.account.id, [Put(HEADS, [(9,)], ("applied",))], level=Level.QUORUM)
-    done = await asyncio.to_thread(mailstore, "recover", me.account.address, "--store", store_url)
+    done = await asyncio.to_thread(mailstore, *recovery_of(me), "--store", store_url)
     new = await me.get("/v1/messages", q="soup")
     assert new["items"] == old["items"]
     assert new["state"] in done.stdout
@@ -26,7 +30,7 @@ async def test_recovery_voids_the_states_of_the_old_history(store_url, engine, m
 async def test_recovery_commits_what_was_parked(store_url, store, me):
     store.up = 1
     assert (await me.http.post("/v1/messages", content=letter(), headers=ONE)).status_code == 202
-    await asyncio.to_thread(mailstore, "recover", me.account.address, "--store", store_url)
+    await asyncio.to_thread(mailstore, *recovery_of(me), "--store", store_url)
     assert (await me.http.get("/v1/messages", headers=ONE)).json()["total"] == 1
 
 

@@ -159,7 +159,7 @@ async def test_a_standby_site_reads_and_then_takes_over(cluster):
     url = cluster.site("dc2", "dc2")
     for address in ("127.0.0.1", "127.0.0.3"):
         mailstore("cluster", "nodetool", "--dir", cluster.directory, "assassinate", address)
-    mailstore("recover", "--lost-dc", "dc1", "--store", url)
+    mailstore("recover", "--lost-dc", "dc1", "--keep-tokens", "--store", url)
     async with serving(url) as server, server.client(token) as http:
         changes = await http.get("/v1/changes", params={"since": state})
         assert problem_of(changes) == (410, "state_too_old")

@@ -1,11 +1,13 @@
 """The other ends of the post: a relay, an LMTP client, and waiting for background work."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass, field
 
+import pytest
 from aiosmtpd.smtp import SMTP
 
+from mailstore.tasks import rows
 from tests.support.servers import eventually, free_port
 
 
@@ -16,6 +18,15 @@ async def until(condition):
         return condition()
 
     return await eventually(look)
+
+
+@contextmanager
+def hours_ago(hours):
+    """Mail that is sent inside this, in the test's own process, has been queued since then."""
+    first_id = rows.first_id
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rows, "first_id", lambda moment: first_id(moment - hours * 3600))
+        yield
 
 
 @dataclass

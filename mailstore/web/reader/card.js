@@ -11,6 +11,7 @@ import { button, hue, iconButton } from "../ui/controls.js";
 import { fill, h, refill } from "../ui/dom.js";
 import { fullDate, nameOf, shortDate, size, spelled } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { deliveryMark, deliveryReport } from "./delivery.js";
 import { htmlBody } from "./frame.js";
 import { showSource } from "./source.js";
 import { textBody } from "./text.js";
@@ -24,13 +25,26 @@ export class Card {
   folded = true;
   /** @type {Message | undefined} */
   #message;
+  /** @type {Summary | Message} */
+  #summary;
 
   /** @param {Summary | Message} summary */
   constructor(summary) {
-    this.summary = summary;
+    this.#summary = summary;
     if ("text" in summary) this.#message = summary;
     this.element.ariaLabel = `${nameOf(summary.from)}, ${fullDate(summary.received_at)}`;
     this.#drawHead();
+  }
+
+  get summary() {
+    return this.#summary;
+  }
+
+  /** Of all that a card shows, only the delivery state can change. */
+  set summary(summary) {
+    const before = JSON.stringify(this.#summary.delivery);
+    this.#summary = summary;
+    if (JSON.stringify(summary.delivery) !== before) this.#drawHead();
   }
 
   /** The whole message once it has come, and until then its summary. */
@@ -74,6 +88,7 @@ export class Card {
       avatar(from),
       h("bdi", { class: "name" }, draftOf(this.summary) ? "Draft" : nameOf(from)),
       h("bdi", { class: "preview" }, preview),
+      deliveryMark(this.summary.delivery),
       h("time", { datetime: received_at }, shortDate(received_at)),
     );
     return [line];
@@ -107,6 +122,7 @@ export class Card {
         iconButton("source", "Show original", () => showSource(id)),
         iconButton("chevron", "Fold", () => this.fold(true), fold),
       ),
+      deliveryReport(summary.delivery),
     ];
   }
 }
