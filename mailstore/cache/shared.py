@@ -16,7 +16,7 @@ from typing import Any
 from valkey.asyncio import Valkey
 from valkey.exceptions import ValkeyError
 
-from mailstore.errors import InvalidRequest
+from mailstore.cache.connections import pool_for
 from mailstore.metrics import CACHE_LOOKUPS
 
 log = logging.getLogger(__name__)
@@ -38,11 +38,7 @@ class Shared:
     """It works while `run` does."""
 
     def __init__(self, url: str) -> None:
-        try:
-            # Without a socket time-out, which would cost a task for each command.
-            self._client = Valkey.from_url(url, max_connections=_CONNECTIONS, socket_timeout=None)
-        except ValueError:
-            raise InvalidRequest("--cache takes a URL such as valkey://127.0.0.1:6379.") from None
+        self._client = Valkey.from_pool(pool_for(url, _CONNECTIONS))
         self._prefix = f"mailstore:{version('mailstore')}:".encode()  # releases render differently
         self._readers = 0
         self._unsent: asyncio.Queue[tuple[Any, ...]] = asyncio.Queue(_MAX_UNSENT)
