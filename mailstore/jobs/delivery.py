@@ -3,12 +3,14 @@
 import asyncio
 import re
 import time
+from contextlib import suppress
 from hashlib import blake2b
 
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Level
+from mailstore.errors import TryLater
 from mailstore.jobs.parking import accepting
-from mailstore.mailbox import levels
+from mailstore.mailbox import heads, levels
 from mailstore.mailbox.arrivals import ON_THE_LOOP_BYTES, Arrival, prepare
 from mailstore.mailbox.model import INBOX, MAX_MESSAGE_BYTES, SPAM, Filing
 from mailstore.mailbox.receipts import Once
@@ -18,6 +20,23 @@ from mailstore.mime.message import Mail
 from mailstore.mime.parse import parse
 
 _STARTS_WITH_A_FIELD = re.compile(rb"[!-9;-~]{1,200}:|\r?\n|\Z")
+_SPAM_FIELDS = ("x-spam", "x-spam-flag", "x-spam-status")
+_YES = re.compile(r"\s*yes\b", re.IGNORECASE)  # SpamAssassin and Rspamd follow it with a score
+_USUAL_BYTES = 64 * 1024
+
+
+async def has_room(worker: Worker, account: Account, size: int, level: Level) -> bool:
+    """A forecast, for the mail server to refuse mail by while its sender is still connected.
+
+    No mailbox fills to the last byte, and a mail server's probe does not give the size of the
+    mail that it asks for. So a mailbox is full once it has no room for a message of usual size.
+    """
+    if account.quota is not None:
+        with suppress(TryLater):  # the delivery will tell
+            head = await heads.current(levels.to_read(worker, account.id, level))
+            usual = min(_USUAL_BYTES, account.quota // 100)
+            return head.usage + max(size, usual, 1) <= account.quota
+    return True
 
 
 async def deliver(
@@ -54,7 +73,4 @@ def _prepare(trace: bytes, raw: bytes) -> tuple[Arrival, int, str]:
 
 
 def _is_spam(mail: Mail) -> bool:
-    return any(
-        name.lower() == "x-spam-flag" and value.strip().upper() == "YES"
-        for name, value in mail.headers
-    )
+    return any(name.lower() in _SPAM_FIELDS and _YES.match(value) for name, value in mail.headers)

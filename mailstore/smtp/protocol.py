@@ -17,8 +17,8 @@ log = logging.getLogger(__name__)
 Delivery = Callable[[str, bytes], Awaitable[str]]
 """The reply for one recipient, given the sender and the message. It never raises."""
 
-Check = Callable[[str], Awaitable[Delivery | str]]
-"""How to deliver to an address, or the reply that refuses it."""
+Check = Callable[[str, str, int], Awaitable[Delivery | str]]
+"""How to deliver, or the reply that refuses to, given the client, the recipient and the size."""
 
 MAX_RECIPIENTS = 1000
 LOCAL_ERROR = "451 4.3.0 Local error; try again later"
@@ -126,7 +126,7 @@ class _Commands:
     ) -> str:
         if len(envelope.rcpt_tos) >= MAX_RECIPIENTS:
             return f"452 4.5.3 A message may have {MAX_RECIPIENTS} recipients"
-        found = await self._check(address)
+        found = await self._check(_client(session), address, _declared_size(envelope))
         if isinstance(found, str):
             return found
         envelope.rcpt_tos.append(address)
@@ -137,3 +137,14 @@ class _Commands:
         """aiosmtpd would answer 500, and the mail server would bounce the mail."""
         log.error("LMTP command failed", exc_info=error)
         return LOCAL_ERROR
+
+
+def _client(session: Session) -> str:
+    assert session.peer is not None
+    return session.peer[0]
+
+
+def _declared_size(envelope: Envelope) -> int:
+    """What MAIL said (RFC 1870), or 0. aiosmtpd has checked the last SIZE, if there are several."""
+    sizes = [option[5:] for option in envelope.mail_options if option.startswith("SIZE=")]
+    return int(sizes[-1]) if sizes else 0

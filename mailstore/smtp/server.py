@@ -1,42 +1,43 @@
-"""The LMTP listener, and the reply that each outcome of a delivery gets."""
+"""The LMTP listener."""
 
 import asyncio
 import logging
 import os
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from functools import partial
+from ipaddress import ip_network
 from weakref import WeakSet
 
-from mailstore.accounts import directory
-from mailstore.accounts.model import Account
-from mailstore.engines.fallback import falling_back
-from mailstore.errors import InvalidRequest, NotFound, OverQuota, TryLater
-from mailstore.jobs.delivery import deliver
+from mailstore.errors import InvalidRequest
 from mailstore.mailbox.model import MAX_MESSAGE_BYTES
 from mailstore.mailbox.worker import Worker
-from mailstore.smtp.protocol import LOCAL_ERROR, Connection, Delivery
-
-log = logging.getLogger(__name__)
+from mailstore.smtp.protocol import Connection
+from mailstore.smtp.recipients import Network, Recipients
 
 DRAIN_SECONDS = 10
 
-_UNKNOWN = "550 5.1.1 No such user here"
-_STORE_AWAY = "451 4.3.0 The mail store is not available; try again later"
-_FULL = "452 4.2.2 The mailbox is over its quota"
 
-
-def parse_listener(address: str) -> tuple[str, int]:
+def parse_listener(text: str) -> tuple[str, int, list[Network]]:
+    """The host and the port, and the clients that may deliver if only some may."""
+    address, restricted, clients = text.partition("?from=")
     host, _, port = address.rpartition(":")
     if not (port.isascii() and port.isdigit() and len(port) <= 5 and 0 < int(port) < 65536):
-        raise InvalidRequest(f"--lmtp takes HOST:PORT, such as 127.0.0.1:2424, not {address!r}.")
-    return host.strip("[]") or "127.0.0.1", int(port)
+        raise InvalidRequest(f"--lmtp takes HOST:PORT, such as 127.0.0.1:2424, not {text!r}.")
+    try:
+        networks = [ip_network(each) for each in clients.split(",")] if restricted else []
+    except ValueError:
+        raise InvalidRequest(
+            f"?from= takes addresses or networks, such as 10.0.0.5,10.1.0.0/16, not {clients!r}."
+        ) from None
+    return host.strip("[]") or "127.0.0.1", int(port), networks
 
 
-def check_free(host: str, port: int) -> None:
+def check_free(host: str, port: int, clients: Sequence[Network]) -> None:
     """Workers share their port, so they would not notice another server on it."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    if clients and all((each.version == 6) != (":" in host) for each in clients):
+        raise InvalidRequest(f"No client in ?from= has the IP version of {host}.")
     try:
         socket.create_server((host, port), family=family).close()
     except OSError as error:
@@ -45,16 +46,17 @@ def check_free(host: str, port: int) -> None:
 
 
 @asynccontextmanager
-async def serving_lmtp(worker: Worker, host: str, port: int) -> AsyncIterator[None]:
+async def serving_lmtp(
+    worker: Worker, host: str, port: int, clients: Sequence[Network]
+) -> AsyncIterator[None]:
     """Every worker listens on the same port, and the kernel shares out the connections."""
     logging.getLogger("mail.log").setLevel(logging.ERROR)  # aiosmtpd logs every command
     hostname = socket.gethostname()
+    recipients = Recipients(worker, clients)
     connections = WeakSet[Connection]()
 
     def connect() -> Connection:
-        connection = Connection(
-            partial(_check, worker), hostname=hostname, max_size=MAX_MESSAGE_BYTES
-        )
+        connection = Connection(recipients.check, hostname=hostname, max_size=MAX_MESSAGE_BYTES)
         connections.add(connection)
         return connection
 
@@ -66,39 +68,3 @@ async def serving_lmtp(worker: Worker, host: str, port: int) -> AsyncIterator[No
         server.close()
         await asyncio.gather(*(connection.end(DRAIN_SECONDS) for connection in connections))
         await asyncio.sleep(0)
-
-
-async def _resolve(worker: Worker, recipient: str) -> Account | None:
-    """One replica may vouch for an address, but only a quorum may have its mail bounced."""
-    engine, level = worker.engine, worker.write_level
-    account = await directory.resolve(falling_back(engine, level), recipient)
-    if account is None and engine.replicas.is_below_quorum(level):
-        return await directory.resolve(engine, recipient)
-    return account
-
-
-async def _check(worker: Worker, recipient: str) -> Delivery | str:
-    try:
-        account = await _resolve(worker, recipient)
-    except TryLater:
-        return _STORE_AWAY
-    return partial(_deliver, worker, account, recipient) if account else _UNKNOWN
-
-
-async def _deliver(
-    worker: Worker, account: Account, recipient: str, sender: str, raw: bytes
-) -> str:
-    try:
-        await deliver(
-            worker, account, raw, sender=sender, recipient=recipient, level=worker.write_level
-        )
-    except NotFound:
-        return _UNKNOWN
-    except OverQuota:
-        return _FULL
-    except TryLater:
-        return _STORE_AWAY
-    except Exception:
-        log.exception("Delivery to %r failed", recipient)
-        return LOCAL_ERROR
-    return "250 2.0.0 Stored"

@@ -5,13 +5,15 @@ import pytest
 
 from mailstore.accounts import lifecycle
 from mailstore.cli.post import PostSettings
+from mailstore.engines.connect import open_engine
 from mailstore.errors import InvalidRequest
 from mailstore.mailbox.model import MAX_MESSAGE_BYTES
 from tests.support.accounts import fresh_address, fresh_domain
-from tests.support.api import letter, running_site
+from tests.support.api import letter, new_account, running_site
 from tests.support.faults import FaultyEngine
-from tests.support.post import lmtp
+from tests.support.post import Lmtp, lmtp
 from tests.support.servers import free_port
+from tests.support.stores import embedded_only
 
 
 @pytest.fixture
@@ -64,9 +66,40 @@ async def test_commands_may_follow_the_message_unasked(me, mx):
     assert len(await me.walk()) == 1
 
 
-async def test_unknown_recipient_is_refused_at_once(mx):
+async def test_unknown_recipient_is_refused_at_once(me, mx):
     assert await mx.begin(fresh_address(), "nobody", "\udcff@x.test") == [550, 550, 550]
     assert await mx.command("DATA") == 503
+
+
+async def test_store_without_accounts_bounces_nothing(own_store_url, port):
+    engine = await open_engine(own_store_url)
+    post = PostSettings(lmtp=f"127.0.0.1:{port}")
+    async with running_site(engine, post=post), lmtp(port) as mx:
+        assert await mx.begin(fresh_address()) == [451]
+        account, _ = await new_account(engine)
+        for _ in range(2):
+            assert await mx.command(f"RCPT TO:<{fresh_address()}>") == 550
+        await lifecycle.end(engine, account.id)
+        assert await mx.command(f"RCPT TO:<{fresh_address()}>") == 451
+    await engine.close()
+
+
+@embedded_only
+async def test_only_the_named_clients_may_deliver(engine, port):
+    post = PostSettings(lmtp=f"127.0.0.1:{port}?from=127.0.0.5,127.0.1.0/24")
+    async with running_site(engine, post=post) as site:
+        me = await site.person()
+        for source, code in {"127.0.0.1": 451, "127.0.0.5": 250, "127.0.1.9": 250}.items():
+            mx = Lmtp(*await asyncio.open_connection("127.0.0.1", port, local_addr=(source, 0)))
+            assert (await mx.reply(), await mx.command("LHLO mx.test")) == (220, 250)
+            assert await mx.begin(me.account.address) == [code]
+            mx.writer.transport.abort()
+
+
+@pytest.mark.parametrize("clients", ["", "postfix", "10.0.0.1,", "::1"])
+def test_mistyped_clients_are_refused_before_starting(port, clients):
+    with pytest.raises(InvalidRequest, match="from="):
+        PostSettings(lmtp=f"127.0.0.1:{port}?from={clients}").check()
 
 
 async def test_one_account_gets_one_copy_by_any_of_its_addresses(me, mx, engine):
@@ -89,9 +122,30 @@ async def test_full_mailbox_defers_only_its_own_mail_until_there_is_room(site, m
     assert [message["subject"] for message in await full.walk()] == ["Two"]
 
 
-async def test_flagged_mail_goes_to_spam(me, mx):
-    await mx.deliver(letter("Spam", x_spam_flag=" yes"), me.account.address)
-    await mx.deliver(letter("Ham", X_Spam_Flag="NO", body="X-Spam-Flag: YES"), me.account.address)
+async def test_full_mailbox_is_deferred_before_the_message_is_sent(site, mx):
+    me = await site.person(quota=100_000)
+    address = me.account.address
+    assert await mx.command("MAIL FROM:<> SIZE=100001") == 250
+    assert await mx.command(f"RCPT TO:<{address}>") == 452
+    await mx.command("RSET")
+    assert await mx.deliver(letter(body="x" * 99_500), address) == [250]
+    assert await mx.begin(address) == [452]
+    await me.delete(f"/v1/messages/{(await me.walk())[0]['id']}")
+    assert await mx.command(f"RCPT TO:<{address}>") == 250
+
+
+@embedded_only
+@pytest.mark.parametrize(
+    ("field", "yes", "no"),
+    [
+        ("x_spam_flag", " yes", "NO"),
+        ("X_Spam", "Yes", "Yesterday"),
+        ("X_Spam_Status", "Yes, score=9.1", "No, score=0.1 tests=BAYES_00 autolearn=yes"),
+    ],
+)
+async def test_flagged_mail_goes_to_spam(me, mx, field, yes, no):
+    await mx.deliver(letter("Spam", **{field: yes}), me.account.address)
+    await mx.deliver(letter("Ham", body="X-Spam-Flag: YES", **{field: no}), me.account.address)
     assert [message["subject"] for message in await me.walk(in_="spam")] == ["Spam"]
     assert [message["subject"] for message in await me.walk(in_="inbox")] == ["Ham"]
 
