@@ -1,7 +1,8 @@
 # A whole mail service on one host. Run ./setup.sh first; docs/deploying.md has the rest.
 #
 # Addresses are fixed because they are trusted or certified: Postfix relays for mailstore's alone,
-# mailstore believes only Caddy's forwarded headers, and the driver checks a node's by its IP.
+# mailstore takes LMTP from Postfix's and believes Caddy's forwarded headers, and the driver checks a
+# node's by its IP. Every user of the host can reach both networks, from their gateways' addresses.
 
 x-cassandra: &cassandra
   image: cassandra:5.0
@@ -11,7 +12,7 @@ x-cassandra: &cassandra
     MAX_HEAP_SIZE: ${CASSANDRA_HEAP:-2G}
     # Outside /etc/cassandra, whose files the image rewrites.
     JVM_EXTRA_OPTS: -Dcassandra.config=file:///etc/mailstore/cassandra.yaml
-  secrets: [cassandra.pem]
+  secrets: [cassandra.pem, internode.crt, internode.pem]
   healthcheck:
     test: ["CMD-SHELL", "ss -Hltn 'sport = 9042' | grep -q ."]
     interval: 5s
@@ -91,7 +92,7 @@ services:
       MAILSTORE_WRITE_LEVEL: ${WRITE_LEVEL:-quorum}
       MAILSTORE_READ_LEVEL: ${READ_LEVEL:-quorum}
       MAILSTORE_HOST: 172.30.0.20
-      MAILSTORE_LMTP: 172.30.0.20:2424
+      MAILSTORE_LMTP: 172.30.0.20:2424?from=172.30.0.25
       MAILSTORE_METRICS: 172.30.0.20:9464
       MAILSTORE_CACHE: valkey://:${CACHE_PASSWORD:?run setup.sh}@172.30.1.30
       MAILSTORE_RELAY: smtp://172.30.0.25?tls_ca=/run/secrets/ca.pem
@@ -114,6 +115,7 @@ services:
     volumes:
       - ./rspamd/override.d:/etc/rspamd/override.d:ro
       - rspamd:/var/lib/rspamd
+      - milter:/var/lib/milter
     secrets: [dkim.key]
     networks: {front: {ipv4_address: 172.30.0.32}}
 
@@ -126,6 +128,7 @@ services:
     volumes:
       - ./postfix:/etc/mailstore:ro
       - postfix:/var/spool/postfix
+      - milter:/var/lib/milter
     secrets: [postfix.pem]
     ports: ["${LISTEN_ADDRESS:-127.0.0.1}:25:25"]
     networks: {front: {ipv4_address: 172.30.0.25}}
@@ -159,6 +162,8 @@ secrets:
   ca.pem: {file: secrets/ca.pem}
   cassandra.pem: {file: secrets/cassandra.pem}
   dkim.key: {file: secrets/dkim.key}
+  internode.crt: {file: secrets/internode.crt}
+  internode.pem: {file: secrets/internode.pem}
   postfix.pem: {file: secrets/postfix.pem}
   valkey.conf: {file: secrets/valkey.conf}
 
@@ -167,5 +172,6 @@ volumes:
   cassandra2:
   cassandra3:
   caddy:
+  milter:
   postfix:
   rspamd:

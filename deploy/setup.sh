@@ -51,11 +51,23 @@ CACHE_PASSWORD=$cache_password
 END
 }
 
+# The nodes trust this one certificate and not the authority, which has also certified Postfix.
+new_internode_key() {
+    umask 077
+    new_key secrets/internode.new 2048
+    openssl req -x509 -key secrets/internode.new -days 3650 -subj /CN=internode \
+        -out secrets/internode.crt
+    cat secrets/internode.crt >>secrets/internode.new
+    chmod 644 secrets/internode.{crt,new}
+    mv secrets/internode.{new,pem}
+}
+
 if [[ -e .env ]]; then
-    echo "Keeping .env and secrets/ as they are." >&2
+    echo "Keeping .env and the secrets that there are." >&2
 else
     new_secrets
 fi
+[[ -e secrets/internode.pem ]] || new_internode_key
 
 # One string of a TXT record holds 255 characters at most.
 key=$(openssl pkey -in secrets/dkim.key -pubout -outform DER | openssl base64 -A)

@@ -18,6 +18,7 @@ cdc_raw_directory: /var/lib/cassandra/cdc_raw
 
 commitlog_sync: batch
 commitlog_disk_access_mode: mmap
+disk_failure_policy: stop
 paxos_variant: v2
 storage_compatibility_mode: NONE
 sstable: {selected_format: bti}
@@ -36,6 +37,14 @@ authorizer: CassandraAuthorizer
 # Every node has the roles and asks only itself, or no query would pass with two nodes down.
 default_keyspace_rf: 3
 auth_read_consistency_level: LOCAL_ONE
+# Any user of the host can reach the internode port, which asks for no password.
+server_encryption_options:
+  internode_encryption: all
+  optional: false
+  require_client_auth: true
+  keystore: /run/secrets/internode.pem
+  truststore: /run/secrets/internode.crt
+  ssl_context_factory: {class_name: org.apache.cassandra.security.PEMBasedSslContextFactory}
 client_encryption_options:
   enabled: true
   optional: false

@@ -7,6 +7,7 @@ import os
 import secrets
 import signal
 import smtplib
+import socket
 import ssl
 from contextlib import ExitStack
 from email.utils import formatdate
@@ -158,6 +159,24 @@ def test_strangers_can_neither_relay_nor_write_to_nobody(stack, to, code):
 
     wait(lambda: verdict() != 450)
     assert verdict() == code
+
+
+def test_users_of_the_host_cannot_deliver_sign_or_pose_as_a_node(stack):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    context.maximum_version = ssl.TLSVersion.TLSv1_2  # in 1.3 a refusal follows the handshake
+    with stack.on_the_internet():  # which has the gateways' addresses, as the host does
+        with smtplib.LMTP(stack.address("mailstore"), 2424, "host") as lmtp:
+            lmtp.ehlo()
+            lmtp.mail(BOB)
+            assert lmtp.rcpt(ADA["address"])[0] == 451
+        with pytest.raises(ConnectionRefusedError):
+            socket.create_connection((stack.address("rspamd"), 11332))
+        with (
+            socket.create_connection((stack.address("cassandra1", "back"), 7000)) as plain,
+            pytest.raises((ssl.SSLError, ConnectionError)),
+        ):
+            context.wrap_socket(plain)
 
 
 def test_sent_mail_has_a_signature_that_the_dns_records_bear_out(stack, ada, far_server):

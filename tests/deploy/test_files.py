@@ -1,15 +1,18 @@
 """Each file of deploy/, judged by its own tool."""
 
 import re
+import shutil
 import stat
 import subprocess
 import sys
+from ipaddress import ip_network
 
 import pytest
 import yaml
 from prometheus_client import REGISTRY
 
 from mailstore import metrics
+from mailstore.smtp.server import parse_listener
 from tests.deploy.conftest import DOMAIN, HOST, ROOT, copy_of_deploy, set_up
 from tests.support.programs import need
 
@@ -45,6 +48,34 @@ def test_each_setup_has_secrets_of_its_own_and_keeps_them(deploy, tmp_path):
     ]
     assert set_up(other, DOMAIN, HOST).stdout == records
     assert (other / ".env").read_text() == settings
+
+
+def test_setup_adds_the_nodes_key_to_a_deployment_that_lacks_it(deploy, tmp_path):
+    older = shutil.copytree(deploy, tmp_path / "deploy")
+    for file in older.glob("secrets/internode.*"):
+        file.unlink()
+    accepted(set_up(older, DOMAIN, HOST))
+    secrets = yaml.safe_load((older / "compose.yaml").read_text())["secrets"]
+    changed = {
+        name
+        for name, secret in secrets.items()
+        if (older / secret["file"]).read_bytes() != (deploy / secret["file"]).read_bytes()
+    }
+    assert changed == {"internode.crt", "internode.pem"}
+
+
+def test_nodes_demand_each_others_key_and_stop_on_a_failed_disk():
+    settings = yaml.safe_load((ROOT / "deploy/cassandra/cassandra.yaml").read_text())
+    demands = {"internode_encryption": "all", "optional": False, "require_client_auth": True}
+    assert demands.items() <= settings["server_encryption_options"].items()
+    assert settings["disk_failure_policy"] == "stop"
+
+
+def test_only_postfix_may_deliver_or_have_mail_signed():
+    services = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]
+    *_, clients = parse_listener(services["mailstore"]["environment"]["MAILSTORE_LMTP"])
+    assert clients == [ip_network(services["postfix"]["networks"]["front"]["ipv4_address"])]
+    assert 'bind_socket = "/' in (ROOT / "deploy/rspamd/override.d/worker-proxy.inc").read_text()
 
 
 @pytest.mark.parametrize("names", [(), (DOMAIN,), ("a b.com", HOST), (DOMAIN, "x.com\nA=1")])

@@ -1,16 +1,19 @@
-"""Postfix and mailstore, joined by the lines in docs/mail-server.md."""
+"""Postfix and mailstore, joined by the lines in docs/mail-server.md and by those in deploy/."""
 
+import asyncio
 import secrets
 
 import aiosmtplib
 import pytest
 
+from mailstore.accounts import lifecycle
 from mailstore.cli.post import PostSettings
 from mailstore.mime.parse import parse
 from tests.support.api import letter, running_site
-from tests.support.post import Relay, until
-from tests.support.postfix import running_postfix
+from tests.support.post import Lmtp, Relay, until
+from tests.support.postfix import STRANGER, deployed, documented, running_postfix
 from tests.support.servers import eventually, free_port
+from tests.support.stores import embedded_only
 
 pytestmark = pytest.mark.slow
 
@@ -46,3 +49,76 @@ async def test_postfix_delivers_relays_and_refuses_unknown_recipients(engine):
     assert internet.recipients == ["ann@x.test", "δοκιμή@x.test"]
     out = parse(internet.received[0].content)
     assert (out.message_id, out.in_reply_to) == (sent["message_id"], ("1@x.test",))
+
+
+@pytest.fixture(scope="module", params=[documented, deployed])
+async def postfix(request):
+    """Postfix, and the port at which it looks for mailstore."""
+    port = free_port()
+    ports = {"lmtp_port": port, "onward_port": free_port()}
+    async with running_postfix(**ports, settings=request.param) as postfix:
+        yield postfix, port
+
+
+@pytest.fixture
+async def site(engine, postfix):
+    async with running_site(engine, post=PostSettings(lmtp=f"127.0.0.1:{postfix[1]}")) as site:
+        yield site
+
+
+@pytest.fixture
+async def stranger(postfix, site):
+    """Another host's mail server, which has said hello to Postfix."""
+    connection = asyncio.open_connection("127.0.0.1", postfix[0].port, local_addr=(STRANGER, 0))
+    client = Lmtp(*await connection)
+    assert (await client.reply(), await client.command("EHLO x.test")) == (220, 250)
+    yield client
+    client.writer.transport.abort()
+
+
+async def only_raw(person):
+    [message] = await eventually(person.walk)
+    return (await person.http.get(f"/v1/messages/{message['id']}/raw")).content
+
+
+@embedded_only
+async def test_bare_newlines_smuggle_no_second_message_in(me, stranger):
+    address = me.account.address
+    envelope = f"MAIL FROM:<boss@example.com>\r\nRCPT TO:<{address}>\r\nDATA\r\n"
+    raw = letter("Outer", body=f"Hello.\n.\r\n{envelope}Subject: Inner\r\n\r\nPay.")
+    assert await stranger.deliver(raw, address) == [250]
+    stored = await only_raw(me)
+    assert b"Subject: Outer" in stored
+    assert b"Subject: Inner" in stored
+
+
+@embedded_only
+async def test_long_lines_arrive_unbroken(me, stranger):
+    line = f"https://x.test/{'a' * 5000}"
+    assert await stranger.deliver(letter(body=line), me.account.address) == [250]
+    assert line.encode() in await only_raw(me)
+
+
+@embedded_only
+async def test_postmaster_needs_no_domain(me, stranger, engine, postfix):
+    await lifecycle.add_alias(engine, me.account.id, "postmaster@example.com")
+    assert await stranger.deliver(letter("Complaint"), "Postmaster") == [250]
+    await until(lambda: "orig_to=<Postmaster>" in postfix[0].log)
+    assert "to=<postmaster@example.com>, orig_to=<Postmaster>" in postfix[0].log
+    assert b"Complaint" in await only_raw(me)
+
+
+@embedded_only
+async def test_sender_keeps_the_mail_for_a_full_mailbox(site, stranger):
+    full = await site.person(quota=100_000)
+    await full.add(letter(body="x" * 99_500))
+    assert await stranger.command("MAIL FROM:<ann@x.test>") == 250
+
+    async def verdict():
+        stranger.writer.write(f"RCPT TO:<{full.account.address}>\r\n".encode())
+        reply = await stranger.reader.readline()
+        return b"in progress" not in reply and reply
+
+    reply = await eventually(verdict)
+    assert reply.startswith(b"45")
+    assert b"452 4.2.2 The mailbox is full" in reply

@@ -1,4 +1,4 @@
-"""A real Postfix on loopback, configured with the lines in the docs."""
+"""A real Postfix on loopback, configured with the lines in the docs or in deploy/."""
 
 import asyncio
 import os
@@ -16,7 +16,8 @@ from tests.support.post import until
 from tests.support.programs import need
 from tests.support.servers import free_port
 
-DOCS = Path(__file__).parents[2] / "docs" / "mail-server.md"
+ROOT = Path(__file__).parents[2]
+STRANGER = "127.0.0.9"  # an address that is not in mynetworks
 
 # What keeps this instance apart from the host's own, and off the network.
 SANDBOX = """
@@ -26,6 +27,7 @@ data_directory = {base}/data
 maillog_file = {base}/mail.log
 maillog_file_prefixes = {base}
 myhostname = mx.test
+mydomain = example.com
 mydestination =
 alias_maps =
 inet_interfaces = 127.0.0.1
@@ -34,6 +36,10 @@ smtpd_peername_lookup = no
 smtp_dns_support_level = disabled
 lmtp_dns_support_level = disabled
 relayhost = [127.0.0.1]:{onward}
+mynetworks = 127.0.0.1/32
+smtpd_milters =
+smtpd_tls_security_level = none
+smtp_tls_security_level = none
 """
 
 SERVICES = """
@@ -72,8 +78,15 @@ class Postfix:
         assert done.returncode == 0, (done.stderr, self.log)
 
 
-def configure(base, port, lmtp_port, onward_port):
-    documented = re.search(r"```ini\n(.*?)```", DOCS.read_text(), re.DOTALL)[1]
+def documented():
+    return re.search(r"(?s)```ini\n(.*?)```", (ROOT / "docs/mail-server.md").read_text())[1]
+
+
+def deployed():
+    return (ROOT / "deploy/postfix/main.cf").read_text().replace("172.30.0.20", "127.0.0.1")
+
+
+def configure(base, settings, port, lmtp_port, onward_port):
     base.chmod(0o755)
     for name in ("etc", "queue", "data"):
         (base / name).mkdir()
@@ -81,14 +94,14 @@ def configure(base, port, lmtp_port, onward_port):
     (base / "mail.log").touch()
     (base / "etc/master.cf").write_text(SERVICES.format(port=port))
     (base / "etc/main.cf").write_text(
-        SANDBOX.format(base=base, onward=onward_port) + documented.replace("2424", str(lmtp_port))
+        settings.replace("2424", str(lmtp_port)) + SANDBOX.format(base=base, onward=onward_port)
     )
     for file in (base / "etc").iterdir():
         os.utime(file, (0, 0))  # Postfix waits for a file that was changed just now
 
 
 @asynccontextmanager
-async def running_postfix(*, lmtp_port, onward_port):
+async def running_postfix(*, lmtp_port, onward_port, settings=documented):
     """It takes mail for example.com, and passes all other mail to `onward_port`."""
     need("postfix", "apt-get install postfix")
     if os.geteuid():
@@ -96,7 +109,7 @@ async def running_postfix(*, lmtp_port, onward_port):
     # Not under pytest's own directory, which Postfix's user may not enter.
     with tempfile.TemporaryDirectory(prefix="postfix-", dir="/tmp") as base:
         postfix = Postfix(Path(base), free_port())
-        configure(postfix.base, postfix.port, lmtp_port, onward_port)
+        configure(postfix.base, settings(), postfix.port, lmtp_port, onward_port)
         await postfix.run("postfix", "start")
         try:
             await until(lambda: "daemon started" in postfix.log)

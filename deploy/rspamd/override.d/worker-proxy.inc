@@ -1,5 +1,6 @@
 # The milter that Postfix talks to. It scans by itself, so the other workers are off.
-bind_socket = "172.30.0.32:11332";
+# Whoever reaches it can have mail signed, so it is in a volume that only Postfix shares.
+bind_socket = "/var/lib/milter/socket mode=0666";
 count = 2;
 upstream "local" {
   default = yes;
