@@ -22,20 +22,23 @@ UNLIMITED = ("--read-rate", "0")
 _NO_ROOM = StorageLevel(useDisk=False, useMemory=True, useOffHeap=True, deserialized=False)
 
 
-def seconds(*args: str) -> float:
+def seconds(*args: str, store: str) -> float:
     """Of the whole command, Spark's start included."""
-    return milliseconds(partial(rig.mailstore, *args)) / 1000
+    return milliseconds(partial(rig.mailstore, *args, store=store)) / 1000
 
 
 @app.command()
 def growth(
-    stores: Annotated[list[str], typer.Argument(help="Stores of different sizes. Only read.")],
+    stores: Annotated[
+        list[str],
+        typer.Argument(envvar="LOADTEST_STORE", help="Stores of different sizes. Only read."),
+    ],
     job: Annotated[str, typer.Option(help="With any options of its own.")] = "usage",
 ) -> None:
     rows = []
     for store in stores:
         size = run(store, lambda worker: scope_of(worker.engine, store, None, 0)).size  # noqa: B023
-        taken = seconds("analyze", *job.split(), "--store", store, *UNLIMITED)
+        taken = seconds("analyze", *job.split(), *UNLIMITED, store=store)
         rows.append((size, taken, size / taken))
     table(f"analyze {job}", ("messages", "seconds", "messages a second"), rows)
 
@@ -48,14 +51,18 @@ def check(
     with rig.opened(store) as url:
         for n in range(accounts):
             rig.mailbox(url, messages, text_bytes, f"analytics-{n}")
-        alone = seconds("check", "--store", url)
-        spark = seconds("analyze", "check", "--store", url, *UNLIMITED)
+        alone = seconds("check", store=url)
+        spark = seconds("analyze", "check", *UNLIMITED, store=url)
     title = f"Checking {accounts} accounts of {messages:,} messages, seconds"
     table(title, ("one process", "Spark", "ratio"), [(alone, spark, alone / spark)])
 
 
 @app.command()
-def caching(store: str, clusters: int = 10, iterations: int = 10) -> None:
+def caching(
+    store: Annotated[str, typer.Argument(envvar="LOADTEST_STORE")],
+    clusters: int = 10,
+    iterations: int = 10,
+) -> None:
     """One run of k-means on all the mail of a store, which is only read."""
     scope = run(store, lambda worker: scope_of(worker.engine, store, None, 0))
     rows = []

@@ -1,5 +1,6 @@
 """The floor: a FastAPI app that sends the queries of a page or a message, and does nothing else."""
 
+import os
 import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
@@ -23,7 +24,7 @@ _HEAD = tuple(column for column in HEADS.columns if column != "redo")
 @contextmanager
 def serving(store: str) -> Iterator[rig.Server]:
     port = rig.free_port()
-    with rig.listening([sys.executable, "-m", __name__, store, str(port)], port) as server:
+    with rig.listening([sys.executable, "-m", __name__, str(port)], store, port) as server:
         yield server
 
 
@@ -69,4 +70,6 @@ def create_app(store: str) -> FastAPI:
 
 
 if __name__ == "__main__":
-    uvicorn.run(create_app(sys.argv[1]), port=int(sys.argv[2]), log_level="warning")
+    uvicorn.run(
+        create_app(os.environ["MAILSTORE_STORE"]), port=int(sys.argv[1]), log_level="warning"
+    )

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 from playwright.async_api import Browser, Page, async_playwright
 
-from loadtest.rig import COMMAND
+from loadtest.rig import COMMAND, environment
 
 INSTALL = "apt-get install chromium"
 
@@ -46,6 +46,13 @@ async def sign_in(page: Page, address: str, password: str) -> None:
 
 def new_password(store: str, address: str) -> str:
     password = secrets.token_urlsafe()
-    command = [*COMMAND, "account", "set", address, "--password-stdin", "--store", store]
-    subprocess.run(command, input=password, text=True, check=True, stdout=subprocess.DEVNULL)
+    command = [*COMMAND, "account", "set", address, "--password-stdin"]
+    subprocess.run(
+        command,
+        env=environment(store),
+        input=password,
+        text=True,
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
     return password

@@ -22,7 +22,7 @@ def _fresh_mail(count: int) -> list[bytes]:
 def main(store: rig.StoreOption = None, small: int = 1000, large: int = 100_000) -> None:
     with rig.opened(store) as url:
         few, many, port = rig.fresh_account(url, "lmtp"), rig.mailbox(url, large), rig.free_port()
-        rig.mailstore("import", few.address, rig.mbox(small), "--store", url)
+        rig.mailstore("import", few.address, rig.mbox(small), store=url)
         with rig.serving(url, "--lmtp", f"127.0.0.1:{port}", *rig.UNCACHED) as server:
             rows = []
             for connections in (8, 1):

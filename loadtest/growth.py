@@ -137,7 +137,7 @@ def main(
             with timed(stages, "all mail is read back"):
                 list(pool.map(User.verify, crowd))
         report(stages)
-        print(f"\n{rig.mailstore('check', '--store', store)}")
+        print(f"\n{rig.mailstore('check', store=store)}")
     raise typer.Exit(1 if any(stage.failures for stage in stages) else 0)
 
 

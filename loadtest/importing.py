@@ -23,13 +23,15 @@ class Import:
 
 
 def timed_import(store: str, account: rig.Account, path: Path, *flags: str) -> Import:
-    command = [*rig.COMMAND, "import", account.address, str(path), "--store", store, *flags]
+    command = [*rig.COMMAND, "import", account.address, str(path), *flags]
     times: list[float] = []
     totals: list[int] = []
     peak = 0
     with rig.serving(store) as server, server.client(account.token) as client:
         started = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        with subprocess.Popen(
+            command, env=rig.environment(store), stdout=subprocess.DEVNULL
+        ) as process:
             watched = psutil.Process(process.pid)
             while True:
                 has_ended = process.poll() is not None

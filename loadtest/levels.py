@@ -49,7 +49,7 @@ def promises(rounds: Annotated[int, typer.Option(min=1, help="Over all accounts.
     rows = []
     with rig.three_nodes() as (cluster, store), ExitStack() as stack:
         pairs = f"{store}_pairs"
-        rig.mailstore("migrate", "--replication", "2", "--store", pairs)
+        rig.mailstore("migrate", "--replication", "2", store=pairs)
         clients = {3: stack.enter_context(_clients(store)), 2: stack.enter_context(_clients(pairs))}
         for each in clients.values():
             _measure(each, 2 * rounds)  # warms the nodes

@@ -26,16 +26,19 @@ _PATIENCE = 120
 
 
 def main(
-    store: Annotated[str, typer.Argument(help="It is only read.")],
+    store: Annotated[str, typer.Argument(envvar="LOADTEST_STORE", help="It is only read.")],
     job: Annotated[str, typer.Option(help="With any options of its own.")] = "check",
     python: Annotated[
         str, typer.Option(help="Of an environment that has mailstore[analytics].")
     ] = sys.executable,
 ) -> None:
-    command = [python, "-m", "mailstore", "analyze", *job.split(), "--store", store, "--json"]
+    command = [python, "-m", "mailstore", "analyze", *job.split(), "--json"]
+    env = rig.environment(store)
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as stack:
         # Away from the checkout, so that only the installed package can be imported.
-        expected = subprocess.run(command, cwd=scratch, stdout=subprocess.PIPE, check=False).stdout
+        expected = subprocess.run(
+            command, env=env, cwd=scratch, stdout=subprocess.PIPE, check=False
+        ).stdout
         port, page = rig.free_port(), rig.free_port()
         master = f"spark://{_HOST}:{port}"
         flags = ("--port", str(port), "--webui-port", str(page))
@@ -49,7 +52,7 @@ def main(
         _wait_until(lambda: _workers(page) == ["ALIVE", "ALIVE"])
 
         command += ["--master", master]
-        with subprocess.Popen(command, cwd=scratch, stdout=subprocess.PIPE) as driver:
+        with subprocess.Popen(command, env=env, cwd=scratch, stdout=subprocess.PIPE) as driver:
             _wait_until(lambda: driver.poll() is not None or _is_at_work(Path(scratch, "victim")))
             if driver.poll() is not None:
                 raise SystemExit("The job ended before a worker could be killed.")

@@ -22,11 +22,11 @@ def main(
         urls = {size: f"{url}_{size}" for size in (small, large)}
         accounts, rows = {}, []
         for size, own in urls.items():
-            rig.mailstore("migrate", "--store", own)
+            rig.mailstore("migrate", store=own)
             accounts[size] = account = rig.fresh_account(own, "million")
             imported = timed_import(own, account, rig.mbox(size, text_bytes), "--no-index")
             began = time.perf_counter()
-            rig.mailstore("check", account.address, "--store", own)
+            rig.mailstore("check", account.address, store=own)
             checked = time.perf_counter() - began
             rows.append((size, size / imported.seconds, imported.peak_bytes / 1e6, size / checked))
         table("Growth", ("messages", "imported a second", "import's MB", "checked a second"), rows)

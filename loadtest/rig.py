@@ -1,6 +1,7 @@
 """What a benchmark stands on: a store, servers on it, and mailboxes that are kept between runs."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -24,14 +25,27 @@ FIVE_KB = 3600  # bytes of text that make a raw message of a little over 5 kB
 UNCACHED = ("--cache-size", "0")  # for `serve`, which then keeps only rulers and tokens
 
 StoreOption = Annotated[
-    str | None, typer.Option(help="A migrated store. By default a Cassandra node is started.")
+    str | None,
+    typer.Option(
+        envvar="LOADTEST_STORE", help="A migrated store. By default a Cassandra node is started."
+    ),
 ]
 
 
-def mailstore(*args: str | Path) -> str:
+def environment(store: str) -> dict[str, str]:
+    """For a process that works on `store`, whose password other users could read in an argument."""
+    return {**os.environ, "MAILSTORE_STORE": store}
+
+
+def mailstore(*args: str | Path, store: str = "") -> str:
     command = [*COMMAND, *map(str, args)]
     done = subprocess.run(
-        command, check=True, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True
+        command,
+        env=environment(store),
+        check=True,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        text=True,
     )
     return done.stdout.strip()
 
@@ -44,7 +58,7 @@ def opened(store: str | None) -> Iterator[str]:
     directory = HOME / "cassandra"
     try:
         url = mailstore("cluster", "start", "--dir", directory, "--heap", "4G").splitlines()[-1]
-        mailstore("migrate", "--store", url)
+        mailstore("migrate", store=url)
         yield url
     finally:
         mailstore("cluster", "stop", "--dir", directory)
@@ -60,7 +74,7 @@ def three_nodes(*flags: str) -> Iterator[tuple[Callable[..., str], str]]:
 
         try:
             store = cluster("start", "--nodes", "3", *flags).splitlines()[-1]
-            mailstore("migrate", "--store", store)
+            mailstore("migrate", store=store)
             yield cluster, store
         finally:
             cluster("stop")
@@ -85,9 +99,9 @@ class Server:
 
 
 @contextmanager
-def listening(command: Sequence[str], port: int) -> Iterator[Server]:
+def listening(command: Sequence[str], store: str, port: int) -> Iterator[Server]:
     """Runs a server until the block ends. It is ready when it answers /readyz."""
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, env=environment(store), stdout=subprocess.DEVNULL) as process:
         server = Server(port, process)
         try:
             while not _is_ready(server):
@@ -102,7 +116,7 @@ def listening(command: Sequence[str], port: int) -> Iterator[Server]:
 @contextmanager
 def serving(store: str, *flags: str) -> Iterator[Server]:
     port = free_port()
-    with listening([*COMMAND, "serve", "--store", store, "--port", str(port), *flags], port) as up:
+    with listening([*COMMAND, "serve", "--port", str(port), *flags], store, port) as up:
         yield up
 
 
@@ -123,9 +137,9 @@ def account(store: str, name: str) -> Account:
     """Made if it is missing."""
     address = f"{name}@{DOMAIN}"
     if address not in (ids := _account_ids(store)):
-        mailstore("account", "add", address, "--store", store)
+        mailstore("account", "add", address, store=store)
         ids = _account_ids(store)
-    return Account(ids[address], address, mailstore("account", "token", address, "--store", store))
+    return Account(ids[address], address, mailstore("account", "token", address, store=store))
 
 
 def fresh_account(store: str, name: str) -> Account:
@@ -133,7 +147,7 @@ def fresh_account(store: str, name: str) -> Account:
 
 
 def _account_ids(store: str) -> dict[str, str]:
-    listed = json.loads(mailstore("account", "list", "--json", "--store", store))["accounts"]
+    listed = json.loads(mailstore("account", "list", "--json", store=store))["accounts"]
     return {entry["address"]: entry["id"] for entry in listed}
 
 
@@ -156,6 +170,6 @@ def mailbox(store: str, messages: int, text_bytes: int = FIVE_KB, name: str = "i
     found = account(store, f"{name}-{messages}x{text_bytes}")
     done = HOME / f"{found.id}.imported"
     if not done.exists():
-        mailstore("import", found.address, mbox(messages, text_bytes), "--store", store)
+        mailstore("import", found.address, mbox(messages, text_bytes), store=store)
         done.touch()
     return found

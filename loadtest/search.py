@@ -66,7 +66,7 @@ def imported(store: str, messages: int, text_bytes: int, *flags: str) -> tuple[r
     """A new account, and how many messages a second its import took in."""
     path, account = rig.mbox(messages, text_bytes), rig.fresh_account(store, "search")
     started = time.perf_counter()
-    rig.mailstore("import", account.address, path, "--store", store, *flags)
+    rig.mailstore("import", account.address, path, *flags, store=store)
     return account, messages / (time.perf_counter() - started)
 
 

@@ -100,8 +100,8 @@ def _import_rates(dovecot: Dovecot, ours: Mapping[str, Ours], count: int) -> lis
 
     def into_mailstore(store: str) -> float:
         address = rig.fresh_account(store, "import").address
-        command = ("import", address, path, "--store", store, "--no-index")
-        return milliseconds(lambda: rig.mailstore(*command))
+        command = ("import", address, path, "--no-index")
+        return milliseconds(lambda: rig.mailstore(*command, store=store))
 
     times = [milliseconds(lambda: fill(dovecot, "import", mail))]
     times += [into_mailstore(one.store) for one in ours.values()]

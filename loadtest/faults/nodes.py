@@ -1,4 +1,7 @@
-"""The nodes that `mailstore cluster start --testing` would run, each in its own namespace."""
+"""Nodes like those of `mailstore cluster start --testing`, each in its own namespace.
+
+They need no secrets, since nothing outside the sandbox can reach them.
+"""
 
 import time
 from pathlib import Path
