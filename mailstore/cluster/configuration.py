@@ -6,7 +6,7 @@ from pathlib import Path
 import psutil
 import yaml
 
-from mailstore.cluster import java
+from mailstore.cluster import credentials, java
 from mailstore.cluster.layout import Layout, Node, address_of
 
 JMX_FLAG = "-Dcassandra.jmx.local.port="
@@ -15,7 +15,7 @@ JMX_FLAG = "-Dcassandra.jmx.local.port="
 def write(layout: Layout, node: Node) -> None:
     node.directory.mkdir(mode=0o700, exist_ok=True)
     for name, text in {
-        "cassandra.yaml": yaml.safe_dump(_settings(layout, node)),
+        "cassandra.yaml": yaml.safe_dump(_settings(layout, node) | _access_settings(layout)),
         "cassandra-rackdc.properties": f"dc={layout.datacenter(node)}\nrack=rack1\n",
         "logback.xml": files(__package__).joinpath("logback.xml").read_text("ascii"),
     }.items():
@@ -35,6 +35,7 @@ def arguments(layout: Layout, node: Node, class_path: list[Path], jmx_port: int)
         f"{JMX_FLAG}{jmx_port}",
         *_memory_flags(layout),
         *_gossip_flags(layout, node),
+        *_access_flags(layout),
         *java.FLAGS,
         f"-javaagent:{jamm}",
         "-Xss256k",
@@ -51,6 +52,43 @@ def arguments(layout: Layout, node: Node, class_path: list[Path], jmx_port: int)
         "-Dcassandra.shutdown_announce_in_ms=0",
         "org.apache.cassandra.service.CassandraDaemon",
     ]
+
+
+def _access_flags(layout: Layout) -> list[str]:
+    if layout.access == "open":
+        return []
+    return [
+        "-Dcom.sun.management.jmxremote.authenticate=true",
+        f"-Dcom.sun.management.jmxremote.password.file=../{credentials.JMX_PASSWORDS}",
+        # A slow hash only guards a password that can be guessed, and each connection pays for it.
+        "-Dcassandra.auth_bcrypt_gensalt_log2_rounds=4",
+    ]
+
+
+def _access_settings(layout: Layout) -> dict[str, object]:
+    if layout.access == "open":
+        return {}
+    settings: dict[str, object] = {
+        "authenticator": "PasswordAuthenticator",
+        "auth_read_consistency_level": "LOCAL_ONE",
+        "auth_write_consistency_level": "ALL",
+        "server_encryption_options": {"internode_encryption": "all", **_mutual_tls()},
+    }
+    if layout.is_sealed:
+        settings["client_encryption_options"] = {"enabled": True, **_mutual_tls()}
+    return settings
+
+
+def _mutual_tls() -> dict[str, object]:
+    return {
+        "optional": False,
+        "require_client_auth": True,
+        "keystore": f"../{credentials.KEY}",
+        "truststore": f"../{credentials.CERTIFICATE}",
+        "ssl_context_factory": {
+            "class_name": "org.apache.cassandra.security.PEMBasedSslContextFactory"
+        },
+    }
 
 
 def _memory_flags(layout: Layout) -> list[str]:
@@ -101,6 +139,8 @@ def _settings(layout: Layout, node: Node) -> dict[str, object]:
         # The stock `periodic` loses acknowledged writes when a node is killed.
         "commitlog_sync": "batch",
         "commitlog_disk_access_mode": "mmap",
+        # As in the stock file. Left out, it is `ignore`, and a node with a failed disk serves on.
+        "disk_failure_policy": "stop",
         "storage_compatibility_mode": "NONE",
         # A row index on disk, with small blocks, keeps a read inside a large partition cheap.
         "sstable": {"selected_format": "bti"},

@@ -3,7 +3,9 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Literal
 
+from mailstore.cluster import credentials
 from mailstore.errors import MailstoreError
 
 _FILE = "cluster.json"
@@ -27,6 +29,10 @@ class Node:
     def log(self) -> Path:
         return self.directory / "system.log"
 
+    @property
+    def has_data(self) -> bool:
+        return (self.directory / "data").exists()
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Layout:
@@ -39,6 +45,16 @@ class Layout:
     testing: bool
     sites: int = 1  # datacenters, to which the nodes are dealt in turn
     removed: list[int] = field(default_factory=list)
+    # "open" has no secrets. "stock" has them, but Cassandra's own superuser is yet to be replaced.
+    access: Literal["open", "stock", "password"] = "open"
+
+    @property
+    def is_sealed(self) -> bool:
+        """Whether clients must show the nodes' key, as the stock password would let anyone in.
+
+        Lifting that takes a restart, which a cluster for tests is spared.
+        """
+        return self.access == "stock" and not self.testing
 
     @property
     def numbers(self) -> list[int]:
@@ -51,11 +67,13 @@ class Layout:
     def nodes(self, directory: Path) -> list[Node]:
         return [Node(directory, number) for number in self.numbers]
 
-    @property
-    def url(self) -> str:
+    def url(self, directory: Path) -> str:
+        login = ""
+        if self.access != "open":
+            login = f"{credentials.USER}:{credentials.cql_password(directory)}@"
         hosts = ",".join(map(address_of, self.numbers))
         site = "?local_dc=dc1" if self.sites > 1 else ""
-        return f"cassandra://{hosts}:{self.port}/mailstore{site}"
+        return f"cassandra://{login}{hosts}:{self.port}/mailstore{site}"
 
     def datacenter(self, node: Node) -> str:
         return f"dc{(node.number - 1) % self.sites + 1}"

@@ -9,9 +9,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mailstore.cluster import configuration, jars, java, ports, processes, readiness
+from mailstore.cluster import (
+    configuration,
+    credentials,
+    jars,
+    java,
+    ports,
+    processes,
+    readiness,
+    roles,
+)
 from mailstore.cluster.layout import Layout, Node, address_of, load, save
 from mailstore.cluster.lock import locked
+from mailstore.cluster.sessions import login_for
 from mailstore.errors import MailstoreError
 
 DEFAULT_PORT = 9042
@@ -53,27 +63,39 @@ def start(
     heap = None if heap is None else _java_size(heap)
     directory = directory.resolve()
     with locked(directory):
-        layout = load(directory) or _new_layout(nodes or sites or 1, sites or 1, port, testing)
+        known = load(directory)
+        layout = known or _new_layout(nodes or sites or 1, sites or 1, port, testing)
         if sites not in (None, layout.sites):
             raise MailstoreError(
                 f"The cluster in {directory} was made with --sites {layout.sites}: "
                 "leave that out, or give another --dir"
             )
         layout = _changed(directory, layout, nodes, port, heap)
-        members = layout.nodes(directory)
-        stopped = [node for node in members if processes.find(node) is None]
-        for node in stopped:
+        for node in _stopped(layout.nodes(directory)):
             ports.require_free(node.address, layout.port, "choose another with --port")
             ports.require_free(node.address, layout.internode_port, "the nodes talk on it")
+        if known is None:
+            credentials.generate(directory)
         save(directory, layout)
-        # The seeds start together. The others follow singly, as a ring takes in one at a time.
-        for count in range(layout.seeds, layout.size + 1):
-            due = [node for node in stopped if node.number <= count]
-            stopped = stopped[len(due) :]
-            _launch(layout, due)
-            begun = [node for node in members if node.number <= count]
-            readiness.wait(begun, layout.port, whole=begun == members)
-    return layout.url
+        if layout.access == "stock":
+            layout = _replace_stock_role(directory, layout)
+        _start_in_order(directory, layout)
+    if layout.access == "open":
+        log.warning("Every user of this host can use the cluster: run `mailstore cluster secure`")
+    return layout.url(directory)
+
+
+def secure(directory: Path) -> str:
+    """Gives secrets to a cluster that has none, which restarts it. Gives the store's new URL."""
+    directory = directory.resolve()
+    _existing(directory)  # since locking would make the directory
+    with locked(directory):
+        layout = _existing(directory)
+        if layout.access == "open":
+            _end(layout.nodes(directory))
+            credentials.generate(directory)
+            save(directory, replace(layout, access="stock"))
+    return start(directory)
 
 
 def remove(directory: Path, number: int) -> str:
@@ -84,13 +106,26 @@ def remove(directory: Path, number: int) -> str:
         layout, node = _existing(directory), Node(directory, number)
         if layout.seed_numbers == [number]:
             raise MailstoreError(f"Node {number} is the last seed: the others find the ring by it")
-        if nodetool(directory, ["decommission"], number):
-            raise MailstoreError(f"Node {number} has not left the ring: see {node.log}")
-        processes.end(list(filter(None, [processes.find(node)])))
+        if number not in layout.numbers:
+            raise MailstoreError(f"The cluster in {directory} has no node {number}")
+        members = layout.nodes(directory)
+        if _stopped(members):
+            raise MailstoreError("Every node must be running: run `mailstore cluster start`")
+        # Cassandra lets no node go while a keyspace has a copy on each.
+        _keep_copies(directory, layout, members, len(members) - 1)
+        try:
+            if nodetool(directory, ["decommission"], number):
+                raise MailstoreError(f"Node {number} has not left the ring: see {node.log}")
+        except MailstoreError:
+            _keep_copies(
+                directory, layout, [each for each in members if each != node], len(members)
+            )
+            raise
+        _end([node])
         layout = replace(layout, removed=[*layout.removed, number])
         save(directory, layout)
         shutil.rmtree(node.directory)
-    return layout.url
+    return layout.url(directory)
 
 
 def stop(directory: Path) -> int:
@@ -100,9 +135,7 @@ def stop(directory: Path) -> int:
         return 0
     with locked(directory):
         layout = load(directory)
-        running = list(filter(None, map(processes.find, layout.nodes(directory) if layout else [])))
-        processes.end(running)
-    return len(running)
+        return _end(layout.nodes(directory) if layout else [])
 
 
 def status(directory: Path) -> Status:
@@ -110,7 +143,9 @@ def status(directory: Path) -> Status:
     layout = load(directory)
     if layout is None:
         return Status(None, [])
-    return Status(layout.url, [_status(layout, node) for node in layout.nodes(directory)])
+    return Status(
+        layout.url(directory), [_status(layout, node) for node in layout.nodes(directory)]
+    )
 
 
 def nodetool(directory: Path, arguments: Sequence[str], number: int | None = None) -> int:
@@ -124,6 +159,12 @@ def nodetool(directory: Path, arguments: Sequence[str], number: int | None = Non
     if process is None:
         problem = "No node is running" if number is None else f"Node {number} is not running"
         raise MailstoreError(f"{problem} in {directory}: run `mailstore cluster start`")
+    login = (
+        "--username",
+        credentials.USER,
+        "--password-file",
+        str(directory / credentials.JMX_PASSWORDS),
+    )
     command = [
         str(java.for_nodetool()),
         *java.FLAGS,
@@ -132,6 +173,7 @@ def nodetool(directory: Path, arguments: Sequence[str], number: int | None = Non
         f"-Dlogback.configurationFile={Path(__file__).with_name('logback-nodetool.xml')}",
         "org.apache.cassandra.tools.NodeTool",
         *("--host", "127.0.0.1", "--port", str(processes.jmx_port(process))),
+        *(() if layout.access == "open" else login),
         *arguments,
     ]
     return subprocess.run(command, env=java.environment(jars.class_path()), check=False).returncode
@@ -158,6 +200,7 @@ def _new_layout(size: int, sites: int, port: int | None, testing: bool) -> Layou
         heap=None,
         testing=testing,
         sites=sites,
+        access="stock",
     )
 
 
@@ -182,6 +225,47 @@ def _java_size(heap: str) -> str:
     if size is None or int(size[1]) * (1024 if size[2] == "G" else 1) < 512:
         raise MailstoreError(f"The heap must be a size of at least 512M, such as 4G, not {heap!r}")
     return size[1] + size[2]
+
+
+def _replace_stock_role(directory: Path, layout: Layout) -> Layout:
+    ring = [
+        node for node in layout.nodes(directory) if node.number <= layout.seeds or node.has_data
+    ]
+    _launch(layout, _stopped(ring))
+    roles.replace_stock_role(ring, layout.port, login_for(directory, layout))
+    if layout.is_sealed:
+        log.info("The password is set; restarting to let clients in")
+        _end(ring)
+    layout = replace(layout, access="password")
+    save(directory, layout)
+    return layout
+
+
+def _start_in_order(directory: Path, layout: Layout) -> None:
+    """The seeds start together. The others follow singly, as a ring takes in one at a time."""
+    members, login = layout.nodes(directory), login_for(directory, layout)
+    for count in range(layout.seeds, layout.size + 1):
+        begun = [node for node in members if node.number <= count]
+        if begun[-1].number > layout.seeds and not begun[-1].has_data:
+            _keep_copies(directory, layout, begun[:-1], len(begun))
+        _launch(layout, _stopped(begun))
+        readiness.wait(begun, layout.port, login, whole=begun == members)
+    _keep_copies(directory, layout, members, len(members))  # in case a removal was cut short
+
+
+def _keep_copies(directory: Path, layout: Layout, running: Sequence[Node], count: int) -> None:
+    if layout.access != "open":
+        roles.keep_copies(count, running, layout.port, login_for(directory, layout))
+
+
+def _stopped(nodes: Sequence[Node]) -> list[Node]:
+    return [node for node in nodes if processes.find(node) is None]
+
+
+def _end(nodes: Sequence[Node]) -> int:
+    running = list(filter(None, map(processes.find, nodes)))
+    processes.end(running)
+    return len(running)
 
 
 def _launch(layout: Layout, nodes: Sequence[Node]) -> None:

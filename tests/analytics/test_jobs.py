@@ -223,10 +223,14 @@ async def test_too_little_mail_gets_a_plain_answer(analyze, own_store_url, site)
 
 @on_cassandra
 async def test_connector_verifies_the_node_and_presents_the_client(
-    analyze, spark, own_store_url, site, tmp_path
+    analyze, spark, own_store_url, site, tmp_path, cassandra_session
 ):
     me = await site.person()
     await fill(site.mailbox(me), 3)
+    password = '"${a}\\é'  # one that needs quoting
+    role = "CREATE ROLE IF NOT EXISTS ada WITH LOGIN = true AND PASSWORD = %s"
+    if parse_url(own_store_url).user:  # a node without secrets takes any login
+        cassandra_session.execute(role, [password])
     url, authority = parse_url(own_store_url), trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca")
     authority.issue_cert("client.example").private_key_and_cert_chain_pem.write_to_path(
@@ -240,7 +244,7 @@ async def test_connector_verifies_the_node_and_presents_the_client(
         authority.issue_cert(*names).configure_cert(context)
         proxy = Proxy(url.hosts[0], url.port, context)
         await proxy.start()
-        place = f'ada:"${{a}}\\é@127.0.0.1:{proxy.port}'  # a password that needs quoting
+        place = f"ada:{password}@127.0.0.1:{proxy.port}"
         files = f"tls_ca={tmp_path}/ca&tls_cert={tmp_path}/cert"
         return proxy, f"cassandra://{place}/{url.keyspace}?{files}"
 

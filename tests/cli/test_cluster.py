@@ -66,6 +66,9 @@ def test_a_cluster_keeps_its_data_through_a_new_node_and_a_kill(
 
     url = cluster("start", "--nodes", "3").stdout.splitlines()[-1]
     assert cluster("nodetool", "status", "mailstore").stdout.count("\nUN ") == 3
+    assert at_all(url, "SELECT role FROM system_auth.roles") == [("mailstore",)]
+    copies = "SELECT replication FROM system_schema.keyspaces WHERE keyspace_name = 'system_auth'"
+    assert at_all(url, copies)[0][0]["replication_factor"] == "3"
     survivors = nodes_of(cluster)[1:]
 
     os.kill(first["pid"], signal.SIGKILL)

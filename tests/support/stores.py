@@ -85,6 +85,11 @@ def spare_cassandra_url(cluster_url, cassandra_session):
     return f"{cluster_url}/{migrated_keyspace(cassandra_session, 'own')}"
 
 
+def at_port(url, port):
+    """The same store and login, by way of a proxy on that port."""
+    return url.replace(f":{parse_url(url).port}/", f":{port}/", 1)
+
+
 def migrated_keyspace(session, role):
     """Named after this checkout and its migrations. It replaces those of earlier migrations."""
     prefix = f"test_{digest(__file__)}_{role}_"
