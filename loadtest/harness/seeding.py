@@ -44,7 +44,7 @@ class Prepared(NamedTuple):
 def seeded(store: str, count: int, smallest: int = SMALLEST, largest: int = LARGEST) -> Population:
     path = population.path_of(store, smallest, largest)
     sizes = [population.size_of(index, smallest, largest) for index in range(count)]
-    return run(store, partial(_seed, path, sizes, largest))
+    return run(store, partial(_seed, path, sizes, largest), create=True)
 
 
 async def _seed(path: Path, sizes: list[int], largest: int, worker: Worker) -> Population:

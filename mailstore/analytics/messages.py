@@ -45,7 +45,7 @@ def _from_cassandra(spark: SparkSession, scope: Scope) -> DataFrame:
     end = max((extent.end for extent in scope.extents), default=1)
     bands = [headers.where(headers.number.between(n, n + _BAND - 1)) for n in range(0, end, _BAND)]
     headers = reduce(DataFrame.union, bands)
-    headers = headers.where(headers.summary.isNotNull())  # one replica may hold only the filing
+    headers = headers.where(f.isnotnull("summary"))  # one replica may hold only the filing
     if len(scope.extents) == 1:
         return headers.where(headers.account == scope.extents[0].account)
     # An account that is being removed still has rows.

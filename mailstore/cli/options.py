@@ -34,7 +34,7 @@ Store = Annotated[
 Json = Annotated[bool, typer.Option("--json", envvar="MAILSTORE_JSON", help="Print JSON.")]
 
 
-def run(store: str, work: Callable[[Worker], Awaitable[T]], *, create: bool = True) -> T:
+def run(store: str, work: Callable[[Worker], Awaitable[T]], *, create: bool = False) -> T:
     """`create` is for the few commands that mean to make an embedded store where there is none."""
     is_new = create and not is_url(store) and not holds_store(Path(store))
 

@@ -14,6 +14,7 @@ from mailstore.cli.amounts import parse_size
 from mailstore.cli.options import Store, default_store, run
 from mailstore.cli.settings import Settings
 from mailstore.engines.levels import level_named
+from mailstore.engines.sqlite.database import FILE_NAME
 from mailstore.mailbox.worker import Worker
 
 
@@ -27,8 +28,11 @@ def _is_set_aside(store: str) -> bool:
     A service manager, or a container's volume, starts the server on an empty directory.
     """
     directory = Path(store).expanduser()
+    if directory == Path(default_store()):
+        return True
     with suppress(OSError):
-        return directory == Path(default_store()) or {*os.listdir(directory)} <= {"lost+found"}
+        # Another command may be making the store at this moment.
+        return all(path.name.startswith(("lost+found", FILE_NAME)) for path in directory.iterdir())
     return False
 
 

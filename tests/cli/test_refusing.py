@@ -26,7 +26,8 @@ URL = "cassandra://ann:hunter2@127.0.0.1:1/mail"
         ("check", "--store", URL.replace("://", "//")),
     ],
 )
-def test_a_url_in_the_wrong_place_is_not_repeated_with_its_password(arguments, tmp_path):
+async def test_a_url_in_the_wrong_place_is_not_repeated_with_its_password(arguments, tmp_path):
+    await (await open_engine(str(tmp_path))).close()
     done = mailstore(*arguments, env={"MAILSTORE_STORE": str(tmp_path)}, check=False)
     assert done.returncode != 0
     assert "hunter2" not in done.stdout + done.stderr

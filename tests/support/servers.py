@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import httpx
 
@@ -75,10 +76,10 @@ async def serving(store_url, *flags, env=None, port=None, stdout=subprocess.DEVN
     """`mailstore serve`, once it is ready."""
     port = port or free_port()
     if "://" not in store_url:  # the server makes a store in an empty directory
-        os.makedirs(store_url, mode=0o700, exist_ok=True)
+        await asyncio.to_thread(Path(store_url).mkdir, 0o700, parents=True, exist_ok=True)
     process = subprocess.Popen(  # noqa: ASYNC220
-        [*COMMAND, "serve", "--store", store_url, "--port", str(port), *map(str, flags)],
-        env=environment(env),
+        [*COMMAND, "serve", "--port", str(port), *map(str, flags)],
+        env=environment({"MAILSTORE_STORE": store_url, **(env or {})}),
         stdin=subprocess.DEVNULL,
         stdout=stdout,
         start_new_session=True,
