@@ -17,6 +17,8 @@ import typer
 
 from loadtest.timing import Client
 from mailstore.demo.generator import generate
+from mailstore.engines.sqlite.database import holds_store
+from mailstore.engines.url import is_url
 
 HOME = Path(".cache/loadtest")
 COMMAND = (sys.executable, "-m", "mailstore")
@@ -147,6 +149,8 @@ def fresh_account(store: str, name: str) -> Account:
 
 
 def _account_ids(store: str) -> dict[str, str]:
+    if not is_url(store) and not holds_store(Path(store)):
+        return {}
     listed = json.loads(mailstore("account", "list", "--json", store=store))["accounts"]
     return {entry["address"]: entry["id"] for entry in listed}
 

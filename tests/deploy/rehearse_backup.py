@@ -55,6 +55,7 @@ async def test_a_busy_cluster_and_then_one_account_are_restored(live, tmp_path):
 
     print(await follow(restore, tmp_path, MAILSTORE_CLUSTER_TESTING="1"))
     restored = nodes.status(tmp_path / "restored").url
+    busy_token = await token_of(restored, BUSY)
     await lose_mail_and_restore_the_account(tmp_path, live, restored, ada_token, soup)
     async with at_a_server(restored, busy_token) as busy:
         raws = {raw for raw, *_ in await contents(busy)}

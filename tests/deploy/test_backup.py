@@ -74,6 +74,7 @@ async def test_the_embedded_store_and_then_one_account_are_restored(tmp_path):
         state = (await ada.get("/v1/collections"))["state"]
 
     await follow(restore, tmp_path, MAILSTORE_STORE=store)
+    token = await token_of(store)
     async with at_a_server(store, token) as ada:
         assert await contents(ada) == then
         assert [found["id"] for found in await ada.walk(q="soup")] == [soup]

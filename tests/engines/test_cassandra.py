@@ -24,6 +24,7 @@ from mailstore.mailbox.model import Kind
 from mailstore.mailbox.worker import Mailbox, Worker
 from mailstore.schema.tables.mailbox import HEADS, MESSAGES, THREAD_LINKS
 from tests.support.proxy import Proxy
+from tests.support.stores import at_port
 
 Q = Level.QUORUM
 needs_node = pytest.mark.cassandra
@@ -40,7 +41,7 @@ async def proxied(cassandra_url):
     url = parse_url(cassandra_url)
     proxy = Proxy(url.hosts[0], url.port)
     await proxy.start()
-    engine = await open_engine(f"cassandra://127.0.0.1:{proxy.port}/{url.keyspace}")
+    engine = await open_engine(at_port(cassandra_url, proxy.port))
     yield engine, proxy
     await engine.close()
     await proxy.stop()
@@ -193,7 +194,7 @@ async def test_tls_verifies_the_node_and_presents_the_client(cassandra_url, acco
     client.private_key_pem.write_to_path(tmp_path / "key")
     proxy = Proxy(url.hosts[0], url.port, context)
     await proxy.start()
-    store = f"cassandra://127.0.0.1:{proxy.port}/{url.keyspace}"
+    store = at_port(cassandra_url, proxy.port)
     store += f"?tls_cert={tmp_path}/cert&tls_key={tmp_path}/key&tls_ca={tmp_path}"
 
     engine = await open_engine(f"{store}/ca")
