@@ -4,6 +4,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
+from tests.web.composing import lose_the_answer, received, send, write
 from tests.web.letters import rich_letter
 from tests.web.tab import PASSWORD, deliver
 
@@ -11,23 +12,6 @@ from tests.web.tab import PASSWORD, deliver
 @pytest.fixture
 async def friend(host):
     return await host.person(name="Fred Friend")
-
-
-async def write(tab, to, subject="Hello", text="Some words."):
-    await tab.button("Compose").click()
-    await tab.composer.get_by_label("To", exact=True).fill(to)
-    await tab.composer.get_by_label("Subject").fill(subject)
-    await tab.composer.get_by_label("Message").fill(text)
-
-
-async def send(tab):
-    await tab.button("Send").click()
-    await expect(tab.toast).to_have_text("Sent")
-
-
-async def received(person):
-    [summary] = await person.walk(in_="inbox")
-    return await person.get(f"/v1/messages/{summary['id']}")
 
 
 async def test_a_message_goes_out_with_its_attachment_and_its_address_is_then_offered(tab, friend):
@@ -128,16 +112,12 @@ async def test_a_draft_changed_elsewhere_loses_neither_text(tab):
 
 
 async def test_text_survives_a_failed_send_and_a_lost_answer_sends_once(tab, friend):
-    tab.tolerate("ERR_FAILED")
+    tab.tolerate("ERR_FAILED", "404")
     await write(tab, "nobody")
     await tab.button("Send").click()
     await expect(tab.composer.get_by_role("alert")).to_contain_text("“nobody” is not an e-mail")
     await tab.button("Remove nobody").click()
     await tab.page.keyboard.type(f"{friend.account.address},")
-
-    async def lose_the_answer(route):
-        await route.fetch()
-        await route.abort()
 
     await tab.page.route("**/v1/send", lose_the_answer, times=1)
     await tab.button("Send").click()

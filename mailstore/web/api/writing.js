@@ -1,8 +1,32 @@
-/** @import { Address, Draft, DraftFile } from "./types.js" */
+/** @import { Address } from "./types.js" */
 
 import { answer, lostConnection, problemOf, request, signedInAgain, url } from "./http.js";
 
-/** One saved state of a draft. @typedef {{id: string, etag: string}} Version */
+/**
+ * One saved state of a draft, and the message that holds it.
+ * @typedef {{id: string, etag: string, message: string}} Version
+ */
+
+/** @typedef {{upload_id: string} | {source_id: string, attachment_id: string}} FileSource */
+/** @typedef {FileSource & {name: string | null, size: number}} DraftFile */
+/** @typedef {{field: "to" | "cc" | "bcc" | "attachments", text: string}} Unfinished */
+
+/**
+ * @typedef {object} DraftFields
+ * @property {Address | null} from
+ * @property {Address[]} to
+ * @property {Address[]} cc
+ * @property {Address[]} bcc
+ * @property {string} subject
+ * @property {string | null} reply_to_id
+ * @property {string | null} forward_id
+ * @property {Unfinished[]} unfinished
+ */
+
+/** @typedef {{text: string, html: string | null, comment: string | null}} DraftText */
+/** @typedef {{version: Version, attachments: DraftFile[]}} SavedDraft */
+/** @typedef {DraftFields & Partial<DraftText> & {attachments: FileSource[]}} DraftBody */
+/** @typedef {DraftFields & DraftText & SavedDraft} StoredDraft */
 
 /** @param {string} id */
 const path = (id) => `/drafts/${encodeURIComponent(id)}`;
@@ -11,30 +35,36 @@ const path = (id) => `/drafts/${encodeURIComponent(id)}`;
 export const getAddresses = (prefix) =>
   request("GET", "/addresses", { query: { prefix, limit: 6 } });
 
-/** @param {string} id @returns {Promise<Draft & Version>} */
+/** @param {string} id of a message @returns {Promise<{items: string[]}>} */
+export const getOwnAddresses = (id) =>
+  request("GET", `/messages/${encodeURIComponent(id)}/own-addresses`);
+
+/** @param {string} id @returns {Promise<StoredDraft>} */
 export const getDraft = async (id) => versioned(await answer("GET", path(id), {}));
 
 /**
- * @param {Draft} draft
+ * @param {DraftBody} body
  * @param {Version | null} version what it replaces
- * @returns {Promise<Version & Pick<Draft, "attachments">>}
+ * @param {string} key
+ * @returns {Promise<SavedDraft>}
  */
-export async function saveDraft(draft, version) {
-  const attachments = draft.attachments.map((file) =>
-    "upload_id" in file ? { upload_id: file.upload_id } : file,
-  );
-  const body = { ...draft, attachments };
-  if (!version) return versioned(await answer("POST", "/drafts", { body }));
-  const headers = { "If-Match": version.etag };
+export async function saveDraft(body, version, key) {
+  const once = { "Idempotency-Key": key };
+  if (!version) return versioned(await answer("POST", "/drafts", { body, headers: once }));
+  const headers = { ...once, "If-Match": version.etag };
   return versioned(await answer("PUT", path(version.id), { body, headers }));
 }
 
-/** @param {string} id */
-export const deleteDraft = (id) => request("DELETE", path(id));
+/** @param {Version} version */
+export const deleteDraft = ({ id, etag }) =>
+  request("DELETE", path(id), { headers: { "If-Match": etag } });
 
-/** @param {string} draft_id @param {string} key @returns {Promise<{task: string}>} */
-export const sendDraft = (draft_id, key) =>
-  request("POST", "/send", { body: { draft_id }, headers: { "Idempotency-Key": key } });
+/** @param {Version} version @param {string} key @returns {Promise<{id: string, task: string}>} */
+export const sendDraft = ({ id, etag }, key) =>
+  request("POST", "/send", {
+    body: { draft_id: id },
+    headers: { "If-Match": etag, "Idempotency-Key": key },
+  });
 
 /**
  * By XMLHttpRequest, because `fetch` does not tell how far an upload has come.
@@ -63,5 +93,7 @@ export async function upload(file, onProgress, signal) {
 
 /** @param {Response} response */
 async function versioned(response) {
-  return { ...(await response.json().catch(lostConnection)), etag: response.headers.get("ETag") };
+  const draft = await response.json().catch(lostConnection);
+  const version = { id: draft.id, etag: response.headers.get("ETag"), message: draft.message.id };
+  return { ...draft, version };
 }

@@ -3,12 +3,14 @@
 /** @import { Message, Summary } from "../api/types.js" */
 /** @import { Kind } from "./responses.js" */
 
-import { noteChange } from "../api/connection.js";
 import { Problem } from "../api/http.js";
-import { finished, getMessage } from "../api/mailbox.js";
+import { getMessage } from "../api/mailbox.js";
 import { getDraft } from "../api/writing.js";
 import { confirmed } from "../ui/dialog.js";
 import { toast } from "../ui/toast.js";
+import { announce } from "./announce.js";
+import { hasBackups } from "./backups.js";
+import { draftOf, faultOf } from "./draft.js";
 import { composePanel } from "./panel.js";
 import { newDraft, responseTo } from "./responses.js";
 import { Writing } from "./writing.js";
@@ -16,101 +18,165 @@ import { Writing } from "./writing.js";
 /** @type {{writing: Writing, panel: ReturnType<typeof composePanel>, opener: Element | null} | null} */
 let current = null;
 
+addEventListener("beforeunload", (event) => {
+  if ([...Writing.all].some((writing) => writing.atRisk)) event.preventDefault();
+});
+
 export async function compose() {
-  if (current) await closeComposer();
-  open(new Writing(newDraft()));
+  if (current) await holdingKeys(closeComposer);
+  if (!current) open(new Writing({ draft: newDraft() }));
 }
 
 /** @param {Kind} kind @param {Summary | Message | undefined} original */
 export async function respond(kind, original) {
   if (!original) return;
-  // No request if it can be helped: keys typed before the window opens would be shortcuts.
-  const message = "text" in original ? original : await getMessage(original.id);
-  await closeComposer();
-  open(new Writing(responseTo(kind, message)));
+  const { result: draft, typed } = await holdingKeys(async () => {
+    const message = "text" in original ? original : await getMessage(original.id);
+    const draft = await responseTo(kind, message);
+    await closeComposer();
+    return draft;
+  });
+  // Of two that were asked for at once, the first stays.
+  if (!current) open(new Writing({ draft })).type(typed);
 }
 
 /** @param {string} draftId */
 export async function editDraft(draftId) {
-  if (current?.writing.version?.id === draftId) return current.panel.focus();
+  if (current?.writing.state.version?.id === draftId) return current.panel.focus();
   await closeComposer();
-  const saved = await getDraft(draftId);
-  const { id, etag, from, to, cc, bcc, subject, text, html, attachments } = saved;
-  const origin = { reply_to_id: saved.reply_to_id, forward_id: saved.forward_id };
-  const draft = { from, to, cc, bcc, subject, text, html, attachments, ...origin };
-  open(new Writing(draft, { id, etag }));
+  const stored = await getDraft(draftId);
+  if (!current) open(new Writing({ draft: draftOf(stored), version: stored.version }));
 }
 
-export function restoreUnsaved() {
-  const writing = Writing.recovered();
-  if (writing) open(writing);
+/** Opens one message that lost its window, and saves any others in Drafts. */
+export async function restoreUnsaved() {
+  for (const writing of await Writing.recovered()) {
+    if (!current) {
+      open(writing);
+      continue;
+    }
+    writing.onSaved = () => {
+      writing.end();
+      if (writing.state.version) toast("A message that you were writing is saved in Drafts");
+    };
+  }
 }
 
 /** Throws, and leaves it open, if what was typed cannot be saved. */
 export async function closeComposer() {
   if (!current) return;
   const { writing, panel } = current;
+  let inDrafts = false;
   try {
     await panel.files.uploaded();
-    do await writing.save();
-    while (writing.unsaved && current?.writing === writing);
+    await writing.save();
+    inDrafts = await isInDrafts(writing);
+    while (writing.unsaved && !writing.ended) await writing.save();
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    throw new Problem(error.code, `Your message stays open, as it is not saved. ${error.message}`);
+    const why = writing.state.sending ? "not known whether it was sent" : "not saved";
+    throw new Problem(error.code, `Your message stays open, as it is ${why}. ${error.message}`);
   }
-  if (current?.writing !== writing) return;
+  if (writing.ended) return;
   writing.end();
-  remove();
-  if (writing.status.value) toast("Saved in Drafts");
+  remove(writing);
+  const { task, edited } = writing.state;
+  const fault = faultOf(writing.draft);
+  if (task && edited) toast("Your message was sent. What you changed afterwards is a new draft.");
+  else if (task) announce(task);
+  else if (inDrafts) toast(fault ? `Saved in Drafts, but ${fault}` : "Saved in Drafts");
+}
+
+/** Whether this browser holds writing that the server lacks, in any tab and of any account. */
+export function hasUnsavedWriting() {
+  return hasBackups() || [...Writing.all].some((writing) => writing.unsaved);
+}
+
+/** Drops what this tab is writing, and its backups. Nothing of it is saved or sent afterwards. */
+export function abandonComposer() {
+  for (const writing of Writing.all) {
+    writing.end();
+    remove(writing);
+  }
+}
+
+/** Whether this window saved it there, and no other has sent it since. @param {Writing} writing */
+async function isInDrafts({ state: { version }, status }) {
+  if (!version || !status.value) return false;
+  try {
+    return Boolean(await getDraft(version.id));
+  } catch (error) {
+    if (error instanceof Problem) return false;
+    throw error;
+  }
+}
+
+/**
+ * Keys that are typed while a window is on its way would be taken for shortcuts.
+ * @template T
+ * @param {() => Promise<T>} work
+ */
+async function holdingKeys(work) {
+  let typed = "";
+  const hold = (/** @type {KeyboardEvent} */ event) => {
+    const inField = event.target instanceof Element && event.target.closest("input, textarea");
+    if (inField || event.ctrlKey || event.metaKey) return;
+    event.stopImmediatePropagation();
+    event.preventDefault();
+    if (event.key === "Backspace") typed = typed.slice(0, -1);
+    else if (event.key === "Enter") typed += "\n";
+    else if ([...event.key].length === 1) typed += event.key;
+  };
+  addEventListener("keydown", hold, true);
+  try {
+    return { result: await work(), typed };
+  } finally {
+    removeEventListener("keydown", hold, true);
+  }
 }
 
 /** @param {Writing} writing */
 function open(writing) {
-  // Of two that were asked for at once, the first stays.
-  if (current) return;
   const actions = { send: () => send(writing), discard: () => discard(writing) };
   const panel = composePanel(writing, { ...actions, close: closeComposer });
   current = { writing, panel, opener: document.activeElement };
   document.body.append(panel.element);
   panel.focus();
+  return panel;
 }
 
-function remove() {
-  current?.panel.element.remove();
-  const opener = current?.opener?.isConnected ? current.opener : document.getElementById("rows");
+/** @param {Writing} writing */
+function remove(writing) {
+  if (current?.writing !== writing) return;
+  current.panel.element.remove();
+  const opener = current.opener?.isConnected ? current.opener : document.getElementById("rows");
   if (opener instanceof HTMLElement) opener.focus();
   current = null;
 }
 
 /** @param {Writing} writing */
 async function send(writing) {
-  const task = await writing.send();
-  remove();
+  const task = await writing.send((warning) =>
+    confirmed({
+      title: "Send it again?",
+      text: `${warning} Sending what is here makes another message.`,
+      action: "Send again",
+      danger: true,
+    }),
+  );
+  if (!task) return;
+  remove(writing);
   toast("Sending…");
   announce(task);
-}
-
-/** @param {string} task */
-async function announce(task) {
-  try {
-    await finished(task);
-    toast("Sent");
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    throw new Problem(
-      error.code,
-      `Your message is in Sent, but was not delivered. ${error.message}`,
-    );
-  } finally {
-    noteChange();
-  }
 }
 
 /** @param {Writing} writing */
 async function discard(writing) {
   const question = { title: "Discard this draft?", text: "This cannot be undone." };
-  const written = writing.unsaved || writing.version;
+  const written = writing.unsaved || writing.state.version;
   if (written && !(await confirmed({ ...question, action: "Discard", danger: true }))) return;
-  await writing.discard();
-  remove();
+  const deleted = await writing.discard();
+  remove(writing);
+  if (writing.state.task) toast("Your message had already been sent.");
+  else if (!deleted) toast("The draft was changed elsewhere, and that version stays in Drafts.");
 }

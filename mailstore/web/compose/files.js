@@ -1,3 +1,4 @@
+/** @import { Draft } from "./draft.js" */
 /** @import { Writing } from "./writing.js" */
 
 import { Problem } from "../api/http.js";
@@ -7,34 +8,42 @@ import { fill, h } from "../ui/dom.js";
 import { size } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 
-/** The attachments of a message being written, and those still on their way up. */
+/**
+ * The attachments of a message being written. From the moment that a file is chosen until it is on
+ * the server, the draft names it as missing, so neither a failure nor a reload can drop it unseen.
+ */
 export class Files {
   element = h("ul", { class: "files", "aria-label": "Attachments" });
-  /** @type {Map<HTMLElement, Promise<unknown>>} */
+  /** @type {Map<HTMLElement, {name: string, done: Promise<unknown>}>} */
   #uploads = new Map();
   #writing;
 
   /** @param {Writing} writing */
   constructor(writing) {
     this.#writing = writing;
-    this.#draw();
+    writing.revisions.watch(() => this.#draw());
   }
 
   /** Throws if an upload fails, so that no mail leaves without a file that was meant for it. */
   async uploaded() {
-    while (this.#uploads.size) await Promise.all(this.#uploads.values());
+    while (this.#uploads.size) await Promise.all([...this.#uploads.values()].map((u) => u.done));
   }
 
   /** @param {File} file */
   async add(file) {
+    const { name } = file;
+    if (!this.#lost().includes(name)) {
+      this.#writing.edit({ missing: [...this.#writing.draft.missing, name] });
+    }
     const abort = new AbortController();
-    const bar = h("progress", { "aria-label": `Uploading ${file.name}` });
-    const element = item(file.name, bar, () => abort.abort());
+    const bar = h("progress", { "aria-label": `Uploading ${name}` });
+    const element = item(name, bar, () => abort.abort());
+    element.classList.add("uploading");
     const done = this.#upload(file, bar, abort.signal).finally(() => {
       this.#uploads.delete(element);
       this.#draw();
     });
-    this.#uploads.set(element, done);
+    this.#uploads.set(element, { name, done });
     this.#draw();
     await done;
   }
@@ -43,24 +52,48 @@ export class Files {
   async #upload(file, bar, signal) {
     try {
       const added = await upload(file, (share) => bar.setAttribute("value", String(share)), signal);
-      if (added) this.#writing.edit({ attachments: [...this.#writing.draft.attachments, added] });
+      const { attachments, missing } = this.#writing.draft;
+      this.#writing.edit({
+        attachments: added ? [...attachments, added] : attachments,
+        missing: lessOne(missing, file.name),
+      });
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       throw new Problem(error.code, `Could not attach ${file.name}. ${error.message}`);
     }
   }
 
+  /** The missing files that are not on their way. */
+  #lost() {
+    const coming = [...this.#uploads.values()].map(({ name }) => name);
+    return coming.reduce(lessOne, this.#writing.draft.missing);
+  }
+
   #draw() {
-    const attached = this.#writing.draft.attachments.map((file, index) =>
-      item(file.name ?? "attachment", h("span", { class: "faint" }, size(file.size)), () => {
-        this.#writing.edit({ attachments: this.#writing.draft.attachments.toSpliced(index, 1) });
-        this.element.closest("form")?.querySelector("textarea")?.focus();
-        this.#draw();
-      }),
+    const writing = this.#writing;
+    const change = (/** @type {Partial<Draft>} */ changes) => {
+      writing.edit(changes);
+      this.element.closest("form")?.querySelector("textarea")?.focus();
+      this.#draw();
+    };
+    const attached = writing.draft.attachments.map((file, index) =>
+      item(file.name ?? "attachment", h("span", { class: "faint" }, size(file.size)), () =>
+        change({ attachments: writing.draft.attachments.toSpliced(index, 1) }),
+      ),
     );
-    fill(this.element, ...attached, ...this.#uploads.keys());
+    const lost = this.#lost().map((name) =>
+      item(name, h("span", { class: "missing" }, "Not attached"), () =>
+        change({ missing: lessOne(writing.draft.missing, name) }),
+      ),
+    );
+    fill(this.element, ...attached, ...lost, ...this.#uploads.keys());
     this.element.hidden = !this.element.hasChildNodes();
   }
+}
+
+/** @param {string[]} names @param {string} name */
+function lessOne(names, name) {
+  return names.includes(name) ? names.toSpliced(names.indexOf(name), 1) : names;
 }
 
 /** @param {string} name @param {HTMLElement} detail @param {() => void} remove */

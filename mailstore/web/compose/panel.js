@@ -1,14 +1,16 @@
 // The window in which a message is written.
 
+/** @import { Draft } from "./draft.js" */
 /** @import { Writing } from "./writing.js" */
 
 import { Problem } from "../api/http.js";
 import { account, ownAddresses } from "../mail/account.js";
 import { button, form, iconButton, submitButton } from "../ui/controls.js";
 import { h, set, uniqueId } from "../ui/dom.js";
+import { faultOf } from "./draft.js";
 import { Files } from "./files.js";
+import { formattedPart } from "./formatted.js";
 import { recipientsField } from "./recipients.js";
-import { isDeliverable } from "./writing.js";
 
 /**
  * @param {Writing} writing
@@ -35,9 +37,16 @@ export function composePanel(writing, actions) {
   const status = h("span", { class: "faint grow", role: "status" });
   writing.status.watch((value) => status.replaceChildren(value));
 
+  const warning = h("p", { class: "warning", "aria-live": "assertive" });
+  writing.revisions.watch(() => {
+    warning.replaceChildren(writing.state.warning);
+    if (writing.state.task) warning.closest("form")?.querySelector(".refusal")?.replaceChildren();
+  });
+
   const send = async () => {
-    checkRecipients(writing);
+    checkReady({ ...writing.draft, missing: [] });
     await files.uploaded();
+    checkReady(writing.draft);
     await actions.send();
   };
   const content = form(
@@ -45,7 +54,9 @@ export function composePanel(writing, actions) {
     ...rows,
     line("Subject", subject),
     text,
+    formattedPart(writing, text),
     files.element,
+    warning,
     h(
       "footer",
       {},
@@ -70,6 +81,8 @@ export function composePanel(writing, actions) {
     ),
     content,
   );
+
+  holdStillWhileBusy(element, content);
 
   /** @param {Event} event @param {DataTransfer | null} data */
   const take = (event, data) => {
@@ -96,7 +109,33 @@ export function composePanel(writing, actions) {
     text.setSelectionRange(0, 0);
     (draft.to.length ? text : to).focus();
   };
-  return { element, focus, files };
+  /** Enters what was typed before the window was there. @param {string} typed */
+  const type = (typed) => {
+    if (!typed) return;
+    const field = draft.to.length ? text : to;
+    field.setRangeText(typed, 0, 0, "end");
+    field.dispatchEvent(new InputEvent("input"));
+  };
+  return { element, focus, type, files };
+}
+
+/**
+ * What is sent is what was on screen when Send was pressed, so nothing can be changed until the
+ * answer is there, except that an upload can be given up. Disabled fields would lose the focus, and
+ * with it the keys, which would then be shortcuts.
+ * @param {HTMLElement} element
+ * @param {HTMLFormElement} content
+ */
+function holdStillWhileBusy(element, content) {
+  const hold = (/** @type {Event} */ event) => {
+    const { target } = event;
+    if (!content.ariaBusy || !(target instanceof Element) || target.closest(".uploading")) return;
+    event.stopPropagation();
+    if (event.type !== "keydown" || target.matches("select")) event.preventDefault();
+  };
+  for (const type of ["beforeinput", "keydown", "mousedown", "click", "paste", "drop"]) {
+    element.addEventListener(type, hold, true);
+  }
 }
 
 /** @param {Writing} writing */
@@ -119,9 +158,9 @@ function addressRows(writing) {
 
 /** @param {Writing} writing */
 function senderRow(writing) {
-  const addresses = ownAddresses();
+  const chosen = (writing.draft.from?.email ?? account.value.address).toLowerCase();
+  const addresses = [...new Set([...ownAddresses(), chosen])];
   if (addresses.length === 1) return null;
-  const chosen = writing.draft.from?.email.toLowerCase();
   const options = addresses.map((email) => h("option", { selected: email === chosen }, email));
   const select = h("select", {}, ...options);
   select.addEventListener("change", () =>
@@ -136,10 +175,9 @@ function line(label, control) {
   return h("div", { class: "line" }, h("label", { for: control.id }, label), control);
 }
 
-/** @param {Writing} writing */
-function checkRecipients({ draft }) {
-  const all = [...draft.to, ...draft.cc, ...draft.bcc];
-  const wrong = all.find((address) => !isDeliverable(address));
-  if (wrong) throw new Problem("invalid_request", `“${wrong.email}” is not an e-mail address.`);
-  if (!all.length) throw new Problem("invalid_request", "Add someone to send this to.");
+/** @param {Draft} draft */
+function checkReady(draft) {
+  const nobody = [draft.to, draft.cc, draft.bcc].every((people) => !people.length);
+  const fault = nobody ? "Add someone to send this to." : faultOf(draft);
+  if (fault) throw new Problem("invalid_request", fault);
 }

@@ -9,8 +9,8 @@ import { iconButton } from "../ui/controls.js";
 import { fill, h, uniqueId } from "../ui/dom.js";
 import { nameOf, spelled } from "../ui/format.js";
 import { Options } from "../ui/options.js";
+import { isDeliverable } from "./draft.js";
 import { distinct } from "./responses.js";
-import { isDeliverable } from "./writing.js";
 
 /**
  * @param {string} label
@@ -119,7 +119,8 @@ function parseAddresses(text) {
   const parts = text.match(/(?:"[^"]*"|[^,;])+/g) ?? [];
   return parts.flatMap((part) => {
     const [, name, email] = /^([^<]*)<([^>]*)>\s*$/.exec(part) ?? [];
-    if (email) return [{ name: name?.trim().replace(/^"|"$/g, "") || null, email: email.trim() }];
+    if (email?.trim())
+      return [{ name: name?.trim().replace(/^"|"$/g, "") || null, email: email.trim() }];
     const words = part.split(/\s+/).filter(Boolean);
     const bare = words.map((word) => ({ email: word }));
     return bare.every(isDeliverable) ? bare : [{ email: part.trim() }];

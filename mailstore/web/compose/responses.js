@@ -1,44 +1,78 @@
-// What a new message, a reply or a forward starts with.
+// What a new message, a reply or a forward starts with. The server's `mime/replies.py` addresses a
+// reply by the same rules.
 
-/** @import { Address, Draft, Message } from "../api/types.js" */
+/** @import { Address, Message } from "../api/types.js" */
+/** @import { Draft } from "./draft.js" */
 
+import { getOwnAddresses } from "../api/writing.js";
 import { account, isMine } from "../mail/account.js";
 import { fullDate, spelled } from "../ui/format.js";
+import { EMPTY } from "./draft.js";
 
 /** @typedef {"reply" | "replyAll" | "forward"} Kind */
+/** @typedef {(address: Address | null) => boolean} IsOwn */
 
 /** @returns {Draft} */
 export function newDraft() {
   const { signature } = account.value;
-  return {
-    from: null,
-    to: [],
-    cc: [],
-    bcc: [],
-    subject: "",
-    text: signature ? `\n\n-- \n${signature}` : "",
-    html: null,
-    reply_to_id: null,
-    forward_id: null,
-    attachments: [],
-  };
+  return { ...EMPTY, text: signature ? `\n\n-- \n${signature}` : "" };
 }
 
-/** @param {Kind} kind @param {Message} message @returns {Draft} */
-export function responseTo(kind, message) {
+/** @param {Kind} kind @param {Message} message @returns {Promise<Draft>} */
+export async function responseTo(kind, message) {
   const draft = newDraft();
-  // Answer from the alias that was written to.
-  const mine = [message.from, ...message.to, ...message.cc].find(isMine);
+  const isOwn = await ownIn(message);
+  // Answer from the address by which the other side knows us.
+  const author = writtenByMe(message, isOwn) ? message.from : null;
+  const mine = [author, ...recipients(message)].find(isOwn);
   const from = mine ? { name: account.value.name || null, email: mine.email } : null;
-  const own = kind === "forward" ? forward(message) : reply(message, kind === "replyAll");
-  return { ...draft, ...own, from, text: `${draft.text}\n\n${own.text}` };
+  const own = kind === "forward" ? forward(message) : reply(message, kind === "replyAll", isOwn);
+  const commenting = kind === "forward" && message.html !== null;
+  const text = commenting ? draft.text : `${draft.text}\n\n${own.text}`;
+  return { ...draft, ...own, from, text, commenting };
 }
 
-/** @param {Message} message @param {boolean} toAll */
-function reply(message, toAll) {
+/**
+ * Only the server knows who gets the mail for a `+suffix` or an address in a caught domain, and how
+ * else an international domain is spelled.
+ * @param {Message} message
+ * @returns {Promise<IsOwn>}
+ */
+async function ownIn(message) {
+  const named = [message.from, ...message.reply_to, ...recipients(message)];
+  const catches = account.value.aliases.some((alias) => alias.startsWith("@"));
+  const unclear = (/** @type {Address | null} */ one) =>
+    one && !isMine(one) && (catches || /\+|xn--/i.test(one.email));
+  if (!named.some(unclear)) return isMine;
+  const { items } = await getOwnAddresses(message.id);
+  return (address) => address !== null && items.includes(address.email);
+}
+
+/**
+ * With the one that it was delivered to, which a Bcc or a mailing list leaves unnamed.
+ * @param {Message & {headers?: {name: string, value: string}[]}} message
+ * @returns {Address[]}
+ */
+function recipients({ to, cc, headers }) {
+  const delivered = headers?.find(({ name }) => name.toLowerCase() === "delivered-to");
+  return [...to, ...cc, ...(delivered ? [{ email: delivered.value.trim() }] : [])];
+}
+
+/**
+ * A contact form writes from one's own address too, and names its visitor in Reply-To.
+ * @param {Message} message
+ * @param {IsOwn} isOwn
+ */
+function writtenByMe({ from, to, reply_to, folder }, isOwn) {
+  return isOwn(from) && ((folder === "sent" && !to.some(isOwn)) || reply_to.every(isOwn));
+}
+
+/** @param {Message} message @param {boolean} toAll @param {IsOwn} isOwn */
+function reply(message, toAll, isOwn) {
   const author = message.reply_to.length ? message.reply_to : message.from ? [message.from] : [];
-  const to = isMine(message.from) ? message.to : author;
-  const others = [...message.to, ...message.cc].filter((address) => !isMine(address));
+  const addressed = writtenByMe(message, isOwn) ? message.to : author;
+  const to = addressed.every(isOwn) ? addressed : addressed.filter((one) => !isOwn(one));
+  const others = [...message.to, ...message.cc].filter((address) => !isOwn(address));
   const lines = message.text.trimEnd().split(/\r?\n/);
   const quote = lines.map((line) => (/^(>|$)/.test(line) ? `>${line}` : `> ${line}`));
   const writer = message.from ? spelled(message.from) : "someone";
