@@ -1,6 +1,7 @@
 /** @import { BatchResult, Changes, Collection, Landmark, Message, Summary, Task } from "./types.js" */
 
 import { sleep } from "../pacing.js";
+import { counted } from "../ui/format.js";
 import { reconnect } from "./connection.js";
 import { answer, freshKey, isProblem, Problem, request, url } from "./http.js";
 
@@ -79,7 +80,11 @@ export async function finished(id, onProgress) {
     try {
       /** @type {Task} */
       const task = await request("GET", path("tasks", id));
-      if (task.status === "failed") throw new Problem("failed", task.error ?? "The work failed.");
+      if (task.status === "failed") {
+        const part =
+          onProgress && task.done ? `It stopped after ${counted(task.done, "message")}. ` : "";
+        throw new Problem("failed", part + (task.error ?? "The work failed."));
+      }
       if (task.status === "done") return task;
       onProgress?.(task);
     } catch (error) {

@@ -4,6 +4,7 @@
 
 import { isMine } from "../mail/account.js";
 import { collectionName, isOutgoing } from "../mail/collections.js";
+import { deliveryMark } from "../reader/delivery.js";
 import { hue } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { fullDate, nameOf, number, shortDate, size, spelled, subjectOf } from "../ui/format.js";
@@ -41,6 +42,7 @@ export function cells(row, listing, ticked) {
     ),
     cell(
       "what",
+      deliveryMark(row.delivery),
       row.answered && mark("reply", "Answered"),
       h("span", { class: "chips" }, ...chips(row, listing)),
       h("bdi", { class: "subject" }, subjectOf(row)),
