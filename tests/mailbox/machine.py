@@ -374,17 +374,20 @@ class Machine(RuleBasedStateMachine):
             assert problem_of(response) == (409, "conflict")
 
     async def _batch(self, naming, named, action, undo):
-        change, befores = self._change(action), {m.id: (m, m.filing()) for m in named}
+        change, befores = self._change(action), {m.id: (m, m.filing(), m.home) for m in named}
         result = await self.me.post("/v1/batch", naming | _doing(change))
         assert result["not_found"] == ["nothing"]
         assert sorted(entry["id"] for entry in result["changed"]) == sorted(befores)
         self._act(named, change)
         for entry in result["changed"]:
-            message, before = befores[entry["id"]]
-            assert entry["before"] | {"tags": sorted(entry["before"]["tags"])} == before
+            message, before, home = befores[entry["id"]]
+            back = entry["before"]
+            told = {"restore_to": home} | back | {"tags": sorted(back["tags"])}
+            assert told == before | {"restore_to": home}
             if undo and change is not None:
-                await self.me.post("/v1/batch", {"ids": [message.id], "change": entry["before"]})
+                await self.me.post("/v1/batch", {"ids": [message.id], "change": back})
                 self.model.change(message, before)
+                message.home = home
                 self.reached["undo"] += 1
 
     def _act(self, messages, change):
