@@ -22,7 +22,10 @@ export function formattedPart(writing, text) {
     update();
   };
   const hint = commenting
-    ? ["This goes under your text, with its sender and recipients. ", button("Edit as plain text", asText, LINK)]
+    ? [
+        "This goes under your text, with its sender and recipients. ",
+        button("Edit as plain text", asText, LINK),
+      ]
     : ["Recipients see this formatted version, until you edit the text above."];
   element.append(h("p", { class: "hint" }, ...hint));
 
