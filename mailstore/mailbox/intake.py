@@ -6,12 +6,14 @@ from functools import partial
 from hashlib import blake2b
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from mailstore.errors import MailstoreError, OutcomeUnknown, OverQuota
 from mailstore.mailbox import bodies, filing, messages, packing
 from mailstore.mailbox.arrivals import Arrival
 from mailstore.mailbox.commit import commit
 from mailstore.mailbox.messages import Stored
-from mailstore.mailbox.model import Filing, Head, Header, Location
+from mailstore.mailbox.model import Filing, Head, Header, Imported, Location
 from mailstore.mailbox.plan import Plan
 from mailstore.mailbox.receipts import Once
 from mailstore.mailbox.redo import PlanTooLarge
@@ -64,6 +66,10 @@ def fingerprint_of(arrival: Arrival, folder: int) -> bytes:
     return blake2b(arrival.digest + folder.to_bytes(4), digest_size=16).digest()
 
 
+def marks_of(wanted: Filing) -> Imported:
+    return Imported(wanted.tags, wanted.seen, wanted.starred, wanted.answered)
+
+
 async def store_unimported(
     mailbox: Mailbox, found: Sequence[tuple[Arrival, Filing]]
 ) -> list[Stored]:
@@ -80,7 +86,7 @@ async def store_unimported(
         del fresh[fingerprint]
     locations = await bodies.store(mailbox, [arrival for arrival, _ in fresh.values()])
     return [
-        Stored(arrival, body, wanted, fingerprint)
+        Stored(arrival, body, replace(wanted, imported=marks_of(wanted)), fingerprint)
         for (fingerprint, (arrival, wanted)), body in zip(fresh.items(), locations, strict=True)
     ]
 

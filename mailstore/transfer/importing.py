@@ -22,6 +22,7 @@ from mailstore.search.feed import Feed
 from mailstore.transfer import child
 from mailstore.transfer.batches import Batch, Source, batches
 from mailstore.transfer.collections import Numbers, choose_folder
+from mailstore.transfer.copies import Copy, marked_copies, merge_copies
 from mailstore.transfer.found import Choice, Position, Skipped
 
 _SMALL_BODY = 2**14
@@ -52,12 +53,16 @@ async def import_mail(
     """
     tally = Tally()
 
-    async def commit(batch: Batch, count: int, stored: list[Stored]) -> None:
+    async def commit(batch: Batch, count: int, stored: list[Stored], copies: set[Copy]) -> None:
         nonlocal tally
         headers = await intake.import_stored(mailbox, stored)
         new = [(h, each.arrival.digest) for h, each in zip(headers, stored, strict=True) if h]
         if feed:
             await feed.add((header, batch.tokens[digest]) for header, digest in new)
+        copies -= marked_copies(
+            (each.arrival, each.filing) for h, each in zip(headers, stored, strict=True) if h
+        )
+        await merge_copies(mailbox, list(copies))
         added = len(new)
         tally = Tally(
             tally.added + added,
@@ -80,19 +85,21 @@ async def import_mail(
                 for choice in batch.choices:
                     on_choice(choice)
                 count = len(batch.messages)
-                stored = await _store(mailbox, numbers, batch)
+                stored, copies = await _store(mailbox, numbers, batch)
                 try:
                     await committing
                 except OverQuota:
                     await bodies.discard(mailbox, [new.body for new in stored])
                     raise
-                committing = asyncio.create_task(commit(batch, count, stored))
+                committing = asyncio.create_task(commit(batch, count, stored, copies))
         finally:
             await committing
     return tally
 
 
-async def _store(mailbox: Mailbox, numbers: Numbers, batch: Batch) -> list[Stored]:
+async def _store(
+    mailbox: Mailbox, numbers: Numbers, batch: Batch
+) -> tuple[list[Stored], set[Copy]]:
     """Writes the bodies of a batch's new messages, and lets go of the large ones."""
     messages, batch.messages = batch.messages, []
     await numbers.ensure(Kind.FOLDER, batch.folders)
@@ -100,7 +107,8 @@ async def _store(mailbox: Mailbox, numbers: Numbers, batch: Batch) -> list[Store
     filings = await numbers.filings(marks for _, marks in messages)
     wanted = [(arrival, filings[marks]) for arrival, marks in messages]
     stored = await intake.store_unimported(mailbox, wanted)
-    return [new if len(new.arrival.body) < _SMALL_BODY else _bodiless(new) for new in stored]
+    light = [new if len(new.arrival.body) < _SMALL_BODY else _bodiless(new) for new in stored]
+    return light, marked_copies(wanted)
 
 
 def _bodiless(new: Stored) -> Stored:

@@ -4,12 +4,14 @@ from functools import partial
 import pytest
 
 from mailstore.errors import InvalidRequest, MailstoreError, StoreError
+from mailstore.mailbox.intake import IMPORT_BATCH
 from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.transfer.found import Marks
 from mailstore.transfer.generated import generated
 from mailstore.transfer.importing import import_mail
 from tests.support.faults import FaultyEngine
 from tests.transfer.accounts import contents, import_paths, paths, summaries
-from tests.transfer.mailboxes import mail, mbox, tree
+from tests.transfer.mailboxes import mail, mbox, tags, tree
 
 
 async def test_received_at_comes_from_received_then_date_then_the_file(site, me, tmp_path):
@@ -34,6 +36,29 @@ async def test_the_same_bytes_are_already_there_only_in_the_same_folder(site, me
     tree(top, {"Work": mbox(mail("a"), mail("new"))})
     second = await import_paths(site, me, top)
     assert (second.added, second.already_there) == (1, 3)
+
+
+@pytest.mark.parametrize("between", [0, IMPORT_BATCH, 3 * IMPORT_BATCH])
+async def test_a_message_gets_the_marks_of_all_its_copies(site, me, tmp_path, between):
+    files = {f"cur/2.{n}:2,": mail("filler") for n in range(between)}
+    files |= {"cur/1:2,Sa": mail("a"), "cur/3:2,FRb": mail("a")}
+    files["dovecot-keywords"] = b"0 One\n1 Two\n"
+    await import_paths(site, me, tree(tmp_path / "mail", files))
+    _, _, messages = await contents(me)
+    assert [marks for raw, marks, _ in messages.elements() if raw == mail("a")] == [
+        Marks(("Inbox",), tags("One", "Two"), seen=True, starred=True, answered=True)
+    ]
+
+
+async def test_a_second_run_gives_only_the_marks_that_are_new(site, me, tmp_path):
+    files = {"cur/1:2,S": mail("a"), "cur/2:2,Fa": mail("a"), "dovecot-keywords": b"0 One\n"}
+    top = tree(tmp_path / "mail", files)
+    await import_paths(site, me, top)
+    [message] = await summaries(me)
+    await me.change(message["id"], seen=False, starred=False, tags=[], folder="archive")
+    await import_paths(site, me, tree(top, {"cur/3:2,RS": mail("a")}))
+    _, _, messages = await contents(me)
+    assert [marks for _, marks, _ in messages] == [Marks(("Archive",), answered=True)]
 
 
 @pytest.mark.parametrize(
