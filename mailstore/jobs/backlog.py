@@ -10,12 +10,12 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from mailstore.engines.port import Engine, Level
+from mailstore.accounts import directory
+from mailstore.engines.port import Engine
 from mailstore.errors import StoreError
 from mailstore.jobs import queue
 from mailstore.jobs.progress import Progress
 from mailstore.metrics import OUTBOX_MESSAGES, OUTBOX_OLDEST_SECONDS
-from mailstore.schema.tables.mailbox import HEADS
 from mailstore.tasks import wakeups
 from mailstore.tasks.runner import LONGEST_BACK_OFF
 
@@ -54,8 +54,7 @@ class Backlog:
 
     async def _read_accounts(self) -> None:
         if self._unread_accounts is None:
-            heads = self._engine.scan(HEADS, level=Level.QUORUM, columns=("removed",))
-            self._unread_accounts = [account async for account, (gone,) in heads if not gone]
+            self._unread_accounts = [one.id for one in await directory.all_accounts(self._engine)]
         while self._unread_accounts:
             account = self._unread_accounts[-1]
             for progress in await queue.queued(self._engine, account):

@@ -37,7 +37,7 @@ _Step = Callable[[Progress], tuple[Sequence[Outcome], Checkpoint] | None]
 async def queued(engine: Engine, account: str) -> list[Progress]:
     """Oldest first."""
     level, found = Level.QUORUM, []
-    marks = await engine.get(TASK_MARKS, account, level=level, columns=("finished",))
+    marks = await engine.get(TASK_MARKS, account, level=level)
     start = marks[0] if marks else "0"
     while rows := await engine.slice(
         TASKS, account, start=start, limit=_PAGE, level=level, columns=("id", "kind")
