@@ -15,10 +15,14 @@ async def test_open_message_shows_who_has_not_got_it_as_that_changes(browser, tm
     ):
         host = Host(browser, server, engine)
         me = await host.person()
-        people = [{"email": "fine@x.test"}, {"email": "late@x.test"}]
         async with me.http, host.tab(me) as tab:
             await tab.collection("Sent").click()
-            await me.post("/v1/send", {"to": people, "subject": "Plans"})
+            await tab.button("Compose").click()
+            await tab.composer.get_by_label("To", exact=True).fill("fine@x.test, late@x.test")
+            await tab.composer.get_by_label("Subject").fill("Plans")
+            await tab.button("Send").click()
+            await expect(tab.toast).to_contain_text("to late@x.test is delayed")
+            await expect(tab.row("Plans")).to_contain_text("Delayed")
             await tab.open("Plans")
             report = tab.reader.get_by_role("note")
             await expect(report).to_contain_text("It has gone out to 1 of 2 recipients")
@@ -27,4 +31,5 @@ async def test_open_message_shows_who_has_not_got_it_as_that_changes(browser, tm
             )
             refusals.clear()
             await expect(report).to_have_text("Sent")
+            await expect(tab.row("Plans")).not_to_contain_text("Delayed")
     await engine.close()
