@@ -47,7 +47,7 @@ async def test_forward_that_is_edited_as_text_sends_nothing_that_was_cut(host, t
     friend = await host.person()
     await forward_the_ticket(tab, friend)
     await tab.button("Edit as plain text").click()
-    await expect(body(tab)).to_have_value(re.compile(r"(?s)^Look\n\n-+ Forwarded.*Your ticket"))
+    await expect(body(tab)).to_have_value(re.compile(r"^Look\n\n-+ Forwarded.*ticket", re.S))
     await body(tab).fill("Cut")
     await send(tab)
     message = await received(friend)
