@@ -49,7 +49,7 @@ async def merge_copies(mailbox: Mailbox, copies: Sequence[Copy]) -> None:
 
 async def _merge(copies: Sequence[Copy], plan: Plan) -> None:
     rows = await plan.rows(FINGERPRINTS, {(copy.fingerprint,) for copy in copies})
-    numbers = {fingerprint: number for fingerprint, number in rows.values()}
+    numbers = {key[0]: number for key, (_, number) in rows.items()}
     await require(plan, Kind.TAG, {tag for copy in copies for tag in copy.marks.tags})
     filings = {n: header.filing for n, header in (await plan.headers(numbers.values())).items()}
     for copy in copies:

@@ -34,6 +34,11 @@ def read(stream: Stream, time: int) -> Found:
     return Found(raw, marks, file_time=properties.get("date-received", time))
 
 
+def lacks_attachments(name: str, raw: bytes) -> bool:
+    """Apple Mail leaves this header on each part that it keeps elsewhere or has not fetched."""
+    return name.lower().endswith(".partial.emlx") and b"\nX-Apple-Content-Length:" in raw
+
+
 def _numbers(plist: bytes) -> dict[str, int]:
     """The numbers in a property list. A damaged one costs the flags, not the message."""
     try:

@@ -92,6 +92,9 @@ class _Source:
         elif length and forms.is_message(start[length.end() :], name):
             found = emlx.read(stream, file.time)
             yield _filed(found, self._layout.apple_folder(file.place[:-1]))
+            if emlx.lacks_attachments(name, found.raw):
+                reason = "are not in that file; use Apple Mail's Export Mailbox to get them"
+                yield Skipped(f"the attachments of {stream.name}", reason)
         elif forms.is_message(start, name) or _is_exported((name,)):
             yield _single(_read_message(stream), name, file.time)
         elif forms.LITTER.fullmatch(name):

@@ -191,6 +191,14 @@ def test_emlx_with_a_damaged_end_keeps_what_is_whole(tmp_path):
     assert read_file(tmp_path, "8.emlx", whole[:50]).skipped == ["8.emlx is truncated"]
 
 
+def test_the_attachments_that_a_partial_emlx_lacks_are_named(tmp_path):
+    part = "--b\nContent-Type: application/pdf\nX-Apple-Content-Length: 900\n\n\n--b--\n"
+    raw = mail("a", "Content-Type: multipart/mixed; boundary=b", body=part)
+    read = read_file(tmp_path, "7.partial.emlx", emlx(raw))
+    [line] = read.skipped
+    assert (read.raws, line.startswith("the attachments of")) == ([raw], True)
+
+
 def test_every_single_message_of_the_cases_is_read_byte_for_byte():
     for path in CASES.glob("*.eml"):
         assert Read(path).raws == [path.read_bytes()]
