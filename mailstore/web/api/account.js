@@ -1,12 +1,31 @@
 /** @import { Account, Token } from "./types.js" */
 
+import { coalesced } from "../pacing.js";
 import { request } from "./http.js";
 
-/** @param {string} address @param {string} password */
-export const signIn = (address, password) =>
-  request("POST", "/sessions", { body: { address, password }, anonymous: true });
+/** The part of the session's secret that script can overwrite: see `api/cookies.py`. */
+const DROPPED_KEY = "mailstore_key=signed-out";
+const SESSION_LIFETIME = 30 * 86_400;
 
-export const signOut = () => request("DELETE", "/sessions/current", { anonymous: true });
+/** @param {string} address @param {string} password */
+export async function signIn(address, password) {
+  await finishSignOut(); // now or never, since the new cookies replace the old
+  const body = { address, password, split_cookie: true };
+  await request("POST", "/sessions", { body, anonymous: true });
+}
+
+/** Makes the session useless in this browser for good, without the server. */
+export function dropKey() {
+  const secure = location.protocol === "https:" ? "; Secure" : "";
+  // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API exists only on https
+  document.cookie = `${DROPPED_KEY}; Path=/; Max-Age=${SESSION_LIFETIME}; SameSite=Strict${secure}`;
+}
+
+/** Has the server end a session whose key was dropped, if there is one. */
+export const finishSignOut = coalesced(async () => {
+  if (!document.cookie.split("; ").includes(DROPPED_KEY)) return;
+  await request("DELETE", "/sessions/current", { anonymous: true });
+});
 
 /** @param {{anonymous?: boolean}} [options] @returns {Promise<Account>} */
 export const getAccount = (options) => request("GET", "/account", options);
@@ -14,7 +33,7 @@ export const getAccount = (options) => request("GET", "/account", options);
 /** @param {Pick<Account, "name" | "signature">} body @returns {Promise<Account>} */
 export const updateAccount = (body) => request("PATCH", "/account", { body });
 
-/** Ends every session, this one too. @param {{old: string, new: string}} body */
+/** Ends every session, this one too, and their tokens. @param {{old: string, new: string}} body */
 export const changePassword = (body) => request("POST", "/account/password", { body });
 
 /** @returns {Promise<{items: Token[]}>} */

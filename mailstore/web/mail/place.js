@@ -1,8 +1,11 @@
 // Where the user is. It lives in the URL, so Back, reload and bookmarks need nothing more:
 //   #/inbox?sort=sender&order=desc&q=invoice&message=42
+// History outlasts a sign-out, so each entry names its visit, the time from one sign-out to the
+// next. An entry of another visit leads to the inbox.
 
 /** @import { Order, Sort } from "../api/types.js" */
 
+import { freshKey } from "../api/http.js";
 import { Signal } from "../signal.js";
 
 /**
@@ -33,12 +36,52 @@ export const USUAL_ORDER = {
   size: "desc",
 };
 
-export const place = new Signal(parse(location.hash));
+const VISIT = "mailstore.visit";
+
+if (!localStorage.getItem(VISIT)) endVisit();
+
+/** The visit whose mail this page shows. */
+let visit = localStorage.getItem(VISIT);
+
+export const place = new Signal(arrive());
 
 /** @type {() => Spot | null} */
 let currentSpot = () => null;
 
-addEventListener("popstate", () => place.set(parse(location.hash)));
+addEventListener("popstate", () => {
+  const found = arrive();
+  if (visit === localStorage.getItem(VISIT)) place.set(found);
+});
+
+/** Joins the browser's present visit. */
+export function beginVisit() {
+  visit = localStorage.getItem(VISIT);
+  place.set(arrive());
+}
+
+/** Makes every history entry so far, in every tab, one of another visit. */
+export function endVisit() {
+  localStorage.setItem(VISIT, freshKey());
+}
+
+/** Deletes this page's entries where the browser allows it, since its Back menu lists them. */
+export async function forgetPlaces() {
+  history.replaceState(null, "", "/");
+  if (!("navigation" in window)) return;
+  const first = navigation.entries().find((entry) => entry.sameDocument);
+  if (first) await navigation.traverseTo(first.key).finished?.catch(() => {});
+  history.replaceState(null, "", "/");
+  if (navigation.canGoForward) history.pushState(null, "", "/");
+}
+
+/** Reads the present entry. One without a state is new: a link, a bookmark or a typed address. */
+function arrive() {
+  const now = localStorage.getItem(VISIT);
+  if (history.state?.visit !== now) {
+    history.replaceState({ visit: now }, "", history.state ? "/" : location.href);
+  }
+  return parse(location.hash);
+}
 
 /** @param {string} collection @returns {Place} */
 export function startOf(collection) {
@@ -53,18 +96,18 @@ export function go(changes, { spot = null, replace = false } = {}) {
   saveSpot();
   const next = { ...place.value, ...changes };
   const same = href(next) === href(place.value);
-  history[replace || same ? "replaceState" : "pushState"](spot, "", href(next));
+  history[replace || same ? "replaceState" : "pushState"]({ visit, spot }, "", href(next));
   place.set(next);
 }
 
 /** @returns {Spot | null} */
 export function savedSpot() {
-  return history.state;
+  return history.state?.spot ?? null;
 }
 
 export function saveSpot() {
   const spot = currentSpot();
-  if (spot) history.replaceState(spot, "");
+  if (spot) history.replaceState({ visit, spot }, "");
 }
 
 /** @param {() => Spot | null} source says how the list is scrolled, or null while it loads */

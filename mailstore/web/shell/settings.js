@@ -80,6 +80,9 @@ function password(reloadSessions) {
   const old = secret("current-password");
   const next = secret("new-password");
   const again = secret("new-password");
+  const consequence =
+    "A new password has at least 8 characters. It ends every other session, and every API token " +
+    "but the operator's.";
   const submit = async () => {
     if (next.value !== again.value)
       throw new Problem("invalid_request", "The new passwords differ.");
@@ -94,5 +97,6 @@ function password(reloadSessions) {
     h("input", { hidden: true, autocomplete: "username", value: account.value.address }),
     field("Current password", old),
     h("div", { class: "pair" }, field("New password", next), field("Once more", again)),
+    h("p", { class: "hint" }, consequence),
   );
 }

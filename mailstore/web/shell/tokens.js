@@ -25,10 +25,11 @@ export function accessLists() {
 }
 
 /** @param {Token} token @param {() => Promise<void>} reload */
-function entry({ id, kind, name, scopes, created_at, expires_at, current }, reload) {
+function entry({ id, kind, name, scopes, made_by, created_at, expires_at, current }, reload) {
   const title = kind === "session" ? browserOf(name ?? "") : name || "Unnamed token";
   const facts = [
     `Since ${fullDate(created_at)}`,
+    made_by === "operator" && "made by the operator",
     kind === "token" && scopes.join(", "),
     kind === "token" && expires_at && `until ${fullDate(expires_at)}`,
   ];
