@@ -143,24 +143,6 @@
  * @property {{altered?: number} | null} [result]
  */
 
-/** @typedef {{upload_id: string} | {source_id: string, attachment_id: string}} AttachmentSource */
-
-/** @typedef {AttachmentSource & {name: string | null, size: number}} DraftFile */
-
-/**
- * @typedef {object} Draft
- * @property {Address | null} from
- * @property {Address[]} to
- * @property {Address[]} cc
- * @property {Address[]} bcc
- * @property {string} subject
- * @property {string} text
- * @property {string | null} html
- * @property {string | null} reply_to_id
- * @property {string | null} forward_id
- * @property {DraftFile[]} attachments
- */
-
 /**
  * @typedef {object} Token
  * @property {string} id
