@@ -34,6 +34,11 @@ def changed_by(key, shown, mail, work):
             return None, listed
         case "#":
             return {"folder": "trash"}, shown.messages
+        case "!":
+            return {"folder": "spam"}, listed
+        case "s":
+            has_star = any(mail[id].starred for id in shown.messages)
+            return {"starred": not has_star}, shown.messages if has_star else listed
         case "I":
             return {"seen": True}, shown.messages
         case "U":
@@ -67,9 +72,11 @@ class Day:
 
     async def choose(self, screen):
         """Goes somewhere, and points at some mail in one of the ways there are."""
-        tab, chance = screen.tab, self.random.random
-        if chance() < 0.5 or not await tab.rows.count():
-            places = ["inbox", "inbox", "all", "trash", "starred", "archive", self.tag]
+        tab, wanders = screen.tab, self.random.random() < 0.5
+        while wanders or not await tab.rows.count():
+            wanders = False
+            await self.arrive()
+            places = ["inbox", "inbox", "all", "trash", "spam", "starred", "archive", self.tag]
             place = self.random.choice(places) + self.random.choice(["", "", "?sort=subject"])
             place = self.random.choice([place] * 4 + ["all?q=is:unread", "all?q=topic"])
             print(f"  goes to {place}")
@@ -116,7 +123,7 @@ class Day:
                     id for id in meant & before.keys() if before[id].folder == asked[id].folder
                 }
             await tab.dialog.locator("[type=submit]").click()
-        if shown.messages:
+        if shown.messages and key != "s":  # one star has no notice
             await expect(tab.toast.get_by_role("button", name="Dismiss")).to_be_visible()
         if is_long and shown.threads:
             meant = {id for id in meant if before[id].is_in(shown.collection)}
@@ -161,5 +168,5 @@ async def test_every_action_changes_exactly_what_was_shown_as_its_target(host, m
             print(f"tab {screens.index(screen)}")
             await day.choose(screen)
             await day.meddle(screen)
-            here = (await screen.place())["in"]
-            await day.act(screen, day.random.choice("ee##IU" if here == "all" else "ee##IUv"))
+            keys = "ee##!vIU" if await screen.tab.tally.count() else "ee##!vIUss"
+            await day.act(screen, day.random.choice(keys))
