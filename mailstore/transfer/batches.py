@@ -66,16 +66,24 @@ def _add(batch: Batch, found: Found, *, index: bool) -> None:
     times = (found.received_at, mail.received_at, mail.sent_at, found.file_time, int(time.time()))
     received_at = next(seconds for seconds in times if seconds is not None)
     arrival = prepare(found.raw, mail, received_at=received_at)
-    batch.messages.append((arrival, _allowed(found.marks)))
+    marks, surplus = _allowed(found.marks)
+    batch.messages.append((arrival, marks))
+    if surplus:
+        names = ", ".join(repr("/".join(path)) for path in surplus)
+        reason = f"has more than the {MAX_TAGS} that a message may have, and lost {names}"
+        batch.skipped.append(Skipped(f"the tag list of the message {mail.subject[:80]!r}", reason))
     if index:
         batch.tokens[arrival.digest] = tokenise(mail)
 
 
 @lru_cache(256)  # so that equal marks are also pickled once a batch
-def _allowed(marks: Marks) -> Marks:
-    """Other programs allow what a mailbox does not, and that must not cost the message."""
-    tags = dict.fromkeys(filter(None, map(_allowed_path, marks.tags)))
-    return replace(marks, folder=_allowed_path(marks.folder), tags=tuple(tags)[:MAX_TAGS])
+def _allowed(marks: Marks) -> tuple[Marks, tuple[NamePath, ...]]:
+    """Other programs allow what a mailbox does not, and that must not cost the message.
+
+    The second value is the tags that there is no room for.
+    """
+    tags = tuple(dict.fromkeys(filter(None, map(_allowed_path, marks.tags))))
+    return replace(marks, folder=_allowed_path(marks.folder), tags=tags[:MAX_TAGS]), tags[MAX_TAGS:]
 
 
 def _allowed_path(path: NamePath) -> NamePath:

@@ -88,7 +88,11 @@ async def test_a_folder_that_cannot_be_made_is_refused(site, me, tmp_path):
 async def test_names_that_a_mailbox_does_not_allow_cost_no_mail(site, me, tmp_path):
     labels = "X-Gmail-Labels: " + ",".join(["x" * 300, *map(str, range(120))])
     files = {"takeout": mbox(mail("a", labels)), os.fsdecode(b"B\xfcro\n"): mbox(mail("b"))}
-    await import_paths(site, me, tree(tmp_path / "mail", files))
+    skipped = []
+    await import_paths(site, me, tree(tmp_path / "mail", files), on_skipped=skipped.append)
+    [surplus] = skipped
+    assert surplus.name == "the tag list of the message 'a'"
+    assert surplus.reason.count("', '") == 20
     folders, tags, messages = await contents(me)
     assert ("B\ufffdro\ufffd",) in folders
     assert ("x" * 255,) in tags
