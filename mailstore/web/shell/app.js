@@ -13,10 +13,11 @@ import { button, iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { number } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { brand } from "./door.js";
 import { listenToKeys, showKeys } from "./keys.js";
 import { searchBox } from "./search.js";
-import { brand, endSession } from "./session.js";
 import { showSettings } from "./settings.js";
+import { endSession } from "./sign-out.js";
 import { collectionTree } from "./tree.js";
 
 export function showApp() {

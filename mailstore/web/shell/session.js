@@ -13,9 +13,6 @@ import { showDoor, signInForm } from "./door.js";
 import { signedIn } from "./preferences.js";
 import { endSession, followOtherTabs, hasLeft, keepSigningOut } from "./sign-out.js";
 
-export { brand } from "./door.js";
-export { endSession };
-
 /** Set while the client ends its own session and is about to make the next. */
 let renewal = Promise.resolve();
 
