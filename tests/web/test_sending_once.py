@@ -156,3 +156,29 @@ async def test_nothing_can_be_typed_while_a_send_is_under_way(tab, friend):
     release.set()
     await expect(tab.toast).to_have_text("Sent")
     assert [(one["folder"], one["preview"]) for one in await tab.me.walk()] == [("sent", "Final")]
+
+
+@pytest.fixture
+async def overtaken(tab, friend):
+    """A tab whose draft has been sent from elsewhere, and which has not heard so."""
+    tab.tolerate("404")
+    await write(tab, friend.account.address)
+    await saved(tab)
+    [draft] = await tab.me.walk(in_="drafts")
+    await tab.me.post("/v1/send", {"draft_id": draft["draft_id"]})
+    return tab
+
+
+async def test_discarding_a_draft_that_was_sent_elsewhere_says_so(overtaken):
+    await overtaken.button("Discard draft").click()
+    await overtaken.button("Discard").click()
+    await expect(overtaken.toast).to_have_text("This draft has been sent or deleted elsewhere.")
+
+
+async def test_closing_a_changed_draft_that_was_sent_elsewhere_says_so(overtaken):
+    await body(overtaken).fill("Later")
+    await overtaken.press("Escape")
+    await expect(overtaken.toast).to_have_text(
+        "This draft has been sent or deleted elsewhere. What you had here is a new draft."
+    )
+    assert await previews(overtaken.me, "drafts") == ["Later"]

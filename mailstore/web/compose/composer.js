@@ -80,10 +80,11 @@ export async function closeComposer() {
   if (writing.ended) return;
   writing.end();
   remove(writing);
-  const { task, edited } = writing.state;
+  const { task, edited, warning } = writing.state;
   const fault = faultOf(writing.draft);
   if (task && edited) toast("Your message was sent. What you changed afterwards is a new draft.");
   else if (task) announce(task);
+  else if (inDrafts && warning) toast(`${warning} What you had here is a new draft.`);
   else if (inDrafts) toast(fault ? `Saved in Drafts, but ${fault}` : "Saved in Drafts");
 }
 
@@ -179,4 +180,5 @@ async function discard(writing) {
   remove(writing);
   if (writing.state.task) toast("Your message had already been sent.");
   else if (!deleted) toast("The draft was changed elsewhere, and that version stays in Drafts.");
+  else if (writing.state.warning) toast(writing.state.warning);
 }
