@@ -156,3 +156,19 @@ async def test_text_survives_an_expired_session(tab, friend):
     await tab.press("Enter")
     await expect(tab.toast).to_have_text("Sent")
     assert (await received(friend))["text"].strip() == "Precious"
+
+
+async def test_address_before_a_missing_comma_does_not_become_the_next_ones_name(tab):
+    sound = 'cy@example.org <cy@example.org>, "d@example.org" <di@example.org>'
+    await write(tab, f"{sound}, ann@example.org Bo <bo@example.org>")
+    await expect(tab.composer.locator(".person")).to_have_count(3)
+    await expect(tab.composer.locator(".person.invalid")).to_have_text(
+        "ann@example.org Bo <bo@example.org>"
+    )
+
+
+async def test_recipient_that_is_opened_for_editing_stays_one_recipient(tab):
+    await write(tab, '"boss@example.org, Bo" <bo@example.org>')
+    await tab.composer.get_by_label("To", exact=True).focus()
+    await tab.press("Backspace", "Enter")
+    await expect(tab.composer.locator(".person")).to_have_text(["boss@example.org, Bo"])

@@ -78,7 +78,7 @@ export function recipientsField(label, initial, onChange) {
     if (event.key === "Enter") settle(typed());
     else if (event.key === "Tab" && options.open && !event.shiftKey) options.choose();
     else if (event.key === "Escape" && options.open) options.show([]);
-    else if (event.key === "Backspace" && !input.value && last) remove(last, spelled(last));
+    else if (event.key === "Backspace" && !input.value && last) remove(last, editable(last));
     else return;
     event.preventDefault();
   });
@@ -110,6 +110,12 @@ function chip(address, remove) {
   );
 }
 
+/** Text that is read back as this one address, whatever its name holds. @param {Address} address */
+function editable({ name, email }) {
+  const quoted = name && /[,;<@"]/.test(name) ? `"${name.replaceAll('"', "'")}"` : name;
+  return spelled({ name: quoted, email });
+}
+
 /**
  * Reads addresses as people type and paste them: `ann@example.org, "Lee, Bo" <bo@example.org>`.
  * @param {string} text
@@ -118,11 +124,26 @@ function chip(address, remove) {
 function parseAddresses(text) {
   const parts = text.match(/(?:"[^"]*"|[^,;])+/g) ?? [];
   return parts.flatMap((part) => {
-    const [, name, email] = /^([^<]*)<([^>]*)>\s*$/.exec(part) ?? [];
-    if (email?.trim())
-      return [{ name: name?.trim().replace(/^"|"$/g, "") || null, email: email.trim() }];
+    const [, before = "", inside = ""] = /^(\s*"[^"]*"\s*|[^<]*)<([^>]*)>\s*$/.exec(part) ?? [];
+    const email = inside.trim();
+    if (email && !namesAnother(before, email)) {
+      return [{ name: before.trim().replace(/^"|"$/g, "") || null, email }];
+    }
     const words = part.split(/\s+/).filter(Boolean);
     const bare = words.map((word) => ({ email: word }));
     return bare.every(isDeliverable) ? bare : [{ email: part.trim() }];
   });
 }
+
+/**
+ * In `ann@example.org Bo <bo@example.org>` a comma is missing, and Ann is no part of Bo's name.
+ * @param {string} name
+ * @param {string} email
+ */
+function namesAnother(name, email) {
+  const words = name.replace(/"[^"]*"/g, " ").split(/\s+/);
+  return words.some((word) => isDeliverable({ email: word }) && !same(word, email));
+}
+
+/** @param {string} one @param {string} other */
+const same = (one, other) => one.toLowerCase() === other.toLowerCase();
