@@ -174,3 +174,28 @@ async def test_the_notice_counts_what_changed(tab):
     await expect(tab.toast).to_contain_text("2 conversations marked as read")
     await tab.button("Mark as read").click()
     await expect(tab.toast).to_have_text("Nothing needed changing")
+
+
+_PICK_UP = """row => {
+    const dataTransfer = new DataTransfer();
+    row.dispatchEvent(new DragEvent("dragstart", { dataTransfer, bubbles: true }));
+    return [...dataTransfer.types];
+}"""
+_DROP = """(link, types) => {
+    const dataTransfer = new DataTransfer();
+    for (const type of types) dataTransfer.setData(type, "mail");
+    const refuses = type =>
+        link.dispatchEvent(new DragEvent(type, { dataTransfer, bubbles: true, cancelable: true }));
+    if (!refuses("dragover")) refuses("drop");
+}"""
+
+
+async def test_drag_from_another_tab_does_not_move_what_this_one_last_dragged(tab):
+    await deliver(tab.me, "Here", "There")
+    other = await tab.another()
+    own = await tab.row("Here").evaluate(_PICK_UP)
+    foreign = await other.row("There").evaluate(_PICK_UP)
+    await tab.collection("Trash").evaluate(_DROP, foreign)
+    await tab.collection("Archive").evaluate(_DROP, own)
+    await expect(tab.toast).to_contain_text("1 conversation archived")
+    assert [await subjects_in(tab.me, name) for name in ("archive", "trash")] == [["Here"], []]

@@ -3,6 +3,7 @@
 /** @import { Collection } from "../api/types.js" */
 /** @import { Target } from "./targets.js" */
 
+import { freshKey } from "../api/http.js";
 import { h } from "../ui/dom.js";
 import { apply, moving, starring, tagging } from "./actions.js";
 import { described } from "./targets.js";
@@ -10,7 +11,8 @@ import { described } from "./targets.js";
 /** What was last picked up. @type {Target | null} */
 let dragged = null;
 
-const TYPE = "application/x-mailstore";
+/** This page's own: a drag from another tab is not of the mail in `dragged`. */
+const TYPE = `application/x-mailstore-${freshKey()}`;
 
 /** @param {DragEvent} event @param {Target} target */
 export function startDrag({ dataTransfer }, target) {
@@ -44,6 +46,7 @@ export function dropListeners({ id, kind }) {
     ondrop: (/** @type {DragEvent} */ event) => {
       event.preventDefault();
       light(event, false);
+      if (!event.dataTransfer?.types.includes(TYPE)) return;
       if (id === "starred") apply(dragged, starring(true));
       else apply(dragged, kind === "tag" ? tagging(id, true) : moving(id));
     },
