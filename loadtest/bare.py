@@ -12,11 +12,11 @@ from fastapi import FastAPI, Response
 from loadtest import rig
 from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Engine, Level
-from mailstore.mailbox.bodies import chunk_keys
-from mailstore.mailbox.model import INBOX
-from mailstore.mailbox.orders import Order, message_of, view_of
-from mailstore.mailbox.rows import header_of
-from mailstore.schema.tables.mailbox import COLLECTION_INDEX, HEADERS, HEADS, MESSAGES
+from mailstore.mail.model.orders import Order, message_of, view_of
+from mailstore.mail.model.values import INBOX
+from mailstore.mail.storage.bodies import chunk_keys
+from mailstore.mail.storage.rows import record_of
+from mailstore.schema.tables.mail import COLLECTION_INDEX, HEADERS, HEADS, MESSAGES
 
 _HEAD = tuple(column for column in HEADS.columns if column != "redo")
 
@@ -58,7 +58,7 @@ def create_app(store: str) -> FastAPI:
         level = Level.QUORUM
         (row,) = await engine.get_many(HEADERS, account, [(number,)], level=level)
         await engine.get(HEADS, account, level=level, columns=_HEAD)
-        body = header_of(row).traits.body
+        body = record_of(row).fixed.body
         chunks = await engine.get_many(MESSAGES, body.pack, chunk_keys(body), level=level)
         return Response(zstandard.decompress(b"".join([data for *_, data in sorted(chunks)])))
 

@@ -15,10 +15,10 @@ from loadtest.harness.population import LARGEST, SMALLEST, Seeded
 from loadtest.harness.seeding import seeded
 from loadtest.swarm.orders import Habits, Stage, Workload
 from loadtest.timing import table
-from mailstore.cli.check import describe
+from mailstore.admin.checking import checker
 from mailstore.cli.options import run as on_worker
-from mailstore.jobs.checking import verdict
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.cli.output.checks import describe
+from mailstore.mail.storage.worker import AccountStore, Worker
 
 _MEASURES: dict[str, Callable[[Window], float]] = {
     "median, ms": lambda window: window.latency.median,
@@ -48,10 +48,10 @@ def report_drift(run: runs.Run, out: Path) -> None:
 async def are_sound(mailboxes: list[Seeded], worker: Worker) -> bool:
     """`mailstore check`, for these accounts only."""
     clean = 0
-    for mailbox in mailboxes:
-        report = await verdict.check(Mailbox(worker, mailbox.account), repair=False)
+    for account_store in mailboxes:
+        report = await checker.check(AccountStore(worker, account_store.account), repair=False)
         if report.differences:
-            print(describe(mailbox.address, report))
+            print(describe(account_store.address, report))
         else:
             clean += 1
     print(f"\n`check` is clean for {clean} of {len(mailboxes)} mailboxes.")

@@ -14,14 +14,18 @@ from loadtest.timing import table
 from mailstore.accounts import directory
 from mailstore.cli.options import run
 from mailstore.engines.url import parse_url
-from mailstore.mailbox import heads
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.mail.storage import heads
+from mailstore.mail.storage.worker import AccountStore, Worker
 
 
 async def count_messages(worker: Worker) -> int:
     """All that were ever added, in every account."""
-    mailboxes = [Mailbox(worker, each.id) for each in await directory.all_accounts(worker.engine)]
-    return sum([(await heads.current(mailbox)).next_message - 1 for mailbox in mailboxes])
+    mailboxes = [
+        AccountStore(worker, each.id) for each in await directory.all_accounts(worker.engine)
+    ]
+    return sum(
+        [(await heads.current(account_store)).next_message - 1 for account_store in mailboxes]
+    )
 
 
 def table_sizes(keyspace: Path) -> Counter[str]:

@@ -125,12 +125,12 @@ def _clients(store: str) -> Iterator[list[httpx.Client]]:
             stack.enter_context(
                 httpx.Client(
                     base_url=server.url,
-                    headers={"Authorization": f"Bearer {mailbox.token}"},
+                    headers={"Authorization": f"Bearer {account_store.token}"},
                     timeout=30,
                     trust_env=False,
                 )
             )
-            for mailbox in mailboxes
+            for account_store in mailboxes
         ]
 
 

@@ -13,8 +13,8 @@ from loadtest.timing import Client, medians, table, target
 from mailstore.demo.generator import generate
 from mailstore.demo.vocabulary import vocabulary
 from mailstore.engines.connect import open_engine
-from mailstore.mailbox import ledger
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.mail.storage import ledger
+from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mime.parse import parse
 from mailstore.schema.tables.search import SEARCH_RUNS, SEARCH_TAIL
 
@@ -72,11 +72,13 @@ def imported(store: str, messages: int, text_bytes: int, *flags: str) -> tuple[r
 
 async def index_bytes(store: str, account: str) -> int:
     worker = Worker(await open_engine(store))
-    mailbox, size = Mailbox(worker, account), 0
+    account_store, size = AccountStore(worker, account), 0
     try:
-        partitions = [(SEARCH_RUNS, id) async for id, _ in ledger.entries(mailbox, SEARCH_RUNS)]
+        partitions = [
+            (SEARCH_RUNS, id) async for id, _ in ledger.entries(account_store, SEARCH_RUNS)
+        ]
         for stored, partition in [*partitions, (SEARCH_TAIL, account)]:
-            rows = await worker.engine.slice(stored, partition, level=mailbox.level)
+            rows = await worker.engine.slice(stored, partition, level=account_store.level)
             size += sum(len(v) if isinstance(v, bytes) else 4 for row in rows for v in row)
     finally:
         await worker.close()

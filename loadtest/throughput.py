@@ -40,13 +40,15 @@ def saturate(
 ) -> tuple[float, float]:
     """Requests a second, and the server's CPU for each in ms, with a connection to each mailbox."""
 
-    def ask_until_the_end(client: Client, mailbox: Seeded) -> int:
+    def ask_until_the_end(client: Client, account_store: Seeded) -> int:
         answers = 0
         while time.perf_counter() < start + seconds:
             if random.random() < share_of_pages:
-                client.send("GET", side.page(mailbox))
+                client.send("GET", side.page(account_store))
             else:
-                client.send("GET", side.message(mailbox, random.randrange(mailbox.count)))
+                client.send(
+                    "GET", side.message(account_store, random.randrange(account_store.count))
+                )
             answers += 1
         return answers
 

@@ -34,7 +34,7 @@ class Row(Struct, frozen=True, array_like=True):
 
 class Outcome(StrEnum):
     DONE = "done"
-    PARKED = "parked"  # 202, or 250 from a server that may park
+    PARKED = "parked"  # 202, or 250 from a server that may defer
     REFUSED = "refused"  # `unavailable`
     UNSENT = "unsent"  # the server was not listening
     UNKNOWN = "unknown"  # `outcome_unknown`, or no answer
@@ -77,7 +77,7 @@ class History(Struct, frozen=True):
     """Of one account."""
 
     exchanges: list[Exchange]
-    last: Exchange  # a read after the healing, once parked writes have had their time
+    last: Exchange  # a read after the healing, once deferred writes have had their time
     counts: dict[str, Counts]  # by collection, at the state of `last`
     differences: list[str]  # what `check` found then
 

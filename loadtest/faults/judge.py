@@ -35,7 +35,7 @@ def violations(history: History) -> list[str]:
 
 
 def lost(exchanges: Sequence[Exchange], last: Exchange) -> list[Write]:
-    """The acknowledged writes, parked ones included, that the read `last` lacks."""
+    """The acknowledged writes, deferred ones included, that the read `last` lacks."""
     acknowledged = _earliest(_writes(exchanges, Outcome.DONE, Outcome.PARKED))
     return _lacking(last, acknowledged, _possible(exchanges))
 

@@ -4,8 +4,8 @@ from enum import StrEnum
 from typing import Any
 from unittest.mock import patch
 
-from mailstore.mailbox.plan import Plan
-from mailstore.mailbox.receipts import Once
+from mailstore.mail.commit.plan import Plan
+from mailstore.mail.model.idempotency_keys import IdempotencyKey
 
 
 class Sabotage(StrEnum):
@@ -17,10 +17,10 @@ def commit(sabotage: Sabotage) -> None:
     """In this process, for good."""
     match sabotage:
         case Sabotage.SKIP_FINISHING:
-            patch("mailstore.mailbox.redo.decode", lambda redo: []).start()
+            patch("mailstore.mail.storage.redo.decode", lambda redo: []).start()
         case Sabotage.FORGET_KEYS:
-            patch("mailstore.mailbox.commit.run_once", _run_again).start()
+            patch("mailstore.mail.commit.queue.run_once", _run_again).start()
 
 
-async def _run_again(plan: Plan, once: Once, operation: Any) -> tuple[Any, int]:
+async def _run_again(plan: Plan, once: IdempotencyKey, operation: Any) -> tuple[Any, int]:
     return await operation(plan), plan.seq

@@ -15,7 +15,7 @@ from unittest.mock import patch
 from loadtest.faults import sabotage
 from mailstore.cli.main import main
 from mailstore.engines.cassandra.engine import CassandraEngine
-from mailstore.mailbox.worker import Tuning, Worker
+from mailstore.mail.storage.worker import Tuning, Worker
 
 DIE_IN_A_COMMIT, FREEZE_IN_A_COMMIT = signal.SIGUSR1, signal.SIGUSR2
 
@@ -49,7 +49,7 @@ if __name__ == "__main__":
     if sys.argv[1]:
         sabotage.commit(sabotage.Sabotage(sys.argv[1]))
     tuning = Tuning(segment_size=_SEGMENT_SIZE)
-    patch("mailstore.cli.wiring.Worker", partial(Worker, tuning=tuning)).start()
+    patch("mailstore.server.wiring.Worker", partial(Worker, tuning=tuning)).start()
     # Under libfaketime 0.9.10, `time.sleep` fails with EINVAL, and the driver calls it.
     patch("time.sleep", threading.Event().wait).start()
     sys.argv[1] = "serve"

@@ -19,9 +19,9 @@ from loadtest.faults.injecting import Deployment, follow
 from loadtest.faults.process import PATIENCE
 from loadtest.faults.servers import SERVERS
 from mailstore.accounts import lifecycle, tokens
+from mailstore.admin.checking.checker import check
 from mailstore.cli.options import run
-from mailstore.jobs.checking.verdict import check
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.mail.storage.worker import AccountStore, Worker
 
 ACCOUNTS = 2
 CLIENTS_A_SERVER = 2
@@ -32,7 +32,7 @@ Sight = tuple[Exchange, dict[str, Counts]]
 class Trial(Struct, frozen=True):
     injuries: list[Injury]
     histories: dict[str, History]  # by address
-    settling: float  # seconds from the healing until nothing parked was waiting
+    settling: float  # seconds from the healing until nothing deferred was waiting
 
 
 def hold(deployment: Deployment, seed: int) -> Trial:
@@ -70,7 +70,7 @@ def _load_under_faults(
 
 
 def _last_sight(client: Client, shared: Shared) -> Sight:
-    """The account once nothing parked is waiting, or as it is when patience ends."""
+    """The account once nothing deferred is waiting, or as it is when patience ends."""
     deadline = time.monotonic() + PATIENCE
     tasks = [task for each in shared.exchanges if (task := each.answer.task)]
     sight, trouble = None, "it keeps changing"
@@ -124,4 +124,4 @@ async def _new_accounts(worker: Worker) -> list[rig.Account]:
 
 
 async def _differences(accounts: list[Shared], worker: Worker) -> list[list[str]]:
-    return [(await check(Mailbox(worker, each.account.id))).differences for each in accounts]
+    return [(await check(AccountStore(worker, each.account.id))).differences for each in accounts]

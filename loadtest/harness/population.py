@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from loadtest import rig
-from mailstore.mailbox.ids import Ids
+from mailstore.mail.model.ids import Ids
 
 SMALLEST, LARGEST = 250, 16_000  # BlueRunner's range
 _GOLDEN = (5**0.5 - 1) / 2

@@ -22,22 +22,22 @@ from loadtest.harness.population import LARGEST, SMALLEST, Letter, Population, S
 from mailstore.accounts import lifecycle, tokens
 from mailstore.cli.options import run
 from mailstore.demo.generator import generate
-from mailstore.mailbox import intake
-from mailstore.mailbox.arrivals import Arrival, prepare
-from mailstore.mailbox.model import INBOX, Filing
-from mailstore.mailbox.reading import read
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.mail.model.preparing import PreparedMessage, prepare
+from mailstore.mail.model.values import INBOX, MessageState
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.mail.writes import intake
 from mailstore.mime.parse import parse
-from mailstore.search.entries import entry_of
-from mailstore.search.tokens import tokenise
-from mailstore.search.upkeep import Sizes, Upkeep
+from mailstore.search.indexing.upkeep import Sizes, Upkeep
+from mailstore.search.storage.entries import entry_of
+from mailstore.search.text.tokens import tokenise
 
 _AT_ONCE = 3  # one mailbox is planned while the others wait for the store
 
 
 class Prepared(NamedTuple):
-    arrival: Arrival
-    filing: Filing
+    prepared: PreparedMessage
+    state: MessageState
     terms: bytes
 
 
@@ -62,7 +62,9 @@ async def _seed(path: Path, sizes: list[int], largest: int, worker: Worker) -> P
         async def fill_in_turn() -> None:
             for index in waiting:
                 box = known.mailboxes[index]
-                await _fill(Mailbox(worker, box.account), mail[box.first : box.first + box.count])
+                await _fill(
+                    AccountStore(worker, box.account), mail[box.first : box.first + box.count]
+                )
                 known.mailboxes[index] = structs.replace(box, is_filled=True)
                 known.save(path)
 
@@ -82,16 +84,20 @@ def _pool(count: int) -> tuple[list[Letter], list[Prepared]]:
     for each in generate(count, text_bytes=rig.FIVE_KB):
         parsed = parse(each.raw)
         letters.append(Letter(parsed.message_id or "", len(each.raw)))
-        arrival = prepare(each.raw, parsed, received_at=each.received_at)
-        mail.append(Prepared(arrival, Filing(INBOX, seen=each.seen), tokenise(parsed)))
+        prepared = prepare(each.raw, parsed, received_at=each.received_at)
+        mail.append(Prepared(prepared, MessageState(INBOX, seen=each.seen), tokenise(parsed)))
     return letters, mail
 
 
-async def _fill(mailbox: Mailbox, mail: Sequence[Prepared]) -> None:
+async def _fill(account_store: AccountStore, mail: Sequence[Prepared]) -> None:
     """With its search index, or the first delivery would have the service build it during a run."""
     for start in range(0, len(mail), intake.IMPORT_BATCH):
-        batch = [(each.arrival, each.filing) for each in mail[start : start + intake.IMPORT_BATCH]]
-        await intake.import_stored(mailbox, await intake.store_unimported(mailbox, batch))
-    headers, _ = await read(mailbox, lambda snapshot: snapshot.headers(range(1, len(mail) + 1)))
+        batch = [(each.prepared, each.state) for each in mail[start : start + intake.IMPORT_BATCH]]
+        await intake.import_stored(
+            account_store, await intake.store_unimported(account_store, batch)
+        )
+    headers, _ = await read(
+        account_store, lambda snapshot: snapshot.records(range(1, len(mail) + 1))
+    )
     entries = {n: entry_of(header, mail[n - 1].terms) for n, header in headers.items()}
-    await Upkeep(mailbox, Sizes()).catch_up(entries)
+    await Upkeep(account_store, Sizes()).catch_up(entries)

@@ -8,8 +8,8 @@ import msgspec
 from msgspec import Struct, field
 
 from loadtest.harness.population import Letter, Seeded
-from mailstore.mailbox.ids import Ids
-from mailstore.mailbox.orders import sort_text
+from mailstore.mail.model.ids import Ids
+from mailstore.mail.model.orders import sort_text
 from mailstore.mime.subjects import base_subject
 
 T = TypeVar("T")
@@ -102,9 +102,9 @@ def ascending(keys: Sequence[Any]) -> None:
     expect(all(a <= b for a, b in pairwise(keys)), "the rows are out of order")
 
 
-def own(row: Row, mailbox: Seeded, pool: Sequence[Letter]) -> None:
-    number = Ids(mailbox.account).find_message(row.id)
+def own(row: Row, store: Seeded, pool: Sequence[Letter]) -> None:
+    number = Ids(store.account).find_message(row.id)
     if number is None:
         raise WrongAnswer("a row is of another account")
-    if number <= mailbox.count:
-        expect(row.size == pool[mailbox.first + number - 1].size, "a row is of another message")
+    if number <= store.count:
+        expect(row.size == pool[store.first + number - 1].size, "a row is of another message")

@@ -169,7 +169,7 @@ class Visit:
                 answer = decoded
             except WrongAnswer as error:
                 outcome, complaint = Outcome.WRONG, f"{path}: {error}"
-        elif status != 202 or self._is_exact:  # 202: a write below a quorum was parked
+        elif status != 202 or self._is_exact:  # 202: a write below a quorum was deferred
             outcome = Outcome.SHED if status == 503 else Outcome.ERROR
             complaint = f"{path}: {status or repr(getattr(response, 'error', None))}"
         self._scene.record(Sample(at, operation, ms, outcome), complaint)

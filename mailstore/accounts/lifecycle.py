@@ -1,9 +1,9 @@
-"""Making, changing and ending accounts. `jobs.removal` deletes the mail of one that has ended."""
+"""Making, changing and ending accounts. `service.removal` deletes an ended one's mail."""
 
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 from mailstore.accounts import claims, records, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias
@@ -11,6 +11,7 @@ from mailstore.accounts.contention import Backoff
 from mailstore.accounts.model import (
     MAX_ALIASES,
     Account,
+    AccountSettings,
     checked_name,
     checked_quota,
     checked_signature,
@@ -18,20 +19,12 @@ from mailstore.accounts.model import (
     new_id,
 )
 from mailstore.accounts.passwords import hash_password
-from mailstore.accounts.records import Record
+from mailstore.accounts.records import AccountRecord
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import Conflict, InvalidRequest, NotFound, TooLarge
 
 
-class Settings(TypedDict, total=False):
-    name: str
-    signature: str
-    quota: int | None
-    suspended: bool
-    password: str | None  # a new one, or none, ends all tokens but the operator's
-
-
-async def create(engine: Engine, address: str, **settings: Unpack[Settings]) -> Account:
+async def create(engine: Engine, address: str, **settings: Unpack[AccountSettings]) -> Account:
     blank = Account(id=new_id(), address=canonical(address), created_at=int(time.time()))
     account = (await _change_for(settings))(blank)
     await records.reserve(engine, account.id)
@@ -42,7 +35,7 @@ async def create(engine: Engine, address: str, **settings: Unpack[Settings]) -> 
         raise
 
 
-async def update(engine: Engine, account_id: str, **settings: Unpack[Settings]) -> Account:
+async def update(engine: Engine, account_id: str, **settings: Unpack[AccountSettings]) -> Account:
     change = await _change_for(settings)
     if "password" in settings:
         await tokens.revoke_of_unknown_makers(engine, account_id)
@@ -52,7 +45,7 @@ async def update(engine: Engine, account_id: str, **settings: Unpack[Settings]) 
 async def add_alias(engine: Engine, account_id: str, alias: str) -> Account:
     alias = canonical_alias(alias)
 
-    def with_alias(record: Record) -> Account:
+    def with_alias(record: AccountRecord) -> Account:
         account = _live(record)
         if len(account.aliases) >= MAX_ALIASES:
             raise TooLarge(f"An account may have at most {MAX_ALIASES:,} aliases.")
@@ -114,7 +107,7 @@ async def erase(engine: Engine, account_id: str) -> None:
         await claims.drop(engine, record.account.address, account_id)
 
 
-async def _change_for(settings: Settings) -> Callable[[Account], Account]:
+async def _change_for(settings: AccountSettings) -> Callable[[Account], Account]:
     """Checks the settings and hashes the password once, however often the change is tried."""
     password = settings.get("password")
     hashed = None if password is None else await hash_password(password)
@@ -146,7 +139,7 @@ async def _update(engine: Engine, account_id: str, change: Callable[[Account], A
 
 
 async def _gain(
-    engine: Engine, account_id: str, address: str, listing: Callable[[Record], Account]
+    engine: Engine, account_id: str, address: str, listing: Callable[[AccountRecord], Account]
 ) -> Account:
     """The three steps of `claims`. `listing` gives the account with the address in it."""
     backoff = Backoff()
@@ -167,14 +160,14 @@ async def _delete(engine: Engine, account_id: str) -> None:
         await backoff.pause()
 
 
-async def _current(engine: Engine, account_id: str) -> Record:
+async def _current(engine: Engine, account_id: str) -> AccountRecord:
     record = await records.load(engine, account_id, Level.SERIAL)
     if record is None or record.removed:
         raise NotFound("There is no such account.")
     return record
 
 
-def _live(record: Record) -> Account:
+def _live(record: AccountRecord) -> Account:
     if record.live is None:
         raise NotFound("There is no such account.")
     return record.live

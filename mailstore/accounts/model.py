@@ -2,7 +2,10 @@
 
 import re
 import secrets
+import time
 from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal, TypedDict
 
 from mailstore.errors import InvalidRequest
 
@@ -63,3 +66,57 @@ def checked_quota(quota: int | None) -> int | None:
     if quota is not None and not 0 <= quota <= MAX_QUOTA:
         raise InvalidRequest("A quota is a number of bytes from 0 up to 8 EiB.")
     return quota
+
+
+class Scope(StrEnum):
+    READ = "read"
+    MODIFY = "modify"
+    INSERT = "insert"
+    SEND = "send"
+    DESTROY = "destroy"
+
+
+ALL_SCOPES = frozenset(Scope)
+
+
+Maker = Literal["password", "session", "operator", "unknown"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Token:
+    """All that is known of a token but its secret."""
+
+    id: str
+    name: str
+    scopes: frozenset[Scope]
+    created_at: int
+    expires_at: int | None
+    made_by: Maker
+    password_mark: str | None  # stands for the password that it ends with
+    client: str | None  # of a session: the network address that opened it
+
+    @property
+    def is_session(self) -> bool:
+        return self.made_by == "password"
+
+    @property
+    def kind(self) -> Literal["session", "token"]:
+        return "session" if self.is_session else "token"
+
+    @property
+    def expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= time.time()
+
+
+DAY = 24 * 3600
+
+
+SESSION_LIFETIME = 30 * DAY
+
+
+class AccountSettings(TypedDict, total=False):
+    name: str
+    signature: str
+    quota: int | None
+    suspended: bool
+    password: str | None  # a new one, or none, ends all tokens but the operator's

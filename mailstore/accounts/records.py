@@ -12,7 +12,7 @@ _NO_QUOTA = -1
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class AccountRecord:
     id: str
     revision: str
     account: Account | None  # None until it has won its address
@@ -26,12 +26,14 @@ class Record:
         return self.account is not None and address in self.account.addresses
 
 
-async def load(engine: Engine, account_id: str, level: Level = Level.QUORUM) -> Record | None:
+async def load(
+    engine: Engine, account_id: str, level: Level = Level.QUORUM
+) -> AccountRecord | None:
     row = await engine.get(ACCOUNTS, account_id, level=level)
     return _record(account_id, row) if row else None
 
 
-async def scan(engine: Engine, level: Level = Level.QUORUM) -> AsyncIterator[Record]:
+async def scan(engine: Engine, level: Level = Level.QUORUM) -> AsyncIterator[AccountRecord]:
     async for account_id, row in engine.scan(ACCOUNTS, level=level):
         yield _record(account_id, row)
 
@@ -44,7 +46,7 @@ async def reserve(engine: Engine, account_id: str) -> None:
     )
 
 
-async def save(engine: Engine, record: Record, account: Account) -> bool:
+async def save(engine: Engine, record: AccountRecord, account: Account) -> bool:
     return await revise(
         engine,
         record,
@@ -59,7 +61,7 @@ async def save(engine: Engine, record: Record, account: Account) -> bool:
     )
 
 
-async def revise(engine: Engine, record: Record, **values: Value) -> bool:
+async def revise(engine: Engine, record: AccountRecord, **values: Value) -> bool:
     """Sets `values` and a new revision, unless the row has changed since it was read."""
     return await engine.compare_and_set(
         ACCOUNTS,
@@ -70,16 +72,16 @@ async def revise(engine: Engine, record: Record, **values: Value) -> bool:
     )
 
 
-async def delete(engine: Engine, record: Record) -> bool:
+async def delete(engine: Engine, record: AccountRecord) -> bool:
     return await engine.compare_and_set(
         ACCOUNTS, record.id, expected={"revision": record.revision}, values=None, level=Level.QUORUM
     )
 
 
-def _record(account_id: str, row: Row) -> Record:
+def _record(account_id: str, row: Row) -> AccountRecord:
     revision, removed, address, aliases, name, signature, quota, suspended, hashed, created = row
     if address is None:
-        return Record(account_id, revision, None, bool(removed))
+        return AccountRecord(account_id, revision, None, bool(removed))
     account = Account(
         id=account_id,
         address=address,
@@ -91,4 +93,4 @@ def _record(account_id: str, row: Row) -> Record:
         password_hash=hashed or None,
         created_at=created,
     )
-    return Record(account_id, revision, account, bool(removed))
+    return AccountRecord(account_id, revision, account, bool(removed))

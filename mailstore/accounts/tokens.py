@@ -16,17 +16,22 @@ import secrets
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import Literal
 
 from mailstore.accounts import directory
-from mailstore.accounts.model import Account, checked_name
+from mailstore.accounts.model import (
+    ALL_SCOPES,
+    DAY,
+    SESSION_LIFETIME,
+    Account,
+    Maker,
+    Scope,
+    Token,
+    checked_name,
+)
 from mailstore.engines.port import Delete, Engine, Level, Put, Row
 from mailstore.errors import Forbidden, InvalidRequest, NotFound, TooLarge
 from mailstore.schema.tables.accounts import TOKENS
 
-DAY = 24 * 3600
-SESSION_LIFETIME = 30 * DAY
 MAX_LIFETIME = 100 * 365 * DAY
 MAX_TOKENS = 1_000  # of each kind, in one account
 
@@ -38,45 +43,6 @@ _HANDLE = re.compile("([0-9a-f]{32})([0-9a-f]{64})")
 # other token one of these. A token from before makers were recorded has nothing.
 _BY_OPERATOR = "operator"
 _BY_SESSION = "session "  # and the session's password mark
-
-
-class Scope(StrEnum):
-    READ = "read"
-    MODIFY = "modify"
-    INSERT = "insert"
-    SEND = "send"
-    DESTROY = "destroy"
-
-
-ALL_SCOPES = frozenset(Scope)
-
-Maker = Literal["password", "session", "operator", "unknown"]
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Token:
-    """All that is known of a token but its secret."""
-
-    id: str
-    name: str
-    scopes: frozenset[Scope]
-    created_at: int
-    expires_at: int | None
-    made_by: Maker
-    password_mark: str | None  # stands for the password that it ends with
-    client: str | None  # of a session: the network address that opened it
-
-    @property
-    def is_session(self) -> bool:
-        return self.made_by == "password"
-
-    @property
-    def kind(self) -> Literal["session", "token"]:
-        return "session" if self.is_session else "token"
-
-    @property
-    def expired(self) -> bool:
-        return self.expires_at is not None and self.expires_at <= time.time()
 
 
 @dataclass(frozen=True, slots=True)

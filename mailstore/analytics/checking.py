@@ -4,19 +4,19 @@ from functools import partial
 
 from pyspark.sql import SparkSession
 
+from mailstore.admin.checking import checker
 from mailstore.analytics.paced import through_port
 from mailstore.analytics.results import Verdict, Verdicts
-from mailstore.analytics.scope import Extent, Scope
+from mailstore.analytics.scope import Extent, JobScope
 from mailstore.engines.port import Engine
 from mailstore.errors import NotFound
-from mailstore.jobs.checking import verdict
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.mail.storage.worker import AccountStore, Worker
 
 _TASKS_PER_CORE = 4  # so that the cores finish together
 _MESSAGES_PER_TASK = 500_000  # so that a lost worker loses only minutes
 
 
-def check(spark: SparkSession, scope: Scope) -> Verdicts:
+def check(spark: SparkSession, scope: JobScope) -> Verdicts:
     if not scope.extents:
         return Verdicts([])
     context = spark.sparkContext
@@ -30,7 +30,7 @@ def check(spark: SparkSession, scope: Scope) -> Verdicts:
 
 async def _check(engine: Engine, extent: Extent) -> Verdict | None:
     try:
-        report = await verdict.check(Mailbox(Worker(engine), extent.account))
+        report = await checker.check(AccountStore(Worker(engine), extent.account))
     except NotFound:  # it was removed meanwhile
         return None
     return Verdict(extent.address, report.differences)

@@ -1,6 +1,6 @@
 """The messages of a scope as a DataFrame, from either engine.
 
-All that a job needs is in a header's summary, which is JSON and so can be read in the JVM.
+All that a job needs is in a record's summary, which is JSON and so can be read in the JVM.
 """
 
 from functools import partial, reduce
@@ -11,10 +11,10 @@ from pyspark.sql import functions as f
 
 from mailstore.analytics import connector
 from mailstore.analytics.paced import through_port
-from mailstore.analytics.scope import LEVEL, Scope
+from mailstore.analytics.scope import LEVEL, JobScope
 from mailstore.engines.port import Engine, Row
 from mailstore.engines.url import is_url, parse_url
-from mailstore.schema.tables.mailbox import HEADERS
+from mailstore.schema.tables.mail import HEADERS
 
 # Destroyed messages leave dead rows, and Cassandra refuses a read that passes 100,000 of those.
 # So the table is scanned in bands of message numbers, which also share out a large account.
@@ -25,11 +25,11 @@ _SUMMARY = (
 )
 
 
-def messages(spark: SparkSession, scope: Scope) -> DataFrame:
+def messages(spark: SparkSession, scope: JobScope) -> DataFrame:
     """Has account, number, subject, preview, sender, received_at (RFC 3339) and size."""
-    headers = _from_cassandra(spark, scope) if is_url(scope.store) else _from_port(spark, scope)
+    records = _from_cassandra(spark, scope) if is_url(scope.store) else _from_port(spark, scope)
     summary = f.from_json(f.col("summary").cast("string"), _SUMMARY)
-    return headers.select("account", "number", summary.alias("summary")).select(
+    return records.select("account", "number", summary.alias("summary")).select(
         "account",
         "number",
         "summary.subject",
@@ -40,20 +40,20 @@ def messages(spark: SparkSession, scope: Scope) -> DataFrame:
     )
 
 
-def _from_cassandra(spark: SparkSession, scope: Scope) -> DataFrame:
-    headers = connector.read(spark, parse_url(scope.store), HEADERS, scope.read_rate)
+def _from_cassandra(spark: SparkSession, scope: JobScope) -> DataFrame:
+    records = connector.read(spark, parse_url(scope.store), HEADERS, scope.read_rate)
     end = max((extent.end for extent in scope.extents), default=1)
-    bands = [headers.where(headers.number.between(n, n + _BAND - 1)) for n in range(0, end, _BAND)]
-    headers = reduce(DataFrame.union, bands)
-    headers = headers.where(f.isnotnull("summary"))  # one replica may hold only the filing
+    bands = [records.where(records.number.between(n, n + _BAND - 1)) for n in range(0, end, _BAND)]
+    records = reduce(DataFrame.union, bands)
+    records = records.where(f.isnotnull("summary"))  # one replica may hold only the state
     if len(scope.extents) == 1:
-        return headers.where(headers.account == scope.extents[0].account)
+        return records.where(records.account == scope.extents[0].account)
     # An account that is being removed still has rows.
     live = spark.createDataFrame([(extent.account,) for extent in scope.extents], "account string")
-    return headers.join(f.broadcast(live), "account", "left_semi")
+    return records.join(f.broadcast(live), "account", "left_semi")
 
 
-def _from_port(spark: SparkSession, scope: Scope) -> DataFrame:
+def _from_port(spark: SparkSession, scope: JobScope) -> DataFrame:
     spans = [
         (each.account, n, n + _SLICE) for each in scope.extents for n in range(0, each.end, _SLICE)
     ]

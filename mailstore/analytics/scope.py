@@ -6,7 +6,7 @@ from pathlib import Path
 from mailstore.accounts import directory, records
 from mailstore.engines.port import Engine, Level
 from mailstore.engines.url import is_url
-from mailstore.schema.tables.mailbox import HEADS
+from mailstore.schema.tables.mail import HEADS
 
 # Only at this level is there no read repair, which would copy a row without its other columns.
 LEVEL = Level.ONE
@@ -21,7 +21,7 @@ class Extent:
 
 
 @dataclass(frozen=True)
-class Scope:
+class JobScope:
     store: str = field(repr=False)
     extents: list[Extent]
     read_rate: int  # bytes a second for each task; 0 is no limit
@@ -32,7 +32,7 @@ class Scope:
         return sum(extent.end for extent in self.extents)
 
 
-async def scope_of(engine: Engine, store: str, address: str | None, read_rate: int) -> Scope:
+async def scope_of(engine: Engine, store: str, address: str | None, read_rate: int) -> JobScope:
     """One account, or with no address all of them."""
     if address:
         accounts = [await directory.find(engine, address)]
@@ -43,7 +43,7 @@ async def scope_of(engine: Engine, store: str, address: str | None, read_rate: i
         accounts = [record.live async for record in records.scan(engine, level) if record.live]
         ends = {id: end async for id, (end,) in engine.scan(HEADS, level=LEVEL, columns=_END)}
     extents = [Extent(each.id, each.address, ends.get(each.id) or 1) for each in accounts]
-    return Scope(store if is_url(store) else _anchored(store), extents, read_rate)
+    return JobScope(store if is_url(store) else _anchored(store), extents, read_rate)
 
 
 def _anchored(directory: str) -> str:

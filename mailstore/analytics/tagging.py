@@ -10,46 +10,48 @@ from functools import partial
 from pyroaring import BitMap
 
 from mailstore.errors import Conflict
-from mailstore.jobs.steps import in_steps
-from mailstore.mailbox import collections
-from mailstore.mailbox.commit import commit
-from mailstore.mailbox.members import load_set
-from mailstore.mailbox.messages import Edit, change
-from mailstore.mailbox.model import Kind
-from mailstore.mailbox.plan import Plan
-from mailstore.mailbox.reading import read
-from mailstore.mailbox.worker import Mailbox
+from mailstore.mail.commit.plan import Plan
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.edits import Edit
+from mailstore.mail.model.values import Kind
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage.bitmaps import load_set
+from mailstore.mail.storage.catalog import all_collections
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.mail.writes import collections
+from mailstore.mail.writes.messages import change
+from mailstore.mail.writes.steps import in_steps
 
 PARENT = "Topics (automatic)"
 
 
-async def apply(mailbox: Mailbox, members: Mapping[str, BitMap]) -> None:
+async def apply(store: AccountStore, members: Mapping[str, BitMap]) -> None:
     """Makes the tags inside `PARENT` exactly these."""
 
     async def ensure(*path: str) -> int:
         operation = partial(collections.ensure, kind=Kind.TAG, path=path)
-        number, _ = await commit(mailbox, operation, bulk=True)
+        number, _ = await commit(store, operation, bulk=True)
         return number
 
     parent = await ensure(PARENT)
     wanted = {await ensure(PARENT, name): numbers for name, numbers in members.items()}
-    every, _ = await read(mailbox, collections.every)
+    every, _ = await read(store, all_collections)
     for stale in {each.number for each in every if each.parent == parent} - wanted.keys():
-        await _give_only_to(mailbox, stale, BitMap())
+        await _give_only_to(store, stale, BitMap())
         with suppress(Conflict):  # its owner has put other tags inside it
-            await commit(mailbox, partial(_delete_if_empty, stale), bulk=True)
+            await commit(store, partial(_delete_if_empty, stale), bulk=True)
     for tag, numbers in wanted.items():
-        await _give_only_to(mailbox, tag, numbers)
+        await _give_only_to(store, tag, numbers)
 
 
-async def _give_only_to(mailbox: Mailbox, tag: int, numbers: BitMap) -> None:
-    held, _ = await read(mailbox, partial(load_set, set_number=tag))
-    await _edit(mailbox, held - numbers, Edit(remove_tags=frozenset([tag])))
-    await _edit(mailbox, numbers - held, Edit(add_tags=frozenset([tag])))
+async def _give_only_to(store: AccountStore, tag: int, numbers: BitMap) -> None:
+    held, _ = await read(store, partial(load_set, set_number=tag))
+    await _edit(store, held - numbers, Edit(remove_tags=frozenset([tag])))
+    await _edit(store, numbers - held, Edit(add_tags=frozenset([tag])))
 
 
-async def _edit(mailbox: Mailbox, numbers: BitMap, edit: Edit) -> None:
-    async for _ in in_steps(mailbox, numbers, lambda some, plan: change(plan, some, edit)):
+async def _edit(store: AccountStore, numbers: BitMap, edit: Edit) -> None:
+    async for _ in in_steps(store, numbers, lambda some, plan: change(plan, some, edit)):
         pass
 
 

@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame, SparkSession, Window
 from pyspark.sql import functions as f
 
 from mailstore.analytics.results import Topic, Topics
-from mailstore.analytics.scope import Scope
+from mailstore.analytics.scope import JobScope
 from mailstore.analytics.vectors import counting_of, vectors_of, weighting_of, words_of
 
 _ITERATIONS = 20
@@ -23,7 +23,7 @@ Members = dict[str, BitMap]  # message numbers, by the name of their topic
 
 
 def topics(
-    spark: SparkSession, scope: Scope, *, clusters: int, tries: int, with_members: bool
+    spark: SparkSession, scope: JobScope, *, clusters: int, tries: int, with_members: bool
 ) -> tuple[Topics, Members]:
     """Members make sense only in a scope of one account."""
     with _cached(words_of(spark, scope)) as worded:

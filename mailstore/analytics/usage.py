@@ -13,13 +13,13 @@ from mailstore.analytics.results import (
     MonthUsage,
     Usage,
 )
-from mailstore.analytics.scope import Scope
-from mailstore.mailbox.summaries import rfc3339
+from mailstore.analytics.scope import JobScope
+from mailstore.mail.model.summaries import rfc3339
 
 _DAY = 24 * 3600
 
 
-def usage(spark: SparkSession, scope: Scope, *, now: int, days: int, domains: int) -> Usage:
+def usage(spark: SparkSession, scope: JobScope, *, now: int, days: int, domains: int) -> Usage:
     """Names the largest `domains` and sums the others, since spam alone brings millions."""
     # The store is read once, into the finest sums, and each table is a sum of those.
     cells = _cells(messages(spark, scope), now - days * _DAY, now).persist()
@@ -62,7 +62,7 @@ def _sums(cells: DataFrame, *keys: str) -> DataFrame:
     )
 
 
-def _by_account(scope: Scope, rows: list[Row]) -> list[AccountUsage]:
+def _by_account(scope: JobScope, rows: list[Row]) -> list[AccountUsage]:
     sums = {account: (count, size) for account, count, size in rows}
     found = [AccountUsage(each.address, *sums.get(each.account, (0, 0))) for each in scope.extents]
     return sorted(found, key=lambda each: (-each.bytes, each.address))

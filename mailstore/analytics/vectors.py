@@ -12,7 +12,7 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as f
 
 from mailstore.analytics.messages import messages
-from mailstore.analytics.scope import Scope
+from mailstore.analytics.scope import JobScope
 
 _VOCABULARY = 20_000
 _MESSAGES_PER_TASK = 250_000
@@ -21,7 +21,7 @@ _WORD = r"(?<![\p{L}\p{M}\d'])\p{L}[\p{L}\p{M}\d]{2,29}+(?:'\p{L}+)?(?![\p{L}\p{
 _MAIL_WORDS = ["fwd", "wrote", "said", "dear", "hello", "thanks", "regards"]
 
 
-def words_of(spark: SparkSession, scope: Scope) -> DataFrame:
+def words_of(spark: SparkSession, scope: JobScope) -> DataFrame:
     """Has account, number, sender, subject and words."""
     # K-means starts from rows drawn by their place. A fixed order lets a run be repeated.
     tasks = max(spark.sparkContext.defaultParallelism, scope.size // _MESSAGES_PER_TASK)

@@ -1,20 +1,20 @@
 """Answers that are JSON already. The models of their routes only describe them."""
 
-from collections.abc import Awaitable, Callable
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import orjson
 from fastapi import Request, Response
 
-from mailstore.mailbox.model import Head, State
-from mailstore.mailbox.reading import read_cached
-from mailstore.mailbox.snapshot import Snapshot
-from mailstore.mailbox.worker import Mailbox
+from mailstore.mail.model.values import AccountState, Head
+from mailstore.service.rendering import Rendering
+
+T = TypeVar("T")
 
 STATE_HEADER = "Mailstore-State"
 
 
-def answer(content: Any, state: Head | State, status: int = 200) -> Response:
+def answer(content: Any, state: Head | AccountState, status: int = 200) -> Response:
     """`content` is bytes of JSON, or anything that orjson takes; None is no body."""
     headers = {
         STATE_HEADER: str(state.state if isinstance(state, Head) else state),
@@ -26,17 +26,14 @@ def answer(content: Any, state: Head | State, status: int = 200) -> Response:
     return Response(body, status, headers, "application/json")
 
 
-def parked(task: str) -> Response:
+def deferred(task: str) -> Response:
     """The answer to a write that waits for a quorum, and so has made no state yet."""
     return Response(orjson.dumps({"task": task}), 202, media_type="application/json")
 
 
-async def cached_answer(
-    mailbox: Mailbox, request: Request, look: Callable[[Snapshot], Awaitable[bytes]]
-) -> Response:
+def rendering_for(request: Request, render: Callable[[T], bytes]) -> Rendering[T]:
     """For JSON that depends on nothing but the account's state and the request's target."""
-    target = f"{request.scope['path']}?{request.scope['query_string']!r}"
-    return answer(*await read_cached(mailbox, target, look))
+    return Rendering(f"{request.scope['path']}?{request.scope['query_string']!r}", render)
 
 
 def array_of(items: list[bytes]) -> orjson.Fragment:

@@ -1,4 +1,4 @@
-"""The application. Its lifespan, which the command line supplies, fills `app.state`."""
+"""The application. Its lifespan, which the server supplies, sets `app.state.service`."""
 
 from importlib.metadata import version
 
@@ -6,7 +6,6 @@ from fastapi import FastAPI
 from starlette.types import Lifespan
 
 from mailstore.api import client, consistency, problems
-from mailstore.api.admission import Admission
 from mailstore.api.limits import BodyLimit
 from mailstore.api.observing import Observing
 from mailstore.api.routes import (
@@ -66,6 +65,6 @@ def create_app(lifespan: Lifespan[FastAPI]) -> FastAPI:
     client.install(app)
     problems.install(app)
     consistency.describe(app)
-    for inner_to_outer in (Admission, consistency.Consistency, BodyLimit, Observing):
+    for inner_to_outer in (consistency.ChoosingLevels, BodyLimit, Observing):
         app.add_middleware(inner_to_outer)
     return app

@@ -1,12 +1,10 @@
-"""Who is calling, and whether they may.
+"""Who is calling.
 
-A route names what it needs by the type of one parameter. Each type is a single dependency that is
-also the security scheme, because FastAPI pays for every dependency on every request.
-
-The app's state holds `worker`, `grants` and `admin_token`.
+A route names the scope that it needs by the type of one parameter. That describes the route, and
+refuses a request before its body is read; the service checks for itself. Each type is a single
+dependency that is also the security scheme, because FastAPI pays for every dependency it solves.
 """
 
-import hmac
 from dataclasses import dataclass, field
 from typing import Annotated
 
@@ -14,43 +12,16 @@ from fastapi import Request, Security
 from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 
-from mailstore.accounts import tokens
-from mailstore.accounts.grants import Grants
-from mailstore.accounts.model import Account
-from mailstore.accounts.tokens import Scope, Token
+from mailstore.accounts.model import Scope
 from mailstore.api import cookies
-from mailstore.api.admission import admit
-from mailstore.api.consistency import level_of, mailbox_of
-from mailstore.errors import Forbidden, NotFound, Unauthorized
-from mailstore.mailbox.worker import Mailbox
+from mailstore.api.consistency import consistency_of
+from mailstore.api.state import service_of
+from mailstore.errors import Forbidden, Unauthorized
+from mailstore.service import sessions
+from mailstore.service.access import Access
+from mailstore.service.administration import Operator, as_operator
 
 _NO_TOKEN = "Sign in, or send a token as 'Authorization: Bearer TOKEN'."
-
-
-@dataclass(frozen=True, slots=True)
-class Caller:
-    account: Account  # as it was at most `grants.TRUST_SECONDS` ago
-    token: Token
-    mailbox: Mailbox
-    grants: Grants
-    secret: str = field(repr=False)
-
-    @property
-    def scopes(self) -> frozenset[Scope]:
-        return self.token.scopes
-
-    @property
-    def is_session(self) -> bool:
-        return self.token.is_session
-
-    def require(self, scope: Scope) -> None:
-        if scope not in self.scopes:
-            raise Forbidden(f"This needs a token with the scope '{scope}'.")
-
-    async def still_holds(self) -> bool:
-        """For a long response to ask now and then. Mostly it is answered from memory."""
-        grant = await self.grants.verify(self.secret, self.mailbox.level)
-        return grant is not None and not grant.account.suspended
 
 
 class _Bearer(SecurityBase):
@@ -61,44 +32,28 @@ class _Bearer(SecurityBase):
     )
 
 
-class _AnyToken(_Bearer):
-    async def __call__(self, request: Request) -> Caller:
-        return await _authenticate(request)
-
-
 @dataclass(frozen=True)
-class _CallerWith(_Bearer):
-    scope: Scope
+class _Token(_Bearer):
+    scopes: tuple[Scope, ...] = ()
 
-    async def __call__(self, request: Request) -> Caller:
-        caller = await _authenticate(request)
-        caller.require(self.scope)
-        return caller
-
-
-@dataclass(frozen=True)
-class _MailboxWith(_Bearer):
-    scope: Scope
-
-    async def __call__(self, request: Request) -> Mailbox:
-        caller = await _authenticate(request)
-        caller.require(self.scope)
-        return caller.mailbox
+    async def __call__(self, request: Request) -> Access:
+        access = await _authenticate(request)
+        access.require(*self.scopes)
+        return access
 
 
 class _Session(_Bearer):
     """Guards the routes that make tokens, lest a token, or a session just ended, outlive itself."""
 
-    async def __call__(self, request: Request) -> Caller:
-        caller = await _authenticate(request, afresh=True)
-        if not caller.is_session:
-            raise Forbidden("This needs a session. Sign in with POST /v1/sessions.")
-        return caller
+    async def __call__(self, request: Request) -> Access:
+        access = await _authenticate(request, afresh=True)
+        access.require_session()
+        return access
 
 
 @dataclass(frozen=True, slots=True)
 class Leaver:
-    handle: str = field(repr=False)  # see `tokens.handle_of`
+    handle: str = field(repr=False)  # see `sessions.handle_of`
     has_cookie: bool
 
 
@@ -107,7 +62,7 @@ class _Leaving(_Bearer):
 
     async def __call__(self, request: Request) -> Leaver:
         if (secret := _bearer(request)) is not None:
-            return Leaver(tokens.handle_of(secret), has_cookie=False)
+            return Leaver(sessions.handle_of(secret), has_cookie=False)
         if (handle := cookies.handle_in(request)) is None:
             raise Unauthorized(_NO_TOKEN)
         refuse_other_sites(request)
@@ -118,48 +73,31 @@ class _Operator(SecurityBase):
     scheme_name = "admin_token"
     model = HTTPBearer(description="The value of `MAILSTORE_ADMIN_TOKEN`.")
 
-    async def __call__(self, request: Request) -> None:
-        expected: str | None = request.app.state.admin_token
-        if not expected:
-            raise NotFound("The admin routes are off. Set MAILSTORE_ADMIN_TOKEN to turn them on.")
-        given = _bearer(request) or ""
-        if not hmac.compare_digest(given.encode("latin-1"), expected.encode()):
-            raise Unauthorized("This needs the admin token.")
+    async def __call__(self, request: Request) -> Operator:
+        return as_operator(service_of(request), (_bearer(request) or "").encode("latin-1"))
 
 
-CanRead = Annotated[Mailbox, Security(_MailboxWith(Scope.READ), scopes=["read"])]
-CanModify = Annotated[Mailbox, Security(_MailboxWith(Scope.MODIFY), scopes=["modify"])]
-CanInsert = Annotated[Mailbox, Security(_MailboxWith(Scope.INSERT), scopes=["insert"])]
-CanSend = Annotated[Mailbox, Security(_MailboxWith(Scope.SEND), scopes=["send"])]
-CanDestroy = Annotated[Mailbox, Security(_MailboxWith(Scope.DESTROY), scopes=["destroy"])]
-
-# For routes that need more of the caller than a mailbox.
-Reader = Annotated[Caller, Security(_CallerWith(Scope.READ), scopes=["read"])]
-Modifier = Annotated[Caller, Security(_CallerWith(Scope.MODIFY), scopes=["modify"])]
-Sender = Annotated[Caller, Security(_CallerWith(Scope.SEND), scopes=["send"])]
-SignedIn = Annotated[Caller, Security(_Session(), scopes=["session"])]
+CanRead = Annotated[Access, Security(_Token((Scope.READ,)), scopes=["read"])]
+CanModify = Annotated[Access, Security(_Token((Scope.MODIFY,)), scopes=["modify"])]
+CanInsert = Annotated[Access, Security(_Token((Scope.INSERT,)), scopes=["insert"])]
+CanSend = Annotated[Access, Security(_Token((Scope.SEND,)), scopes=["send"])]
+CanDestroy = Annotated[Access, Security(_Token((Scope.DESTROY,)), scopes=["destroy"])]
+Authenticated = Annotated[Access, Security(_Token())]  # the scope depends on the request
+SignedIn = Annotated[Access, Security(_Session(), scopes=["session"])]
 Leaving = Annotated[Leaver, Security(_Leaving(), scopes=["session"])]
-# The route must call `require`, with a scope that depends on the request.
-Authenticated = Annotated[Caller, Security(_AnyToken())]
-
-OPERATOR_ONLY = Security(_Operator())
+TheOperator = Annotated[Operator, Security(_Operator())]
 
 
-async def _authenticate(request: Request, *, afresh: bool = False) -> Caller:
+async def _authenticate(request: Request, *, afresh: bool = False) -> Access:
     secret = _bearer(request)
     if secret is None:
         if not (secret := cookies.secret_in(request)):
             raise Unauthorized(_NO_TOKEN)
         refuse_other_sites(request)
-    grants = grants_of(request)
-    grant = await grants.verify(secret, level_of(request), afresh=afresh)
-    if grant is None:
-        raise Unauthorized("The token is wrong, has expired or was revoked.")
-    account = grant.account
-    if account.suspended:
-        raise Unauthorized("This account is suspended.")
-    await admit(request, account.id)
-    return Caller(account, grant.token, await mailbox_of(request, account), grants, secret)
+    service, to_write = service_of(request), request.method != "GET"
+    return await sessions.with_token(
+        service, secret, consistency_of(request), to_write=to_write, afresh=afresh
+    )
 
 
 def _bearer(request: Request) -> str | None:
@@ -182,11 +120,6 @@ def refuse_other_sites(request: Request) -> None:
         is_ours = True
     if not is_ours:
         raise Forbidden("A page of another site may not sign in here or use the cookie.")
-
-
-def grants_of(request: Request) -> Grants:
-    grants: Grants = request.app.state.grants
-    return grants
 
 
 def client_of(request: Request) -> str:

@@ -8,7 +8,8 @@ server ends the session when it is next reached.
 
 from fastapi import Request, Response
 
-from mailstore.accounts import tokens
+from mailstore.accounts.model import SESSION_LIFETIME
+from mailstore.service import sessions
 
 SESSION = "mailstore_session"
 KEY = "mailstore_key"
@@ -27,12 +28,12 @@ def handle_in(request: Request) -> str | None:
     if not request.cookies.keys() & {SESSION, KEY}:
         return None
     start, _, handle = request.cookies.get(SESSION, "").partition(".")
-    return handle or tokens.handle_of(start)
+    return handle or sessions.handle_of(start)
 
 
 def give(request: Request, response: Response, secret: str, *, split: bool) -> None:
     if split:
-        _set(request, response, SESSION, f"{secret[:-_KEY_LENGTH]}.{tokens.handle_of(secret)}")
+        _set(request, response, SESSION, f"{secret[:-_KEY_LENGTH]}.{sessions.handle_of(secret)}")
         _set(request, response, KEY, secret[-_KEY_LENGTH:])
     else:
         _set(request, response, SESSION, secret)
@@ -49,7 +50,7 @@ def _set(request: Request, response: Response, name: str, value: str) -> None:
     response.set_cookie(
         name,
         value,
-        max_age=tokens.SESSION_LIFETIME if value else 0,
+        max_age=SESSION_LIFETIME if value else 0,
         secure=request.scope["scheme"] == "https",
         httponly=name == SESSION,
         samesite="strict",

@@ -8,7 +8,7 @@ from fastapi import Response
 from fastapi.responses import StreamingResponse
 
 from mailstore.api.answers import STATE_HEADER
-from mailstore.mailbox.model import Head
+from mailstore.mail.model.values import Head
 
 _PIECE = 1 << 20
 _MEDIA_TYPE = re.compile(r"[a-z]+/[a-z0-9][a-z0-9.+_-]{0,126}")

@@ -5,10 +5,9 @@ from typing import Any
 from pydantic import Field
 
 from mailstore.api.models import IdList, RequestModel
-from mailstore.jobs.steps import Effect
-from mailstore.jobs.undo import lost_home
-from mailstore.mailbox.ids import Ids
-from mailstore.mailbox.messages import Edit, Guard
+from mailstore.mail.model.edits import Edit, Effect, Guard
+from mailstore.mail.model.ids import Ids
+from mailstore.mail.model.undo import lost_home
 
 
 class Change(RequestModel):
@@ -75,13 +74,13 @@ def batch_of(numbers: list[int], edit: Edit, guard: Guard, ids: Ids) -> dict[str
 
 
 def change_back(effect: Effect, ids: Ids) -> dict[str, Any]:
-    filing = effect.before
+    state = effect.before
     change = {
-        "seen": filing.seen,
-        "starred": filing.starred,
-        "answered": filing.answered,
-        "folder": ids.collection(filing.folder),
-        "tags": [ids.collection(tag) for tag in filing.tags],
+        "seen": state.seen,
+        "starred": state.starred,
+        "answered": state.answered,
+        "folder": ids.collection(state.folder),
+        "tags": [ids.collection(tag) for tag in state.tags],
     }
-    home = effect.after and lost_home(filing, effect.after)
+    home = effect.after and lost_home(state, effect.after)
     return change | {"restore_to": ids.collection(home)} if home else change

@@ -1,13 +1,13 @@
 """The Idempotency-Key header."""
 
 from hashlib import blake2b
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Header, Request
 
-from mailstore.mailbox.receipts import Once
+from mailstore.mail.model.idempotency_keys import IdempotencyKey
 
-IdempotencyKey = Annotated[
+KeyHeader = Annotated[
     str | None,
     Header(
         alias="Idempotency-Key",
@@ -18,12 +18,10 @@ IdempotencyKey = Annotated[
 ]
 
 
-async def once_for(
-    request: Request, key: str | None, result_type: Any, *, digest: bytes | None = None
-) -> Once | None:
-    """A route that streams its body gives a `digest` of it."""
+async def key_for(request: Request, key: str | None, *, raw: bool = False) -> IdempotencyKey | None:
+    """Of a `raw` body, the operation adds the digest itself."""
     if key is None:
         return None
     target = (request.method, request.scope["path"], sorted(request.query_params.multi_items()))
-    digest = digest or blake2b(await request.body()).digest()
-    return Once(f"http:{key}", ascii(target).encode() + digest, result_type)
+    digest = b"" if raw else blake2b(await request.body()).digest()
+    return IdempotencyKey(f"http:{key}", ascii(target).encode() + digest)

@@ -4,7 +4,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mailstore.api.problems import problem
 from mailstore.errors import TooLarge
-from mailstore.mailbox.model import MAX_MESSAGE_BYTES
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 
 MAX_JSON_BYTES = 5 << 20
 _RAW_BODIES = {"/v1/messages": "A message", "/v1/uploads": "An upload"}

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from mailstore.mailbox.model import DeliveryStatus
+from mailstore.mail.model.values import DeliveryStatus
 
 # Pydantic describes every fault, at hundreds of times the memory of the JSON that has them. So a
 # list stops at its first, and an object with absurdly many fields is not looked into.

@@ -8,12 +8,13 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import BaseModel, Field, model_validator
 
 from mailstore.errors import InvalidRequest
-from mailstore.mailbox import cursors
-from mailstore.mailbox.ids import Ids
-from mailstore.mailbox.landmarks import seek_of
-from mailstore.mailbox.model import Head
-from mailstore.mailbox.orders import Order
-from mailstore.mailbox.pages import Anchor, Page, Start
+from mailstore.mail.model import cursors
+from mailstore.mail.model.ids import Ids
+from mailstore.mail.model.landmarks import seek_of
+from mailstore.mail.model.orders import Order
+from mailstore.mail.model.pages import Anchor, Page, Start
+from mailstore.mail.model.values import Head
+from mailstore.service.queries import Query, Window
 
 MAX_LIMIT = 500
 
@@ -33,6 +34,10 @@ class ListQuery(BaseModel):
         if self.sort != "date":
             raise InvalidRequest("Conversations are sorted by date only.")
         return Order.CONVERSATION
+
+    def query(self, ids: Ids, order: Order) -> Query:
+        zone, collection = zone_of(self.tz), ids.collection_number(self.collection)
+        return Query(collection, order, self.is_mirrored(order), self.q, zone)
 
     def is_mirrored(self, order: Order) -> bool:
         return self.order == ("desc" if order.is_text else "asc")
@@ -65,7 +70,10 @@ class PageQuery(ListQuery):
             raise InvalidRequest(f"`ids` takes at most {MAX_LIMIT}.")
         return ids
 
-    def start(self, ids: Ids, order: Order) -> Start:
+    def window(self, ids: Ids, order: Order) -> Window:
+        return Window(self._start(ids, order), self.limit, self.snippets)
+
+    def _start(self, ids: Ids, order: Order) -> Start:
         zone = zone_of(self.tz)
         if self.cursor is not None:
             return cursors.decode(self.cursor, self._scope(ids, order))

@@ -1,18 +1,12 @@
-"""From a message's bytes to what a client shows."""
+"""From a parsed message to what a client shows."""
 
-import asyncio
 import html
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 
-from mailstore.mailbox.arrivals import ON_THE_LOOP_BYTES
 from mailstore.mime.message import Address, Mail
-from mailstore.mime.parse import parse
 from mailstore.mime.sanitise import Sanitised, sanitise
-
-T = TypeVar("T")
 
 _DOCUMENT = (
     '<!doctype html><html><head><meta charset="utf-8"><style>'
@@ -20,13 +14,6 @@ _DOCUMENT = (
     "img{{max-width:100%;height:auto}}pre{{white-space:pre-wrap}}"
     '</style></head><body dir="auto">{}</body></html>'
 )
-
-
-async def from_mail(raw: bytes, make: Callable[[Mail], T]) -> T:
-    """Parses a message and makes something of it, off the event loop unless it is small."""
-    if len(raw) <= ON_THE_LOOP_BYTES:
-        return make(parse(raw))
-    return await asyncio.to_thread(lambda: make(parse(raw)))
 
 
 def full_fields(mail: Mail, *, id: str, remote: bool) -> bytes:

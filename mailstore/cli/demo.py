@@ -8,8 +8,8 @@ from rich.progress import Progress
 
 from mailstore.accounts import directory, lifecycle, tokens
 from mailstore.demo.generator import OWNER_NAME
-from mailstore.mailbox import heads
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.mail.storage import heads
+from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.transfer.generated import generated
 from mailstore.transfer.importing import import_mail
 
@@ -24,14 +24,14 @@ async def prepare(worker: Worker, *, messages: int, url: str) -> str:
         account = await lifecycle.update(engine, account.id, password=password)
     else:
         account = await lifecycle.create(engine, ADDRESS, password=password, name=OWNER_NAME)
-    mailbox = Mailbox(worker, account.id)
-    if (await heads.current(mailbox)).next_message <= messages:
+    store = AccountStore(worker, account.id)
+    if (await heads.current(store)).next_message <= messages:
         source = partial(generated, messages, owner=ADDRESS, until=account.created_at, text_bytes=0)
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
             bar = progress.add_task("Making demo mail", total=messages)
             await import_mail(
-                mailbox,
+                store,
                 source,
                 on_progress=lambda t: progress.update(bar, completed=t.added + t.already_there),
             )

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from mailstore.cli import (
+from mailstore.cli.commands import (
     account,
     analyze,
     check,

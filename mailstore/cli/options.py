@@ -12,7 +12,7 @@ import typer
 from mailstore.engines.connect import open_engine
 from mailstore.engines.sqlite.database import file_in, holds_store
 from mailstore.engines.url import is_url
-from mailstore.mailbox.worker import Worker
+from mailstore.mail.storage.worker import Worker
 
 T = TypeVar("T")
 

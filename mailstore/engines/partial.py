@@ -12,7 +12,7 @@ from typing import Any, cast
 from mailstore.engines.port import Columns, Engine, Row
 from mailstore.schema.table import Table
 from mailstore.schema.tables.accounts import ACCOUNTS
-from mailstore.schema.tables.mailbox import HEADS
+from mailstore.schema.tables.mail import HEADS
 
 # Columns that a sound row may lack. One that a migration adds to a table belongs here.
 _OPTIONAL: dict[Table, set[str]] = {

@@ -16,7 +16,7 @@ from mailstore.schema.statements import change_schema, execute
 FORMAT = 1
 
 
-class State(StrEnum):
+class MigrationState(StrEnum):
     APPLIED = "applied"
     PENDING = "pending"
     HALF_APPLIED = "half-applied"
@@ -29,13 +29,13 @@ class Standing:
     """How far a keyspace is with one migration."""
 
     name: str
-    state: State
+    state: MigrationState
     done: int
     statements: int
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class MigrationRecord:
     name: str
     checksum: str
     statements: int
@@ -46,19 +46,23 @@ class Record:
 @dataclass(frozen=True, slots=True)
 class History:
     format: int | None
-    records: dict[int, Record]
+    records: dict[int, MigrationRecord]
 
     def standing(self, migration: Migration) -> Standing:
         record = self.records.get(migration.number)
         if record is None:
-            return Standing(migration.name, State.PENDING, 0, len(migration.statements))
+            return Standing(migration.name, MigrationState.PENDING, 0, len(migration.statements))
         if record.done == record.statements:
-            state = State.APPLIED if record.checksum == migration.checksum else State.CHANGED
+            state = (
+                MigrationState.APPLIED
+                if record.checksum == migration.checksum
+                else MigrationState.CHANGED
+            )
         elif record.done_checksum == migration.checksum_of_first(record.done):
             # The rest may differ: that is how a statement that Cassandra refused is mended.
-            state = State.HALF_APPLIED
+            state = MigrationState.HALF_APPLIED
         else:
-            state = State.CHANGED
+            state = MigrationState.CHANGED
         return Standing(migration.name, state, record.done, len(migration.statements))
 
 
@@ -74,7 +78,7 @@ def read(session: Session, keyspace: str) -> History:
         rows = []
     found = rows[0][0] if rows else None
     _refuse_newer(keyspace, found)
-    return History(found, {row[1]: Record(*row[2:]) for row in rows if row[1] is not None})
+    return History(found, {row[1]: MigrationRecord(*row[2:]) for row in rows if row[1] is not None})
 
 
 def require_known_format(session: Session, keyspace: str) -> None:

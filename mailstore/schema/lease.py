@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Lease:
+class MigrationLease:
     session: Session
     table: str
     holder: str
@@ -44,10 +44,10 @@ class Lease:
 
 
 @contextmanager
-def leased(session: Session, keyspace: str) -> Iterator[Lease]:
+def leased(session: Session, keyspace: str) -> Iterator[MigrationLease]:
     """Waits for as long as another run lives."""
     holder = f"process {os.getpid()} on {socket.gethostname()} (run {secrets.token_hex(4)})"
-    lease = Lease(session, f'"{keyspace}".schema_lease', holder)
+    lease = MigrationLease(session, f'"{keyspace}".schema_lease', holder)
     # No lease guards the making of this table. Two nodes that make it at once would each give
     # it a random id, and never agree; with the id given, both make the same table.
     change_schema(
@@ -69,7 +69,7 @@ def leased(session: Session, keyspace: str) -> Iterator[Lease]:
             execute(session, f"DELETE FROM {lease.table} WHERE id = 0 IF holder = %s", holder)
 
 
-def _take(lease: Lease) -> None:
+def _take(lease: MigrationLease) -> None:
     cql = f"UPDATE {lease.table} USING TTL {SECONDS} SET holder = %s WHERE id = 0 IF holder = NULL"
     awaited = None
     while True:
@@ -93,7 +93,7 @@ def _swap(session: Session, cql: str, *values: str) -> Any:
     return execute(session, cql, *values)[0]
 
 
-def _keep(lease: Lease, over: threading.Event) -> None:
+def _keep(lease: MigrationLease, over: threading.Event) -> None:
     while not over.wait(SECONDS / 4):
         with suppress(Conflict, *FAILURES):  # the run finds out before its next step
             lease.renew()

@@ -13,9 +13,9 @@ from cassandra.cluster import Session
 
 from mailstore.errors import Conflict, MailstoreError
 from mailstore.schema import history
-from mailstore.schema.history import Standing, State
+from mailstore.schema.history import MigrationState, Standing
 from mailstore.schema.keyspace import create_keyspace, nodes_by_datacenter, replication_of
-from mailstore.schema.lease import Lease, leased
+from mailstore.schema.lease import MigrationLease, leased
 from mailstore.schema.migrations import Migration, shipped
 from mailstore.schema.replication import (
     Factors,
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Status:
+class MigrationStatus:
     keyspace: str
     replication: Factors | None  # None while there is no keyspace
     format: int | None
@@ -50,7 +50,7 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class MigrationPlan:
     replication: Factors
     new_keyspace: bool
     steps: list[Step]
@@ -72,15 +72,17 @@ def require_current(
 
 def status(
     session: Session, keyspace: str, *, migrations: Sequence[Migration] | None = None
-) -> Status:
+) -> MigrationStatus:
     with explained(f"Cannot read keyspace {keyspace}"):
         replication = replication_of(session, keyspace)
         past = history.read(session, keyspace)
     standings = {
-        number: Standing(record.name, State.NEWER, record.done, record.statements)
+        number: Standing(record.name, MigrationState.NEWER, record.done, record.statements)
         for number, record in past.records.items()
     } | {migration.number: past.standing(migration) for migration in migrations or shipped()}
-    return Status(keyspace, replication, past.format, [standings[n] for n in sorted(standings)])
+    return MigrationStatus(
+        keyspace, replication, past.format, [standings[n] for n in sorted(standings)]
+    )
 
 
 def plan(
@@ -89,16 +91,18 @@ def plan(
     replication: Replication | None = None,
     *,
     migrations: Sequence[Migration] | None = None,
-) -> Plan:
+) -> MigrationPlan:
     """What `migrate` would do, or why it would refuse. Changes nothing."""
     migrations = migrations or shipped()
     with explained(f"Cannot read keyspace {keyspace}"):
         actual = replication_of(session, keyspace)
         if actual is None:
             steps = [Step(migration, 0) for migration in migrations]
-            return Plan(factors_for(nodes_by_datacenter(session), replication), True, steps)
+            return MigrationPlan(
+                factors_for(nodes_by_datacenter(session), replication), True, steps
+            )
         require_replication(keyspace, actual, replication)
-        return Plan(actual, False, _steps(session, keyspace, migrations))
+        return MigrationPlan(actual, False, _steps(session, keyspace, migrations))
 
 
 def migrate(
@@ -107,7 +111,7 @@ def migrate(
     replication: Replication | None = None,
     *,
     migrations: Sequence[Migration] | None = None,
-) -> Plan:
+) -> MigrationPlan:
     """Creates the keyspace if need be, applies what it lacks, and gives what this run did."""
     first = plan(session, keyspace, replication, migrations=migrations)
     if not first.steps:
@@ -134,17 +138,17 @@ def _steps(session: Session, keyspace: str, migrations: Sequence[Migration]) -> 
     steps = []
     for migration in migrations:
         standing = past.standing(migration)
-        if standing.state is State.CHANGED:
+        if standing.state is MigrationState.CHANGED:
             raise Conflict(
                 f"Migration {migration.name} was changed after keyspace {keyspace} got it: "
                 "restore the file, and put the change in a new one"
             )
-        if standing.state is not State.APPLIED:
+        if standing.state is not MigrationState.APPLIED:
             steps.append(Step(migration, standing.done))
     return steps
 
 
-def _apply(session: Session, keyspace: str, step: Step, lease: Lease) -> None:
+def _apply(session: Session, keyspace: str, step: Step, lease: MigrationLease) -> None:
     migration, total = step.migration, len(step.migration.statements)
     if step.done:
         log.info("Resuming %s at statement %d of %d", migration.name, step.done + 1, total)

@@ -10,8 +10,8 @@ from ipaddress import ip_network
 from weakref import WeakSet
 
 from mailstore.errors import InvalidRequest
-from mailstore.mailbox.model import MAX_MESSAGE_BYTES
-from mailstore.mailbox.worker import Worker
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
+from mailstore.service.core import Service
 from mailstore.smtp.protocol import Connection
 from mailstore.smtp.recipients import Network, Recipients
 
@@ -47,12 +47,12 @@ def check_free(host: str, port: int, clients: Sequence[Network]) -> None:
 
 @asynccontextmanager
 async def serving_lmtp(
-    worker: Worker, host: str, port: int, clients: Sequence[Network]
+    service: Service, host: str, port: int, clients: Sequence[Network]
 ) -> AsyncIterator[None]:
     """Every worker listens on the same port, and the kernel shares out the connections."""
     logging.getLogger("mail.log").setLevel(logging.ERROR)  # aiosmtpd logs every command
     hostname = socket.gethostname()
-    recipients = Recipients(worker, clients)
+    recipients = Recipients(service, clients)
     connections = WeakSet[Connection]()
 
     def connect() -> Connection:

@@ -14,7 +14,7 @@ from typing import Any, Self
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError
 from mailstore.schema.tables.tasks import TASK_STATES
-from mailstore.tasks.rows import State, Status, Task, read_state
+from mailstore.tasks.rows import Status, Task, TaskState, read_state
 from mailstore.tasks.wakeups import note
 
 
@@ -25,7 +25,9 @@ class LeaseLost(Exception):
 class Lease:
     """What a handler is given: its task, where the last attempt got to, and `save`."""
 
-    def __init__(self, engine: Engine, account: str, task: Task, state: State, term: int) -> None:
+    def __init__(
+        self, engine: Engine, account: str, task: Task, state: TaskState, term: int
+    ) -> None:
         self.account = account
         self.task = task
         self.state = state
@@ -37,7 +39,7 @@ class Lease:
 
     @classmethod
     async def take(
-        cls, engine: Engine, account: str, task: Task, state: State, term: int
+        cls, engine: Engine, account: str, task: Task, state: TaskState, term: int
     ) -> Self | None:
         """None if the task is no longer in `state`."""
         lease = cls(engine, account, task, state, term)

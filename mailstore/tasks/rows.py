@@ -27,7 +27,7 @@ class Task:
 
 
 @dataclass(frozen=True, slots=True)
-class State:
+class TaskState:
     """The defaults describe a task that nobody has taken yet, which has no state row."""
 
     version: int = 0
@@ -63,12 +63,12 @@ async def read_task(engine: Engine, account: str, task_id: str) -> Task | None:
 
 async def read_state(
     engine: Engine, account: str, task_id: str, level: Level = Level.QUORUM
-) -> State:
+) -> TaskState:
     row = await engine.get(TASK_STATES, account, (task_id,), level=level)
-    return State(*row[1:]) if row else State()
+    return TaskState(*row[1:]) if row else TaskState()
 
 
-async def look_up(engine: Engine, account: str, task_id: str) -> State:
+async def look_up(engine: Engine, account: str, task_id: str) -> TaskState:
     """The state of the task that a client names."""
     if _ID.fullmatch(task_id):
         state = await read_state(engine, account, task_id)

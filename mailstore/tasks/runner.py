@@ -10,10 +10,10 @@ from contextlib import asynccontextmanager, suppress
 from mailstore.engines.port import Engine
 from mailstore.errors import MailstoreError, StoreError, TryLater
 from mailstore.metrics import TASK_BACKLOG
-from mailstore.tasks import rounds, wakeups
+from mailstore.tasks import sweeps, wakeups
 from mailstore.tasks.lease import Lease, LeaseLost
-from mailstore.tasks.rounds import Chore
-from mailstore.tasks.rows import State, Task, read_state, read_task
+from mailstore.tasks.rows import Task, TaskState, read_state, read_task
+from mailstore.tasks.sweeps import PeriodicJob
 
 log = logging.getLogger(__name__)
 
@@ -34,8 +34,8 @@ GRACE = 3  # seconds that running tasks get to finish when the worker stops
 class Runner:
     """One for each worker. It works between `start` and `stop`.
 
-    `chores` are done for every account in the hourly round. `settle` finishes an account's last
-    commit, in case its worker died between the commit point and writing the task's row.
+    `periodic jobs` are done for every account in the hourly sweep. `settle` finishes an account's
+    last commit, in case its worker died between the commit point and writing the task's row.
     """
 
     def __init__(
@@ -43,13 +43,13 @@ class Runner:
         engine: Engine,
         handlers: Mapping[str, Handler],
         *,
-        chores: Sequence[Chore] = (),
-        settle: Chore | None = None,
+        periodic_jobs: Sequence[PeriodicJob] = (),
+        settle: PeriodicJob | None = None,
         term: int = TERM,
     ) -> None:
         self.engine = engine
         self._handlers = handlers
-        self._chores = chores
+        self._periodic_jobs = periodic_jobs
         self._settle = settle
         self._term = term
         self._slots = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(AT_ONCE))
@@ -139,7 +139,7 @@ class Runner:
         except (StoreError, LeaseLost):
             return None if self._stopping else self._term / 3
 
-    def _pause_for(self, state: State) -> float | None:
+    def _pause_for(self, state: TaskState) -> float | None:
         pause = state.due - time.time()
         return pause if state.status == "running" and pause <= self._term + 1 else None
 
@@ -181,21 +181,21 @@ class Runner:
     async def _do_rounds(self) -> None:
         while True:
             try:
-                pause = await rounds.go_round(self.engine, self._visit) - time.time()
+                pause = await sweeps.sweep(self.engine, self._visit) - time.time()
             except StoreError:
                 pause = 60
-            await asyncio.sleep(min(pause, rounds.INTERVAL) + 1)
+            await asyncio.sleep(min(pause, sweeps.INTERVAL) + 1)
 
     async def _visit(self, account: str) -> None:
         if self._settle:
             await self._settle(account)
-        for task_id in await rounds.unfinished(self.engine, account, time.time()):
+        for task_id in await sweeps.unfinished(self.engine, account, time.time()):
             self.run_soon(account, task_id)
-        for chore in self._chores:
-            await rounds.attempt(chore, account)
+        for periodic_job in self._periodic_jobs:
+            await sweeps.attempt(periodic_job, account)
 
 
-def _is_due(state: State) -> bool:
+def _is_due(state: TaskState) -> bool:
     return state.status == "running" and state.due <= time.time()
 
 

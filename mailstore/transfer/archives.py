@@ -22,7 +22,7 @@ _MAX_TAR_HEADER = 2**20
 
 
 @dataclass(frozen=True, slots=True)
-class Member:
+class ArchiveMember:
     """An entry of an archive, valid until the next. Only a file has a stream."""
 
     path: str
@@ -56,7 +56,7 @@ def is_tar(start: bytes) -> bool:
     return start[257:263] == b"ustar\0" or start[257:265] == b"ustar  \0"
 
 
-def zip_members(name: str, file: IO[bytes], budget: Budget) -> Iterator[Member]:
+def zip_members(name: str, file: IO[bytes], budget: Budget) -> Iterator[ArchiveMember]:
     try:
         archive = zipfile.ZipFile(cast(IO[bytes], _ZipFile(name, file)))
     except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError):
@@ -70,11 +70,13 @@ def zip_members(name: str, file: IO[bytes], budget: Budget) -> Iterator[Member]:
             year, month, *rest = entry.date_time
             time = calendar.timegm((year, min(max(month, 1), 12), *rest))
             if path.endswith("/"):
-                yield Member(path, time)
+                yield ArchiveMember(path, time)
                 continue
             with ExitStack() as stack:
                 read = _zip_reader(f"{name}/{path}", archive, entry, stack)
-                yield Member(path, time, Stream(f"{name}/{path}", partial(budget.pull, read)))
+                yield ArchiveMember(
+                    path, time, Stream(f"{name}/{path}", partial(budget.pull, read))
+                )
 
 
 def _zip_path(entry: zipfile.ZipInfo) -> str:
@@ -102,18 +104,18 @@ def _zip_reader(
         return _refusal(name, f"is damaged: {error}")
 
 
-def tar_members(stream: Stream) -> Iterator[Member]:
+def tar_members(stream: Stream) -> Iterator[ArchiveMember]:
     blocks = _Blocks(stream)
     for entry in _tar_entries(stream.name, blocks):
         name, time = f"{stream.name}/{entry.name}", int(min(max(0, entry.mtime), 2**33))
         if entry.isdir():
-            yield Member(entry.name, time)
+            yield ArchiveMember(entry.name, time)
         elif entry.isreg() and not entry.issparse():
             pull = partial(_read_until, stream, entry.offset_data + entry.size)
-            yield Member(entry.name, time, Stream(name, pull))
+            yield ArchiveMember(entry.name, time, Stream(name, pull))
         else:
             refusal = _refusal(name, "is a link or a special file; unpack the archive first")
-            yield Member(entry.name, time, Stream(name, refusal))
+            yield ArchiveMember(entry.name, time, Stream(name, refusal))
     # tarfile takes any block that is no header for the end; the real end is a block of zeros.
     if blocks.last != bytes(tarfile.BLOCKSIZE):
         raise Unreadable(stream.name, "is damaged: the header of a file in it is unreadable")

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from mailstore.mailbox.arrivals import Arrival, prepare
-from mailstore.mailbox.collections import MAX_NAME
-from mailstore.mailbox.intake import IMPORT_BATCH
-from mailstore.mailbox.model import MAX_TAGS
+from mailstore.mail.model.preparing import PreparedMessage, prepare
+from mailstore.mail.model.values import MAX_TAGS
+from mailstore.mail.writes.collections import MAX_NAME
+from mailstore.mail.writes.intake import IMPORT_BATCH
 from mailstore.mime.parse import parse
-from mailstore.search.tokens import tokenise
+from mailstore.search.text.tokens import tokenise
 from mailstore.transfer.found import (
     Choice,
     Collections,
@@ -29,8 +29,8 @@ _BATCH_BYTES = 8 * 2**20  # of raw mail; at most three batches are in memory at 
 
 
 @dataclass(slots=True)
-class Batch:
-    messages: list[tuple[Arrival, Marks]] = field(default_factory=list)
+class ImportBatch:
+    messages: list[tuple[PreparedMessage, Marks]] = field(default_factory=list)
     tokens: dict[bytes, bytes] = field(default_factory=dict)  # for the index, by arrival's digest
     folders: list[NamePath] = field(default_factory=list)
     tags: list[NamePath] = field(default_factory=list)
@@ -39,8 +39,8 @@ class Batch:
     position: Position | None = None
 
 
-def batches(source: Source, *, index: bool) -> Iterator[Batch]:
-    batch, size = Batch(), 0
+def batches(source: Source, *, index: bool) -> Iterator[ImportBatch]:
+    batch, size = ImportBatch(), 0
     for item in source():
         match item:
             case Found():
@@ -57,23 +57,23 @@ def batches(source: Source, *, index: bool) -> Iterator[Batch]:
                 batch.position = item
         if size >= _BATCH_BYTES or max(len(batch.messages), len(batch.skipped)) >= IMPORT_BATCH:
             yield batch
-            batch, size = Batch(), 0
+            batch, size = ImportBatch(), 0
     yield batch
 
 
-def _add(batch: Batch, found: Found, *, index: bool) -> None:
+def _add(batch: ImportBatch, found: Found, *, index: bool) -> None:
     mail = parse(found.raw)
     times = (found.received_at, mail.received_at, mail.sent_at, found.file_time, int(time.time()))
     received_at = next(seconds for seconds in times if seconds is not None)
-    arrival = prepare(found.raw, mail, received_at=received_at)
+    prepared = prepare(found.raw, mail, received_at=received_at)
     marks, surplus = _allowed(found.marks)
-    batch.messages.append((arrival, marks))
+    batch.messages.append((prepared, marks))
     if surplus:
         names = ", ".join(repr("/".join(path)) for path in surplus)
         reason = f"has more than the {MAX_TAGS} that a message may have, and lost {names}"
         batch.skipped.append(Skipped(f"the tag list of the message {mail.subject[:80]!r}", reason))
     if index:
-        batch.tokens[arrival.digest] = tokenise(mail)
+        batch.tokens[prepared.digest] = tokenise(mail)
 
 
 @lru_cache(256)  # so that equal marks are also pickled once a batch

@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
-from mailstore.mailbox import collections
-from mailstore.mailbox.commit import commit
-from mailstore.mailbox.model import INBOX, NO_PARENT, Collection, Filing, Kind
-from mailstore.mailbox.plan import Plan
-from mailstore.mailbox.reading import read
-from mailstore.mailbox.worker import Mailbox
+from mailstore.mail.commit.plan import Plan
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.values import INBOX, NO_PARENT, Collection, Kind, MessageState
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage.catalog import all_collections, folded
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.mail.writes import collections
 from mailstore.transfer.found import Marks, NamePath
 
 _PER_COMMIT = 100
@@ -26,26 +27,26 @@ def paths_of(every: Sequence[Collection], kind: Kind) -> dict[int, NamePath]:
     return paths
 
 
-async def choose_folder(mailbox: Mailbox, name: str | None) -> int:
+async def choose_folder(store: AccountStore, name: str | None) -> int:
     """The folder that a person means by `name`, or by `Parent/Child`; made if there is none."""
     if name is None:
         return INBOX
-    every, _ = await read(mailbox, collections.every)
+    every, _ = await read(store, all_collections)
     paths = paths_of(every, Kind.FOLDER)
-    wanted = collections.folded(name)
+    wanted = folded(name)
     for spell in ("/".join, lambda path: path[-1]):
-        found = [n for n, path in paths.items() if collections.folded(spell(path)) == wanted]
+        found = [n for n, path in paths.items() if folded(spell(path)) == wanted]
         if len(found) == 1:
             return found[0]
-    (number,), _ = await commit(mailbox, partial(_ensure, Kind.FOLDER, [(name,)]))
+    (number,), _ = await commit(store, partial(_ensure, Kind.FOLDER, [(name,)]))
     return number
 
 
 class Numbers:
     """The numbers of the folders and tags that an import has met."""
 
-    def __init__(self, mailbox: Mailbox, default_folder: int) -> None:
-        self._mailbox = mailbox
+    def __init__(self, store: AccountStore, default_folder: int) -> None:
+        self._store = store
         self._known: dict[Kind, dict[NamePath, int]] = {
             Kind.FOLDER: {(): default_folder},
             Kind.TAG: {},
@@ -56,17 +57,17 @@ class Numbers:
         missing = [path for path in dict.fromkeys(paths) if path not in known]
         for start in range(0, len(missing), _PER_COMMIT):
             some = missing[start : start + _PER_COMMIT]
-            numbers, _ = await commit(self._mailbox, partial(_ensure, kind, some))
+            numbers, _ = await commit(self._store, partial(_ensure, kind, some))
             known.update(zip(some, numbers, strict=True))
 
-    async def filings(self, marks: Iterable[Marks]) -> dict[Marks, Filing]:
+    async def states(self, marks: Iterable[Marks]) -> dict[Marks, MessageState]:
         """Makes the folders and tags that are missing."""
         distinct = dict.fromkeys(marks)
         await self.ensure(Kind.FOLDER, (each.folder for each in distinct))
         await self.ensure(Kind.TAG, (tag for each in distinct for tag in each.tags))
         folders, tags = self._known[Kind.FOLDER], self._known[Kind.TAG]
         return {
-            each: Filing(
+            each: MessageState(
                 folder=folders[each.folder],
                 tags=tuple(sorted({tags[tag] for tag in each.tags})),
                 seen=each.seen,

@@ -6,16 +6,16 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from mailstore.mailbox import filing
-from mailstore.mailbox.arrivals import Arrival
-from mailstore.mailbox.collections import require
-from mailstore.mailbox.commit import commit
-from mailstore.mailbox.intake import fingerprint_of, marks_of
-from mailstore.mailbox.model import MAX_TAGS, Filing, Imported, Kind
-from mailstore.mailbox.plan import Plan
-from mailstore.mailbox.redo import PlanTooLarge
-from mailstore.mailbox.worker import Mailbox
-from mailstore.schema.tables.mailbox import FINGERPRINTS
+from mailstore.mail.commit.plan import Plan
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.preparing import PreparedMessage
+from mailstore.mail.model.values import MAX_TAGS, ImportedMarks, Kind, MessageState
+from mailstore.mail.storage.catalog import require_kind
+from mailstore.mail.storage.redo import PlanTooLarge
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.mail.writes import filing
+from mailstore.mail.writes.intake import fingerprint_of, marks_of
+from mailstore.schema.tables.mail import FINGERPRINTS
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,15 +23,15 @@ class Copy:
     """Which message was found, and the marks that it came with."""
 
     fingerprint: bytes
-    marks: Imported
+    marks: ImportedMarks
 
 
-def marked_copies(found: Iterable[tuple[Arrival, Filing]]) -> set[Copy]:
-    every = (Copy(fingerprint_of(arrival, to.folder), marks_of(to)) for arrival, to in found)
-    return {copy for copy in every if copy.marks != Imported()}
+def marked_copies(found: Iterable[tuple[PreparedMessage, MessageState]]) -> set[Copy]:
+    every = (Copy(fingerprint_of(prepared, to.folder), marks_of(to)) for prepared, to in found)
+    return {copy for copy in every if copy.marks != ImportedMarks()}
 
 
-async def merge_copies(mailbox: Mailbox, copies: Sequence[Copy]) -> None:
+async def merge_copies(store: AccountStore, copies: Sequence[Copy]) -> None:
     """Gives each message the marks of its copies, except those that an import gave it before.
 
     So a second run does not bring back a star or a tag that the owner has taken off.
@@ -39,26 +39,26 @@ async def merge_copies(mailbox: Mailbox, copies: Sequence[Copy]) -> None:
     if not copies:
         return
     try:
-        await commit(mailbox, partial(_merge, copies), bulk=True)
+        await commit(store, partial(_merge, copies), bulk=True)
     except PlanTooLarge:
         if len(copies) == 1:
             raise
-        await merge_copies(mailbox, copies[: len(copies) // 2])
-        await merge_copies(mailbox, copies[len(copies) // 2 :])
+        await merge_copies(store, copies[: len(copies) // 2])
+        await merge_copies(store, copies[len(copies) // 2 :])
 
 
 async def _merge(copies: Sequence[Copy], plan: Plan) -> None:
     rows = await plan.rows(FINGERPRINTS, {(copy.fingerprint,) for copy in copies})
     numbers = {key[0]: number for key, (_, number) in rows.items()}
-    await require(plan, Kind.TAG, {tag for copy in copies for tag in copy.marks.tags})
-    filings = {n: header.filing for n, header in (await plan.headers(numbers.values())).items()}
+    await require_kind(plan, Kind.TAG, {tag for copy in copies for tag in copy.marks.tags})
+    states = {n: record.state for n, record in (await plan.records(numbers.values())).items()}
     for copy in copies:
         if number := numbers.get(copy.fingerprint):  # or it has been destroyed since
-            filings[number] = _merged(filings[number], copy.marks)
-    await filing.refile(plan, filings)
+            states[number] = _merged(states[number], copy.marks)
+    await filing.refile(plan, states)
 
 
-def _merged(old: Filing, marks: Imported) -> Filing:
+def _merged(old: MessageState, marks: ImportedMarks) -> MessageState:
     given = old.imported
     if given is None:  # stored without that record, so its owner may have taken any mark off
         return old
@@ -70,7 +70,7 @@ def _merged(old: Filing, marks: Imported) -> Filing:
         seen=old.seen or (marks.seen and not given.seen),
         starred=old.starred or (marks.starred and not given.starred),
         answered=old.answered or (marks.answered and not given.answered),
-        imported=Imported(
+        imported=ImportedMarks(
             tuple(sorted((*given.tags, *new_tags))),
             given.seen or marks.seen,
             given.starred or marks.starred,

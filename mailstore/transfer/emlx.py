@@ -4,7 +4,7 @@ import plistlib
 import re
 from xml.parsers.expat import ExpatError
 
-from mailstore.mailbox.model import MAX_MESSAGE_BYTES
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.transfer import names
 from mailstore.transfer.found import TOO_LARGE, Found, Marks
 from mailstore.transfer.streams import CHUNK, Stream, Unreadable

@@ -14,11 +14,12 @@ from pathlib import Path
 from pyroaring import BitMap
 
 from mailstore.errors import MailstoreError
-from mailstore.mailbox import bodies, collections, members
-from mailstore.mailbox.model import ALL, HIDDEN, INBOX, TRASH, Filing, Header, Kind
-from mailstore.mailbox.reading import read
-from mailstore.mailbox.snapshot import Snapshot
-from mailstore.mailbox.worker import Mailbox
+from mailstore.mail.model.values import ALL, HIDDEN, INBOX, TRASH, Kind, MessageRecord, MessageState
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage import bitmaps, bodies
+from mailstore.mail.storage.catalog import all_collections
+from mailstore.mail.storage.snapshot import Snapshot
+from mailstore.mail.storage.worker import AccountStore
 from mailstore.transfer.collections import paths_of
 from mailstore.transfer.found import Marks, NamePath, Position
 from mailstore.transfer.writers import Format, Message, Writer, open_writer
@@ -43,20 +44,20 @@ class _Contents:
 
 
 async def export_mail(
-    mailbox: Mailbox,
+    store: AccountStore,
     top: Path,
     format: Format,
     *,
     on_progress: Callable[[Position], None] = lambda position: None,
 ) -> Exported:
-    contents, _ = await read(mailbox, _contents)
+    contents, _ = await read(store, _contents)
     written, unwritten = 0, []
     try:
         writer = await asyncio.to_thread(open_writer, top, format, contents.folders.values())
         for start in range(0, len(contents.numbers), _HEADERS_AT_ONCE):
             numbers = contents.numbers[start : start + _HEADERS_AT_ONCE]
-            for group in _groups(await _headers(mailbox, numbers)):
-                bodiless = await _write(mailbox, writer, contents, group)
+            for group in _groups(await _records(store, numbers)):
+                bodiless = await _write(store, writer, contents, group)
                 unwritten += bodiless
                 written += len(group) - len(bodiless)
                 on_progress(Position(written, len(contents.numbers)))
@@ -64,51 +65,51 @@ async def export_mail(
     except OSError as error:
         raise MailstoreError(f"The export to {top} is incomplete: {error.strerror}.") from error
     # A message that was destroyed meanwhile has lost its header too.
-    missing = (mailbox.ids.message(lost.number) for lost in await _headers(mailbox, unwritten))
+    missing = (store.ids.message(lost.number) for lost in await _records(store, unwritten))
     return Exported(written, len(contents.folders), tuple(missing))
 
 
 async def _contents(snapshot: Snapshot) -> _Contents:
-    every = await collections.every(snapshot)
-    sets = await asyncio.gather(*(members.load_set(snapshot, n) for n in (ALL, *HIDDEN)))
+    every = await all_collections(snapshot)
+    sets = await asyncio.gather(*(bitmaps.load_set(snapshot, n) for n in (ALL, *HIDDEN)))
     folders, tags = paths_of(every, Kind.FOLDER), paths_of(every, Kind.TAG)
     return _Contents(BitMap.union(*sets), folders, tags, snapshot.head.next_collection)
 
 
-async def _headers(mailbox: Mailbox, numbers: Iterable[int]) -> list[Header]:
-    headers, _ = await read(mailbox, partial(Snapshot.headers, numbers=numbers))
-    return list(headers.values())
+async def _records(store: AccountStore, numbers: Iterable[int]) -> list[MessageRecord]:
+    records, _ = await read(store, partial(Snapshot.records, numbers=numbers))
+    return list(records.values())
 
 
-def _groups(headers: Sequence[Header]) -> Iterator[Sequence[Header]]:
+def _groups(records: Sequence[MessageRecord]) -> Iterator[Sequence[MessageRecord]]:
     start = size = 0
-    for end, header in enumerate(headers, 1):
-        size += header.traits.size
-        if size >= _BYTES_AT_ONCE or end == len(headers):
-            yield headers[start:end]
+    for end, record in enumerate(records, 1):
+        size += record.fixed.size
+        if size >= _BYTES_AT_ONCE or end == len(records):
+            yield records[start:end]
             start, size = end, 0
 
 
 async def _write(
-    mailbox: Mailbox, writer: Writer, contents: _Contents, group: Sequence[Header]
+    store: AccountStore, writer: Writer, contents: _Contents, group: Sequence[MessageRecord]
 ) -> list[int]:
     """Gives the numbers of the messages that have no body."""
-    raws = await bodies.load_many(mailbox, [header.traits.body for header in group])
+    raws = await bodies.load_many(store, [record.fixed.body for record in group])
     by_folder: dict[NamePath, list[Message]] = defaultdict(list)
-    for header, raw in zip(group, raws, strict=True):
+    for record, raw in zip(group, raws, strict=True):
         if raw is not None:
-            marks = _marks(header.filing, contents)
-            by_folder[marks.folder].append((raw, marks, header.traits.received_at))
+            marks = _marks(record.state, contents)
+            by_folder[marks.folder].append((raw, marks, record.fixed.received_at))
     for folder, messages in by_folder.items():
         await asyncio.to_thread(writer.write, folder, messages)
-    return [header.number for header, raw in zip(group, raws, strict=True) if raw is None]
+    return [record.number for record, raw in zip(group, raws, strict=True) if raw is None]
 
 
-def _marks(filing: Filing, contents: _Contents) -> Marks:
+def _marks(state: MessageState, contents: _Contents) -> Marks:
     folders = contents.folders
-    if filing.folder >= contents.next_collection:  # made since the start
-        folder = folders.get(filing.previous_folder, folders[INBOX])
+    if state.folder >= contents.next_collection:  # made since the start
+        folder = folders.get(state.previous_folder, folders[INBOX])
     else:  # the mail of a deleted folder is on its way to the trash
-        folder = folders.get(filing.folder, folders[TRASH])
-    tags = tuple(contents.tags[tag] for tag in filing.tags if tag in contents.tags)
-    return Marks(folder, tags, filing.seen, filing.starred, filing.answered)
+        folder = folders.get(state.folder, folders[TRASH])
+    tags = tuple(contents.tags[tag] for tag in state.tags if tag in contents.tags)
+    return Marks(folder, tags, state.seen, state.starred, state.answered)

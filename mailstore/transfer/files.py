@@ -108,7 +108,7 @@ class Walk(Generic[T]):
         self,
         archive: File,
         stream: Stream,
-        members: Iterator[archives.Member],
+        members: Iterator[archives.ArchiveMember],
         budget: archives.Budget,
         depth: int,
     ) -> Iterator[T | Skipped]:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from mailstore.mailbox.model import MAX_MESSAGE_BYTES
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 
 # A folder or a tag, by its names from the top down. A built-in goes by its own name: ("Inbox",).
 NamePath = tuple[str, ...]

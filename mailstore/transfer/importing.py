@@ -14,13 +14,14 @@ from functools import partial
 from msgspec import structs
 
 from mailstore.errors import OverQuota
-from mailstore.mailbox import bodies, intake
-from mailstore.mailbox.messages import Stored
-from mailstore.mailbox.model import Kind
-from mailstore.mailbox.worker import Mailbox
-from mailstore.search.feed import Feed
+from mailstore.mail.model.values import Kind
+from mailstore.mail.storage import bodies
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.mail.writes import intake
+from mailstore.mail.writes.messages import Stored
+from mailstore.search.indexing.feed import Feed
 from mailstore.transfer import child
-from mailstore.transfer.batches import Batch, Source, batches
+from mailstore.transfer.batches import ImportBatch, Source, batches
 from mailstore.transfer.collections import Numbers, choose_folder
 from mailstore.transfer.copies import Copy, marked_copies, merge_copies
 from mailstore.transfer.found import Choice, Position, Skipped
@@ -37,7 +38,7 @@ class Tally:
 
 
 async def import_mail(
-    mailbox: Mailbox,
+    store: AccountStore,
     source: Source,
     *,
     folder: str | None = None,
@@ -53,16 +54,18 @@ async def import_mail(
     """
     tally = Tally()
 
-    async def commit(batch: Batch, count: int, stored: list[Stored], copies: set[Copy]) -> None:
+    async def commit(
+        batch: ImportBatch, count: int, stored: list[Stored], copies: set[Copy]
+    ) -> None:
         nonlocal tally
-        headers = await intake.import_stored(mailbox, stored)
-        new = [(h, each.arrival.digest) for h, each in zip(headers, stored, strict=True) if h]
+        records = await intake.import_stored(store, stored)
+        new = [(h, each.prepared.digest) for h, each in zip(records, stored, strict=True) if h]
         if feed:
-            await feed.add((header, batch.tokens[digest]) for header, digest in new)
+            await feed.add((record, batch.tokens[digest]) for record, digest in new)
         copies -= marked_copies(
-            (each.arrival, each.filing) for h, each in zip(headers, stored, strict=True) if h
+            (each.prepared, each.state) for h, each in zip(records, stored, strict=True) if h
         )
-        await merge_copies(mailbox, list(copies))
+        await merge_copies(store, list(copies))
         added = len(new)
         tally = Tally(
             tally.added + added,
@@ -75,21 +78,21 @@ async def import_mail(
         on_progress(tally)
 
     async with (
-        Feed(mailbox) if index else nullcontext() as feed,
+        Feed(store) if index else nullcontext() as feed,
         child.running(partial(batches, source, index=index)) as parsed,
     ):
-        numbers = Numbers(mailbox, await choose_folder(mailbox, folder))
+        numbers = Numbers(store, await choose_folder(store, folder))
         committing = asyncio.create_task(asyncio.sleep(0))
         try:
             async for batch in parsed:
                 for choice in batch.choices:
                     on_choice(choice)
                 count = len(batch.messages)
-                stored, copies = await _store(mailbox, numbers, batch)
+                stored, copies = await _store(store, numbers, batch)
                 try:
                     await committing
                 except OverQuota:
-                    await bodies.discard(mailbox, [new.body for new in stored])
+                    await bodies.discard(store, [new.body for new in stored])
                     raise
                 committing = asyncio.create_task(commit(batch, count, stored, copies))
         finally:
@@ -98,18 +101,18 @@ async def import_mail(
 
 
 async def _store(
-    mailbox: Mailbox, numbers: Numbers, batch: Batch
+    store: AccountStore, numbers: Numbers, batch: ImportBatch
 ) -> tuple[list[Stored], set[Copy]]:
     """Writes the bodies of a batch's new messages, and lets go of the large ones."""
     messages, batch.messages = batch.messages, []
     await numbers.ensure(Kind.FOLDER, batch.folders)
     await numbers.ensure(Kind.TAG, batch.tags)
-    filings = await numbers.filings(marks for _, marks in messages)
-    wanted = [(arrival, filings[marks]) for arrival, marks in messages]
-    stored = await intake.store_unimported(mailbox, wanted)
-    light = [new if len(new.arrival.body) < _SMALL_BODY else _bodiless(new) for new in stored]
+    states = await numbers.states(marks for _, marks in messages)
+    wanted = [(prepared, states[marks]) for prepared, marks in messages]
+    stored = await intake.store_unimported(store, wanted)
+    light = [new if len(new.prepared.body) < _SMALL_BODY else _bodiless(new) for new in stored]
     return light, marked_copies(wanted)
 
 
 def _bodiless(new: Stored) -> Stored:
-    return replace(new, arrival=structs.replace(new.arrival, body=b""))
+    return replace(new, prepared=structs.replace(new.prepared, body=b""))

@@ -23,7 +23,7 @@ class Layout:
         self._with_subfolders: set[Place] = set()  # the tops of Maildir++ trees
         self._mailboxes: set[Place] = set()  # less the suffix that showed them to be one
         self._keywords: dict[Place, dict[str, str]] = {}
-        self._manifests: dict[Place, manifest.Manifest] = {}
+        self._manifests: dict[Place, manifest.ExportManifest] = {}
         self._exported: dict[Place, NamePath] = {}
         # The path itself names a folder only if it is Apple's `Name.mbox`, or the mbox in one.
         whole = root.absolute()

@@ -10,7 +10,7 @@ from typing import Literal
 
 import msgspec
 
-from mailstore.mailbox.model import BUILT_IN, MAX_COLLECTIONS
+from mailstore.mail.model.values import BUILT_IN, MAX_COLLECTIONS
 from mailstore.transfer.found import NamePath
 
 NAME = "mailstore.json"
@@ -18,7 +18,7 @@ MAX_BYTES = 32 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
-class Manifest:
+class ExportManifest:
     folders: Mapping[NamePath, str]  # where the mbox or Maildir of each is; the top is ""
     tags: tuple[NamePath, ...]
     tag_sets: tuple[tuple[NamePath, ...], ...]
@@ -37,7 +37,7 @@ class _File(msgspec.Struct):
     tag_sets: list[list[int]]
 
 
-def encode(manifest: Manifest) -> bytes:
+def encode(manifest: ExportManifest) -> bytes:
     folders, tags = _numbered(manifest.folders), _numbered(manifest.tags)
     file = _File(
         version=1,
@@ -48,11 +48,11 @@ def encode(manifest: Manifest) -> bytes:
     return msgspec.json.encode(file) + b"\n"
 
 
-def decode(data: bytes) -> Manifest | None:
+def decode(data: bytes) -> ExportManifest | None:
     try:
         file = msgspec.json.decode(data, type=_File)
         folders, tags = _paths(file.folders), _paths(file.tags)
-        return Manifest(
+        return ExportManifest(
             {folder: node.path for folder, node in zip(folders, file.folders, strict=True)},
             tuple(tags),
             tuple(tuple(tags[n] for n in tag_set) for tag_set in file.tag_sets),

@@ -21,7 +21,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
-from mailstore.mailbox.model import MAX_MESSAGE_BYTES
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.transfer import forms, names
 from mailstore.transfer.found import Found, Marks
 from mailstore.transfer.streams import CHUNK, Stream, Unreadable
@@ -60,7 +60,7 @@ _TAG = b"X-Mailstore-Tag: "
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class MboxEntry:
     """An envelope, less `From `, and the bytes up to the next."""
 
     envelope: bytes
@@ -86,7 +86,7 @@ def drop_envelope(raw: bytes) -> bytes:
     return raw[first.end() :] if first else raw
 
 
-def split(stream: Stream) -> Iterator[Entry]:
+def split(stream: Stream) -> Iterator[MboxEntry]:
     """The entries of a stream that `starts` with an envelope, holding one at a time."""
     first = _FIRST.match(stream.peek(2**16))
     assert first
@@ -109,7 +109,7 @@ class _Reader:
         self._is_dated = is_dated
         self._held = bytearray()
 
-    def entry(self, envelope: bytes) -> tuple[Entry, bytes | None]:
+    def entry(self, envelope: bytes) -> tuple[MboxEntry, bytes | None]:
         """The entry under `envelope`, and the next envelope."""
         following, overflowed = self._next_envelope()
         end = following.start() + 1 if following else len(self._held)
@@ -123,7 +123,7 @@ class _Reader:
             content = [] if overflowed else [bytes(view[:end])]
         next_envelope = bytes(following[1]) if following else None
         del self._held[: following.end() if following else end]
-        return Entry(envelope, following is None, content, is_escaped), next_envelope
+        return MboxEntry(envelope, following is None, content, is_escaped), next_envelope
 
     def _next_envelope(self) -> tuple[re.Match[bytes] | None, bool]:
         """Also says whether the entry before it was too large to hold."""

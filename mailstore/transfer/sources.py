@@ -6,7 +6,7 @@ from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 
-from mailstore.mailbox.model import MAX_MESSAGE_BYTES
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.transfer import emlx, forms, maildir, manifest, marks, mbox, names
 from mailstore.transfer.built_ins import BuiltIns
 from mailstore.transfer.files import File, Place, Walk
@@ -147,7 +147,7 @@ class _Source:
 
 
 def _mbox_message(
-    entry: mbox.Entry, file_time: int, name: str, choose: names.Choose
+    entry: mbox.MboxEntry, file_time: int, name: str, choose: names.Choose
 ) -> Found | Skipped | None:
     content = entry.take()
     if content is None:

@@ -51,7 +51,7 @@ class MboxWriter:
                 file.writelines(mbox.exported(raw, marks, received_at))
 
     def finish(self, tags: Sequence[NamePath]) -> None:
-        _write_manifest(self._top, manifest.Manifest(self._paths, tuple(tags), ()))
+        _write_manifest(self._top, manifest.ExportManifest(self._paths, tuple(tags), ()))
 
 
 class MaildirWriter:
@@ -99,7 +99,7 @@ class MaildirWriter:
                     file.write(maildir.write_keywords(keywords))
         with _create(self._top / maildir.SUBSCRIPTIONS) as file:
             file.write(maildir.write_subscriptions(self._paths.values()))
-        content = manifest.Manifest(self._paths, tuple(tags), tuple(self._tag_sets))
+        content = manifest.ExportManifest(self._paths, tuple(tags), tuple(self._tag_sets))
         _write_manifest(self._top, content)
 
 
@@ -149,6 +149,6 @@ def _create(path: Path) -> IO[bytes]:
     return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
 
 
-def _write_manifest(top: Path, content: manifest.Manifest) -> None:
+def _write_manifest(top: Path, content: manifest.ExportManifest) -> None:
     with _create(top / manifest.NAME) as file:
         file.write(manifest.encode(content))

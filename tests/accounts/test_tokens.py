@@ -5,7 +5,8 @@ import pytest
 
 from mailstore.accounts import grants, lifecycle, tokens
 from mailstore.accounts.grants import Grants
-from mailstore.accounts.tokens import Grant, Scope
+from mailstore.accounts.model import Scope
+from mailstore.accounts.tokens import Grant
 from mailstore.errors import InvalidRequest, NotFound, TooLarge
 from mailstore.schema.tables.accounts import TOKENS
 from tests.support.accounts import PASSWORD, fresh_account

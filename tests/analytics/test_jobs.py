@@ -24,14 +24,14 @@ from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Delete
 from mailstore.engines.url import parse_url
 from mailstore.errors import MailstoreError
-from mailstore.mailbox import intake
-from mailstore.mailbox.arrivals import prepare
-from mailstore.mailbox.commit import commit
-from mailstore.mailbox.model import Filing
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.preparing import prepare
+from mailstore.mail.model.values import MessageState
+from mailstore.mail.writes import intake
 from mailstore.mime.parse import parse
-from mailstore.schema.tables.mailbox import HEADERS
+from mailstore.schema.tables.mail import HEADERS
+from tests.admin.test_checking import DAMAGE
 from tests.analytics.planted import SIZES, adjusted_rand_index, planted_mail, words_of
-from tests.jobs.test_checking import DAMAGE
 from tests.support.accounts import rows_in
 from tests.support.api import letter
 from tests.support.proxy import Proxy
@@ -57,11 +57,16 @@ async def site(own_store_url):
 
 async def bring(site, person, mail):
     """Imports (raw, received_at), and gives the ids."""
-    mailbox, ids = site.mailbox(person), []
-    found = [(prepare(raw, parse(raw), received_at=moment), Filing()) for raw, moment in mail]
+    account_store, ids = site.store_of(person), []
+    found = [(prepare(raw, parse(raw), received_at=moment), MessageState()) for raw, moment in mail]
     for start in range(0, len(found), intake.IMPORT_BATCH):
-        stored = await intake.store_unimported(mailbox, found[start : start + intake.IMPORT_BATCH])
-        ids += [mailbox.ids.message(h.number) for h in await intake.import_stored(mailbox, stored)]
+        stored = await intake.store_unimported(
+            account_store, found[start : start + intake.IMPORT_BATCH]
+        )
+        ids += [
+            account_store.ids.message(h.number)
+            for h in await intake.import_stored(account_store, stored)
+        ]
     await site.worker.settle()
     return ids
 
@@ -98,7 +103,7 @@ async def test_usage_equals_the_generators_totals(analyze, own_store_url, site, 
     for address, letters in mail.items():
         await bring(site, await site.person(address), [(m.raw, m.received_at) for m in letters])
     leaving = await site.person()
-    await fill(site.mailbox(leaving), 5)
+    await fill(site.store_of(leaving), 5)
     await lifecycle.end(site.worker.engine, leaving.account.id)
     before = await rows_in(site.worker.engine)
 
@@ -128,15 +133,17 @@ async def test_usage_equals_the_generators_totals(analyze, own_store_url, site, 
 @on_cassandra
 async def test_usage_passes_more_dead_rows_than_one_read_may(analyze, own_store_url, site):
     me, dead = await site.person(), 110_000
-    mailbox = site.mailbox(me)
+    account_store = site.store_of(me)
 
     async def skip(plan):
         plan.head = replace(plan.head, next_message=dead)
 
-    await commit(mailbox, skip)
+    await commit(account_store, skip)
     for start in range(0, dead, 5000):
         keys = [(number,) for number in range(start, start + 5000)]
-        await mailbox.engine.write(mailbox.account, [Delete(HEADERS, keys)], level=mailbox.level)
+        await account_store.engine.write(
+            account_store.account, [Delete(HEADERS, keys)], level=account_store.level
+        )
     await bring(site, me, [(b"Subject: From nobody\r\n\r\n", NEW_YEAR_2020)])
 
     found = await analyze("usage", own_store_url, me.account.address)
@@ -147,10 +154,10 @@ async def test_check_finds_planted_damage_and_leaves_it(analyze, own_store_url, 
     expected = {}
     for n, kind in enumerate(["lost index row", None, "wrong count", "lost thread", None]):
         person = await site.person(f"p{n}@example.com")
-        await fill(site.mailbox(person), 24, thread_size=3)
+        await fill(site.store_of(person), 24, thread_size=3)
         if kind:
             damage, expected[person.account.address] = DAMAGE[kind]
-            await damage(site.mailbox(person))
+            await damage(site.store_of(person))
             site.people.remove(person)
     await site.worker.settle()
     before = await rows_in(site.worker.engine)
@@ -168,7 +175,7 @@ async def test_check_finds_planted_damage_and_leaves_it(analyze, own_store_url, 
 
 async def test_topics_recovers_planted_topics_as_tags(analyze, own_store_url, site):
     me, other = await site.person(), await site.person()
-    await fill(site.mailbox(other), 10)
+    await fill(site.store_of(other), 10)
     truth, raws = zip(*planted_mail(), strict=True)
     ids = await bring(site, me, [(raw, NEW_YEAR_2020) for raw in (*raws, letter("Zyzzyva"))])
     own_tag = await me.make("tag", "Mine")
@@ -226,7 +233,7 @@ async def test_connector_verifies_the_node_and_presents_the_client(
     analyze, spark, own_store_url, site, tmp_path, cassandra_session
 ):
     me = await site.person()
-    await fill(site.mailbox(me), 3)
+    await fill(site.store_of(me), 3)
     password = '"${a}\\é'  # one that needs quoting
     role = "CREATE ROLE IF NOT EXISTS ada WITH LOGIN = true AND PASSWORD = %s"
     if parse_url(own_store_url).user:  # a node without secrets takes any login

@@ -20,7 +20,7 @@ from mailstore.analytics.results import (
     Verdict,
     Verdicts,
 )
-from mailstore.cli.analyze_reports import print_result
+from mailstore.cli.output.analyses import print_result
 
 NOW = datetime(2024, 6, 1, tzinfo=UTC)
 MARKUP = '"><script>alert(1)</script>{{ 7 * 7 }}'

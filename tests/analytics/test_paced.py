@@ -5,7 +5,7 @@ import pytest
 
 from mailstore.analytics import paced
 from mailstore.engines.port import Level, Put
-from mailstore.schema.tables.mailbox import HEADERS
+from mailstore.schema.tables.mail import HEADERS
 from tests.support.accounts import fresh_domain
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mailstore.jobs import address_book
+from mailstore.service.composing import address_book
 from tests.support.api import Person, letter, running_site
 
 

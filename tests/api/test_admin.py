@@ -124,7 +124,7 @@ async def test_of_a_well_used_account_removal_leaves_only_the_head(site, admin):
     await me.http.post("/v1/uploads", content=b"a file", headers={"Idempotency-Key": "once"})
     await me.post("/v1/drafts", {"subject": "Unsent"})
     await me.finished((await me.post("/v1/send", {"to": [{"email": address}]}))["task"])
-    await site.app.state.indexer.wake(me.account.id)
+    await site.service.indexer.wake(me.account.id)
     await site.worker.settle()
     used = {table for table, _, _ in await rows_in(site.worker.engine)}
     assert {"messages", "parcels", "tasks", "allowances", "receipts", "search_manifests"} <= used

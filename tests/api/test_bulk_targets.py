@@ -3,7 +3,7 @@
 import pytest
 
 from mailstore.accounts import tokens
-from mailstore.accounts.tokens import Scope
+from mailstore.accounts.model import Scope
 from tests.support.api import letter, problem_of
 from tests.support.rigs import listed
 from tests.support.stores import embedded_only

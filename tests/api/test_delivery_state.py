@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from mailstore.cli.post import PostSettings
-from mailstore.tasks import rounds
+from mailstore.server.settings import MailSettings
+from mailstore.tasks import sweeps
 from tests.support.api import letter, problem_of, running_site
 from tests.support.faults import FaultyEngine
 from tests.support.post import Relay, hours_ago
@@ -20,7 +20,7 @@ async def relay():
 
 @pytest.fixture
 async def site(engine, relay):
-    async with running_site(engine, post=PostSettings(relay=relay.url)) as site:
+    async with running_site(engine, mail=MailSettings(relay=relay.url)) as site:
         yield site
 
 
@@ -54,7 +54,7 @@ async def test_state_outlasts_the_task_and_follows_the_message(me, relay, engine
     good, bad = await send(me, "a@x.test"), await send(me, "a@x.test", "gone@x.test")
     for sent in (good, bad):
         await me.finished(sent["task"])
-    await rounds.unfinished(engine, me.account.id, time.time() + 11 * 86400)
+    await sweeps.unfinished(engine, me.account.id, time.time() + 11 * 86400)
     assert problem_of(await me.http.get(f"/v1/tasks/{bad['task']}")) == (404, "not_found")
 
     await me.change(bad["id"], folder="archive")
@@ -134,7 +134,7 @@ async def test_crash_of_an_attempt_is_shown_and_ends_in_a_notice(engine):
                 raise ValueError
             return await self.engine.slice(table, *args, **options)
 
-    async with running_site(Crashing(engine), post=PostSettings(retry_hours=0)) as site:
+    async with running_site(Crashing(engine), mail=MailSettings(retry_hours=0)) as site:
         me = await site.person()
         sent = await send(me, "a@x.test")
         await me.finished(sent["task"])

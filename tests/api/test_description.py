@@ -7,9 +7,9 @@ from email.message import EmailMessage
 
 import pytest
 
+from mailstore.admin.checking.checker import check
 from mailstore.engines.connect import open_engine
-from mailstore.jobs.checking.verdict import check
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.mail.storage.worker import AccountStore, Worker
 from tests.support.accounts import PASSWORD
 from tests.support.api import Person, new_account
 from tests.support.rigs import fill
@@ -96,7 +96,7 @@ async def test_no_request_gets_a_500_or_an_answer_unlike_the_description(
 ):
     account, token = await new_account(worker.engine, password=PASSWORD)
     bystander, _ = await new_account(worker.engine)
-    await fill(Mailbox(worker, account.id), 20, thread_size=3)
+    await fill(AccountStore(worker, account.id), 20, thread_size=3)
     # The embedded store gets the long, systematic phase: it probes validation, which is shared.
     phases = "fuzzing" if own_store_url.startswith("cassandra:") else "coverage,fuzzing"
     async with (
@@ -126,4 +126,4 @@ async def test_no_request_gets_a_500_or_an_answer_unlike_the_description(
         assert "Fuzzing" in done.stdout
         async with server.client(known["session"]) as session:
             assert (await session.get("/v1/tokens")).is_success
-    assert (await check(Mailbox(worker, account.id))).differences == []
+    assert (await check(AccountStore(worker, account.id))).differences == []

@@ -3,7 +3,7 @@
 import pytest
 
 from mailstore.accounts import tokens
-from mailstore.accounts.tokens import ALL_SCOPES, Scope
+from mailstore.accounts.model import ALL_SCOPES, Scope
 from tests.support.api import letter, problem_of
 
 

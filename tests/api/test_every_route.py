@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 
 from mailstore.accounts import tokens
-from mailstore.accounts.tokens import ALL_SCOPES, Scope
+from mailstore.accounts.model import ALL_SCOPES, Scope
 from tests.api.calls import (
     ADMIN_TOKEN,
     CALLS,

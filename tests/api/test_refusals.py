@@ -3,10 +3,10 @@
 import pytest
 
 from mailstore.accounts import tokens
-from mailstore.accounts.tokens import Scope
+from mailstore.accounts.model import Scope
 from mailstore.engines.port import Delete
-from mailstore.mailbox.commit import commit
-from mailstore.schema.tables.mailbox import CHANGES
+from mailstore.mail.commit.queue import commit
+from mailstore.schema.tables.mail import CHANGES
 from tests.support.api import letter, problem_of
 from tests.support.rigs import fill, listed, totals
 
@@ -46,7 +46,7 @@ async def test_bad_parameters_of_a_list(me):
 
 async def test_cursor_serves_only_the_list_that_it_came_from(site, me):
     other = await site.person()
-    await fill(site.mailbox(me), 3)
+    await fill(site.store_of(me), 3)
     cursor = (await me.get("/v1/messages", limit=1))["next"]
     forged = [cursor[:n] + "AB"[cursor[n] == "A"] + cursor[n + 1 :] for n in range(len(cursor))]
     others = ("in=inbox", "sort=size", "order=asc", "q=things")
@@ -176,7 +176,7 @@ async def test_state_whose_changes_have_expired_or_are_yet_to_come(site, me):
     async def expire(plan):
         plan.write(Delete(CHANGES, [(1,)]))
 
-    await commit(site.mailbox(me), expire)
+    await commit(site.store_of(me), expire)
     future = {"select": {"in": "inbox", "state": old + "99"}, "destroy": True}
     await assert_refused(
         me, TOO_OLD, ("GET", f"/v1/changes?since={old}"), ("POST", "/v1/batch", future)

@@ -7,7 +7,7 @@ import secrets
 
 import pytest
 
-from mailstore.accounts.tokens import ALL_SCOPES, Scope
+from mailstore.accounts.model import ALL_SCOPES, Scope
 from tests.api.calls import ADMIN_TOKEN, CALLS, ENDLESS, client_with, furnished
 from tests.support.accounts import cheapen_hashes
 from tests.support.api import letter, problem_of, running_site

@@ -4,10 +4,11 @@ from contextlib import asynccontextmanager
 import pytest
 
 from mailstore.accounts import lifecycle, tokens
-from mailstore.accounts.tokens import Scope
-from mailstore.cli.post import PostSettings
-from mailstore.mailbox.commit import commit
+from mailstore.accounts.model import Scope
+from mailstore.mail.commit.committer import committer_of
+from mailstore.mail.commit.queue import commit
 from mailstore.mime.parse import parse
+from mailstore.server.settings import MailSettings
 from mailstore.tasks.rows import look_up
 from tests.support.accounts import fresh_address
 from tests.support.api import letter, problem_of, running_site
@@ -25,7 +26,7 @@ def outcomes(task):
 
 @asynccontextmanager
 async def person_at(engine, **settings):
-    async with running_site(engine, post=PostSettings(**settings)) as site:
+    async with running_site(engine, mail=MailSettings(**settings)) as site:
         yield await site.person()
 
 
@@ -37,7 +38,7 @@ async def relay():
 
 @pytest.fixture
 async def site(engine, relay):
-    async with running_site(engine, post=PostSettings(relay=relay.url)) as site:
+    async with running_site(engine, mail=MailSettings(relay=relay.url)) as site:
         yield site
 
 
@@ -194,10 +195,10 @@ async def test_quota_holds_for_a_send_that_shares_a_commit_with_background_work(
     full = await site.person(quota=10)
 
     async def until_the_send_is_in_line(plan):
-        await until(lambda: site.worker.queues[full.account.id])
+        await until(lambda: committer_of(site.worker).queues[full.account.id])
 
-    work = asyncio.create_task(commit(site.mailbox(full), until_the_send_is_in_line, bulk=True))
-    await until(lambda: full.account.id in site.worker.queues)
+    work = asyncio.create_task(commit(site.store_of(full), until_the_send_is_in_line, bulk=True))
+    await until(lambda: full.account.id in committer_of(site.worker).queues)
     refused = await full.http.post("/v1/send", json={"to": to("a@x.test")})
     await work
     assert problem_of(refused) == (507, "over_quota")

@@ -62,7 +62,7 @@ async def test_reading_and_changing_nothing_keep_the_state(me):
 @pytest.mark.slow
 async def test_long_history_comes_in_parts_and_imports_are_not_deliveries(site, me):
     state = (await me.get("/v1/collections"))["state"]
-    ids = await fill(site.mailbox(me), 2200)
+    ids = await fill(site.store_of(me), 2200)
     fresh, parts = (await me.add(letter()))["id"], []
     while not parts or parts[-1]["has_more"]:
         parts.append(await me.get("/v1/changes", since=state))

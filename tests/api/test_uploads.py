@@ -4,8 +4,8 @@ import random
 import pytest
 
 from mailstore.engines.port import Level
-from mailstore.jobs import uploads
 from mailstore.schema.tables.writing import PARCELS
+from mailstore.service.composing import uploads
 from tests.support.api import problem_of
 
 

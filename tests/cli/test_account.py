@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 
 from mailstore.accounts import directory, tokens
 from mailstore.accounts.passwords import verify_password
-from mailstore.cli.account import app
 from mailstore.cli.amounts import parse_duration, parse_size
+from mailstore.cli.commands.account import app
 from mailstore.engines.connect import open_engine
 from mailstore.errors import Conflict, InvalidRequest, NotFound
 from tests.support.accounts import cheapen_hashes, fresh_address

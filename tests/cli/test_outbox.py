@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from mailstore.accounts import tokens
-from mailstore.cli.post import PostSettings
+from mailstore.server.settings import MailSettings
 from mailstore.tasks.rows import read_state
 from tests.support.accounts import PASSWORD
 from tests.support.api import Person, problem_of, running_site
@@ -32,7 +32,7 @@ def command(store_url):
 
 
 def site_on(engine, relay):
-    return running_site(engine, post=PostSettings(relay=relay.url))
+    return running_site(engine, mail=MailSettings(relay=relay.url))
 
 
 @asynccontextmanager

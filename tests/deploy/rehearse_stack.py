@@ -122,7 +122,7 @@ def proper_letter(subject, sender):
     return letter(subject, sender=sender, to=ADA["address"], Date=formatdate(), Message_ID=id)
 
 
-def arrival(client, subject):
+def prepared(client, subject):
     """The full message, and its headers by name."""
     query = {"q": f'in:anywhere -in:sent subject:"{subject}"'}
     [found] = wait(lambda: client.get("/v1/messages", params=query).json()["items"])
@@ -136,7 +136,7 @@ def test_mail_from_outside_reaches_the_inbox_and_an_event_stream(stack, ada):
         before = next(states)
         send_in(stack, proper_letter("Lunch", BOB), source=FAR_SERVER, sender=BOB)
         assert next(states) != before
-    message, headers = arrival(ada, "Lunch")
+    message, headers = prepared(ada, "Lunch")
     assert message["folder"] == "inbox"
     assert "spf=pass" in headers["Authentication-Results"]
 
@@ -144,7 +144,7 @@ def test_mail_from_outside_reaches_the_inbox_and_an_event_stream(stack, ada):
 def test_forged_mail_goes_to_spam_unsigned_even_from_the_gateway(stack, ada):
     boss = f"boss@{DOMAIN}"
     send_in(stack, proper_letter("Pay", boss), source=str(stack.name_server), sender=boss)
-    message, headers = arrival(ada, "Pay")
+    message, headers = prepared(ada, "Pay")
     assert message["folder"] == "spam"
     assert "DKIM-Signature" not in headers
 
@@ -184,7 +184,7 @@ def test_sent_mail_has_a_signature_that_the_dns_records_bear_out(stack, ada, far
     [sent] = wait(lambda: far_server.received)
     assert sent.rcpt_tos == [BOB]
     send_in(stack, sent.content, source=OWN_ADDRESS, sender=ADA["address"])  # for Rspamd to verify
-    results = arrival(ada, "Signed")[1]["Authentication-Results"]
+    results = prepared(ada, "Signed")[1]["Authentication-Results"]
     assert all(f"{check}=pass" in results for check in ("dkim", "spf", "dmarc")), results
 
 

@@ -18,11 +18,11 @@ from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Level, Put
 from mailstore.engines.url import parse_url
 from mailstore.errors import InvalidRequest, MailstoreError, OutcomeUnknown, Unavailable
-from mailstore.mailbox.collections import create
-from mailstore.mailbox.commit import commit
-from mailstore.mailbox.model import Kind
-from mailstore.mailbox.worker import Mailbox, Worker
-from mailstore.schema.tables.mailbox import HEADS, MESSAGES, THREAD_LINKS
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.values import Kind
+from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.mail.writes.collections import create
+from mailstore.schema.tables.mail import HEADS, MESSAGES, THREAD_LINKS
 from tests.support.proxy import Proxy
 from tests.support.stores import at_port
 
@@ -212,7 +212,11 @@ async def test_tls_verifies_the_node_and_presents_the_client(cassandra_url, acco
 @needs_node
 async def test_paxos_rounds_that_a_rival_cuts_short_are_tried_again(proxied, account, monkeypatch):
     engine, _ = proxied
-    mailbox, answer, rivals = Mailbox(Worker(engine), account), cassandra_client.answer, []
+    account_store, answer, rivals = (
+        AccountStore(Worker(engine), account),
+        cassandra_client.answer,
+        [],
+    )
 
     async def outbid(request, *args, **kwargs):
         message = request.message
@@ -223,14 +227,14 @@ async def test_paxos_rounds_that_a_rival_cuts_short_are_tried_again(proxied, acc
         return await answer(request, *args, **kwargs)
 
     monkeypatch.setattr(cassandra_client, "answer", outbid)
-    _, before = await commit(mailbox, lambda plan: create(plan, Kind.FOLDER, "First"))
+    _, before = await commit(account_store, lambda plan: create(plan, Kind.FOLDER, "First"))
     rivals += range(4)
     assert await engine.get(HEADS, account, level=Level.SERIAL, columns=("seq",)) == (before.seq,)
     assert not rivals
     rivals += range(4)
-    _, after = await commit(mailbox, lambda plan: create(plan, Kind.FOLDER, "Second"))
+    _, after = await commit(account_store, lambda plan: create(plan, Kind.FOLDER, "Second"))
     assert (after.seq, rivals) == (before.seq + 1, [])
-    await mailbox.worker.settle()
+    await account_store.worker.settle()
 
 
 @pytest.mark.parametrize(

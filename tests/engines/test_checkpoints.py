@@ -14,7 +14,7 @@ import pytest
 from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Level, Put
 from mailstore.engines.sqlite.database import FILE_NAME
-from mailstore.schema.tables.mailbox import MESSAGES
+from mailstore.schema.tables.mail import MESSAGES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it knows Linux's struct flock")
 

@@ -8,7 +8,7 @@ import pytest
 from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Delete, DeleteRange, Level, Put
 from mailstore.errors import InvalidRequest, Unavailable
-from mailstore.schema.tables.mailbox import (
+from mailstore.schema.tables.mail import (
     CHANGES,
     COLLECTION_INDEX,
     COLLECTIONS,

@@ -12,7 +12,7 @@ from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Level, Put
 from mailstore.engines.sqlite import database, writer
 from mailstore.errors import InvalidRequest, Unavailable
-from mailstore.schema.tables.mailbox import HEADS, THREAD_LINKS
+from mailstore.schema.tables.mail import HEADS, THREAD_LINKS
 
 Q = Level.QUORUM
 

@@ -5,7 +5,7 @@ Format 1 was written by commit f4e76aa on each engine, and has three accounts:
 - ada has nested folders, a tag, threads, imported mail, a body of two chunks, a draft with a file,
   aliases, a password of six characters, and two tokens;
 - ben has a selection and a send, as tasks that no worker has begun;
-- cat has three parked writes, and a commit whose batch never went out.
+- cat has three deferred writes, and a commit whose batch never went out.
 
 `mailstore.sqlite3` is the embedded store's file, `cassandra.json` is a statement for every cell of
 the keyspace with its timestamp, and `*-answers.json` is what that version answered.

@@ -86,7 +86,7 @@ async def test_pending_tasks_are_done(opened):
     assert [m["subject"] for m in await opened.ben.walk(in_="inbox")] == ["Queued"]
 
 
-async def test_an_unapplied_commit_and_parked_writes_land(opened):
+async def test_an_unapplied_commit_and_deferred_writes_land(opened):
     for task in opened.answers["cat"]["tasks"]:
         assert (await opened.cat.finished(task))["status"] == "done"
     found = {m["subject"]: (m["seen"], m["starred"]) for m in await opened.cat.walk()}

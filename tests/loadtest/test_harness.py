@@ -46,8 +46,8 @@ def test_a_working_day_gets_right_answers_and_leaves_sound_mailboxes(store_url):
 
 def test_an_answer_that_is_not_the_seeded_message_is_a_failure():
     known = seeded("store", 1, 60, 200)
-    (mailbox,) = known.mailboxes
-    shifted = Population(known.pool[1:] + known.pool[:1], [mailbox])
+    (store,) = known.mailboxes
+    shifted = Population(known.pool[1:] + known.pool[:1], [store])
     habits = Habits(visit_seconds=0.5, arrivals=0)
 
     with runs.service("store") as service:

@@ -4,10 +4,11 @@ from functools import partial
 
 import pytest
 
-from mailstore.mailbox import bodies
-from mailstore.mailbox.reading import read
-from mailstore.search import blocks, building, manifest
-from mailstore.search.upkeep import Sizes
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage import bodies
+from mailstore.search.indexing import building
+from mailstore.search.indexing.upkeep import Sizes
+from mailstore.search.storage import blocks, manifest
 from mailstore.transfer.importing import import_mail
 from mailstore.transfer.sources import find
 from tests.search.scan import Message, random_query
@@ -82,28 +83,28 @@ async def test_random_queries_equal_a_scan_while_mail_changes(site, me, monkeypa
             await me.delete(f"/v1/messages/{id}")
             del messages[id]
         if step % 40 == 39:
-            await site.indexer.chore(me.account.id)
+            await site.indexer.periodic_job(me.account.id)
         if step % 3 == 0:
             await compare(me, rng, messages, tags)
-    runs = (await manifest.load(site.mailbox(me))).runs
+    runs = (await manifest.load(site.store_of(me))).runs
     assert [(run.first, run.end) for run in runs[:2]] == [(0, 32), (32, 64)]
 
 
 async def every_message(me, mailbox):
     rows = await me.walk()
     numbers = [mailbox.ids.message_number(row["id"]) for row in rows]
-    headers, _ = await read(mailbox, lambda snapshot: snapshot.headers(numbers))
-    raws = await bodies.load_many(mailbox, [header.traits.body for header in headers.values()])
+    headers, _ = await read(mailbox, lambda snapshot: snapshot.records(numbers))
+    raws = await bodies.load_many(mailbox, [header.fixed.body for header in headers.values()])
     return list(map(Message, raws, rows))
 
 
 async def test_varied_queries_over_real_mail_equal_a_scan(engine, corpus_dir):
     async with running_site(engine) as site:
         me, rng = await site.person(), random.Random(0)
-        await import_mail(site.mailbox(me), partial(find, sorted(corpus_dir.glob("*/*.txt"))))
-        runs = (await manifest.load(site.mailbox(me))).runs
+        await import_mail(site.store_of(me), partial(find, sorted(corpus_dir.glob("*/*.txt"))))
+        runs = (await manifest.load(site.store_of(me))).runs
         assert runs[0].end == Sizes().largest_built  # the import has built it
-        messages = await every_message(me, site.mailbox(me))
+        messages = await every_message(me, site.store_of(me))
         with_hits, wrong = 0, []
         for _ in range(100):
             q, matches = random_query(rng, messages, depth=1)

@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mailstore.errors import InvalidRequest
-from mailstore.search import language
-from mailstore.search.language import parse
-from mailstore.search.query import (
+from mailstore.search.query import language
+from mailstore.search.query.language import parse
+from mailstore.search.query.snippets import Marker
+from mailstore.search.text.syntax import (
     EVERYTHING,
     NOTHING,
     And,
@@ -19,7 +20,6 @@ from mailstore.search.query import (
     Phrase,
     Unread,
 )
-from mailstore.search.snippets import Marker
 
 
 def shape(query):

@@ -3,9 +3,10 @@ from email.message import EmailMessage
 
 import pytest
 
-from mailstore.mailbox import bodies
-from mailstore.search import lookup, tokens
-from mailstore.search.upkeep import Sizes
+from mailstore.mail.storage import bodies
+from mailstore.search.indexing.upkeep import Sizes
+from mailstore.search.query import lookup
+from mailstore.search.text import tokens
 from tests.search.conftest import found
 from tests.support.api import letter, problem_of
 from tests.support.servers import serving

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mailstore.search.language import parse
-from mailstore.search.snippets import LENGTH, Marker
+from mailstore.search.query.language import parse
+from mailstore.search.query.snippets import LENGTH, Marker
 
 
 def marked(query, text):

@@ -8,13 +8,16 @@ import pytest
 
 from mailstore.engines.port import Delete, DeleteRange, Level, Put
 from mailstore.errors import StoreError
-from mailstore.mailbox import ledger
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.mail.storage import ledger
+from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.schema.tables.search import SEARCH_RUNS, SEARCH_TAIL
-from mailstore.search import building, checking, lookup, manifest, runs, tail, tokens, upkeep
-from mailstore.search.entries import Entry
-from mailstore.search.language import parse
-from mailstore.search.upkeep import Upkeep
+from mailstore.search.indexing import building, checking, upkeep
+from mailstore.search.indexing.upkeep import Upkeep
+from mailstore.search.query import lookup
+from mailstore.search.query.language import parse
+from mailstore.search.storage import manifest, runs, tail
+from mailstore.search.storage.entries import IndexEntry
+from mailstore.search.text import tokens
 from tests.search.conftest import SMALL, found
 from tests.support.api import letter, problem_of
 from tests.support.faults import FaultyEngine
@@ -24,7 +27,7 @@ from tests.support.faults import FaultyEngine
 def mailbox(site, me):
     """Nothing indexes it unless a test, or a query, asks."""
     site.worker.listeners.remove(site.indexer.hear)
-    return site.mailbox(me)
+    return site.store_of(me)
 
 
 async def fill(me, messages):
@@ -78,28 +81,28 @@ async def test_a_new_tokeniser_builds_the_index_anew(me, mailbox, monkeypatch):
 async def test_destroyed_mail_leaves_the_tail(site, me):
     ids = await fill(me, 2)
     await site.indexer.wake(me.account.id)
-    assert await tail_numbers(site.mailbox(me)) == [2]
+    assert await tail_numbers(site.store_of(me)) == [2]
     await me.delete(f"/v1/messages/{ids[1]}")
     await site.indexer.wake(me.account.id)
-    assert await tail_numbers(site.mailbox(me)) == []
+    assert await tail_numbers(site.store_of(me)) == []
 
 
 async def test_destroyed_mail_leaves_a_run_when_it_is_much_or_old(site, me, mailbox, monkeypatch):
     ids = await fill(me, 7)
-    await site.indexer.chore(mailbox.account)
+    await site.indexer.periodic_job(mailbox.account)
     await me.delete(f"/v1/messages/{ids[0]}")
-    await site.indexer.chore(mailbox.account)
+    await site.indexer.periodic_job(mailbox.account)
     assert await holds(mailbox, "w0x")
     (run,) = await listed(mailbox)
     assert time.time() - run.dead_since < 600
 
     with monkeypatch.context() as later:
         later.setattr(upkeep, "DEAD_SECONDS", 0)
-        await site.indexer.chore(mailbox.account)
+        await site.indexer.periodic_job(mailbox.account)
     assert not await holds(mailbox, "w0x")
 
     await me.post("/v1/batch", {"ids": ids[1:], "destroy": True})
-    await site.indexer.chore(mailbox.account)
+    await site.indexer.periodic_job(mailbox.account)
     (run,) = await listed(mailbox)
     assert run.messages == 0
     assert not await holds(mailbox, "common")
@@ -108,7 +111,7 @@ async def test_destroyed_mail_leaves_a_run_when_it_is_much_or_old(site, me, mail
 
 async def test_workers_that_index_at_once_leave_one_index(engine, me, mailbox):
     await fill(me, 35)
-    others = [Mailbox(Worker(engine), mailbox.account) for _ in range(3)]
+    others = [AccountStore(Worker(engine), mailbox.account) for _ in range(3)]
     await asyncio.gather(*(Upkeep(other, SMALL).catch_up({}) for other in others))
     assert await stored(mailbox) == {run.id for run in await listed(mailbox)}
     assert [run.end for run in await listed(mailbox)] == [32, 36]
@@ -127,7 +130,7 @@ async def test_a_worker_that_dies_at_any_step_loses_and_leaves_nothing(engine, m
         faulty.reset()
         faulty.fail(step, after=after, times=1_000)
         with suppress(StoreError):
-            await Upkeep(Mailbox(Worker(faulty), mailbox.account), SMALL).catch_up({})
+            await Upkeep(AccountStore(Worker(faulty), mailbox.account), SMALL).catch_up({})
         assert await checking.verify(mailbox) == []
         await healthy.catch_up({})
         await healthy.sweep(age=0)
@@ -154,7 +157,7 @@ async def test_check_finds_damage_and_repair_mends_it(engine, me, mailbox, damag
     await fill(me, 8)
     await Upkeep(mailbox, SMALL).catch_up({})
     current = await manifest.load(mailbox)
-    run, wrong = current.runs[0], Entry(8, 8, 0, 0, b"", b"", b"", b" other ")
+    run, wrong = current.runs[0], IndexEntry(8, 8, 0, 0, b"", b"", b"", b" other ")
     if damage == "tail":
         await tail.store(mailbox, [wrong])
     elif damage == "no column":
@@ -177,13 +180,13 @@ async def test_check_finds_damage_and_repair_mends_it(engine, me, mailbox, damag
 async def test_check_stays_clean_while_mail_arrives(site, me):
     arriving = asyncio.create_task(fill(me, 40))
     while not arriving.done():
-        assert await checking.verify(site.mailbox(me)) == []
+        assert await checking.verify(site.store_of(me)) == []
     await arriving
 
 
 async def test_numbers_past_sixteen_bits_are_kept(mailbox):
     def entry(number):
-        return Entry(number, number, 0, 0, b"", b"", b"", b" big number ")
+        return IndexEntry(number, number, 0, 0, b"", b"", b"", b" big number ")
 
     low = await building.build(mailbox, [entry(65_536)], 65_536, 70_000)
     high = await building.build(mailbox, [entry(98_303)], 70_000, 98_304)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mailstore.search import words
+from mailstore.search.text import words
 
 
 def split(text):

@@ -7,8 +7,8 @@ from itertools import count
 
 import pytest
 
-from mailstore.jobs.checking.verdict import check
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.admin.checking.checker import check
+from mailstore.mail.storage.worker import AccountStore, Worker
 from tests.support.api import Person, letter, new_account
 from tests.support.post import Relay, lmtp, until
 from tests.support.servers import eventually, free_port, serving
@@ -46,7 +46,7 @@ async def test_kill_under_load_loses_no_answered_mail_and_doubles_none(store_url
         stored = Counter(message["subject"] for message in await me.walk())
     assert unanswered
     assert stored == Counter(answered | unanswered)
-    assert (await check(Mailbox(Worker(engine), account.id))).differences == []
+    assert (await check(AccountStore(Worker(engine), account.id))).differences == []
 
 
 class SilentAtFirst(Relay):

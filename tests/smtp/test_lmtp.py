@@ -4,10 +4,10 @@ import random
 import pytest
 
 from mailstore.accounts import lifecycle
-from mailstore.cli.post import PostSettings
 from mailstore.engines.connect import open_engine
 from mailstore.errors import InvalidRequest
-from mailstore.mailbox.model import MAX_MESSAGE_BYTES
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
+from mailstore.server.settings import MailSettings
 from tests.support.accounts import fresh_address, fresh_domain
 from tests.support.api import letter, new_account, running_site
 from tests.support.faults import FaultyEngine
@@ -23,8 +23,8 @@ def port():
 
 @pytest.fixture
 async def site(engine, port):
-    post = PostSettings(lmtp=f"127.0.0.1:{port}")
-    async with running_site(FaultyEngine(engine), post=post) as site:
+    post = MailSettings(lmtp=f"127.0.0.1:{port}")
+    async with running_site(FaultyEngine(engine), mail=post) as site:
         yield site
 
 
@@ -73,8 +73,8 @@ async def test_unknown_recipient_is_refused_at_once(me, mx):
 
 async def test_store_without_accounts_bounces_nothing(own_store_url, port):
     engine = await open_engine(own_store_url)
-    post = PostSettings(lmtp=f"127.0.0.1:{port}")
-    async with running_site(engine, post=post), lmtp(port) as mx:
+    post = MailSettings(lmtp=f"127.0.0.1:{port}")
+    async with running_site(engine, mail=post), lmtp(port) as mx:
         assert await mx.begin(fresh_address()) == [451]
         account, _ = await new_account(engine)
         for _ in range(2):
@@ -86,8 +86,8 @@ async def test_store_without_accounts_bounces_nothing(own_store_url, port):
 
 @embedded_only
 async def test_only_the_named_clients_may_deliver(engine, port):
-    post = PostSettings(lmtp=f"127.0.0.1:{port}?from=127.0.0.5,127.0.1.0/24")
-    async with running_site(engine, post=post) as site:
+    post = MailSettings(lmtp=f"127.0.0.1:{port}?from=127.0.0.5,127.0.1.0/24")
+    async with running_site(engine, mail=post) as site:
         me = await site.person()
         for source, code in {"127.0.0.1": 451, "127.0.0.5": 250, "127.0.1.9": 250}.items():
             mx = Lmtp(*await asyncio.open_connection("127.0.0.1", port, local_addr=(source, 0)))
@@ -99,7 +99,7 @@ async def test_only_the_named_clients_may_deliver(engine, port):
 @pytest.mark.parametrize("clients", ["", "postfix", "10.0.0.1,", "::1"])
 def test_mistyped_clients_are_refused_before_starting(port, clients):
     with pytest.raises(InvalidRequest, match="from="):
-        PostSettings(lmtp=f"127.0.0.1:{port}?from={clients}").check()
+        MailSettings(lmtp=f"127.0.0.1:{port}?from={clients}").check()
 
 
 async def test_one_account_gets_one_copy_by_any_of_its_addresses(me, mx, engine):
@@ -190,4 +190,4 @@ async def test_largest_message_goes_in_and_out_and_one_byte_more_is_refused(me, 
 async def test_port_that_is_taken_or_mistyped_is_refused_before_starting(site, port):
     for address in (f"127.0.0.1:{port}", "127.0.0.1", "127.0.0.1:99999"):
         with pytest.raises(InvalidRequest, match=address):
-            PostSettings(lmtp=address).check()
+            MailSettings(lmtp=address).check()

@@ -7,8 +7,8 @@ import aiosmtplib
 import pytest
 
 from mailstore.accounts import lifecycle
-from mailstore.cli.post import PostSettings
 from mailstore.mime.parse import parse
+from mailstore.server.settings import MailSettings
 from tests.support.api import letter, running_site
 from tests.support.post import Lmtp, Relay, until
 from tests.support.postfix import STRANGER, deployed, documented, running_postfix
@@ -24,8 +24,8 @@ async def test_postfix_delivers_relays_and_refuses_unknown_recipients(engine):
         Relay().running() as internet,
         running_postfix(lmtp_port=port, onward_port=internet.port) as postfix,
     ):
-        post = PostSettings(lmtp=f"127.0.0.1:{port}", relay=f"smtp://127.0.0.1:{postfix.port}")
-        async with running_site(engine, post=post) as site:
+        post = MailSettings(lmtp=f"127.0.0.1:{port}", relay=f"smtp://127.0.0.1:{postfix.port}")
+        async with running_site(engine, mail=post) as site:
             me, raw = await site.person(), letter("In", Message_ID="<1@x.test>")
             unknown = f"{secrets.token_hex(6)}@example.com"
             refused, _ = await aiosmtplib.send(
@@ -62,7 +62,7 @@ async def postfix(request):
 
 @pytest.fixture
 async def site(engine, postfix):
-    async with running_site(engine, post=PostSettings(lmtp=f"127.0.0.1:{postfix[1]}")) as site:
+    async with running_site(engine, mail=MailSettings(lmtp=f"127.0.0.1:{postfix[1]}")) as site:
         yield site
 
 

@@ -10,12 +10,12 @@ from fastapi import FastAPI
 
 from mailstore.accounts import lifecycle, tokens
 from mailstore.accounts.model import Account
+from mailstore.admin.checking.checker import check
 from mailstore.api.app import create_app
-from mailstore.cli.settings import Settings
-from mailstore.cli.wiring import wired
 from mailstore.errors import NotFound
-from mailstore.jobs.checking.verdict import check
-from mailstore.mailbox.worker import Mailbox, Tuning, Worker
+from mailstore.mail.storage.worker import AccountStore, Tuning, Worker
+from mailstore.server.settings import Settings
+from mailstore.server.wiring import wired
 from tests.support.servers import eventually
 
 TINY = Tuning(segment_size=8, thread_size=4, patience=0.02)
@@ -109,6 +109,10 @@ class Site:
     worker: Worker
     people: list[Person]
 
+    @property
+    def service(self):
+        return self.app.state.service
+
     def client(self, token=None):
         """It needs no closing."""
         headers = {"Authorization": f"Bearer {token}"} if token else {}
@@ -120,8 +124,8 @@ class Site:
         self.people.append(person := Person(account, token, self.client(token)))
         return person
 
-    def mailbox(self, person):
-        return Mailbox(self.worker, person.account.id)
+    def store_of(self, person):
+        return AccountStore(self.worker, person.account.id)
 
 
 @asynccontextmanager
@@ -135,7 +139,7 @@ async def running_site(engine, *, tuning=None, **settings):
             yield site
             for person in site.people:
                 with suppress(NotFound):  # the test removed the account
-                    assert (await check(site.mailbox(person))).differences == []
+                    assert (await check(site.store_of(person))).differences == []
     finally:
         await worker.settle()
 

@@ -4,9 +4,9 @@ import asyncio
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from mailstore.mailbox import intake
-from mailstore.mailbox.arrivals import prepare
-from mailstore.mailbox.model import Filing
+from mailstore.mail.model.preparing import prepare
+from mailstore.mail.model.values import MessageState
+from mailstore.mail.writes import intake
 from mailstore.mime.parse import parse
 from tests.support.api import Person, letter, new_account, running_site
 
@@ -14,7 +14,7 @@ SORTS = ("date", "sender", "recipient", "subject", "size")
 NEW_YEAR_2020 = 1_577_836_800
 
 
-async def fill(mailbox, count, *, start=0, thread_size=1):
+async def fill(store, count, *, start=0, thread_size=1):
     """Imports one message a day into the inbox, and gives their ids, oldest first."""
     ids = []
     for first in range(start, start + count, 200):
@@ -27,11 +27,11 @@ async def fill(mailbox, count, *, start=0, thread_size=1):
                 body="x" * (n * 31 % 200),
                 References=f"<{thread}@example.org>",
             )
-            arrival = prepare(raw, parse(raw), received_at=NEW_YEAR_2020 + n * 86_400)
-            found.append((arrival, Filing()))
-        headers = await intake.import_stored(mailbox, await intake.store_unimported(mailbox, found))
-        ids += [mailbox.ids.message(header.number) for header in headers]
-    await mailbox.worker.settle()
+            prepared = prepare(raw, parse(raw), received_at=NEW_YEAR_2020 + n * 86_400)
+            found.append((prepared, MessageState()))
+        headers = await intake.import_stored(store, await intake.store_unimported(store, found))
+        ids += [store.ids.message(header.number) for header in headers]
+    await store.worker.settle()
     return ids
 
 
@@ -39,8 +39,8 @@ async def fill(mailbox, count, *, start=0, thread_size=1):
 async def quiet_site(engine, **settings):
     """A site that runs no tasks, and indexes nothing in the background."""
     async with running_site(engine, **settings) as site:
-        await site.app.state.runner.stop()
-        site.worker.listeners.remove(site.app.state.indexer.hear)
+        await site.service.runner.stop()
+        site.worker.listeners.remove(site.service.indexer.hear)
         yield site
 
 

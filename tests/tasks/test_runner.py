@@ -8,11 +8,11 @@ import pytest
 from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Level, Put
 from mailstore.errors import Conflict, NotFound, OutcomeUnknown, TryLater, Unavailable
-from mailstore.schema.tables.mailbox import HEADS
+from mailstore.schema.tables.mail import HEADS
 from mailstore.schema.tables.tasks import TASK_STATES, TASKS
-from mailstore.tasks import rounds, wakeups
+from mailstore.tasks import sweeps, wakeups
 from mailstore.tasks.lease import Lease, LeaseLost
-from mailstore.tasks.rows import State, Task, first_id, look_up, new_task, put_task, read_state
+from mailstore.tasks.rows import Task, TaskState, first_id, look_up, new_task, put_task, read_state
 from mailstore.tasks.runner import AT_ONCE, Runner
 from tests.support.post import until
 from tests.support.servers import eventually
@@ -202,8 +202,8 @@ async def test_stopping_gives_up_the_lease(engine, account):
 
 async def test_old_holder_can_record_nothing(engine, account):
     task = new_task("test", b"")
-    old = await Lease.take(engine, account, task, State(), 10)
-    assert await Lease.take(engine, account, task, State(), 10) is None
+    old = await Lease.take(engine, account, task, TaskState(), 10)
+    assert await Lease.take(engine, account, task, TaskState(), 10) is None
     new = await Lease.take(engine, account, task, old.state, 10)
     await new.save(done=5)
     with pytest.raises(LeaseLost):
@@ -214,7 +214,7 @@ async def test_old_holder_can_record_nothing(engine, account):
 async def test_lease_outlives_a_lost_answer(engine, account):
     faulty, task = Faulty(engine), new_task("test", b"")
     faulty.answers_to_lose = 1
-    lease = await Lease.take(faulty, account, task, State(), 10)
+    lease = await Lease.take(faulty, account, task, TaskState(), 10)
     await lease.save(done=1)
     assert (await read_state(engine, account, task.id)).done == 1
 
@@ -247,15 +247,15 @@ async def test_one_worker_does_the_round_and_finds_a_task_without_a_wakeup(own_e
     async def broken(account):
         raise KeyError(account)
 
-    async def chore(account):
+    async def periodic_job(account):
         visited.append(account)
 
     async def handler(lease):
         await lease.save(done=1)
 
     async with (
-        running(own_engine, handler, chores=[broken, chore]),
-        running(own_engine, handler, chores=[broken, chore]),
+        running(own_engine, handler, periodic_jobs=[broken, periodic_job]),
+        running(own_engine, handler, periodic_jobs=[broken, periodic_job]),
     ):
         await ended(own_engine, "a", task)
         await until(lambda: len(visited) >= 2)
@@ -267,7 +267,7 @@ async def test_round_deletes_old_finished_tasks_and_keeps_every_unfinished_one(e
         task = Task(first_id(time.time() - days_ago * DAY) + "0" * 16, "test", b"")
         await write(engine, account, task)
         if finished:
-            await (await Lease.take(engine, account, task, State(), 10)).finish("done")
+            await (await Lease.take(engine, account, task, TaskState(), 10)).finish("done")
         return task
 
     async def kept(table):
@@ -276,11 +276,11 @@ async def test_round_deletes_old_finished_tasks_and_keeps_every_unfinished_one(e
     await made(40, True)
     stuck, recent = await made(30, False), await made(2, True)
     for _ in range(2):
-        assert await rounds.unfinished(engine, account, time.time()) == [stuck.id]
+        assert await sweeps.unfinished(engine, account, time.time()) == [stuck.id]
         assert (await kept(TASKS), await kept(TASK_STATES)) == ([stuck.id, recent.id], [recent.id])
 
-    await (await Lease.take(engine, account, stuck, State(), 10)).finish("done")
-    assert await rounds.unfinished(engine, account, time.time()) == []
+    await (await Lease.take(engine, account, stuck, TaskState(), 10)).finish("done")
+    assert await sweeps.unfinished(engine, account, time.time()) == []
     assert await kept(TASKS) == [recent.id]
-    await rounds.unfinished(engine, account, time.time() + 30 * DAY)
+    await sweeps.unfinished(engine, account, time.time() + 30 * DAY)
     assert await kept(TASKS) == await kept(TASK_STATES) == []

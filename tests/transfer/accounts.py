@@ -11,7 +11,7 @@ from mailstore.transfer.sources import find
 
 async def import_paths(site, person, *paths, **options):
     """What the command does, without the time that it takes to start."""
-    return await import_mail(site.mailbox(person), partial(find, paths), **options)
+    return await import_mail(site.store_of(person), partial(find, paths), **options)
 
 
 async def paths(person, kind):

@@ -11,7 +11,7 @@ import pytest
 
 from mailstore.accounts import lifecycle
 from mailstore.demo.generator import generate
-from mailstore.mailbox.model import MAX_MESSAGE_BYTES
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from tests.support.servers import COMMAND, environment, eventually, mailstore
 from tests.support.stores import embedded_only
 from tests.transfer.accounts import contents, summaries

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 
 from mailstore.engines.port import DeleteRange, Level
-from mailstore.mailbox.collections import folded
-from mailstore.mailbox.reading import read
-from mailstore.schema.tables.mailbox import MESSAGES
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage.catalog import folded
+from mailstore.schema.tables.mail import MESSAGES
 from mailstore.transfer.exporting import export_mail
 from mailstore.transfer.found import Collections, Found
 from mailstore.transfer.importing import import_mail
@@ -32,12 +32,12 @@ async def test_export_then_import_gives_the_same_account(site, tmp_path_factory,
     messages = {(raw, marks.folder): (raw, marks, at) for raw, marks, at in messages}.values()
     original = await site.person()
     items = [Collections(tuple(folders), tuple(tags)), *(Found(*each) for each in messages)]
-    await import_mail(site.mailbox(original), partial(list, items))
+    await import_mail(site.store_of(original), partial(list, items))
     before = await contents(original)
     assert (before[0] >= set(folders), *before[1:]) == (True, set(tags), Counter(messages))
     for format in Format:
         top, copy = tmp_path_factory.mktemp("export"), await site.person()
-        await export_mail(site.mailbox(original), top, format)
+        await export_mail(site.store_of(original), top, format)
         assert counted_by_python(top, format) == len(messages)
         await import_paths(site, copy, top)
         assert await contents(copy) == before
@@ -47,7 +47,7 @@ async def test_export_then_import_gives_the_same_account(site, tmp_path_factory,
 async def test_exact_copies_within_a_folder_become_one(site, me, tmp_path, format):
     for folder in ("inbox", "inbox", "trash"):
         await me.add(letter(), folder=folder)
-    assert (await export_mail(site.mailbox(me), tmp_path / "out", format)).messages == 3
+    assert (await export_mail(site.store_of(me), tmp_path / "out", format)).messages == 3
     copy = await site.person()
     tally = await import_paths(site, copy, tmp_path / "out")
     assert (tally.added, tally.already_there) == (2, 1)
@@ -69,7 +69,7 @@ async def test_mail_that_changes_during_an_export_is_written_once(site, me, tmp_
 
     monkeypatch.setattr(engine, "get_many", get_many)
     done = await export_mail(
-        site.mailbox(me), tmp_path / "out", Format.MBOX, on_progress=lambda _: exported_one.set()
+        site.store_of(me), tmp_path / "out", Format.MBOX, on_progress=lambda _: exported_one.set()
     )
     assert (done.messages, done.missing) == (4, ())
     assert Read(tmp_path / "out").places == {"a": "Sent", "b": "Sent", "c": "Inbox", "d": "Sent"}
@@ -77,9 +77,9 @@ async def test_mail_that_changes_during_an_export_is_written_once(site, me, tmp_
 
 async def test_a_message_whose_body_is_lost_is_named_and_the_rest_written(site, me, tmp_path):
     lost, _ = [await me.add(letter(name)) for name in "ab"]
-    header, _ = await read(site.mailbox(me), lambda snapshot: snapshot.header(1))
-    pack = header.traits.body.pack
+    header, _ = await read(site.store_of(me), lambda snapshot: snapshot.record(1))
+    pack = header.fixed.body.pack
     await site.worker.engine.write(pack, [DeleteRange(MESSAGES)], level=Level.QUORUM)
-    done = await export_mail(site.mailbox(me), tmp_path / "out", Format.MBOX)
+    done = await export_mail(site.store_of(me), tmp_path / "out", Format.MBOX)
     assert (done.missing, Read(tmp_path / "out").places) == ((lost["id"],), {"b": "Inbox"})
     await me.delete(f"/v1/messages/{lost['id']}")  # or the closing check finds it too

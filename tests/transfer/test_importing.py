@@ -4,8 +4,8 @@ from functools import partial
 import pytest
 
 from mailstore.errors import InvalidRequest, MailstoreError, StoreError
-from mailstore.mailbox.intake import IMPORT_BATCH
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.mail.writes.intake import IMPORT_BATCH
 from mailstore.transfer.found import Marks
 from mailstore.transfer.generated import generated
 from mailstore.transfer.importing import import_mail
@@ -121,7 +121,7 @@ async def test_imported_mail_is_found_whoever_indexes_it(site, me, tmp_path, ind
 @pytest.mark.slow
 async def test_any_source_is_imported_and_reports_its_progress(site, me):
     seen = []
-    tally = await import_mail(site.mailbox(me), partial(generated, 900), on_progress=seen.append)
+    tally = await import_mail(site.store_of(me), partial(generated, 900), on_progress=seen.append)
     assert (tally.added, seen[-1]) == (900, tally)
     assert [each.position.done for each in seen] == [400, 800, 900]
     assert len(await summaries(me)) == 900
@@ -133,12 +133,12 @@ async def test_an_import_that_the_store_fails_stops_and_can_be_run_again(site, m
     faulty.fail(40, times=10**6)
     worker = Worker(faulty)
     with pytest.raises(StoreError):
-        await import_mail(Mailbox(worker, me.account.id), partial(generated, 1500))
+        await import_mail(AccountStore(worker, me.account.id), partial(generated, 1500))
     await worker.settle()
-    tally = await import_mail(site.mailbox(me), partial(generated, 1500))
+    tally = await import_mail(site.store_of(me), partial(generated, 1500))
     assert tally.added + tally.already_there == len(await summaries(me)) == 1500
 
 
 async def test_the_death_of_the_parsing_process_is_an_error_and_not_an_end(site, me):
     with pytest.raises(MailstoreError, match="ended unexpectedly"):
-        await import_mail(site.mailbox(me), partial(os._exit, 0))
+        await import_mail(site.store_of(me), partial(os._exit, 0))

@@ -5,7 +5,7 @@ import plistlib
 
 import pytest
 
-from mailstore.mailbox.model import MAX_MESSAGE_BYTES
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.transfer.found import Marks
 from tests.transfer.mailboxes import CASES, Read, mail, mbox, read_file, tags, tarred, tree, zipped
 

@@ -3,7 +3,7 @@ import mailbox
 
 import pytest
 
-from mailstore.mailbox.model import MAX_MESSAGE_BYTES
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.transfer import mbox as format
 from mailstore.transfer.found import Marks
 from mailstore.transfer.streams import Stream

@@ -12,7 +12,7 @@ from playwright.async_api import Browser, Page, expect
 from loadtest.chromium import sign_in
 from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Engine
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.transfer.generated import generated
 from mailstore.transfer.importing import import_mail
 from tests.support.api import Person, letter, new_account
@@ -168,7 +168,7 @@ class Host:
         if generated_mail:
             worker = Worker(self.engine)
             source = partial(generated, generated_mail, owner=account.address, text_bytes=0)
-            await import_mail(Mailbox(worker, account.id), source)
+            await import_mail(AccountStore(worker, account.id), source)
             await worker.settle()
         self.people.append(person := Person(account, token, self.server.client(token)))
         return person

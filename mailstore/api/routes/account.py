@@ -1,25 +1,23 @@
 """One's own account."""
 
-import asyncio
-from typing import Self, cast
+from typing import Self
 
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
-from mailstore.accounts import directory, lifecycle
-from mailstore.accounts.lifecycle import Settings
 from mailstore.accounts.model import Account
-from mailstore.accounts.signing_in import check_password
-from mailstore.accounts.tokens import Scope
 from mailstore.api import cookies
 from mailstore.api.answers import answer
-from mailstore.api.auth import CanRead, Modifier, SignedIn, client_of
+from mailstore.api.auth import (
+    CanModify,
+    CanRead,
+    SignedIn,
+    client_of,
+)
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
-from mailstore.engines.fallback import falling_back
-from mailstore.errors import Forbidden, Unauthorized
-from mailstore.mailbox import heads
-from mailstore.mailbox.model import Head
+from mailstore.mail.model.values import Head
+from mailstore.service import own_account
 
 router = router_for("account", prefix="/v1/account")
 
@@ -54,9 +52,6 @@ class AccountChange(RequestModel):
     name: str = ""
     signature: str = ""
 
-    def settings(self) -> Settings:
-        return cast(Settings, self.model_dump(exclude_unset=True))
-
 
 class AccountChanged(BaseModel):
     """For a token without `read`: the fields that the request set, and no others."""
@@ -73,39 +68,29 @@ class PasswordChange(RequestModel):
 
 
 @router.get("", response_model=AccountInfo)
-async def get_account(mailbox: CanRead) -> Response:
-    # From the store, so that a change made through another worker shows at once.
-    account, head = await asyncio.gather(
-        directory.get(falling_back(mailbox.engine, mailbox.level), mailbox.account),
-        heads.current(mailbox),
-    )
-    if account is None:
-        raise Unauthorized("This account was removed.")
+async def get_account(access: CanRead) -> Response:
+    account, head = await own_account.describe(access)
     return answer(dict(AccountInfo.of(account, head)), head)
 
 
 @router.patch("", response_model=AccountInfo | AccountChanged)
-async def change_account(caller: Modifier, change: AccountChange) -> Response:
-    head = await heads.current(caller.mailbox)
-    engine, account_id = caller.mailbox.engine, caller.account.id
-    with caller.grants.changing(account_id):
-        account = await lifecycle.update(engine, account_id, **change.settings())
-    info = AccountInfo.of(account, head)
-    shown = None if Scope.READ in caller.scopes else {"id", "state", *change.model_fields_set}
-    return answer(info.model_dump(include=shown), head)
+async def change_account(access: CanModify, change: AccountChange) -> Response:
+    given = change.model_dump(exclude_unset=True)
+    account, head = await own_account.personalise(
+        access, name=given.get("name"), signature=given.get("signature")
+    )
+    if not isinstance(account, Account):
+        return answer({"id": access.account.id, "state": str(head.state), **account}, head)
+    return answer(dict(AccountInfo.of(account, head)), head)
 
 
 @router.post("/password", status_code=204)
 async def change_password(
-    caller: SignedIn, change: PasswordChange, request: Request, response: Response
+    access: SignedIn, change: PasswordChange, request: Request, response: Response
 ) -> None:
     """Ends every session, this one too, and every token but the operator's.
 
     A wrong `old` counts as a failed sign-in.
     """
-    engine, account = caller.mailbox.engine, caller.account
-    if not await check_password(engine, account.address, change.old, client=client_of(request)):
-        raise Forbidden("The old password is wrong.")
-    with caller.grants.changing(account.id):
-        await lifecycle.update(engine, account.id, password=change.new)
+    await own_account.change_password(access, change.old, change.new, client=client_of(request))
     cookies.take_away(request, response)

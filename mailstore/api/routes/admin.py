@@ -1,28 +1,21 @@
 """What `mailstore account` does, for whoever has the admin token."""
 
-import asyncio
 from datetime import UTC, datetime
-from typing import Annotated, cast
+from typing import Annotated
 
-from fastapi import Depends, Path, Query, Response
+from fastapi import Path, Query, Response
 from pydantic import BaseModel, Field
 
-from mailstore.accounts import directory, lifecycle, tokens
-from mailstore.accounts.grants import Grants
-from mailstore.accounts.lifecycle import Settings
-from mailstore.accounts.model import Account, is_id
-from mailstore.api.auth import OPERATOR_ONLY, grants_of
+from mailstore.api.auth import (
+    TheOperator,
+)
 from mailstore.api.models import RequestModel
 from mailstore.api.routes.account import AccountChange, AccountInfo
-from mailstore.api.routes.tokens import NewToken, TokenInfo, Tokens, TokenWish, issue
+from mailstore.api.routes.tokens import NewToken, TokenInfo, Tokens, TokenWish, shown_once
 from mailstore.api.routing import router_for
-from mailstore.api.state import worker_of
-from mailstore.errors import NotFound
-from mailstore.jobs import removal
-from mailstore.mailbox import heads
-from mailstore.mailbox.worker import Mailbox, Worker
+from mailstore.service.administration import Described
 
-router = router_for("admin", prefix="/v1/admin/accounts", dependencies=[OPERATOR_ONLY])
+router = router_for("admin", prefix="/v1/admin/accounts")
 
 
 class AdminChange(AccountChange):
@@ -53,107 +46,80 @@ class AdminAccounts(BaseModel):
     next: str | None = Field(description="The `after` of the next page.")
 
 
-TheWorker = Annotated[Worker, Depends(worker_of)]
-TheGrants = Annotated[Grants, Depends(grants_of)]
 Reference = Annotated[str, Path(alias="account", description="Its id or its address.")]
-
-
-async def _named(worker: TheWorker, reference: Reference) -> Account:
-    if "@" in reference:
-        return await directory.find(worker.engine, reference)
-    if is_id(reference) and (account := await directory.get(worker.engine, reference)):
-        return account
-    raise NotFound("There is no such account.")
-
-
-Named = Annotated[Account, Depends(_named)]
 
 
 @router.get("")
 async def list_accounts(
-    worker: TheWorker, after: str = "", limit: Annotated[int, Query(ge=1, le=500)] = 50
+    operator: TheOperator, after: str = "", limit: Annotated[int, Query(ge=1, le=500)] = 50
 ) -> AdminAccounts:
     """In order of address."""
-    accounts = await directory.all_accounts(worker.engine)
-    rest = [account for account in accounts if account.address > after]
-    items = await asyncio.gather(*(_shown(worker, account) for account in rest[:limit]))
-    last = items[-1].address if len(rest) > limit else None
-    return AdminAccounts(total=len(accounts), items=items, next=last)
+    page = await operator.list_accounts(after, limit)
+    return AdminAccounts(total=page.total, items=list(map(_shown, page.items)), next=page.next)
 
 
 @router.post("", status_code=201)
-async def add_account(worker: TheWorker, new: NewAccount) -> AdminAccount:
-    settings = cast(Settings, new.model_dump(exclude={"address"}))
-    return await _shown(worker, await lifecycle.create(worker.engine, new.address, **settings))
+async def add_account(operator: TheOperator, new: NewAccount) -> AdminAccount:
+    return _shown(await operator.add_account(**new.model_dump()))
 
 
 @router.get("/{account}")
-async def show_account(worker: TheWorker, named: Named) -> AdminAccount:
-    return await _shown(worker, named)
+async def show_account(operator: TheOperator, reference: Reference) -> AdminAccount:
+    return _shown(await operator.describe(reference))
 
 
 @router.patch("/{account}")
 async def set_account(
-    worker: TheWorker, grants: TheGrants, named: Named, change: AdminChange
+    operator: TheOperator, reference: Reference, change: AdminChange
 ) -> AdminAccount:
     """A new password ends every session, and every token but the operator's."""
-    with grants.changing(named.id):
-        account = await lifecycle.update(worker.engine, named.id, **change.settings())
-    return await _shown(worker, account)
+    return _shown(await operator.change(reference, **change.model_dump(exclude_unset=True)))
 
 
 @router.delete("/{account}", status_code=204)
-async def remove_account(worker: TheWorker, grants: TheGrants, reference: Reference) -> None:
+async def remove_account(operator: TheOperator, reference: Reference) -> None:
     """Deletes the account with all of its mail. If it is cut short, ask again."""
-    account_id = await lifecycle.id_to_remove(worker.engine, reference)
-    with grants.changing(account_id):
-        await lifecycle.end(worker.engine, account_id)
-    await removal.remove(worker, account_id)
+    await operator.remove(reference)
 
 
 @router.post("/{account}/aliases", status_code=201)
-async def add_alias(
-    worker: TheWorker, grants: TheGrants, named: Named, new: NewAlias
-) -> AdminAccount:
-    with grants.changing(named.id):
-        account = await lifecycle.add_alias(worker.engine, named.id, new.alias)
-    return await _shown(worker, account)
+async def add_alias(operator: TheOperator, reference: Reference, new: NewAlias) -> AdminAccount:
+    return _shown(await operator.add_alias(reference, new.alias))
 
 
 @router.delete("/{account}/aliases/{alias:path}", status_code=204)
-async def remove_alias(worker: TheWorker, grants: TheGrants, named: Named, alias: str) -> None:
-    with grants.changing(named.id):
-        await lifecycle.remove_alias(worker.engine, named.id, alias)
+async def remove_alias(operator: TheOperator, reference: Reference, alias: str) -> None:
+    await operator.remove_alias(reference, alias)
 
 
 @router.get("/{account}/tokens")
-async def list_account_tokens(worker: TheWorker, named: Named) -> Tokens:
-    held = await tokens.tokens_of(worker.engine, named)
-    return Tokens(items=[TokenInfo.of(token) for token in held])
+async def list_account_tokens(operator: TheOperator, reference: Reference) -> Tokens:
+    return Tokens(items=list(map(TokenInfo.of, await operator.list_tokens(reference))))
 
 
 @router.post("/{account}/tokens", status_code=201)
 async def create_account_token(
-    worker: TheWorker, named: Named, wish: TokenWish, response: Response
+    operator: TheOperator, reference: Reference, wish: TokenWish, response: Response
 ) -> NewToken:
-    return await issue(worker.engine, named, wish, response)
+    secret, token = await operator.issue_token(
+        reference, name=wish.name, scopes=wish.scopes, expires_at=wish.expiry
+    )
+    return shown_once(secret, token, response)
 
 
 @router.delete("/{account}/tokens", status_code=204)
-async def revoke_account_tokens(worker: TheWorker, grants: TheGrants, named: Named) -> None:
+async def revoke_account_tokens(operator: TheOperator, reference: Reference) -> None:
     """Ends every token and session of the account."""
-    with grants.changing(named.id):
-        await tokens.revoke_all(worker.engine, named)
+    await operator.revoke_all_tokens(reference)
 
 
 @router.delete("/{account}/tokens/{id}", status_code=204)
-async def revoke_account_token(worker: TheWorker, grants: TheGrants, named: Named, id: str) -> None:
-    with grants.changing(named.id):
-        await tokens.revoke(worker.engine, named, id)
+async def revoke_account_token(operator: TheOperator, reference: Reference, id: str) -> None:
+    await operator.revoke_token(reference, id)
 
 
-async def _shown(worker: Worker, account: Account) -> AdminAccount:
-    head = (await heads.glance(Mailbox(worker, account.id))).head
+def _shown(described: Described) -> AdminAccount:
+    account, head = described
     return AdminAccount(
         **dict(AccountInfo.of(account, head)),
         suspended=account.suspended,

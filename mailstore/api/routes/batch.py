@@ -6,27 +6,23 @@ from fastapi import Request, Response
 from msgspec.structs import replace
 from pydantic import BaseModel, Field, model_validator
 
-from mailstore.accounts.tokens import Scope
-from mailstore.api.answers import answer, parked
-from mailstore.api.auth import Authenticated
+from mailstore.accounts.model import Scope
+from mailstore.api.answers import answer, deferred
+from mailstore.api.auth import (
+    Authenticated,
+)
 from mailstore.api.edits import Change, Condition, batch_of, change_back, edit_of, guard_of
-from mailstore.api.idempotency import IdempotencyKey, once_for
+from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import IdList, RequestModel, TaskAccepted
 from mailstore.api.paging import zone_of
 from mailstore.api.routing import router_for
-from mailstore.api.state import runner_of
 from mailstore.errors import TooLarge
-from mailstore.jobs import selections
-from mailstore.jobs.batches import MAX_IDS, Outcome
-from mailstore.jobs.parking import accepting, writes
-from mailstore.jobs.undo import undo_of
-from mailstore.mailbox.ids import Ids, seq_in
-from mailstore.mailbox.messages import Edit, Guard
-from mailstore.mailbox.worker import Mailbox
+from mailstore.mail.model.edits import MAX_EXCEPTED, MAX_IDS, BatchOutcome, Edit, Guard, Selection
+from mailstore.mail.model.ids import Ids, seq_in
+from mailstore.mail.model.undo import undo_of
+from mailstore.service import messages
 
 router = router_for("messages")
-
-MAX_EXCEPTED = 10_000
 
 
 class Select(RequestModel):
@@ -93,35 +89,35 @@ class BatchResult(BaseModel):
 
 @router.post("/v1/batch", response_model=BatchResult, responses={202: {"model": TaskAccepted}})
 async def run_batch(
-    caller: Authenticated, request: Request, batch: Batch, key: IdempotencyKey = None
+    access: Authenticated, request: Request, batch: Batch, key: KeyHeader = None
 ) -> Response:
-    caller.require(Scope.DESTROY if batch.destroy else Scope.MODIFY)
-    mailbox, ids = caller.mailbox, caller.mailbox.ids
+    access.require(Scope.DESTROY if batch.destroy else Scope.MODIFY)
+    ids, once = access.ids, await key_for(request, key)
     edit = edit_of(batch.change, ids) if batch.change else None
     guard = guard_of(batch.condition, ids)
     if batch.select:
-        if batch.select.q.strip():  # or the counts would tell what the mail says
-            caller.require(Scope.READ)
-        return await _select(mailbox, request, batch.select, edit, guard, key)
+        selection = _selection(batch.select, edit, guard, ids)
+        task, head = await messages.change_selection(access, selection, batch.select.state, once)
+        return answer({"task": task}, head, 202)
 
-    named = batch.ids or batch.thread_ids or []
+    named, of_threads = batch.ids or batch.thread_ids or [], batch.thread_ids is not None
     if len(named) > MAX_IDS:
         raise TooLarge(f"A batch may name at most {MAX_IDS:,} ids. Use `select` for more.")
-    find = ids.find_message if batch.thread_ids is None else ids.find_thread
-    numbers = {id: find(id) for id in named}
-    wanted, once = list(filter(None, numbers.values())), await once_for(request, key, Outcome)
+    numbers = {id: ids.find_thread(id) if of_threads else ids.find_message(id) for id in named}
     collection = None if batch.collection is None else ids.collection_number(batch.collection)
-    seq = None if batch.state is None else seq_in(batch.state, mailbox.epoch)
-    guard = replace(guard, collection=collection, seq=seq)
-    write = writes.Batch(wanted, None if batch.thread_ids is None else collection, edit, guard)
-    made = await accepting.batch(mailbox, write, once)
+    seq = None if batch.state is None else seq_in(batch.state, access.epoch)
+    wanted, guard = (
+        list(filter(None, numbers.values())),
+        replace(guard, collection=collection, seq=seq),
+    )
+    made = await messages.change_many(access, wanted, edit, guard, of_threads=of_threads, once=once)
     if isinstance(made, str):
-        return parked(made)
+        return deferred(made)
     outcome, head = made
     return answer(_result(outcome, numbers, ids), head)
 
 
-def _result(outcome: Outcome, named: dict[str, int | None], ids: Ids) -> dict[str, Any]:
+def _result(outcome: BatchOutcome, named: dict[str, int | None], ids: Ids) -> dict[str, Any]:
     absent, effects = {None, *outcome.not_found}, outcome.effects
     altered = [effect.before.thread for effect in effects if effect.is_alteration]
     return {
@@ -134,25 +130,15 @@ def _result(outcome: Outcome, named: dict[str, int | None], ids: Ids) -> dict[st
     }
 
 
-async def _select(
-    mailbox: Mailbox,
-    request: Request,
-    select: Select,
-    edit: Edit | None,
-    guard: Guard,
-    key: str | None,
-) -> Response:
+def _selection(select: Select, edit: Edit | None, guard: Guard, ids: Ids) -> Selection:
     if len(select.except_ids) > MAX_EXCEPTED:
         raise TooLarge(f"`except_ids` may name at most {MAX_EXCEPTED:,} messages.")
     zone_of(select.tz)  # which refuses an unknown one
-    selection = selections.Selection(
+    return Selection(
         q=select.q.strip(),
         tz=select.tz,
-        collection=mailbox.ids.collection_number(select.collection),
-        excepted=list(filter(None, map(mailbox.ids.find_message, select.except_ids))),
+        collection=ids.collection_number(select.collection),
+        excepted=list(filter(None, map(ids.find_message, select.except_ids))),
         edit=edit,
         guard=guard,
     )
-    once = await once_for(request, key, str)
-    task, head = await selections.start(mailbox, runner_of(request), selection, select.state, once)
-    return answer({"task": task}, head, 202)

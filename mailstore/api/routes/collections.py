@@ -1,25 +1,25 @@
 """Folders and tags."""
 
+from functools import partial
 from typing import Any, Literal
 
 import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
-from mailstore.accounts.tokens import Scope
-from mailstore.api.answers import answer
-from mailstore.api.auth import CanModify, CanRead, Modifier
-from mailstore.api.idempotency import IdempotencyKey, once_for
+from mailstore.api.answers import answer, rendering_for
+from mailstore.api.auth import (
+    CanModify,
+    CanRead,
+)
+from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import RequestModel, TaskAccepted
 from mailstore.api.routing import router_for
-from mailstore.api.state import runner_of
-from mailstore.jobs import emptying
-from mailstore.mailbox import collections, model
-from mailstore.mailbox.commit import commit
-from mailstore.mailbox.ids import Ids
-from mailstore.mailbox.model import NO_PARENT, Kind
-from mailstore.mailbox.reading import read_cached
-from mailstore.mailbox.snapshot import Snapshot
+from mailstore.mail.model import values
+from mailstore.mail.model.ids import Ids
+from mailstore.mail.model.values import NO_PARENT, Kind
+from mailstore.service import collections
+from mailstore.service.collections import Catalog
 
 router = router_for("collections")
 
@@ -60,51 +60,35 @@ class ChangedCollection(CollectionChange):
 
 
 @router.get("/v1/collections", response_model=Collections)
-async def list_collections(mailbox: CanRead, request: Request) -> Response:
-    async def look(snapshot: Snapshot) -> bytes:
-        items = [_shown(found, snapshot.ids) for found in await collections.every(snapshot)]
-        return orjson.dumps({"state": str(snapshot.head.state), "items": items})
-
-    listed, head = await read_cached(mailbox, "collections", look)
-    days = orjson.dumps(request.app.state.trash_days or None)
+async def list_collections(access: CanRead, request: Request) -> Response:
+    rendering = rendering_for(request, partial(_catalog_json, access.ids))
+    listed, head = await collections.list_all(access, rendering)
+    days = orjson.dumps(access.service.trash_days or None)  # a setting, which no cache may keep
     return answer(b'%b,"trash_days":%b}' % (listed[:-1], days), head)
 
 
 @router.post("/v1/collections", status_code=201, response_model=Collection)
 async def create_collection(
-    mailbox: CanModify, request: Request, new: NewCollection, key: IdempotencyKey = None
+    access: CanModify, request: Request, new: NewCollection, key: KeyHeader = None
 ) -> Response:
-    parent = _parent(new.parent_id, mailbox.ids)
-    made, head = await commit(
-        mailbox,
-        lambda plan: collections.create(plan, Kind(new.kind), new.name, parent),
-        once=await once_for(request, key, model.Collection),
-    )
-    return answer(_shown(made, mailbox.ids), head, 201)
+    parent, once = _parent(new.parent_id, access.ids), await key_for(request, key)
+    made, head = await collections.create(access, Kind(new.kind), new.name, parent, once)
+    return answer(_shown(made, access.ids), head, 201)
 
 
 @router.patch("/v1/collections/{id}", response_model=Collection | ChangedCollection)
 async def change_collection(
-    caller: Modifier,
-    request: Request,
-    id: str,
-    change: CollectionChange,
-    key: IdempotencyKey = None,
+    access: CanModify, request: Request, id: str, change: CollectionChange, key: KeyHeader = None
 ) -> Response:
     """Without the scope `read`, the answer has only the id and the fields that were given."""
-    mailbox = caller.mailbox
-    number = mailbox.ids.collection_number(id)
-    moves = "parent_id" in change.model_fields_set
-    parent = _parent(change.parent_id, mailbox.ids) if moves else None
-    changed, head = await commit(
-        mailbox,
-        lambda plan: collections.update(plan, number, name=change.name, parent=parent),
-        once=await once_for(request, key, model.Collection),
-        bulk=True,
+    number, moves = access.ids.collection_number(id), "parent_id" in change.model_fields_set
+    parent = _parent(change.parent_id, access.ids) if moves else None
+    changed, head = await collections.update(
+        access, number, name=change.name, parent=parent, once=await key_for(request, key)
     )
-    if Scope.READ not in caller.scopes:
+    if changed is None:
         return answer({"id": id, **change.model_dump(exclude_unset=True)}, head)
-    return answer(_shown(changed, mailbox.ids), head)
+    return answer(_shown(changed, access.ids), head)
 
 
 @router.delete(
@@ -113,20 +97,24 @@ async def change_collection(
     responses={202: {"model": TaskAccepted, "description": "Deleted, and still being emptied"}},
 )
 async def delete_collection(
-    mailbox: CanModify, request: Request, id: str, key: IdempotencyKey = None
+    access: CanModify, request: Request, id: str, key: KeyHeader = None
 ) -> Response:
     """A folder's mail goes to trash. A tag's only loses the tag."""
-    number = mailbox.ids.collection_number(id)
-    once = await once_for(request, key, tuple[str, bool])
-    task, head = await emptying.delete_collection(mailbox, runner_of(request), number, once)
+    number = access.ids.collection_number(id)
+    task, head = await collections.delete(access, number, await key_for(request, key))
     return answer({"task": task}, head, 202) if task else answer(None, head, 204)
+
+
+def _catalog_json(ids: Ids, catalog: Catalog) -> bytes:
+    items = [_shown(collection, ids) for collection in catalog.items]
+    return orjson.dumps({"state": str(catalog.head.state), "items": items})
 
 
 def _parent(id: str | None, ids: Ids) -> int:
     return NO_PARENT if id is None else ids.collection_number(id)
 
 
-def _shown(collection: model.Collection, ids: Ids) -> dict[str, Any]:
+def _shown(collection: values.Collection, ids: Ids) -> dict[str, Any]:
     return {
         "id": ids.collection(collection.number),
         "kind": collection.kind,

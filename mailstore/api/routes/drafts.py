@@ -7,26 +7,28 @@ import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
-from mailstore.accounts.tokens import Scope
 from mailstore.api.answers import answer
-from mailstore.api.auth import CanRead, Sender
-from mailstore.api.idempotency import IdempotencyKey, once_for
-from mailstore.api.letters import (
+from mailstore.api.auth import (
+    CanRead,
+    CanSend,
+)
+from mailstore.api.compositions import (
     IfMatch,
     NewDraft,
     UnfinishedEntry,
-    letter_of,
-    require_for_other_mail,
+    composition_of,
     versions_of,
 )
+from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import Address, Summary
 from mailstore.api.routing import router_for
-from mailstore.jobs import drafts
-from mailstore.mailbox.model import Head
+from mailstore.mail.model.compositions import DraftVersion
+from mailstore.mail.model.values import Head
 from mailstore.mime import message
 from mailstore.mime.compose_fields import readable_address
 from mailstore.mime.forwards import comment_of
 from mailstore.mime.unfinished import unfinished_in
+from mailstore.service import writing
 
 router = router_for("writing")
 
@@ -62,16 +64,16 @@ class Draft(SavedDraft):
 
 @router.post("/v1/drafts", status_code=201, response_model=SavedDraft)
 async def add_draft(
-    caller: Sender, request: Request, draft: NewDraft, key: IdempotencyKey = None
+    access: CanSend, request: Request, draft: NewDraft, key: KeyHeader = None
 ) -> Response:
-    letter, once = letter_of(draft, caller), await once_for(request, key, drafts.Saved)
-    saved, head = await drafts.save(caller.mailbox, caller.account, letter, once=once)
+    once = await key_for(request, key)
+    saved, head = await writing.save_draft(access, composition_of(draft), once=once)
     return _answer(saved, head, 201)
 
 
 @router.get("/v1/drafts/{id}", response_model=Draft)
-async def get_draft(mailbox: CanRead, id: str) -> Response:
-    draft, mail, head = await drafts.load(mailbox, id)
+async def get_draft(access: CanRead, id: str) -> Response:
+    (saved, mail, reply_to_id, forward_id), head = await writing.open_draft(access, id)
     fields = {
         "from": mail.sender and _address(mail.sender),
         "to": [_address(one) for one in mail.to],
@@ -80,50 +82,39 @@ async def get_draft(mailbox: CanRead, id: str) -> Response:
         "subject": mail.subject,
         "text": mail.text,
         "html": mail.html,
-        "comment": comment_of(mail) if draft.forward_id else None,
-        "reply_to_id": draft.reply_to_id,
-        "forward_id": draft.forward_id,
+        "comment": comment_of(mail) if forward_id else None,
+        "reply_to_id": reply_to_id,
+        "forward_id": forward_id,
         "unfinished": unfinished_in(mail),
     }
-    return _answer(drafts.describe(mailbox, id, draft.header, mail), head, 200, **fields)
+    return _answer(saved, head, 200, **fields)
 
 
 @router.put("/v1/drafts/{id}", response_model=SavedDraft)
 async def save_draft(
-    caller: Sender,
+    access: CanSend,
     request: Request,
     id: str,
     draft: NewDraft,
     if_match: IfMatch = None,
-    key: IdempotencyKey = None,
+    key: KeyHeader = None,
 ) -> Response:
-    require_for_other_mail(caller, id, Scope.READ, Scope.DESTROY)
-    saved, head = await drafts.save(
-        caller.mailbox,
-        caller.account,
-        letter_of(draft, caller),
-        draft_id=id,
-        versions=versions_of(if_match),
-        once=await once_for(request, key, drafts.Saved),
+    versions, once = versions_of(if_match), await key_for(request, key)
+    saved, head = await writing.save_draft(
+        access, composition_of(draft), id=id, versions=versions, once=once
     )
     return _answer(saved, head, 200)
 
 
 @router.delete("/v1/drafts/{id}", status_code=204)
 async def delete_draft(
-    caller: Sender,
-    request: Request,
-    id: str,
-    if_match: IfMatch = None,
-    key: IdempotencyKey = None,
+    access: CanSend, request: Request, id: str, if_match: IfMatch = None, key: KeyHeader = None
 ) -> Response:
-    require_for_other_mail(caller, id, Scope.DESTROY)
-    once = await once_for(request, key, None)
-    head = await drafts.delete(caller.mailbox, id, versions=versions_of(if_match), once=once)
-    return answer(None, head, 204)
+    versions, once = versions_of(if_match), await key_for(request, key)
+    return answer(None, await writing.delete_draft(access, id, versions=versions, once=once), 204)
 
 
-def _answer(saved: drafts.Saved, head: Head, status: int, /, **fields: Any) -> Response:
+def _answer(saved: DraftVersion, head: Head, status: int, /, **fields: Any) -> Response:
     described = {
         "id": saved.id,
         "message": orjson.Fragment(saved.summary),

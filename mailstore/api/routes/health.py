@@ -1,18 +1,14 @@
 """Probes for a load balancer or a supervisor. They need no token."""
 
-import asyncio
 from typing import Literal
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from mailstore.api.state import worker_of
-from mailstore.schema.tables.mailbox import HEADS
+from mailstore.api.state import service_of
+from mailstore.service import health
 
 router = APIRouter(tags=["health"])
-
-# In a large ring, two lost nodes can hold any one partition. That must not unready every server.
-_PROBES = ("nobody", "no one", "none")
 
 
 class Health(BaseModel):
@@ -31,12 +27,5 @@ async def is_ready(request: Request) -> Health:
     On a full disk it is not ready: new mail is refused, though all else is still served.
     Nothing is served at all until LMTP listens.
     """
-    worker = worker_of(request)
-    level = min(worker.read_level, worker.write_level, key=worker.engine.replicas.needed)
-    reads = (worker.engine.get(HEADS, probe, level=level, columns=("seq",)) for probe in _PROBES)
-    answers = await asyncio.gather(*reads, return_exceptions=True)
-    failures = [answer for answer in answers if isinstance(answer, BaseException)]
-    if len(failures) == len(_PROBES):
-        raise failures[0]
-    await worker.engine.require_room()
+    await health.require_ready(service_of(request))
     return Health(status="ok")

@@ -6,20 +6,19 @@ from typing import Annotated, Any
 from fastapi import Query, Request, Response
 from pydantic import AwareDatetime
 
-from mailstore.accounts.tokens import Scope
-from mailstore.api.answers import answer, parked
-from mailstore.api.auth import CanDestroy, CanInsert, Modifier
+from mailstore.api.answers import answer, deferred
+from mailstore.api.auth import (
+    CanDestroy,
+    CanInsert,
+    CanModify,
+)
 from mailstore.api.edits import Change, edit_of
-from mailstore.api.idempotency import IdempotencyKey, once_for
+from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import Filed, Summary, TaskAccepted
 from mailstore.api.routing import router_for
-from mailstore.jobs.parking import accepting, writes
-from mailstore.mailbox import messages
-from mailstore.mailbox.arrivals import arrival_of
-from mailstore.mailbox.commit import commit
-from mailstore.mailbox.model import Filing, Header
-from mailstore.mailbox.plan import Plan
-from mailstore.mailbox.summaries import summary_json
+from mailstore.mail.model.summaries import summary_json
+from mailstore.mail.model.values import MessageState
+from mailstore.service import messages
 
 router = router_for("messages")
 
@@ -29,8 +28,8 @@ _RAW_BODY = {
         "content": {"message/rfc822": {"schema": {"type": "string", "format": "binary"}}},
     }
 }
-_MAY_BE_PARKED: dict[int | str, dict[str, Any]] = {
-    202: {"model": TaskAccepted, "description": "Below a quorum: parked until there is one"}
+_MAY_BE_DEFERRED: dict[int | str, dict[str, Any]] = {
+    202: {"model": TaskAccepted, "description": "Below a quorum: deferred until there is one"}
 }
 
 
@@ -38,56 +37,43 @@ _MAY_BE_PARKED: dict[int | str, dict[str, Any]] = {
     "/v1/messages",
     status_code=201,
     response_model=Summary,
-    responses=_MAY_BE_PARKED,
+    responses=_MAY_BE_DEFERRED,
     openapi_extra=_RAW_BODY,
 )
 async def add_message(
-    mailbox: CanInsert,
+    access: CanInsert,
     request: Request,
     folder: str = "inbox",
     seen: bool = False,
     received_at: Annotated[AwareDatetime | None, Query(description="By default now")] = None,
-    key: IdempotencyKey = None,
+    key: KeyHeader = None,
 ) -> Response:
-    filing = Filing(mailbox.ids.collection_number(folder), seen=seen)
-    moment = received_at.timestamp() if received_at else time.time()
-    arrival = await arrival_of(await request.body(), received_at=int(moment // 1))
-    once = await once_for(request, key, Header, digest=arrival.digest)
-    made = await accepting.add(mailbox, arrival, filing, once)
+    state = MessageState(access.ids.collection_number(folder), seen=seen)
+    moment = int((received_at.timestamp() if received_at else time.time()) // 1)
+    once = await key_for(request, key, raw=True)
+    made = await messages.add(access, await request.body(), state, received_at=moment, once=once)
     if isinstance(made, str):
-        return parked(made)
-    header, head = made
-    assert header is not None
-    return answer(summary_json(mailbox.ids, header), head, 201)
+        return deferred(made)
+    record, head = made
+    return answer(summary_json(access.ids, record), head, 201)
 
 
-@router.patch("/v1/messages/{id}", response_model=Summary | Filed, responses=_MAY_BE_PARKED)
+@router.patch("/v1/messages/{id}", response_model=Summary | Filed, responses=_MAY_BE_DEFERRED)
 async def change_message(
-    caller: Modifier, request: Request, id: str, change: Change, key: IdempotencyKey = None
+    access: CanModify, request: Request, id: str, change: Change, key: KeyHeader = None
 ) -> Response:
     """Without the scope `read`, the answer has nothing of what the message says."""
-    mailbox = caller.mailbox
-    write = writes.Change(mailbox.ids.message_number(id), edit_of(change, mailbox.ids))
-    made = await accepting.change(mailbox, write, await once_for(request, key, Header))
+    number, edit = access.ids.message_number(id), edit_of(change, access.ids)
+    made = await messages.change(access, number, edit, await key_for(request, key))
     if isinstance(made, str):
-        return parked(made)
-    header, head = made
-    summary = summary_json(mailbox.ids, header)
-    if Scope.READ in caller.scopes:
-        return answer(summary, head)
-    return answer(Filed.model_validate_json(summary).model_dump(), head)
+        return deferred(made)
+    record, head = made
+    return answer(summary_json(access.ids, record), head)
 
 
 @router.delete("/v1/messages/{id}", status_code=204)
 async def destroy_message(
-    mailbox: CanDestroy, request: Request, id: str, key: IdempotencyKey = None
+    access: CanDestroy, request: Request, id: str, key: KeyHeader = None
 ) -> Response:
-    number = mailbox.ids.message_number(id)
-
-    async def operation(plan: Plan) -> None:
-        await plan.header(number)
-        await messages.destroy(plan, [number])
-
-    once = await once_for(request, key, None)
-    _, head = await commit(mailbox, operation, once=once, messages=[number])
-    return answer(None, head, 204)
+    number = access.ids.message_number(id)
+    return answer(None, await messages.destroy(access, number, await key_for(request, key)), 204)

@@ -8,17 +8,16 @@ from pydantic import BaseModel
 
 from mailstore.api import rendering
 from mailstore.api.answers import answer, array_of
-from mailstore.api.auth import CanRead
+from mailstore.api.auth import (
+    CanRead,
+)
 from mailstore.api.downloads import download, framed
 from mailstore.api.models import Address, Summary
 from mailstore.api.routing import router_for
-from mailstore.mailbox import bodies
-from mailstore.mailbox.ids import missing
-from mailstore.mailbox.model import Head, Header, Thread
-from mailstore.mailbox.reading import read
-from mailstore.mailbox.snapshot import Snapshot
-from mailstore.mailbox.summaries import summary_json
-from mailstore.mailbox.worker import Mailbox
+from mailstore.mail.model.summaries import summary_json
+from mailstore.mail.model.values import MessageRecord
+from mailstore.mime.message import Mail
+from mailstore.service import content
 
 router = router_for("messages")
 
@@ -67,73 +66,47 @@ def _gives(media_type: str) -> dict[str, Any]:
 
 
 @router.get("/v1/messages/{id}", response_model=FullMessage)
-async def get_message(mailbox: CanRead, id: str, images: Images = None) -> Response:
-    header, head = await _header(mailbox, id)
-    cache, key = mailbox.worker.cache, f"{id} {header.traits.body} {images}"
-    fields = await cache.fetch(key)
-    if fields is None:
-        fields = await _fields(id, await bodies.load(mailbox, header.traits.body), images)
-        cache.keep(key, fields)
-    return answer(rendering.full_json(summary_json(mailbox.ids, header), fields), head)
+async def get_message(access: CanRead, id: str, images: Images = None) -> Response:
+    render = partial(rendering.full_fields, id=id, remote=images == "remote")
+    number = access.ids.message_number(id)
+    record, fields, head = await content.rendered(access, number, render, cache_as=f"full {images}")
+    return answer(rendering.full_json(summary_json(access.ids, record), fields), head)
 
 
 @router.get("/v1/messages/{id}/raw", **_gives("message/rfc822"))
-async def get_raw_message(mailbox: CanRead, id: str) -> Response:
-    header, head = await _header(mailbox, id)
-    raw = await bodies.load(mailbox, header.traits.body)
+async def get_raw_message(access: CanRead, id: str) -> Response:
+    raw, head = await content.raw_message(access, access.ids.message_number(id))
     return download(raw, "message/rfc822", f"{id}.eml", head)
 
 
 @router.get("/v1/messages/{id}/html", **_gives("text/html"))
-async def get_message_html(mailbox: CanRead, id: str, images: Images = None) -> Response:
+async def get_message_html(access: CanRead, id: str, images: Images = None) -> Response:
     """For a frame with `allow-same-origin`, and never `allow-scripts`."""
-    header, head = await _header(mailbox, id)
-    raw, remote = await bodies.load(mailbox, header.traits.body), images == "remote"
-    document = await rendering.from_mail(raw, partial(rendering.document, id=id, remote=remote))
+    remote = images == "remote"
+    render = partial(rendering.document, id=id, remote=remote)
+    _, document, head = await content.rendered(access, access.ids.message_number(id), render)
     return framed(document, head, remote=remote)
 
 
 @router.get("/v1/messages/{id}/attachments/{attachment_id}", **_gives("*/*"))
-async def get_attachment(mailbox: CanRead, id: str, attachment_id: str) -> Response:
-    header, head = await _header(mailbox, id)
-    raw = await bodies.load(mailbox, header.traits.body)
-    for file in await rendering.from_mail(raw, lambda mail: mail.attachments):
-        if file.id == attachment_id:
-            return download(file.content, file.content_type, file.name or "attachment", head)
-    raise missing("attachment", attachment_id)
+async def get_attachment(access: CanRead, id: str, attachment_id: str) -> Response:
+    file, head = await content.attachment(access, access.ids.message_number(id), attachment_id)
+    return download(file.content, file.content_type, file.name or "attachment", head)
 
 
 @router.get("/v1/threads/{id}", response_model=WholeThread)
 async def get_thread(
-    mailbox: CanRead, id: str, view: Literal["summary", "full"] = "summary", images: Images = None
+    access: CanRead, id: str, view: Literal["summary", "full"] = "summary", images: Images = None
 ) -> Response:
-    ids, number = mailbox.ids, mailbox.ids.thread_number(id)
+    ids = access.ids
 
-    async def look(snapshot: Snapshot) -> tuple[Thread, list[Header]]:
-        thread = (await snapshot.threads([number])).get(number)
-        if thread is None:
-            raise missing("thread", id)
-        return thread, list((await snapshot.headers(m.number for m in thread.members)).values())
+    def in_full(record: MessageRecord, mail: Mail) -> bytes:
+        id = ids.message(record.number)
+        fields = rendering.full_fields(mail, id=id, remote=images == "remote")
+        return rendering.full_json(summary_json(ids, record), fields)
 
-    (thread, headers), head = await read(mailbox, look)
-    if view == "full":
-        items = [
-            rendering.full_json(
-                summary_json(ids, header), await _fields(ids.message(header.number), raw, images)
-            )
-            async for header, raw in bodies.load_each(mailbox, headers)
-        ]
-    else:
-        items = [summary_json(ids, header) for header in headers]
+    render = in_full if view == "full" else None
+    (thread, messages), head = await content.thread(access, ids.thread_number(id), render)
+    items = [full or summary_json(ids, record) for record, full in messages]
     fields = {"id": ids.thread(thread.number), "subject": thread.subject}
     return answer(fields | {"messages": array_of(items)}, head)
-
-
-async def _header(mailbox: Mailbox, id: str) -> tuple[Header, Head]:
-    number = mailbox.ids.message_number(id)
-    return await read(mailbox, lambda snapshot: snapshot.header(number))
-
-
-async def _fields(id: str, raw: bytes, images: str | None) -> bytes:
-    render = partial(rendering.full_fields, id=id, remote=images == "remote")
-    return await rendering.from_mail(raw, render)

@@ -6,13 +6,13 @@ from typing import Annotated, Literal, Self
 from fastapi import Response
 from pydantic import AwareDatetime, BaseModel, Field, Strict
 
-from mailstore.accounts import tokens
-from mailstore.accounts.model import Account
-from mailstore.accounts.tokens import Maker, Scope, Token
-from mailstore.api.auth import SignedIn
+from mailstore.accounts.model import Maker, Scope, Token
+from mailstore.api.auth import (
+    SignedIn,
+)
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
-from mailstore.engines.port import Engine
+from mailstore.service import own_account
 
 router = router_for("account", prefix="/v1/tokens")
 
@@ -21,6 +21,10 @@ class TokenWish(RequestModel):
     name: str = Field("", description="What the token is for.")
     scopes: list[Annotated[Scope, Strict(False)]] = Field(list(Scope), max_length=100)
     expires_at: Annotated[AwareDatetime, Strict(False)] | None = None
+
+    @property
+    def expiry(self) -> int | None:
+        return int(self.expires_at.timestamp()) if self.expires_at else None
 
 
 class TokenInfo(BaseModel):
@@ -58,35 +62,27 @@ class Tokens(BaseModel):
 
 
 @router.get("")
-async def list_tokens(caller: SignedIn, response: Response) -> Tokens:
+async def list_tokens(access: SignedIn, response: Response) -> Tokens:
     response.headers["Cache-Control"] = "no-store"
-    held = await tokens.tokens_of(caller.mailbox.engine, caller.account)
-    return Tokens(items=[TokenInfo.of(token, current=token == caller.token) for token in held])
+    held, own = await own_account.list_tokens(access), access.actor.token
+    return Tokens(items=[TokenInfo.of(token, current=token == own) for token in held])
 
 
 @router.post("", status_code=201)
-async def create_token(caller: SignedIn, wish: TokenWish, response: Response) -> NewToken:
+async def create_token(access: SignedIn, wish: TokenWish, response: Response) -> NewToken:
     """The token outlives this session, and ends with the account's present password."""
-    return await issue(caller.mailbox.engine, caller.account, wish, response, caller.token)
+    secret, token = await own_account.issue_token(
+        access, name=wish.name, scopes=wish.scopes, expires_at=wish.expiry
+    )
+    return shown_once(secret, token, response)
 
 
 @router.delete("/{id}", status_code=204)
-async def revoke_token(caller: SignedIn, id: str) -> None:
+async def revoke_token(access: SignedIn, id: str) -> None:
     """Ends a token or a session."""
-    with caller.grants.changing(caller.account.id):
-        await tokens.revoke(caller.mailbox.engine, caller.account, id)
+    await own_account.revoke_token(access, id)
 
 
-async def issue(
-    engine: Engine,
-    account: Account,
-    wish: TokenWish,
-    response: Response,
-    session: Token | None = None,
-) -> NewToken:
-    expires_at = int(wish.expires_at.timestamp()) if wish.expires_at else None
-    secret, token = await tokens.issue(
-        engine, account, name=wish.name, scopes=wish.scopes, expires_at=expires_at, session=session
-    )
+def shown_once(secret: str, token: Token, response: Response) -> NewToken:
     response.headers["Cache-Control"] = "no-store"
     return NewToken(token=secret, **dict(TokenInfo.of(token)))

@@ -1,19 +1,19 @@
 """Files to attach."""
 
-import asyncio
 from datetime import datetime
-from hashlib import blake2b
 from typing import Annotated
 
 from fastapi import Query, Request, Response
 from pydantic import BaseModel
 
 from mailstore.api.answers import answer
-from mailstore.api.auth import CanSend
-from mailstore.api.idempotency import IdempotencyKey, once_for
+from mailstore.api.auth import (
+    CanSend,
+)
+from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.routing import router_for
-from mailstore.jobs import uploads
-from mailstore.mailbox.summaries import rfc3339
+from mailstore.mail.model.summaries import rfc3339
+from mailstore.service import writing
 
 router = router_for("writing")
 
@@ -35,19 +35,17 @@ class Upload(BaseModel):
 
 @router.post("/v1/uploads", status_code=201, response_model=Upload, openapi_extra=_RAW_BODY)
 async def add_upload(
-    mailbox: CanSend,
+    access: CanSend,
     request: Request,
     name: Annotated[str, Query(max_length=255)] = "attachment",
-    key: IdempotencyKey = None,
+    key: KeyHeader = None,
 ) -> Response:
-    content = await request.body()
-    digest = (await asyncio.to_thread(blake2b, content)).digest() if key else None
-    upload, head = await uploads.add(
-        mailbox,
-        content,
+    upload, head = await writing.upload(
+        access,
+        await request.body(),
         name=name,
         content_type=request.headers.get("content-type", ""),
-        once=await once_for(request, key, uploads.Upload, digest=digest),
+        once=await key_for(request, key, raw=True),
     )
     described = {
         "id": upload.id,

@@ -16,15 +16,17 @@ HEDGE_SECONDS = 0.05  # after which a read also goes to the next node, in case t
 DOUBT_SECONDS = 0.4  # after which, and again and again, a request asks whether it can still succeed
 
 
-class Page(NamedTuple):
+class ResultPage(NamedTuple):
     rows: list[Row]
     next: bytes | None
 
 
-async def answer(request: ResponseFuture, is_hopeless: Callable[[], bool], *, hedged: bool) -> Page:
+async def answer(
+    request: ResponseFuture, is_hopeless: Callable[[], bool], *, hedged: bool
+) -> ResultPage:
     """Sends the request. The timers are the loop's: each of the driver's would wake its thread."""
     loop = asyncio.get_running_loop()
-    future: asyncio.Future[Page] = loop.create_future()
+    future: asyncio.Future[ResultPage] = loop.create_future()
     timer = loop.call_later(HEDGE_SECONDS, _late, future, is_hopeless, request if hedged else None)
     request.add_callback(_on_rows, future, request)
     request.add_errback(partial(hand_over, future))
@@ -37,7 +39,9 @@ async def answer(request: ResponseFuture, is_hopeless: Callable[[], bool], *, he
 
 
 def _late(
-    future: asyncio.Future[Page], is_hopeless: Callable[[], bool], hedged: ResponseFuture | None
+    future: asyncio.Future[ResultPage],
+    is_hopeless: Callable[[], bool],
+    hedged: ResponseFuture | None,
 ) -> None:
     if future.done():
         return
@@ -47,7 +51,9 @@ def _late(
         hedged.send_request(error_no_hosts=False)
 
 
-def _doubt(future: asyncio.Future[Page], is_hopeless: Callable[[], bool], waited: float) -> None:
+def _doubt(
+    future: asyncio.Future[ResultPage], is_hopeless: Callable[[], bool], waited: float
+) -> None:
     if future.done():
         return
     if waited >= REQUEST_SECONDS or is_hopeless():
@@ -57,5 +63,7 @@ def _doubt(future: asyncio.Future[Page], is_hopeless: Callable[[], bool], waited
         loop.call_later(DOUBT_SECONDS, _doubt, future, is_hopeless, waited + DOUBT_SECONDS)
 
 
-def _on_rows(rows: list[Row], future: asyncio.Future[Page], request: ResponseFuture) -> None:
-    hand_over(future, Page(rows, request.result().paging_state if request.has_more_pages else None))
+def _on_rows(rows: list[Row], future: asyncio.Future[ResultPage], request: ResponseFuture) -> None:
+    hand_over(
+        future, ResultPage(rows, request.result().paging_state if request.has_more_pages else None)
+    )

@@ -16,7 +16,7 @@ from cassandra.policies import FallthroughRetryPolicy
 from cassandra.protocol import BatchMessage, ExecuteMessage
 from cassandra.query import BatchType, PreparedStatement, tuple_factory
 
-from mailstore.engines.cassandra.answers import Page, answer
+from mailstore.engines.cassandra.answers import ResultPage, answer
 from mailstore.engines.cassandra.batches import Call
 from mailstore.engines.cassandra.cql import Statement
 from mailstore.engines.cassandra.encoding import encode
@@ -77,9 +77,9 @@ class Client:
         level: Level,
         page_rows: int | None = None,
         after: bytes | None = None,
-    ) -> Page:
+    ) -> ResultPage:
         if partition == "":  # Cassandra refuses to look for it
-            return Page([], None)
+            return ResultPage([], None)
         encoded = encode(statement.encoders, values)
         prepared = self._prepared.get(statement.text) or await self._prepare(statement.text)
         message = ExecuteMessage(
@@ -120,7 +120,7 @@ class Client:
         level: Level,
         message: Any,
         prepared: PreparedStatement | None,
-    ) -> Page:
+    ) -> ResultPage:
         route = _Route(partition.encode() if partition else None)
         is_hopeless = partial(self._has_too_few, route, level)
         began, sent = time.monotonic(), 0

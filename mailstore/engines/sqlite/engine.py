@@ -10,7 +10,7 @@ from mailstore.engines.sqlite import sql
 from mailstore.engines.sqlite.database import set_up
 from mailstore.engines.sqlite.threads import Threads
 from mailstore.schema.table import Table
-from mailstore.schema.tables.mailbox import LEDGER, MESSAGES
+from mailstore.schema.tables.mail import LEDGER, MESSAGES
 from mailstore.schema.tables.search import SEARCH_RUNS
 from mailstore.schema.tables.writing import PARCELS
 

@@ -1,0 +1,1 @@
+"""What only the operator's commands do to a store: check, recover and copy it."""

@@ -1,0 +1,82 @@
+"""Copying an embedded store to Cassandra, row for row, so every id, state and token stays valid.
+
+Heads go first and accounts last. So a copy that was cut short shows no account yet, and running it
+again can tell its own leftovers from a mailbox that has been used since.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable
+
+from mailstore.engines.port import Columns, Engine, Level, Put, Row
+from mailstore.engines.sqlite.engine import SqliteEngine
+from mailstore.errors import Conflict
+from mailstore.schema.table import Table
+from mailstore.schema.tables import TABLES
+from mailstore.schema.tables.accounts import ACCOUNTS, ADDRESS_CLAIMS
+from mailstore.schema.tables.mail import HEADS
+from mailstore.schema.tables.tasks import TASK_CLOCKS
+
+_LAST = (ADDRESS_CLAIMS, ACCOUNTS)
+# The clocks of the task runner belong to the store, not to its accounts.
+ORDER = (HEADS, *(t for t in TABLES.values() if t not in (HEADS, TASK_CLOCKS, *_LAST)), *_LAST)
+
+_BATCH_ROWS = 2000
+_BATCH_BYTES = 2 << 20
+_STATE = ("epoch", "seq", "stamp")
+
+
+async def copy(source: SqliteEngine, target: Engine, on_table: Callable[[Table], None]) -> None:
+    heads = await _heads(source)
+    await _refuse_collisions(source, target, heads)
+    # Older than anything that the target is told later, so a second run undoes nothing.
+    stamp = min(max([1, *(head[-1] for head in heads.values())]), time.time_ns() // 1000)
+    for table in ORDER:
+        async for partition, puts in _batches(source, table):
+            await target.apply(partition, stamp, puts, level=Level.QUORUM)
+        if table is ORDER[-len(_LAST) - 1] and await _heads(source) != heads:
+            raise Conflict(
+                "The embedded store changed meanwhile. Stop it, and copy to a new keyspace."
+            )
+        on_table(table)
+
+
+async def _heads(engine: Engine) -> dict[str, Row]:
+    return {id: row async for id, row in engine.scan(HEADS, level=Level.QUORUM, columns=_STATE)}
+
+
+async def _refuse_collisions(source: Engine, target: Engine, heads: dict[str, Row]) -> None:
+    level, owner = Level.QUORUM, ("account",)
+    async for address, claim in source.scan(ADDRESS_CLAIMS, level=level, columns=owner):
+        if await target.get(ADDRESS_CLAIMS, address, level=level, columns=owner) not in (
+            None,
+            claim,
+        ):
+            raise Conflict(f"{address} belongs to another account there. Nothing was copied.")
+    for account, head in heads.items():
+        if await target.get(HEADS, account, level=level, columns=_STATE) not in (None, head):
+            raise Conflict(
+                "This store was copied there before, and one of the two has changed since. "
+                "Nothing was copied."
+            )
+
+
+async def _batches(source: SqliteEngine, table: Table) -> AsyncIterator[tuple[str, list[Put]]]:
+    """A put for each set of columns that rows have, and each lifetime that they have left."""
+    held: dict[tuple[Columns, int | None], list[Row]] = defaultdict(list)
+    current, count, size = "", 0, 0
+
+    def batch() -> tuple[str, list[Put]]:
+        return current, [Put(table, rows, columns, ttl) for (columns, ttl), rows in held.items()]
+
+    async for partition, row, ttl in source.dump(table):
+        if held and (partition != current or count >= _BATCH_ROWS or size >= _BATCH_BYTES):
+            yield batch()
+            held.clear()
+            count = size = 0
+        present = {name: v for name, v in zip(table.columns, row, strict=True) if v is not None}
+        held[tuple(present), ttl].append(tuple(present.values()))
+        current, count = partition, count + 1
+        size += sum(len(value) for value in row if isinstance(value, bytes | str))
+    if held:
+        yield batch()

@@ -1,0 +1,92 @@
+"""`mailstore recover`."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from mailstore.accounts import directory, tokens
+from mailstore.admin.checking import checker
+from mailstore.admin.recovery import renew_epoch
+from mailstore.cli.options import Store, run
+from mailstore.cli.output.checks import describe
+from mailstore.engines.url import is_url, parse_url
+from mailstore.errors import InvalidRequest, NotFound
+from mailstore.mail.commit.committer import committer_of
+from mailstore.mail.storage import heads
+from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.service.deferred import replaying
+from mailstore.service.delivery import webhook
+from mailstore.service.outgoing import queue
+
+
+def recover(
+    store: Store,
+    address: Annotated[str | None, typer.Argument(help="By default, every account.")] = None,
+    lost_dc: Annotated[
+        str | None,
+        typer.Option(help="First take this datacenter, whose nodes are removed, off the keyspace."),
+    ] = None,
+    keep_tokens: Annotated[
+        bool,
+        typer.Option("--keep-tokens", help="End no session or token, though revoked ones work."),
+    ] = False,
+    keep_sending: Annotated[
+        bool,
+        typer.Option("--keep-sending", help="Hold no outgoing mail, though some may go twice."),
+    ] = False,
+) -> None:
+    """After a restore or a lost site, with the servers stopped: make the store safe to serve.
+
+    It repairs, voids old states, ends all sessions and tokens, and holds outgoing mail.
+    """
+    if lost_dc:
+        _forget_datacenter(store, lost_dc)
+
+    async def work(worker: Worker) -> bool:
+        engine, is_clean, held = worker.engine, True, 0
+        committer_of(worker).delivery_hooks.append(webhook.leave_event)
+        accounts = (
+            [await directory.find(engine, address)]
+            if address
+            else await directory.all_accounts(engine)
+        )
+        for account in accounts:
+            with suppress(NotFound):  # it was being removed
+                account_store = AccountStore(worker, account.id)
+                if not keep_tokens:
+                    await tokens.revoke_all(engine, account)
+                report = await checker.check(account_store, repair=True)
+                await renew_epoch(account_store)
+                if not keep_sending:
+                    held += await queue.hold(account_store)
+                # If a single replica is left, the servers look for these only once an hour.
+                await replaying.periodic_job(worker, account.id)
+                head = await heads.current(account_store)
+                print(f"{describe(account.address, report)}\n  new state: {head.state}", flush=True)
+                is_clean &= not report.differences
+        if not keep_tokens:
+            print("Sessions and tokens are ended. To make a token: mailstore account token ADDRESS")
+        if held:
+            print(f"Outgoing messages held: {held:,}. To see them: mailstore outbox list")
+        return is_clean
+
+    if not run(store, work):
+        raise typer.Exit(1)
+
+
+def _forget_datacenter(store: str, name: str) -> None:
+    # The driver is slow to import, and the embedded store does without it.
+    from mailstore.engines.cassandra.session import connect
+    from mailstore.schema.sites import forget_datacenter
+
+    if not is_url(store):
+        raise InvalidRequest("The embedded store has no datacenters: leave out --lost-dc.")
+    url = parse_url(store)
+    if url.writing_dc == name:
+        raise InvalidRequest(f"The store's URL still has writing_dc={name}: name the new site.")
+    session = connect(url)
+    try:
+        forget_datacenter(session, url.keyspace, name)
+    finally:
+        session.cluster.shutdown()

@@ -1,0 +1,123 @@
+"""`mailstore serve`."""
+
+import os
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+import typer
+
+from mailstore.cache.shared import Shared
+from mailstore.cli import demo
+from mailstore.cli.amounts import parse_size
+from mailstore.cli.commands import mail_options
+from mailstore.cli.options import Store, default_store, run
+from mailstore.engines.levels import level_named
+from mailstore.engines.sqlite.database import FILE_NAME
+from mailstore.mail.storage.worker import Worker
+from mailstore.server.settings import MailSettings, Settings
+
+
+def _option(variable: str, help: str, **limits: Any) -> Any:
+    return typer.Option(envvar=f"MAILSTORE_{variable}", help=help, **limits)
+
+
+def _is_set_aside(store: str) -> bool:
+    """Whether this place is meant for a new store, as no mistyped path is.
+
+    A service manager, or a container's volume, starts the server on an empty directory.
+    """
+    directory = Path(store).expanduser()
+    if directory == Path(default_store()):
+        return True
+    with suppress(OSError):
+        # Another command may be making the store at this moment.
+        return all(path.name.startswith(("lost+found", FILE_NAME)) for path in directory.iterdir())
+    return False
+
+
+def serve(
+    store: Store,
+    host: Annotated[str, _option("HOST", "The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, _option("PORT", "The port to listen on.", min=1, max=65535)] = 8080,
+    workers: Annotated[int, _option("WORKERS", "How many processes serve.", min=1)] = 1,
+    with_demo: Annotated[
+        bool,
+        typer.Option("--demo", envvar="MAILSTORE_DEMO", help="Make an account of generated mail."),
+    ] = False,
+    demo_messages: Annotated[
+        int | None, _option("DEMO_MESSAGES", "Its size, by default 3,000. Implies --demo.", min=1)
+    ] = None,
+    read_level: Annotated[
+        str, _option("READ_LEVEL", "Read at one, two, three, quorum or all.", metavar="LEVEL")
+    ] = "quorum",
+    write_level: Annotated[
+        str, _option("WRITE_LEVEL", "Below a quorum, writes may be deferred.", metavar="LEVEL")
+    ] = "quorum",
+    cache_size: Annotated[
+        str, _option("CACHE_SIZE", "Each worker's cache; 0 for none.")
+    ] = "128MiB",
+    cache: Annotated[
+        str | None, _option("CACHE", "A Valkey or Redis that workers share.", metavar="URL")
+    ] = None,
+    metrics: Annotated[
+        str | None, _option("METRICS", "Serve Prometheus metrics here.", metavar="HOST:PORT")
+    ] = None,
+    log_requests: Annotated[bool, _option("LOG_REQUESTS", "Log a line for each request.")] = False,
+    trash_days: Annotated[
+        float, _option("TRASH_DAYS", "Empty trash and spam after this; 0 for never.", min=0)
+    ] = Settings.trash_days,
+    lmtp: mail_options.Lmtp = None,
+    relay: mail_options.RelayUrl = None,
+    max_recipients: mail_options.MaxRecipients = MailSettings.max_recipients,
+    daily_recipients: mail_options.DailyRecipients = MailSettings.daily_recipients,
+    retry_hours: mail_options.RetryHours = MailSettings.retry_hours,
+    webhook: mail_options.WebhookUrl = None,
+    webhook_secret: mail_options.WebhookSecret = None,
+) -> None:
+    """Serve REST and the browser client, and run tasks."""
+    # Imported here, so that the other commands start quickly.
+    from mailstore.server import listening, logs, monitoring, wiring
+
+    settings = Settings(
+        store=store,
+        admin_token=os.environ.get("MAILSTORE_ADMIN_TOKEN"),
+        cache_bytes=parse_size(cache_size),
+        cache_url=cache,
+        read_level=level_named(read_level),
+        write_level=level_named(write_level),
+        is_metered=metrics is not None,
+        trash_days=trash_days,
+        mail=MailSettings(
+            lmtp=lmtp,
+            relay=relay,
+            max_recipients=max_recipients,
+            daily_recipients=daily_recipients,
+            retry_hours=retry_hours,
+            webhook=webhook,
+            webhook_secret=webhook_secret,
+        ),
+    )
+    settings.mail.check()
+    if cache:
+        Shared(cache)  # which refuses a bad URL
+    bound, url = listening.claim(host, port)
+
+    async def greeting(worker: Worker) -> str:
+        wiring.set_levels(worker, settings)  # which refuses one that can never be met
+        if with_demo or demo_messages:
+            return await demo.prepare(worker, messages=demo_messages or 3000, url=url)
+        return f"Serving {url}"
+
+    # Opening the store here too turns its absence into one line, before any worker starts.
+    create = bool(with_demo or demo_messages) or _is_set_aside(store)
+    print(run(store, greeting, create=create), flush=True)
+    os.environ[wiring.SETTINGS_VARIABLE] = msgspec.json.encode(settings).decode()
+    with monitoring.serving_metrics(metrics, workers) if metrics else nullcontext():
+        listening.serve(
+            "mailstore.server.wiring:app_from_environment",
+            bound,
+            workers=workers,
+            log_config=logs.configuration(requests=log_requests),
+        )

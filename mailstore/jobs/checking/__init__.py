@@ -1,6 +1,0 @@
-"""The checker: the store against the facts of all headers.
-
-`census` reads every header and thread, and `survey` compares the rest of the account with that.
-The account may change meanwhile, so a difference is only a *suspect* until its own rows have been
-read again at one unchanged state. `verdict` does that, and mends in the same commit.
-"""

@@ -1,8 +1,0 @@
-"""Writes that are accepted while there is no quorum, and committed when there is one again.
-
-`writes` has the kinds that can wait. `accepting` tries to commit one, and failing that parks it on
-the replicas that live. `replaying` runs in every worker and commits what anyone has parked.
-
-The first attempt and every replay share one `Once`. So a write happens once even if that attempt
-did commit, and workers need no lease to replay side by side.
-"""

@@ -1,0 +1,109 @@
+"""A commit in the making: a snapshot that can be written to, with no effect on the store."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from mailstore.engines.port import Delete, Key, Put, Row, Write
+from mailstore.mail.model.rulers import Ruler
+from mailstore.mail.model.values import Collection, Head, MessageRecord, Thread
+from mailstore.mail.storage.snapshot import Snapshot
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.schema.table import Table
+from mailstore.schema.tables.mail import COLLECTIONS, HEADERS, THREADS
+
+Replaced = dict[Key, tuple[Any, Any]]  # before and after; None where there is no row
+_UNREAD = object()
+
+
+class Plan(Snapshot):
+    """Look-ups see what has been planned so far, and `head` holds the counters as they will be.
+
+    Each row ends with one value, because a delete would beat a put of the same stamp.
+    """
+
+    def __init__(self, store: AccountStore, head: Head) -> None:
+        super().__init__(store, head)
+        self.base = head
+        self.seq = head.seq + 1
+        self.now = int(time.time())
+        self.is_committed = False
+        self.delivered: list[int] = []
+        self.blind_writes: list[Write] = []
+        self.changed_rulers: dict[int, Ruler] = {}
+        self.ttls: dict[Table, int | None] = {}
+        self._journal: list[tuple[Table, Key, Any]] = []
+
+    def set_record(self, number: int, record: MessageRecord | None) -> None:
+        """A record, thread or collection that exists must have been read first."""
+        self._set(HEADERS, (number,), record)
+
+    def set_thread(self, number: int, thread: Thread | None) -> None:
+        self._set(THREADS, (number,), thread)
+
+    def set_collection(self, number: int, collection: Collection | None) -> None:
+        self._set(COLLECTIONS, (number,), collection)
+
+    def put(self, table: Table, row: Row, *, ttl: int | None = None) -> None:
+        """Sets a whole row of any other table. All rows of one table get the same `ttl`."""
+        self.ttls[table] = ttl
+        self._set(table, row[: len(table.clustering)], row)
+
+    def delete(self, table: Table, key: Key) -> None:
+        self._set(table, key, None)
+
+    def write(self, *writes: Write) -> None:
+        """Adds writes to rows that nothing else in this commit reads or writes."""
+        self.blind_writes += writes
+
+    def set_ruler(self, view: int, ruler: Ruler) -> None:
+        """Notes what a view's ruler is once the writes that change it are applied."""
+        self.changed_rulers[view] = ruler
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """Takes back what an operation planned if it fails, so that it spoils no other."""
+        head, journal = self.head, len(self._journal)
+        delivered, writes = len(self.delivered), len(self.blind_writes)
+        try:
+            yield
+        except Exception:
+            for table, key, previous in reversed(self._journal[journal:]):
+                if previous is _UNREAD:
+                    del self._known[table][key]
+                else:
+                    self._known[table][key] = previous
+            self.head = head
+            del self._journal[journal:], self.delivered[delivered:], self.blind_writes[writes:]
+            raise
+
+    def replaced(self) -> dict[Table, Replaced]:
+        """The rows that differ. One that was set without being read counts as new."""
+        first: dict[Table, dict[Key, Any]] = defaultdict(dict)
+        for table, key, previous in self._journal:
+            first[table].setdefault(key, previous)
+        tables: dict[Table, Replaced] = defaultdict(dict)
+        for table, befores in first.items():
+            known = self._known[table]
+            tables[table] = {
+                key: (None if before is _UNREAD else before, known[key])
+                for key, before in befores.items()
+                if before != known[key]
+            }
+        return tables
+
+    def _set(self, table: Table, key: Key, value: Any) -> None:
+        known = self._known[table]
+        self._journal.append((table, key, known.get(key, _UNREAD)))
+        known[key] = value
+
+
+def row_writes(
+    table: Table, puts: list[Row], deletes: list[Key], ttl: int | None = None
+) -> Iterator[Write]:
+    if puts:
+        yield Put(table, puts, ttl=ttl)
+    if deletes:
+        yield Delete(table, deletes)

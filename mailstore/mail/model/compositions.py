@@ -1,0 +1,62 @@
+"""What someone writes, and what comes of saving or sending it."""
+
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from mailstore.mime.message import Address
+from mailstore.mime.unfinished import Unfinished
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FileRef:
+    """An upload, or an attachment of a message."""
+
+    upload_id: str | None = None
+    source_id: str = ""
+    attachment_id: str = ""
+    name: str | None = None  # in place of its own
+    cid: str | None = None  # makes it an image that the HTML shows
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Composition:
+    """None is a field left out, which a reply or a forward fills in."""
+
+    sender: Address | None = None
+    to: tuple[Address, ...] | None = None
+    cc: tuple[Address, ...] = ()
+    bcc: tuple[Address, ...] = ()
+    subject: str | None = None
+    text: str | None = None
+    html: str | None = None
+    comment: str | None = None  # above the original, in a forward that leaves its body out
+    reply_to_id: str | None = None
+    forward_id: str | None = None
+    files: tuple[FileRef, ...] | None = None
+    unfinished: tuple[Unfinished, ...] = ()
+
+
+class DraftFile(Struct, frozen=True):
+    """A file of a saved draft, in the terms that attach it again."""
+
+    source_id: str
+    attachment_id: str
+    name: str | None
+    content_type: str
+    size: int
+    cid: str | None
+
+
+class DraftVersion(Struct, frozen=True):
+    id: str
+    version: str  # the id of its message
+    summary: bytes
+    attachments: list[DraftFile]
+
+
+class SentMessage(Struct, frozen=True):
+    id: str
+    thread_id: str
+    message_id: str
+    task: str

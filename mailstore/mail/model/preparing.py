@@ -1,0 +1,69 @@
+"""A message made ready for a commit. This is pure CPU, so another thread or process can do it."""
+
+import asyncio
+from hashlib import blake2b
+
+import zstandard
+from msgspec import Struct
+
+from mailstore.errors import InvalidRequest, TooLarge
+from mailstore.mail.model.orders import sort_text
+from mailstore.mail.model.summaries import fixed_summary
+from mailstore.mail.model.threads import links_of
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES
+from mailstore.mime.message import Address, Mail
+from mailstore.mime.parse import parse
+from mailstore.mime.subjects import base_subject
+
+# Years 2 to 9998, which every time zone can show.
+EARLIEST, LATEST = -62_104_060_800, 253_370_764_799
+ON_THE_LOOP_BYTES = 32 << 10  # up to here, the work costs less than handing it to a thread
+
+
+class PreparedMessage(Struct, frozen=True, gc=False):
+    summary: bytes
+    received_at: int
+    size: int
+    sender: bytes
+    recipient: bytes
+    subject: bytes
+    links: tuple[int, ...]
+    digest: bytes  # of the raw bytes
+    body: bytes  # compressed
+
+
+def prepare(
+    raw: bytes, mail: Mail, *, received_at: int, draft_id: str | None = None
+) -> PreparedMessage:
+    if len(raw) > MAX_MESSAGE_BYTES:
+        raise TooLarge(f"A message may have at most {MAX_MESSAGE_BYTES >> 20} MiB.")
+    received_at = min(max(received_at, EARLIEST), LATEST)
+    subject = base_subject(mail.subject)
+    return PreparedMessage(
+        summary=fixed_summary(mail, received_at=received_at, size=len(raw), draft_id=draft_id),
+        received_at=received_at,
+        size=len(raw),
+        sender=_sort_name(mail.sender),
+        recipient=_sort_name(mail.to[0] if mail.to else None),
+        subject=sort_text(subject),
+        links=links_of(mail, subject),
+        digest=blake2b(raw, digest_size=16).digest(),
+        body=zstandard.compress(raw, 3),
+    )
+
+
+async def prepare_raw(
+    raw: bytes, *, received_at: int, draft_id: str | None = None
+) -> PreparedMessage:
+    """Parses and prepares a message without holding up the event loop."""
+    if not raw:
+        raise InvalidRequest("The message is empty.")
+
+    def work() -> PreparedMessage:
+        return prepare(raw, parse(raw), received_at=received_at, draft_id=draft_id)
+
+    return work() if len(raw) <= ON_THE_LOOP_BYTES else await asyncio.to_thread(work)
+
+
+def _sort_name(address: Address | None) -> bytes:
+    return sort_text(address.name or address.email) if address else b""

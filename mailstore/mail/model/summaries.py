@@ -1,0 +1,113 @@
+"""List rows as JSON.
+
+The part of a message's row that never changes is made once, on arrival, and stored as JSON, so a
+page is put together without decoding it.
+"""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import msgspec
+import orjson
+
+from mailstore.mail.model.ids import Ids
+from mailstore.mail.model.values import HIDDEN, Delivery, Member, MessageRecord, Thread
+from mailstore.mime.message import Address, Mail
+
+RECIPIENTS = 5
+# Every field is cut, so that no record row is large whatever the mail holds.
+SUBJECT_CHARACTERS = 1000
+NAME_CHARACTERS = 200
+EMAIL_CHARACTERS = 320
+
+NO_SUMMARY = b"{}"
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_BOOLEAN = ("false", "true")
+
+
+class Summary(msgspec.Struct, frozen=True, gc=False):
+    """The fields of a stored summary that the mailbox itself reads."""
+
+    subject: str
+    sender: Address | None = msgspec.field(name="from")
+    preview: str
+    has_attachments: bool
+    draft_id: str | None = None
+
+
+summary_of = msgspec.json.Decoder(Summary).decode
+
+
+def rfc3339(seconds: int) -> str:
+    return (_EPOCH + timedelta(seconds=seconds)).isoformat()[:-6] + "Z"
+
+
+def address_json(address: Address) -> dict[str, str | None]:
+    name = address.name[:NAME_CHARACTERS] if address.name else None
+    return {"name": name, "email": address.email[:EMAIL_CHARACTERS]}
+
+
+def fixed_summary(mail: Mail, *, received_at: int, size: int, draft_id: str | None) -> bytes:
+    fields = {
+        "subject": mail.subject[:SUBJECT_CHARACTERS],
+        "from": mail.sender and address_json(mail.sender),
+        "to": [address_json(address) for address in mail.to[:RECIPIENTS]],
+        "sent_at": None if mail.sent_at is None else rfc3339(mail.sent_at),
+        "received_at": rfc3339(received_at),
+        "size": size,
+        "preview": mail.preview,
+        "has_attachments": mail.has_attachments,
+    }
+    if draft_id is not None:
+        fields["draft_id"] = draft_id
+    return orjson.dumps(fields)
+
+
+def summary_json(ids: Ids, record: MessageRecord) -> bytes:
+    """A message's whole summary. Ids need no escaping."""
+    state = record.state
+    tags = ",".join([f'"{ids.collection(tag)}"' for tag in state.tags]) if state.tags else ""
+    changing = (
+        f'{{"id":"{ids.message(record.number)}","thread_id":"{ids.thread(state.thread)}",'
+        f'"folder":"{ids.collection(state.folder)}","tags":[{tags}],'
+        f'"seen":{_BOOLEAN[state.seen]},"starred":{_BOOLEAN[state.starred]},'
+        f'"answered":{_BOOLEAN[state.answered]},'
+        f"{_delivery_field(state.delivery) if state.delivery else ''}"
+    ).encode()
+    return changing[:-1] + b"}" if record.summary == NO_SUMMARY else changing + record.summary[1:]
+
+
+def _delivery_field(delivery: Delivery) -> str:
+    fields = {
+        "status": delivery.unsent[0].status if delivery.unsent else "sent",
+        "recipients": delivery.recipients,
+        "sent": delivery.sent,
+        "unsent": [msgspec.structs.asdict(one) for one in delivery.unsent],
+    }
+    return f'"delivery":{orjson.dumps(fields).decode()},'
+
+
+def conversation(ids: Ids, thread: Thread, newest: MessageRecord) -> dict[str, Any]:
+    """A thread's row in a list where `newest` is its newest message."""
+    members = _counted(thread, newest.state.folder)
+    senders = {m.sender[1].lower(): m.sender for m in members if m.sender}
+    return {
+        "id": ids.thread(thread.number),
+        "subject": thread.subject,
+        "participants": [{"name": name, "email": email} for name, email in senders.values()],
+        "count": len(members),
+        "unread": sum([not m.seen for m in members]),
+        "starred": any(m.starred for m in members),
+        "has_attachments": any(m.has_attachments for m in members),
+        "folders": [ids.collection(c) for c in sorted({m.folder for m in members})],
+        "tags": [ids.collection(c) for c in sorted({tag for m in members for tag in m.tags})],
+        "received_at": rfc3339(newest.fixed.received_at),
+        "preview": summary_of(newest.summary).preview,
+    }
+
+
+def _counted(thread: Thread, folder: int) -> list[Member]:
+    if folder in HIDDEN:
+        return [member for member in thread.members if member.folder == folder]
+    return [member for member in thread.members if member.folder not in HIDDEN]

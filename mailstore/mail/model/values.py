@@ -1,0 +1,207 @@
+"""The values that a mailbox is made of.
+
+Those marked `array_like` are stored as MessagePack arrays: a field may be added at the end, with
+a default, and nothing else about them may change. Times are whole seconds since 1970.
+"""
+
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+# Collections that every account has. Those that people make are numbered from FIRST_OWN.
+INBOX, SENT, DRAFTS, ARCHIVE, SPAM, TRASH, ALL, STARRED = range(1, 9)
+FIRST_OWN = 16
+NO_PARENT = 0
+HIDDEN = (SPAM, TRASH)  # mail in these shows in no other collection
+
+# The sets in `members` that are not a collection's.
+UNREAD = 0
+MERGED = -1  # of threads, not messages: those that were merged into another
+
+MAX_MESSAGE_BYTES = 50 << 20
+MAX_COLLECTIONS = 10_000
+MAX_TAGS = 100
+
+
+class AccountState(NamedTuple):
+    """A moment in an account's history."""
+
+    epoch: str
+    seq: int
+
+    def __str__(self) -> str:
+        return f"{self.epoch}-{self.seq}"
+
+
+class Head(Struct, frozen=True, kw_only=True):
+    """The last commit of an account, and the counters that commits keep."""
+
+    seq: int = 0
+    stamp: int = 0
+    operation: bytes = b"none"
+    epoch: str
+    rulers_seq: int = 0
+    next_message: int = 1
+    next_collection: int = FIRST_OWN
+    collections: int = 0  # how many of their own people have
+    usage: int = 0  # bytes of raw mail, spam and trash included
+    removed: bool = False
+
+    @property
+    def state(self) -> AccountState:
+        return AccountState(self.epoch, self.seq)
+
+
+class BodyRef(Struct, frozen=True, array_like=True, gc=False):
+    """Where a body is."""
+
+    pack: str
+    part: int
+    chunks: int
+
+
+class FixedFields(Struct, frozen=True, array_like=True, gc=False):
+    """What never changes about a message. The three texts are folded for sorting."""
+
+    received_at: int
+    size: int
+    sender: bytes
+    recipient: bytes
+    subject: bytes
+    body: BodyRef
+    fingerprint: bytes | None = None  # of imported mail
+
+
+DeliveryStatus = Literal["sent", "pending", "delayed", "held", "cancelled", "failed"]
+
+
+class Unsent(Struct, frozen=True, array_like=True, gc=False):
+    """A recipient that a sent message has not gone out to."""
+
+    email: str
+    status: DeliveryStatus
+    detail: str | None = None
+
+
+class Delivery(Struct, frozen=True, array_like=True, gc=False):
+    """How far a message that was sent from here has got."""
+
+    recipients: int
+    sent: int
+    unsent: tuple[Unsent, ...] = ()  # the worst first, and only the first few
+
+
+class ImportedMarks(Struct, frozen=True, array_like=True, gc=False):
+    """The marks that imports have given a message, so that none gives the same one again."""
+
+    tags: tuple[int, ...] = ()
+    seen: bool = False
+    starred: bool = False
+    answered: bool = False
+
+
+class MessageState(Struct, frozen=True, array_like=True, gc=False):
+    """Where a message is, and how it is marked."""
+
+    folder: int = INBOX
+    tags: tuple[int, ...] = ()  # ascending
+    seen: bool = False
+    starred: bool = False
+    answered: bool = False
+    thread: int = 0
+    entered_seq: int = 0  # the commit that put it in its folder, and when
+    entered_at: int = 0
+    previous_folder: int = INBOX  # where `restore` takes it
+    was_moved: bool = False  # out of the folder that it was added to
+    delivery: Delivery | None = None
+    imported: ImportedMarks | None = None
+
+
+class MessageRecord(Struct, frozen=True, gc=False, rename={"fixed": "traits", "state": "filing"}):
+    """A row of `headers`. The result of a repeatable write stores it under the columns' names."""
+
+    number: int
+    summary: bytes  # the fixed part of its list row, as a JSON object
+    fixed: FixedFields
+    state: MessageState
+
+
+class Member(Struct, frozen=True, array_like=True, gc=False, order=True):
+    """What a conversation row needs of one message. Members sort oldest first."""
+
+    received_at: int
+    number: int
+    folder: int
+    tags: tuple[int, ...]
+    seen: bool
+    starred: bool
+    has_attachments: bool
+    sender: tuple[str | None, str] | None
+
+
+class Thread(Struct, frozen=True, array_like=True, gc=False):
+    """Numbered after the message that began it. Once merged, it is only `merged_into`."""
+
+    number: int
+    subject: str = ""
+    members: tuple[Member, ...] = ()
+    links: tuple[int, ...] = ()  # exactly the rows of `thread_links` that name it
+    absorbed: tuple[int, ...] = ()  # exactly the threads that are `merged_into` it
+    merged_into: int | None = None
+
+
+class Kind(StrEnum):
+    FOLDER = "folder"
+    TAG = "tag"
+    SMART = "smart"
+
+
+class Counts(NamedTuple):
+    total: int = 0
+    unread: int = 0
+    threads: int = 0
+    unread_threads: int = 0
+    size: int = 0
+
+
+class Collection(Struct, frozen=True):
+    number: int
+    kind: Kind
+    name: str
+    parent: int = NO_PARENT
+    deleted: bool = False  # gone for its owner, while a task takes the mail out of it
+    counts: Counts = Counts()
+
+
+BUILT_IN = {
+    collection.number: collection
+    for collection in (
+        Collection(INBOX, Kind.FOLDER, "Inbox"),
+        Collection(SENT, Kind.FOLDER, "Sent"),
+        Collection(DRAFTS, Kind.FOLDER, "Drafts"),
+        Collection(ARCHIVE, Kind.FOLDER, "Archive"),
+        Collection(SPAM, Kind.FOLDER, "Spam"),
+        Collection(TRASH, Kind.FOLDER, "Trash"),
+        Collection(ALL, Kind.SMART, "All"),
+        Collection(STARRED, Kind.SMART, "Starred"),
+    )
+}
+
+
+class Delta(Struct, frozen=True, array_like=True):
+    created: tuple[int, ...] = ()
+    updated: tuple[int, ...] = ()
+    destroyed: tuple[int, ...] = ()
+
+
+class ChangeSet(Struct, frozen=True, array_like=True):
+    """What a commit, or a run of commits, did."""
+
+    messages: Delta = Delta()
+    threads: Delta = Delta()
+    collections: Delta = Delta()
+    delivered: tuple[int, ...] = ()
+    earlier_states: tuple[
+        tuple[int, MessageState], ...
+    ] = ()  # of one commit: updated messages as they were

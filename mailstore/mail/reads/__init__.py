@@ -1,0 +1,1 @@
+"""Lists, pages and changes, each read at one state of the account."""

@@ -1,0 +1,45 @@
+"""The mailbox's values as rows of its tables, and back."""
+
+from msgspec import msgpack
+
+from mailstore.engines.port import Row
+from mailstore.mail.model.values import (
+    Collection,
+    Counts,
+    FixedFields,
+    Kind,
+    MessageRecord,
+    MessageState,
+    Thread,
+)
+
+_fixed = msgpack.Decoder(FixedFields).decode
+_state = msgpack.Decoder(MessageState).decode
+_thread = msgpack.Decoder(Thread).decode
+pack = msgpack.Encoder().encode
+
+
+def record_of(row: Row) -> MessageRecord:
+    number, summary, fixed, state = row
+    return MessageRecord(number, summary, _fixed(fixed), _state(state))
+
+
+def record_row(record: MessageRecord) -> Row:
+    return (record.number, record.summary, pack(record.fixed), pack(record.state))
+
+
+def thread_of(row: Row) -> Thread:
+    return _thread(row[1])
+
+
+def thread_row(thread: Thread) -> Row:
+    return (thread.number, pack(thread))
+
+
+def collection_of(row: Row) -> Collection:
+    number, kind, name, parent, deleted, *counts = row
+    return Collection(number, Kind(kind), name, parent, deleted, Counts(*counts))
+
+
+def collection_row(c: Collection) -> Row:
+    return (c.number, c.kind.value, c.name, c.parent, c.deleted, *c.counts)

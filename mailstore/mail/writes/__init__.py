@@ -1,0 +1,1 @@
+"""What can be done to messages and collections, as operations on a plan."""

@@ -1,0 +1,112 @@
+"""Folders and tags, as operations on a plan. Messages name them by number, never by name."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from mailstore.engines.port import DeleteRange
+from mailstore.errors import Conflict, InvalidRequest, TooLarge
+from mailstore.mail.commit.plan import Plan
+from mailstore.mail.model.orders import Order, view_of
+from mailstore.mail.model.rulers import Ruler
+from mailstore.mail.model.values import BUILT_IN, MAX_COLLECTIONS, NO_PARENT, Collection, Kind
+from mailstore.mail.storage.catalog import (
+    all_collections,
+    find_named,
+    name_key,
+    require_kind,
+)
+from mailstore.schema.tables.mail import COLLECTION_INDEX, COLLECTION_NAMES, RULERS
+
+MAX_NAME = 255
+
+
+async def create(plan: Plan, kind: Kind, name: str, parent: int = NO_PARENT) -> Collection:
+    head = plan.head
+    if head.collections >= MAX_COLLECTIONS:
+        raise TooLarge(f"An account may have at most {MAX_COLLECTIONS:,} folders and tags.")
+    collection = Collection(head.next_collection, kind, name, parent)
+    await place(plan, collection)
+    plan.head = replace(
+        head, next_collection=head.next_collection + 1, collections=head.collections + 1
+    )
+    return collection
+
+
+async def ensure(plan: Plan, kind: Kind, path: Sequence[str], parent: int = NO_PARENT) -> int:
+    """The collection at the end of a path of names, made if it is missing."""
+    for name in path:
+        found = await find_named(plan, kind, name, parent)
+        parent = found or (await create(plan, kind, name, parent)).number
+    return parent
+
+
+async def update(plan: Plan, number: int, *, name: str | None, parent: int | None) -> Collection:
+    """Renames or re-parents. A bulk operation."""
+    old = await plan.collection(number)
+    new = replace(
+        old,
+        name=old.name if name is None else name,
+        parent=old.parent if parent is None else parent,
+    )
+    if new == old:
+        return old
+    if number in BUILT_IN:
+        raise Conflict(f"{old.name} is built in, and keeps its name and place.")
+    if new.parent not in (old.parent, NO_PARENT):
+        parents = {
+            collection.number: collection.parent for collection in await all_collections(plan)
+        }
+        ancestor = new.parent
+        while ancestor not in (NO_PARENT, number):
+            ancestor = parents.get(ancestor, NO_PARENT)
+        if ancestor == number:
+            raise Conflict(f"A {old.kind} cannot be put inside itself.")
+    plan.delete(COLLECTION_NAMES, name_key(old.kind, old.name, old.parent))
+    await place(plan, new)
+    return new
+
+
+async def retire(plan: Plan, number: int) -> Collection:
+    """Deletes a collection as far as its owner can tell. A bulk operation.
+
+    It takes no more mail, and stays until it has been emptied and can be erased.
+    """
+    collection = await plan.collection(number)
+    if number in BUILT_IN:
+        raise Conflict(f"{collection.name} is built in, and cannot be deleted.")
+    if await plan.engine.slice(
+        COLLECTION_NAMES, plan.account, (number,), limit=1, level=plan.level
+    ):
+        raise Conflict(f"That {collection.kind} has others inside it. Delete or move those first.")
+    plan.delete(COLLECTION_NAMES, name_key(collection.kind, collection.name, collection.parent))
+    plan.set_collection(number, replace(collection, deleted=True))
+    plan.head = replace(plan.head, collections=plan.head.collections - 1)
+    return collection
+
+
+async def erase(plan: Plan, number: int) -> None:
+    """Removes what is left of a retired collection that no message names. A bulk operation."""
+    if not await plan.collections([number]):
+        return
+    plan.set_collection(number, None)
+    views = [view_of(number, order) for order in Order]
+    for table in (COLLECTION_INDEX, RULERS):
+        plan.write(DeleteRange(table, (), views[0], views[-1] + 1))
+    for view in views:
+        plan.set_ruler(view, Ruler([]))
+
+
+async def place(plan: Plan, collection: Collection) -> None:
+    """Stores a collection under its name, if that is a good one and free."""
+    kind, name, parent = collection.kind, collection.name, collection.parent
+    if len(name) > MAX_NAME:
+        raise InvalidRequest(f"A name may have at most {MAX_NAME} characters.")
+    if not name.strip() or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
+        raise InvalidRequest("A name cannot be blank, or hold control characters.")
+    await require_kind(plan, kind, [] if parent == NO_PARENT else [parent])
+    if await find_named(plan, kind, name, parent):
+        raise Conflict(f"There is already a {kind} named {name!r} there.")
+    plan.put(COLLECTION_NAMES, (*name_key(kind, name, parent), collection.number))
+    plan.set_collection(collection.number, collection)

@@ -1,0 +1,132 @@
+"""New mail from its body to its commit: one message at a time, or an import's many."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from hashlib import blake2b
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from mailstore.errors import MailstoreError, OutcomeUnknown, OverQuota
+from mailstore.mail.commit.committer import committer_of
+from mailstore.mail.commit.plan import Plan
+from mailstore.mail.commit.preloading import preload
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.idempotency_keys import IdempotencyKey
+from mailstore.mail.model.preparing import PreparedMessage
+from mailstore.mail.model.values import BodyRef, Head, ImportedMarks, MessageRecord, MessageState
+from mailstore.mail.storage import bodies
+from mailstore.mail.storage.redo import PlanTooLarge
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.mail.writes import messages
+from mailstore.mail.writes.messages import Stored
+from mailstore.schema.tables.mail import FINGERPRINTS
+
+T = TypeVar("T")
+
+IMPORT_BATCH = 400  # messages in twelve views that fit one commit, with room for their rulers
+
+
+async def commit_new_message(
+    store: AccountStore,
+    prepared: PreparedMessage,
+    operation: Callable[[Plan, BodyRef], Awaitable[T]],
+    *,
+    once: IdempotencyKey | None = None,
+) -> tuple[T, Head]:
+    """Stores a body, and commits an operation that adds its message.
+
+    If the operation is refused, or is a repeat, the body is discarded.
+    """
+    pack, body = await committer_of(store.worker).packs.place(store, prepared)
+    last_plan = None
+
+    async def run(plan: Plan) -> T:
+        nonlocal last_plan
+        last_plan = plan
+        await pack.written()
+        return await operation(plan, body)
+
+    async def discard() -> None:
+        await pack.written()
+        await bodies.discard(store, [body])
+
+    try:
+        result = await commit(store, run, once=once, links=prepared.links, begin=pack.close)
+    except MailstoreError as error:
+        if not isinstance(error, OutcomeUnknown):
+            store.worker.spawn(discard())
+        raise
+    finally:
+        pack.close()
+    if last_plan is None or not last_plan.is_committed:
+        store.worker.spawn(discard())
+    return result
+
+
+def fingerprint_of(prepared: PreparedMessage, folder: int) -> bytes:
+    return blake2b(prepared.digest + folder.to_bytes(4), digest_size=16).digest()
+
+
+def marks_of(wanted: MessageState) -> ImportedMarks:
+    return ImportedMarks(wanted.tags, wanted.seen, wanted.starred, wanted.answered)
+
+
+async def store_unimported(
+    store: AccountStore, found: Sequence[tuple[PreparedMessage, MessageState]]
+) -> list[Stored]:
+    """Writes the bodies of those messages that no import has brought to their folder yet.
+
+    This needs no commit, so it can run beside the commit of the batch before.
+    """
+    fresh: dict[bytes, tuple[PreparedMessage, MessageState]] = {}
+    for prepared, wanted in found:
+        fresh.setdefault(fingerprint_of(prepared, wanted.folder), (prepared, wanted))
+    keys = [(fingerprint,) for fingerprint in fresh]
+    known = await store.engine.get_many(FINGERPRINTS, store.account, keys, level=store.level)
+    for fingerprint, _ in known:
+        del fresh[fingerprint]
+    locations = await bodies.save(store, [prepared for prepared, _ in fresh.values()])
+    return [
+        Stored(prepared, body, replace(wanted, imported=marks_of(wanted)), fingerprint)
+        for (fingerprint, (prepared, wanted)), body in zip(fresh.items(), locations, strict=True)
+    ]
+
+
+async def import_stored(store: AccountStore, batch: Sequence[Stored]) -> list[MessageRecord | None]:
+    """Commits imported mail, and gives None for each message that was there after all.
+
+    Past the quota, what fits is kept and the rest is refused.
+    """
+    if not batch:
+        return []
+    try:
+        added, _ = await commit(store, partial(_import, batch, store.quota), bulk=True)
+    except (PlanTooLarge, OverQuota):
+        if len(batch) == 1:
+            await bodies.discard(store, [batch[0].body])
+            raise
+        half = len(batch) // 2
+        try:
+            first = await import_stored(store, batch[:half])
+        except OverQuota:
+            await bodies.discard(store, [new.body for new in batch[half:]])
+            raise
+        return first + await import_stored(store, batch[half:])
+    unused = [new.body for new, record in zip(batch, added, strict=True) if record is None]
+    await bodies.discard(store, unused)
+    return added
+
+
+async def _import(
+    batch: Sequence[Stored], quota: int | None, plan: Plan
+) -> list[MessageRecord | None]:
+    known, _ = await asyncio.gather(
+        plan.rows(FINGERPRINTS, [(new.fingerprint,) for new in batch if new.fingerprint]),
+        preload(plan, links=[link for new in batch for link in new.prepared.links]),
+    )
+    return [
+        None if (new.fingerprint,) in known else await messages.add(plan, new, quota=quota)
+        for new in batch
+    ]

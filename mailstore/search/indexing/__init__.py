@@ -1,0 +1,1 @@
+"""Building the index, keeping it up to date, and checking it."""

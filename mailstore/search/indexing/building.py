@@ -1,0 +1,97 @@
+"""Makes a run: from entries, or by merging other runs."""
+
+import asyncio
+from bisect import bisect_left
+from collections.abc import AsyncIterator, Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.search.storage import blocks, columns, postings, runs
+from mailstore.search.storage.blocks import END, BlockSpan
+from mailstore.search.storage.columns import Column
+from mailstore.search.storage.entries import IndexEntry
+from mailstore.search.storage.postings import Postings
+from mailstore.search.storage.runs import Run, RunGone
+
+_WINDOW_BLOCKS = 48
+
+Encoded = list[tuple[bytes, bytes, bytes]]
+
+
+async def build(store: AccountStore, entries: Sequence[IndexEntry], first: int, end: int) -> Run:
+    def encode() -> tuple[Encoded, dict[str, bytes]]:
+        inverted = postings.invert((entry.number - first, entry.tokens) for entry in entries)
+        made = {name: Column.of(name, entries, first, end).encode() for name in columns.NAMES}
+        return list(blocks.encode(inverted, END)), made
+
+    encoded, made = await asyncio.to_thread(encode)
+    writer = runs.Writer(store)
+    await writer.add_blocks(encoded)
+    for name, data in made.items():
+        await writer.add_column(name, data)
+    weight = sum(len(entry.tokens) for entry in entries)
+    return await writer.finish(first=first, end=end, messages=len(entries), weight=weight)
+
+
+async def merge(store: AccountStore, sources: Sequence[Run], live: NDArray[np.bool_]) -> Run:
+    """One run for neighbouring `sources`, without the slots that are not `live`."""
+
+    def encode(parts: list[Postings], last_key: bytes) -> Encoded:
+        return list(blocks.encode(postings.combine(parts, live), last_key))
+
+    def join(parts: list[bytes]) -> bytes:
+        return Column.join([Column.decode(part) for part in parts]).keeping(live).encode()
+
+    writer = runs.Writer(store)
+    async for last_key, parts in windows(store, sources):
+        await writer.add_blocks(await asyncio.to_thread(encode, parts, last_key))
+    for name in columns.NAMES:
+        stored = await asyncio.gather(*(runs.read_column(store, run, name) for run in sources))
+        await writer.add_column(name, await asyncio.to_thread(join, stored))
+    return await writer.finish(
+        first=sources[0].first,
+        end=sources[-1].end,
+        messages=int(live.sum()),
+        weight=sum(run.weight for run in sources),
+    )
+
+
+async def windows(
+    store: AccountStore, sources: Sequence[Run]
+) -> AsyncIterator[tuple[bytes, list[Postings]]]:
+    """All postings, a range of words at a time, so that no run is ever in memory whole.
+
+    Each range comes with its last word. Slots count from the first of the runs.
+    """
+    keys = await asyncio.gather(*(runs.read_keys(store, run) for run in sources))
+    cuts = sorted(chain.from_iterable(keys))[_WINDOW_BLOCKS::_WINDOW_BLOCKS]
+    start = b""
+    for last in dict.fromkeys([*cuts, END]):
+        reads = (
+            _window(store, run, own[bisect_left(own, start) : bisect_left(own, last) + 1])
+            for run, own in zip(sources, keys, strict=True)
+        )
+        stored = await asyncio.gather(*reads)
+        yield last, await asyncio.to_thread(_decode, sources, stored, start, blocks.past(last))
+        start = blocks.past(last)
+
+
+async def _window(store: AccountStore, run: Run, keys: list[bytes]) -> list[tuple[bytes, bytes]]:
+    found = await runs.read_blocks(store, run, keys[0], len(keys))
+    positions = await runs.read_positions(store, run, keys)
+    if [key for key, _ in found] != keys:
+        raise RunGone(run)
+    return [(block, data) for (_, block), data in zip(found, positions, strict=True)]
+
+
+def _decode(
+    sources: Sequence[Run], stored: list[list[tuple[bytes, bytes]]], start: bytes, end: bytes
+) -> list[Postings]:
+    return [
+        BlockSpan.decode(block, start, end).postings(positions, run.first - sources[0].first)
+        for run, pairs in zip(sources, stored, strict=True)
+        for block, positions in pairs
+    ]

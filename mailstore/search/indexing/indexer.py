@@ -1,0 +1,104 @@
+"""A server's indexing, in the background: no commit waits for it, and none depends on it."""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Any
+
+from mailstore.errors import NotFound, StoreError
+from mailstore.mail.model.values import ChangeSet, Head
+from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.search.indexing.upkeep import Sizes, Upkeep
+from mailstore.search.storage import runs
+from mailstore.search.storage.runs import Run
+
+log = logging.getLogger(__name__)
+
+_RUNS_IN_MEMORY = 2
+
+
+class Indexer:
+    """`hear` belongs in the worker's listeners, and `periodic job` in the hourly sweep."""
+
+    def __init__(
+        self,
+        worker: Worker,
+        sizes: Sizes | None = None,
+        *,
+        delay: float = 0.5,  # so that one pass serves a burst of mail
+        grace: float = 30,  # for queries that are still reading a replaced run
+        patience: float = 25,  # of a query that finds much mail not yet indexed
+    ) -> None:
+        self.sizes = sizes or Sizes()
+        self.patience = patience
+        self._worker = worker
+        self.delay = delay
+        self.grace = grace
+        self._turn = asyncio.Semaphore(_RUNS_IN_MEMORY)
+        self._closing = asyncio.Event()
+        self._waiting: dict[str, asyncio.Task[None]] = {}
+        self._running: dict[str, asyncio.Task[None]] = {}
+        self._erasing: set[asyncio.Task[None]] = set()
+
+    def hear(self, account: str, head: Head, change: ChangeSet) -> None:
+        if (change.messages.created or change.messages.destroyed) and not self._closing.is_set():
+            self.wake(account)
+
+    def wake(self, account: str) -> asyncio.Task[None]:
+        """A pass over the account that has not yet begun, and so will see all that it has now."""
+        if account not in self._waiting:
+            self._waiting[account] = asyncio.create_task(self._pass(account))
+        return self._waiting[account]
+
+    async def periodic_job(self, account: str) -> None:
+        """Indexes whatever mail was missed, and deletes what the index should no longer hold."""
+        await asyncio.wait([self.wake(account)])
+        upkeep = self._upkeep(account)
+        with suppress(NotFound):
+            await upkeep.drop_dead()
+            await upkeep.sweep()
+
+    async def retire(self, store: AccountStore, replaced: list[Run]) -> None:
+        async def erase() -> None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._closing.wait(), self.grace)
+            await runs.erase(store, replaced)
+
+        if replaced:
+            task = asyncio.create_task(_logged(erase()))
+            self._erasing.add(task)
+            task.add_done_callback(self._erasing.discard)
+
+    async def close(self) -> None:
+        """Gives up on indexing, which any worker will take up again."""
+        self._closing.set()
+        passes = [*self._waiting.values(), *self._running.values()]
+        for task in passes:
+            task.cancel()
+        await asyncio.gather(*passes, return_exceptions=True)
+        await asyncio.gather(*self._erasing)
+
+    async def _pass(self, account: str) -> None:
+        await asyncio.sleep(self.delay)
+        if earlier := self._running.get(account):
+            await asyncio.wait([earlier])
+        self._running[account] = self._waiting.pop(account)
+        try:
+            await _logged(self._upkeep(account).catch_up({}))
+        finally:
+            del self._running[account]
+
+    def _upkeep(self, account: str) -> Upkeep:
+        return Upkeep(AccountStore(self._worker, account), self.sizes, self.retire, self._turn)
+
+
+async def _logged(work: Coroutine[Any, Any, None]) -> None:
+    try:
+        await work
+    except NotFound:
+        pass  # the account was removed
+    except StoreError as error:
+        log.warning("Indexing was cut short: %s", error)
+    except Exception:
+        log.exception("Indexing failed")

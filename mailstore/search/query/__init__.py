@@ -1,0 +1,1 @@
+"""Reading a query, and answering it from the index."""

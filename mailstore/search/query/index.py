@@ -1,0 +1,109 @@
+"""An account's index as one query sees it: runs and tail together, complete up to its head."""
+
+import asyncio
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pyroaring import BitMap
+
+from mailstore.errors import Unavailable
+from mailstore.mail.storage.snapshot import Snapshot
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.search.indexing.indexer import Indexer
+from mailstore.search.query import lookup
+from mailstore.search.storage import columns, manifest, runs, tail
+from mailstore.search.storage.columns import Column
+from mailstore.search.storage.entries import IndexEntry
+from mailstore.search.storage.packing import Integers
+from mailstore.search.storage.runs import Run
+from mailstore.search.text.syntax import Phrase
+
+_RETRY_SECONDS = 5
+_ON_THE_LOOP_BYTES = 256 << 10
+
+
+@dataclass(frozen=True, slots=True)
+class Index:
+    store: AccountStore
+    runs: Sequence[Run]
+    tail: Sequence[IndexEntry]
+    tail_numbers: range
+
+    async def find(self, phrase: Phrase) -> tuple[BitMap, bool]:
+        """The messages that have it, destroyed ones too, and whether a prefix was cut short."""
+        found = await asyncio.gather(*(lookup.find(self.store, run, phrase) for run in self.runs))
+        if sum(len(entry.tokens) for entry in self.tail) > _ON_THE_LOOP_BYTES:
+            newest = await asyncio.to_thread(tail.find, self.tail, phrase)
+        else:
+            newest = tail.find(self.tail, phrase)
+        numbers = BitMap.union(BitMap(newest), *(to_bitmap(numbers) for numbers, _ in found))
+        return numbers, any(cut_short for _, cut_short in found)
+
+    async def column(self, name: str, numbers: Integers) -> Column:
+        """The values of ascending `numbers`. Only the runs that hold some of them are read."""
+        first, end = self.tail_numbers.start, self.tail_numbers.stop
+        *shares, newest = np.split(numbers, np.searchsorted(numbers, [r.end for r in self.runs]))
+        wanted = [(run, share) for run, share in zip(self.runs, shares, strict=True) if len(share)]
+        stored = await asyncio.gather(*(self._column(run, name) for run, _ in wanted))
+
+        def join() -> Column:
+            parts = [
+                column.take(share - run.first)
+                for column, (run, share) in zip(stored, wanted, strict=True)
+            ]
+            if len(newest):
+                parts.append(Column.of(name, self.tail, first, end).take(newest - first))
+            return Column.join(parts)
+
+        return await asyncio.to_thread(join) if name in columns.TEXTS else join()
+
+    async def _column(self, run: Run, name: str) -> Column:
+        cache, key = self.store.worker.cache, ("column", run.id, name)
+        column: Column | None = cache.get(key)
+        if column is None:
+            column = Column.decode(await runs.read_column(self.store, run, name))
+            cache.put(key, column, 500 + column.memory)
+        return column
+
+
+async def open_index(indexer: Indexer, snapshot: Snapshot) -> Index:
+    """Search is never behind: mail not yet indexed is read here, or waited for if it is much."""
+    store, end = snapshot.store, snapshot.head.next_message
+    current = await manifest.load(store)
+    most = indexer.sizes.steps[1]
+    if end - current.covered > most:
+        await asyncio.wait([indexer.wake(store.account)], timeout=indexer.patience)
+        current = await manifest.load(store)
+    if end - current.covered > most:
+        raise Unavailable(
+            f"The search index is being built, and has reached message {current.covered:,} of "
+            f"{end - 1:,}. Try again shortly.",
+            _RETRY_SECONDS,
+        )
+    numbers = range(current.covered, max(end, current.covered))
+    return Index(store, current.runs, await _tail(indexer, snapshot, numbers), numbers)
+
+
+def to_bitmap(numbers: Integers) -> BitMap:
+    return BitMap(array("I", numbers.astype(np.uint32).tobytes()), optimize=False)
+
+
+def to_array(numbers: BitMap) -> Integers:
+    return np.frombuffer(numbers.to_array(), np.uint32).astype(np.int64)
+
+
+async def _tail(indexer: Indexer, snapshot: Snapshot, numbers: range) -> list[IndexEntry]:
+    store, cache = snapshot.store, snapshot.store.worker.cache
+    key = ("tail", store.account, snapshot.head.epoch, numbers.start)
+    # Entries never change, so those from an earlier query only need adding to.
+    reached, entries = cache.get(key) or (max(numbers.start, 1), [])
+    if further := range(reached, numbers.stop):
+        stored = await tail.load(store, further)
+        added = [entry async for entry in tail.complete(store, further, stored)]
+        if len(added) > len(stored):
+            indexer.wake(store.account)
+        entries = entries + added
+        cache.put(key, (further.stop, entries), sum(500 + len(e.tokens) for e in entries) + 200)
+    return [entry for entry in entries if entry.number < numbers.stop]

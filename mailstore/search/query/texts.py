@@ -1,0 +1,58 @@
+"""Fetches the texts of one page's messages, and cuts their snippets."""
+
+import asyncio
+from collections.abc import Sequence
+
+import zstandard
+
+from mailstore.mail.model.summaries import summary_of
+from mailstore.mail.model.values import BodyRef, MessageRecord
+from mailstore.mail.storage import bodies
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.mime.parse import parse
+from mailstore.schema.tables.mail import MESSAGES
+from mailstore.search.query.snippets import Marker, Snippet
+from mailstore.search.storage.entries import batches
+from mailstore.search.text.syntax import Query
+
+
+async def snippets(
+    store: AccountStore, query: Query, records: Sequence[MessageRecord]
+) -> dict[int, Snippet]:
+    """By message number. A query with no word to look for in the text reads no body."""
+    marker = Marker(query)
+    if not marker.marks_text:
+        return {h.number: marker.snippet(summary_of(h.summary).preview) for h in records}
+
+    def cut(raws: list[bytes | None]) -> list[Snippet]:
+        return [marker.snippet(parse(raw).text if raw else "") for raw in raws]
+
+    cache = store.worker.cache
+    keys = {h.number: ("snippet", h.fixed.body, marker.key) for h in records}
+    found = {number: snippet for number, key in keys.items() if (snippet := cache.get(key))}
+
+    def keep(record: MessageRecord, snippet: Snippet) -> None:
+        found[record.number] = snippet
+        cache.put(keys[record.number], snippet, 1_000 + 100 * len(snippet.ranges))
+
+    # Text comes before attachments, so the start of a large message is nearly always enough.
+    for record in records:
+        if record.number not in found and record.fixed.body.chunks > 1:
+            start = await _start_of(store, record.fixed.body)
+            (snippet,) = await asyncio.to_thread(cut, [start])
+            if snippet.ranges:
+                keep(record, snippet)
+    for batch in batches([record for record in records if record.number not in found]):
+        raws = await bodies.load_many(store, [record.fixed.body for record in batch])
+        for record, snippet in zip(batch, await asyncio.to_thread(cut, raws), strict=True):
+            keep(record, snippet)
+    return found
+
+
+async def _start_of(store: AccountStore, body: BodyRef) -> bytes | None:
+    """The whole lines that a body's first chunk holds."""
+    row = await store.engine.get(MESSAGES, body.pack, (body.part, 0), level=store.level)
+    if row is None:
+        return None
+    start = zstandard.ZstdDecompressor().stream_reader(row[-1]).read(bodies.CHUNK_BYTES)
+    return start.rpartition(b"\n")[0]

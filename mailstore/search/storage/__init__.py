@@ -1,0 +1,1 @@
+"""How the index is laid out in the store."""

@@ -1,0 +1,82 @@
+"""What the index keeps of one message, and how that is made from the stored mail."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from mailstore.mail.model.values import MessageRecord
+from mailstore.mail.storage import bodies, rows
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.mime.parse import parse
+from mailstore.schema.tables.mail import HEADERS
+from mailstore.search.text.tokens import tokenise
+
+_BATCH_MESSAGES = 256
+_BATCH_BYTES = 8 << 20
+
+
+class IndexEntry(Struct, frozen=True, array_like=True, gc=False):
+    number: int
+    thread: int  # as it was: the thread may since have been merged into another
+    received_at: int
+    size: int
+    sender: bytes
+    recipient: bytes
+    subject: bytes
+    tokens: bytes
+
+
+def entry_of(record: MessageRecord, tokens: bytes) -> IndexEntry:
+    fixed = record.fixed
+    return IndexEntry(
+        record.number,
+        record.state.thread,
+        fixed.received_at,
+        fixed.size,
+        fixed.sender,
+        fixed.recipient,
+        fixed.subject,
+        tokens,
+    )
+
+
+async def make(store: AccountStore, numbers: Sequence[int]) -> AsyncIterator[IndexEntry]:
+    """Entries for those of the messages that exist, in order. A lost body gives no tokens."""
+    for start in range(0, len(numbers), _BATCH_MESSAGES):
+        keys = [(number,) for number in numbers[start : start + _BATCH_MESSAGES]]
+        found = await store.engine.get_many(HEADERS, store.account, keys, level=store.level)
+        for records in batches(map(rows.record_of, sorted(found))):
+            raws = await bodies.load_many(store, [record.fixed.body for record in records])
+            for entry in await asyncio.to_thread(_read, records, raws):
+                yield entry
+
+
+async def existing(store: AccountStore, numbers: Iterable[int]) -> set[int]:
+    """Numbers are never reused, so one below the head's `next_message` that is not here is gone."""
+    keys = [(number,) for number in numbers]
+    found = await store.engine.get_many(
+        HEADERS, store.account, keys, level=store.level, columns=("number",)
+    )
+    return {number for (number,) in found}
+
+
+def batches(records: Iterable[MessageRecord]) -> Iterator[list[MessageRecord]]:
+    """As many at a time as have bodies that are comfortable in memory."""
+    batch: list[MessageRecord] = []
+    size = 0
+    for record in records:
+        if batch and size + record.fixed.size > _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+        batch.append(record)
+        size += record.fixed.size
+    if batch:
+        yield batch
+
+
+def _read(records: list[MessageRecord], raws: list[bytes | None]) -> list[IndexEntry]:
+    return [
+        entry_of(record, b"" if raw is None else tokenise(parse(raw)))
+        for record, raw in zip(records, raws, strict=True)
+    ]

@@ -1,0 +1,48 @@
+"""What a server's workers are told."""
+
+from dataclasses import dataclass, field
+
+from mailstore.cache import DEFAULT_BYTES
+from mailstore.engines.port import Level
+from mailstore.service.delivery import webhook
+from mailstore.service.outgoing import outbox
+from mailstore.service.outgoing.relay import parse_relay
+from mailstore.service.outgoing.sending import SendingLimits
+from mailstore.smtp.server import check_free, parse_listener
+
+
+@dataclass(frozen=True, kw_only=True)
+class MailSettings:
+    lmtp: str | None = None
+    relay: str | None = field(default=None, repr=False)
+    max_recipients: int = SendingLimits().per_message
+    daily_recipients: int = SendingLimits().per_day
+    retry_hours: float = outbox.PATIENCE / 3600
+    webhook: str | None = field(default=None, repr=False)
+    webhook_secret: str | None = field(default=None, repr=False)
+
+    @property
+    def limits(self) -> SendingLimits:
+        return SendingLimits(self.max_recipients, self.daily_recipients)
+
+    def check(self) -> None:
+        """Refuses, before any worker starts, what would make them all fail."""
+        if self.relay:
+            parse_relay(self.relay)
+        if self.webhook:
+            webhook.parse_endpoint(self.webhook, self.webhook_secret)
+        if self.lmtp:
+            check_free(*parse_listener(self.lmtp))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    store: str = field(repr=False)
+    admin_token: str | None = field(default=None, repr=False)
+    cache_bytes: int = DEFAULT_BYTES
+    cache_url: str | None = field(default=None, repr=False)
+    read_level: Level = Level.QUORUM
+    write_level: Level = Level.QUORUM
+    is_metered: bool = False
+    trash_days: float = 30
+    mail: MailSettings = field(default_factory=MailSettings)

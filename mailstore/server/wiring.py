@@ -1,0 +1,149 @@
+"""One worker, put together: its store, its tasks and its ways in."""
+
+import asyncio
+import gc
+import os
+import sys
+from collections.abc import AsyncIterator, Coroutine, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+import msgspec
+from fastapi import FastAPI
+
+from mailstore.accounts.grants import Grants
+from mailstore.api.app import create_app
+from mailstore.cache import Cache
+from mailstore.cache.shared import Shared
+from mailstore.engines.connect import open_engine
+from mailstore.engines.metered import metered
+from mailstore.mail.commit.committer import committer_of
+from mailstore.mail.reads.watching import Watcher
+from mailstore.mail.storage import heads
+from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.search.indexing.indexer import Indexer
+from mailstore.server.settings import MailSettings, Settings
+from mailstore.service.bulk import emptying, retention, selections
+from mailstore.service.core import Service
+from mailstore.service.deferred import replaying
+from mailstore.service.delivery import webhook
+from mailstore.service.outgoing import outbox
+from mailstore.service.outgoing.backlog import Backlog
+from mailstore.service.outgoing.relay import parse_relay
+from mailstore.smtp.server import parse_listener, serving_lmtp
+from mailstore.tasks.runner import Handler, Runner
+from mailstore.tasks.sweeps import PeriodicJob
+
+# Carries the settings to worker processes. Unlike arguments, other users cannot read it.
+SETTINGS_VARIABLE = "_MAILSTORE_WORKER_SETTINGS"
+
+
+def app_from_environment() -> FastAPI:
+    settings = msgspec.json.decode(os.environ[SETTINGS_VARIABLE], type=Settings)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        engine = await open_engine(settings.store, create=False)
+        shared = Shared(settings.cache_url) if settings.cache_url else None
+        cache = Cache(settings.cache_bytes, shared)
+        worker = Worker(metered(engine) if settings.is_metered else engine, cache)
+        try:
+            async with wired(app, worker, settings):
+                _tune_interpreter()
+                yield
+        finally:
+            await worker.close()
+
+    return create_app(lifespan)
+
+
+def _tune_interpreter() -> None:
+    gc.freeze()  # or each full collection stops the loop to walk all that was imported
+    gc.set_threshold(20_000)  # more than the requests under way hold, unlike the stock 700
+    # While a thread parses or indexes mail, the loop waits this long after every system call.
+    sys.setswitchinterval(0.0002)
+
+
+def set_levels(worker: Worker, settings: Settings) -> None:
+    replicas = worker.engine.replicas
+    worker.read_level = replicas.resolve(settings.read_level, to_read=True)
+    worker.write_level = replicas.resolve(settings.write_level, to_read=False)
+
+
+@asynccontextmanager
+async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterator[None]:
+    set_levels(worker, settings)
+    handlers: dict[str, Handler] = {}
+    app.state.service = service = _service(worker, handlers, settings)
+    async with AsyncExitStack() as stack:
+        stack.push_async_callback(service.indexer.close)
+        _add_handlers(handlers, service, settings.mail, stack)
+        for work in _background_work(service):
+            await stack.enter_async_context(_in_background(work))
+        if settings.mail.lmtp:
+            lmtp = serving_lmtp(service, *parse_listener(settings.mail.lmtp))
+            await stack.enter_async_context(lmtp)
+        service.runner.start()
+        stack.push_async_callback(service.runner.stop)
+        yield
+
+
+def _service(worker: Worker, handlers: Mapping[str, Handler], settings: Settings) -> Service:
+    indexer = Indexer(worker)
+    worker.listeners.append(indexer.hear)
+    periodic_jobs: list[PeriodicJob] = [
+        partial(replaying.periodic_job, worker),
+        indexer.periodic_job,
+    ]
+    if settings.trash_days:
+        periodic_jobs.append(partial(retention.purge, worker, settings.trash_days))
+
+    async def settle(account: str) -> None:
+        await heads.current(AccountStore(worker, account))
+
+    return Service(
+        worker=worker,
+        indexer=indexer,
+        runner=Runner(worker.engine, handlers, periodic_jobs=periodic_jobs, settle=settle),
+        watcher=Watcher(worker),
+        grants=Grants(worker.engine),
+        sending_limits=settings.mail.limits,
+        trash_days=settings.trash_days,
+        admin_token=settings.admin_token,
+    )
+
+
+def _add_handlers(
+    handlers: dict[str, Handler], service: Service, settings: MailSettings, stack: AsyncExitStack
+) -> None:
+    worker = service.worker
+    handlers[selections.KIND] = partial(selections.run, worker, service.indexer)
+    handlers[emptying.KIND] = partial(emptying.run, worker)
+    relay = parse_relay(settings.relay) if settings.relay else None
+    handlers[outbox.KIND] = outbox.Outbox(worker, relay, settings.retry_hours * 3600)
+    handlers[webhook.KIND] = webhook.keep_event
+    if settings.webhook:
+        endpoint = webhook.parse_endpoint(settings.webhook, settings.webhook_secret)
+        hook = webhook.Webhook(endpoint, service.runner)
+        stack.push_async_callback(hook.close)
+        committer_of(worker).delivery_hooks.append(hook.hook)
+        handlers[webhook.KIND] = hook.post
+
+
+def _background_work(service: Service) -> Iterator[Coroutine[None, None, None]]:
+    worker = service.worker
+    yield service.watcher.poll()
+    yield replaying.watch(worker)
+    yield Backlog(worker.engine).watch()
+    if worker.cache.shared:
+        yield worker.cache.shared.run(service.watcher.hear)
+
+
+@asynccontextmanager
+async def _in_background(work: Coroutine[None, None, None]) -> AsyncIterator[None]:
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])

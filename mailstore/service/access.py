@@ -1,0 +1,41 @@
+"""What signing in gives: who acts, on which account, and with which rights."""
+
+from dataclasses import dataclass, field
+
+from mailstore.accounts.model import Account, Scope, Token
+from mailstore.errors import Forbidden
+from mailstore.mail.model.ids import Ids
+from mailstore.service.consistency import Consistency
+from mailstore.service.core import Service
+
+
+@dataclass(frozen=True, slots=True)
+class Actor:
+    """Who has signed in, and with what."""
+
+    account: Account  # as it was at most `grants.TRUST_SECONDS` ago
+    token: Token
+    secret: str = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Access:
+    service: Service
+    actor: Actor
+    account: Account  # whose mail is acted on
+    rights: frozenset[Scope]
+    consistency: Consistency
+    epoch: str  # of the account's history
+    ids: Ids
+
+    def may(self, right: Scope) -> bool:
+        return right in self.rights
+
+    def require(self, *rights: Scope) -> None:
+        for right in rights:
+            if right not in self.rights:
+                raise Forbidden(f"This needs a token with the scope '{right}'.")
+
+    def require_session(self) -> None:
+        if not self.actor.token.is_session:
+            raise Forbidden("This needs a session. Sign in with POST /v1/sessions.")

@@ -1,0 +1,1 @@
+"""One change to many messages, which may take many commits."""

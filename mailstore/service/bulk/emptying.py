@@ -1,0 +1,81 @@
+"""Deleting a collection: a folder's mail goes to trash, and a tag's loses the tag."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
+from functools import partial
+
+from msgspec.structs import replace
+from pyroaring import BitMap
+
+from mailstore.errors import StoreError
+from mailstore.mail.commit.plan import Plan
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.idempotency_keys import IdempotencyKey
+from mailstore.mail.model.values import TRASH, Head
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage.bitmaps import load_set
+from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.mail.writes import collections, filing, messages
+from mailstore.mail.writes.steps import in_steps
+from mailstore.tasks.lease import Lease
+from mailstore.tasks.rows import new_task, put_task
+from mailstore.tasks.runner import Runner
+
+KIND = "emptying"
+AT_ONCE = 1000  # a collection of up to this many messages is emptied before the answer
+
+
+async def delete_collection(
+    store: AccountStore, runner: Runner, number: int, once: IdempotencyKey | None
+) -> tuple[str | None, Head]:
+    """Gives the id of the task that goes on emptying it, unless that is done."""
+    task = new_task(KIND, number.to_bytes(4))
+
+    async def operation(plan: Plan) -> tuple[str, bool]:
+        await collections.retire(plan, number)
+        plan.write(put_task(task))
+        return task.id, len(await load_set(plan, number)) <= AT_ONCE
+
+    async with runner.causing(store.account, task):
+        (task_id, is_small), head = await commit(store, operation, once=once, bulk=True)
+        if is_small:
+            with suppress(StoreError):
+                async for _ in _empty(store, number):
+                    pass
+                return None, await _erase(store, number)
+    return task_id, head
+
+
+async def run(worker: Worker, lease: Lease) -> None:
+    store, number = AccountStore(worker, lease.account), int.from_bytes(lease.task.payload)
+    async for left in _empty(store, number):
+        total = max(lease.state.total, left)
+        await lease.save(done=total - left, total=total)
+    await _erase(store, number)
+
+
+async def _empty(store: AccountStore, number: int) -> AsyncIterator[int]:
+    """Gives how many are left, at first and after each commit. No more can come in."""
+    held: BitMap
+    held, _ = await read(store, partial(load_set, set_number=number))
+    left = len(held)
+    yield left
+    async for _, examined in in_steps(store, held, partial(_take_out, number)):
+        left -= len(examined)
+        yield left
+
+
+async def _take_out(collection: int, numbers: Sequence[int], plan: Plan) -> None:
+    states = {}
+    for number, record in (await plan.records(numbers)).items():
+        old = record.state
+        if old.folder == collection:
+            states[number] = messages.moved(plan, old, TRASH)
+        else:
+            states[number] = replace(old, tags=tuple(t for t in old.tags if t != collection))
+    await filing.refile(plan, states)
+
+
+async def _erase(store: AccountStore, number: int) -> Head:
+    _, head = await commit(store, partial(collections.erase, number=number), bulk=True)
+    return head

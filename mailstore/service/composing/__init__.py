@@ -1,0 +1,1 @@
+"""From what someone types and uploads to a message, and the drafts on the way."""

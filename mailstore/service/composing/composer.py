@@ -1,0 +1,181 @@
+"""From what someone has typed to the message that says it."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NoReturn
+
+from mailstore.accounts import directory
+from mailstore.accounts.model import Account
+from mailstore.errors import Forbidden, InvalidRequest, NotFound, TooLarge
+from mailstore.mail.model.compositions import Composition, FileRef
+from mailstore.mail.model.preparing import ON_THE_LOOP_BYTES, PreparedMessage, prepare
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES, SENT, Head, MessageRecord
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage import bodies
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.mime import forwards, replies
+from mailstore.mime.compose import compose, new_message_id
+from mailstore.mime.compose_fields import wire_address
+from mailstore.mime.message import Address, Attachment, Mail
+from mailstore.mime.parse import parse
+from mailstore.mime.unfinished import Unfinished, headers_for, unfinished_in
+from mailstore.service.composing import uploads
+from mailstore.service.composing.own_addresses import own_addresses
+
+_MAX_ATTACHED = MAX_MESSAGE_BYTES * 57 // 78  # base64 writes 57 bytes as a line of 78
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    raw: bytes
+    mail: Mail  # as read back from `raw`
+    prepared: PreparedMessage
+
+
+async def mail_of(
+    store: AccountStore, account: Account, composition: Composition, *, continues: str | None = None
+) -> Mail:
+    """`continues` is the id of an earlier version, which stands in for an original that is gone."""
+    if composition.reply_to_id and composition.forward_id:
+        raise InvalidRequest("A message takes `reply_to_id` or `forward_id`, not both.")
+    if composition.comment and not composition.forward_id:
+        raise InvalidRequest("`comment` goes with `forward_id`.")
+    base = await _with_body(await _base(store, account, composition, continues), composition)
+    addressed = composition.to is not None or composition.cc or composition.bcc
+    return replace(
+        base,
+        sender=composition.sender or base.sender,
+        to=(composition.to or ()) if addressed else base.to,
+        cc=composition.cc,
+        bcc=composition.bcc,
+        subject=base.subject if composition.subject is None else composition.subject,
+        headers=headers_for(composition.unfinished),
+        attachments=base.attachments
+        if composition.files is None
+        else await _attachments(store, composition.files),
+    )
+
+
+async def write_out(
+    store: AccountStore, account: Account, mail: Mail, *, draft_id: str | None = None
+) -> Written:
+    """Gives the message its sender, date and id, and composes it off the event loop."""
+    unfinished = unfinished_in(mail)
+    if unfinished and draft_id is None:
+        _refuse_unfinished(unfinished[0])
+    sender = mail.sender or Address(None, account.address)
+    wire_address(sender.email)
+    if not await directory.may_send_as(store.engine, account, sender.email):
+        raise Forbidden(f"{sender.email} is not this account's address or one of its aliases.")
+    now = int(time.time())
+    dated = replace(
+        mail,
+        sender=Address(sender.name or account.name or None, sender.email),
+        sent_at=now,
+        message_id=new_message_id(sender.email),
+        headers=headers_for(unfinished),
+    )
+
+    def work() -> Written:
+        raw = compose(dated)
+        written = parse(raw)
+        return Written(raw, written, prepare(raw, written, received_at=now, draft_id=draft_id))
+
+    return await asyncio.to_thread(work)
+
+
+async def load_mail(store: AccountStore, message_id: str) -> Mail:
+    _, mail, _ = await load_message(store, message_id)
+    return mail
+
+
+async def load_message(store: AccountStore, message_id: str) -> tuple[MessageRecord, Mail, Head]:
+    number = store.ids.message_number(message_id)
+    record, head = await read(store, lambda snapshot: snapshot.record(number))
+    raw = await bodies.load(store, record.fixed.body)
+    mail = parse(raw) if len(raw) <= ON_THE_LOOP_BYTES else await asyncio.to_thread(parse, raw)
+    return record, mail, head
+
+
+async def _base(
+    store: AccountStore, account: Account, composition: Composition, continues: str | None
+) -> Mail:
+    """What stands in the fields that the composition leaves out."""
+    original_id = composition.forward_id or composition.reply_to_id
+    if original_id:
+        with suppress(*([NotFound] if continues else [])):
+            return await _response(store, account, composition, original_id)
+    earlier = await load_mail(store, continues) if continues else Mail()
+    if composition.forward_id:
+        return replace(earlier, to=())
+    if composition.reply_to_id:
+        return replace(earlier, text="", html=None, attachments=())
+    return Mail(in_reply_to=earlier.in_reply_to, references=earlier.references)
+
+
+async def _response(
+    store: AccountStore, account: Account, composition: Composition, original_id: str
+) -> Mail:
+    record, original, _ = await load_message(store, original_id)
+    own = await own_addresses(store.engine, account, original)
+    in_sent = record.state.folder == SENT
+    if composition.reply_to_id:
+        return replies.reply_to(original, own, in_sent=in_sent)
+    forward = await asyncio.to_thread(forwards.forward_of, original)
+    return replace(forward, sender=replies.sender_for(original, own, in_sent=in_sent))
+
+
+async def _with_body(base: Mail, composition: Composition) -> Mail:
+    if composition.text is not None or composition.html is not None:
+        # A draft that is read and saved back has its comment in its text as well.
+        if composition.comment and composition.comment not in (composition.text or ""):
+            raise InvalidRequest("A forward takes `comment`, or `text` and `html`, not both.")
+        return replace(base, text=composition.text or "", html=composition.html or None)
+    if composition.comment is None or not composition.forward_id:
+        return base
+    commented = await asyncio.to_thread(forwards.with_comment, base, composition.comment)
+    if commented is None:
+        raise NotFound("The message that this forwards is gone.")
+    return commented
+
+
+def _refuse_unfinished(entry: Unfinished) -> NoReturn:
+    fault = "was never attached" if entry.field == "attachments" else "is not an e-mail address"
+    raise InvalidRequest(f"The message is unfinished: {entry.text[:100]!r} {fault}.")
+
+
+async def _attachments(store: AccountStore, files: tuple[FileRef, ...]) -> tuple[Attachment, ...]:
+    """Holds one source at a time, and stops as soon as the files cannot fit."""
+    found: dict[int, Attachment] = {}
+    source_id, source, size = None, Mail(), 0
+    for index, file in sorted(enumerate(files), key=lambda pair: pair[1].source_id):
+        if file.upload_id is not None:
+            upload = await uploads.find(store, file.upload_id)
+            content = await uploads.load(store, upload)
+            attachment = Attachment("", upload.name, upload.content_type, None, False, content)
+        else:
+            if file.source_id != source_id:
+                source_id, source = file.source_id, await load_mail(store, file.source_id)
+            attachment = _attachment_of(source, file.attachment_id)
+        size += len(attachment.content)
+        if size > _MAX_ATTACHED:
+            raise TooLarge(
+                f"A message may have at most {MAX_MESSAGE_BYTES >> 20} MiB, "
+                f"which leaves {_MAX_ATTACHED >> 20} MiB for its files."
+            )
+        found[index] = replace(
+            attachment,
+            name=file.name or attachment.name,
+            cid=file.cid or attachment.cid,
+            inline=bool(file.cid) or attachment.inline,
+        )
+    return tuple(found[index] for index in range(len(files)))
+
+
+def _attachment_of(mail: Mail, attachment_id: str) -> Attachment:
+    for attachment in mail.attachments:
+        if attachment.id == attachment_id:
+            return attachment
+    raise NotFound(f"There is no attachment {attachment_id[:64]!r}.")

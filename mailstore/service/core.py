@@ -1,0 +1,24 @@
+"""The parts of one worker that the operations use."""
+
+from dataclasses import dataclass, field
+
+from mailstore.accounts.grants import Grants
+from mailstore.mail.reads.watching import Watcher
+from mailstore.mail.storage.worker import Worker
+from mailstore.search.indexing.indexer import Indexer
+from mailstore.service.admission import Admission
+from mailstore.service.outgoing.sending import SendingLimits
+from mailstore.tasks.runner import Runner
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Service:
+    worker: Worker
+    indexer: Indexer
+    runner: Runner
+    watcher: Watcher
+    grants: Grants
+    admission: Admission = field(default_factory=Admission)
+    sending_limits: SendingLimits
+    trash_days: float  # 0 keeps trash and spam for ever
+    admin_token: str | None = field(repr=False)

@@ -1,0 +1,105 @@
+"""Adding, changing and destroying messages.
+
+Below a quorum, a write may be deferred. It then gives the id of a task in place of its result.
+"""
+
+from msgspec import structs
+
+from mailstore.accounts.model import Scope
+from mailstore.mail.commit.plan import Plan
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.edits import BatchOutcome, Edit, Guard, Selection
+from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving
+from mailstore.mail.model.preparing import prepare_raw
+from mailstore.mail.model.summaries import NO_SUMMARY
+from mailstore.mail.model.values import Head, MessageRecord, MessageState
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.mail.writes import messages
+from mailstore.service.access import Access
+from mailstore.service.bulk import selections
+from mailstore.service.deferred import accepting
+from mailstore.service.deferred.accepting import TaskId
+from mailstore.service.deferred.writes import DeferredBatch, DeferredChange
+from mailstore.service.operations import writing
+
+
+@writing(Scope.INSERT)
+async def add(
+    access: Access,
+    store: AccountStore,
+    raw: bytes,
+    state: MessageState,
+    *,
+    received_at: int,
+    once: IdempotencyKey | None = None,
+) -> tuple[MessageRecord, Head] | TaskId:
+    """The message's own digest completes the `request` of `once`."""
+    prepared = await prepare_raw(raw, received_at=received_at)
+    once = once and IdempotencyKey(once.key, once.request + prepared.digest, MessageRecord)
+    made = await accepting.add(store, prepared, state, once)
+    if isinstance(made, TaskId):
+        return made
+    record, head = made
+    assert record is not None
+    return record, head
+
+
+@writing(Scope.MODIFY)
+async def change(
+    access: Access, store: AccountStore, number: int, edit: Edit, once: IdempotencyKey | None = None
+) -> tuple[MessageRecord, Head] | TaskId:
+    """Without the right to read, the record has nothing of what the message says."""
+    made = await accepting.change(store, DeferredChange(number, edit), giving(MessageRecord, once))
+    if isinstance(made, TaskId) or access.may(Scope.READ):
+        return made
+    record, head = made
+    state = structs.replace(record.state, delivery=None)  # which names recipients
+    return structs.replace(record, summary=NO_SUMMARY, state=state), head
+
+
+@writing(Scope.DESTROY)
+async def destroy(
+    access: Access, store: AccountStore, number: int, once: IdempotencyKey | None = None
+) -> Head:
+    async def operation(plan: Plan) -> None:
+        await plan.record(number)
+        await messages.destroy(plan, [number])
+
+    _, head = await commit(store, operation, once=once, messages=[number])
+    return head
+
+
+@writing()
+async def change_many(
+    access: Access,
+    store: AccountStore,
+    numbers: list[int],
+    edit: Edit | None,
+    guard: Guard,
+    *,
+    of_threads: bool = False,
+    once: IdempotencyKey | None = None,
+) -> tuple[BatchOutcome, Head] | TaskId:
+    """No `edit` destroys. Of threads, it takes their messages in the guard's collection."""
+    access.require(right_to(edit))
+    batch = DeferredBatch(numbers, guard.collection if of_threads else None, edit, guard)
+    return await accepting.batch(store, batch, giving(BatchOutcome, once))
+
+
+@writing()
+async def change_selection(
+    access: Access,
+    store: AccountStore,
+    selection: Selection,
+    state: str | None,
+    once: IdempotencyKey | None = None,
+) -> tuple[TaskId, Head]:
+    """Starts a task that changes what matched at `state`, or by default matches now."""
+    access.require(right_to(selection.edit))
+    if selection.q:  # or the counts would tell what the mail says
+        access.require(Scope.READ)
+    return await selections.start(store, access.service.runner, selection, state, giving(str, once))
+
+
+def right_to(edit: Edit | None) -> Scope:
+    return Scope.DESTROY if edit is None else Scope.MODIFY

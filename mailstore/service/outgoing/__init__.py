@@ -1,0 +1,1 @@
+"""Sent mail, from the commit that accepts it to its last recipient."""

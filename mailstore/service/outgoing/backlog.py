@@ -1,0 +1,91 @@
+"""Measures the outgoing queue of the whole store, for the metrics and the log.
+
+A worker reads every account's queue once. From then on it follows the wake-ups: one is noted
+before a task is made and whenever its lease is taken, so each change has a wake-up just after it.
+"""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from mailstore.accounts import directory
+from mailstore.engines.port import Engine
+from mailstore.errors import StoreError
+from mailstore.metrics import OUTBOX_MESSAGES, OUTBOX_OLDEST_SECONDS
+from mailstore.service.outgoing import queue
+from mailstore.service.outgoing.progress import Progress
+from mailstore.tasks import wakeups
+from mailstore.tasks.runner import LONGEST_BACK_OFF
+
+log = logging.getLogger(__name__)
+
+INTERVAL = 5
+STUCK = 900  # seconds of waiting from which the log tells of the queue, and how often it does
+_UNHEARD = 2 * LONGEST_BACK_OFF  # so long without a wake-up, a message may have lost its last one
+
+
+class _Entry(NamedTuple):
+    held: bool
+    waiting_since: int
+    read_at: float
+
+
+class Backlog:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._entries: dict[tuple[str, str], _Entry] = {}
+        self._unread_accounts: list[str] | None = None
+        self._walked = int(time.time())
+        self._logged_at = 0.0
+
+    async def watch(self) -> None:
+        """Runs until it is cancelled."""
+        while True:
+            await asyncio.sleep(INTERVAL)
+            try:
+                with suppress(StoreError):  # the next turn goes on from there
+                    await self._read_accounts()
+                    await self._follow_wakeups()
+            except Exception:
+                log.exception("The outgoing queue could not be measured")
+            self._publish()
+
+    async def _read_accounts(self) -> None:
+        if self._unread_accounts is None:
+            self._unread_accounts = [one.id for one in await directory.all_accounts(self._engine)]
+        while self._unread_accounts:
+            account = self._unread_accounts[-1]
+            for progress in await queue.queued(self._engine, account):
+                self._entries[account, progress.task.id] = _entry(progress)
+            self._unread_accounts.pop()
+
+    async def _follow_wakeups(self) -> None:
+        now = int(time.time())
+        start = max(self._walked, now - wakeups.KEPT)
+        changed = {key async for key in wakeups.walk(self._engine, start, max(start, now) + 1)}
+        changed |= {key for key, one in self._entries.items() if one.read_at < now - _UNHEARD}
+        for key in changed:
+            if progress := await queue.look_up(self._engine, *key):
+                self._entries[key] = _entry(progress)
+            else:
+                self._entries.pop(key, None)
+        self._walked = now
+
+    def _publish(self) -> None:
+        now = time.time()
+        ages = [now - one.waiting_since for one in self._entries.values() if not one.held]
+        waiting, held, oldest = len(ages), len(self._entries) - len(ages), int(max([0, *ages]))
+        OUTBOX_MESSAGES.labels("waiting").set(waiting)
+        OUTBOX_MESSAGES.labels("held").set(held)
+        OUTBOX_OLDEST_SECONDS.set(oldest)
+        if (held or oldest >= STUCK) and now >= self._logged_at + STUCK:
+            self._logged_at = now
+            fields = {"waiting": waiting, "held": held, "oldest_seconds": oldest}
+            message = "Outgoing mail is not going out. See: mailstore outbox list"
+            log.warning(message, extra={"fields": fields})
+
+
+def _entry(progress: Progress) -> _Entry:
+    return _Entry(progress.checkpoint.held, progress.waiting_since, time.time())

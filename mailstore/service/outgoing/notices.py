@@ -1,0 +1,66 @@
+"""The messages that tell a sender of delayed and undelivered mail.
+
+A notice has the same bytes at every attempt to deliver it, and so is stored once.
+"""
+
+from collections.abc import Sequence
+
+from mailstore.accounts.model import Account
+from mailstore.mail.model.summaries import rfc3339
+from mailstore.mime.compose import compose
+from mailstore.mime.compose_fields import wire_address
+from mailstore.mime.message import Address, Mail
+from mailstore.service.outgoing.progress import Progress
+from mailstore.service.outgoing.relay import RecipientOutcome
+
+
+def of_failure(account: Account, progress: Progress, failed: Sequence[RecipientOutcome]) -> bytes:
+    """Names `failed` alone: other recipients may have the message, or may yet get it."""
+    title, opening = "Not delivered", "Your message could not be delivered to:"
+    if all(one.email in progress.checkpoint.cancelled for one in failed):
+        title, opening = "Cancelled", "Your message may not have been delivered to:"
+    text = f"{opening}\n\n{_listed(failed)}It will not be tried again for these addresses."
+    name = f"failed{len(progress.checkpoint.reported)}"
+    return _notice(account, progress, name, title, text, len(failed))
+
+
+def of_delay(account: Account, progress: Progress, gives_up_at: int) -> bytes:
+    outlook = (
+        "It waits until the operator releases or cancels it."
+        if progress.checkpoint.held
+        else f"You need not send it again: it will be tried until {_spelled(gives_up_at)}, "
+        "and you will be told if that fails."
+    )
+    text = f"Your message is still waiting to go out to:\n\n{_listed(progress.pending)}{outlook}"
+    name = f"delayed{progress.waiting_since}"
+    return _notice(account, progress, name, "Delayed", text, len(progress.pending))
+
+
+def _notice(
+    account: Account, progress: Progress, name: str, title: str, text: str, named: int
+) -> bytes:
+    envelope, task = progress.envelope, progress.task
+    domain = wire_address(account.address).rpartition("@")[2]
+    if named < len(envelope.recipients):
+        text += "\nThis notice is not about the message's other recipients."
+    return compose(
+        Mail(
+            sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
+            to=(Address(account.name or None, account.address),),
+            subject=f"{title}: {envelope.subject}",
+            sent_at=task.created_at,
+            message_id=f"{task.id}.{name}@{domain}",
+            in_reply_to=(envelope.message_id,),
+            references=(envelope.message_id,),
+            headers=(("Auto-Submitted", "auto-replied"),),
+            text=f"{text}\nYour copy is in Sent.\n",
+        )
+    )
+
+
+def _listed(outcomes: Sequence[RecipientOutcome]) -> str:
+    return "".join(f"{one.email}\n    {one.detail}\n\n" for one in outcomes)
+
+
+def _spelled(moment: int) -> str:
+    return rfc3339(moment)[:16].replace("T", " ") + " UTC"

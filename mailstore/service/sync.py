@@ -1,0 +1,38 @@
+"""Keeping a client in step: what has changed, and word that something has."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from mailstore.accounts.model import Scope
+from mailstore.mail.model.values import AccountState, Head
+from mailstore.mail.reads import changes
+from mailstore.mail.reads.changes import Changes
+from mailstore.mail.storage import heads
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.service.access import Access
+from mailstore.service.operations import reading, store_to_read
+from mailstore.service.sessions import still_holds
+
+_TOKEN_CHECK_SECONDS = 5
+
+
+@reading(Scope.READ)
+async def current_head(access: Access, store: AccountStore) -> Head:
+    return await heads.current(store)
+
+
+@reading(Scope.READ)
+async def changes_since(access: Access, store: AccountStore, state: str) -> Changes:
+    return await changes.since(store, state)
+
+
+async def watch(access: Access) -> AsyncGenerator[AccountState]:
+    """The account's state, now and at least whenever it moves. It ends when the access does."""
+    access.require(Scope.READ)
+    watcher = access.service.watcher
+    states = watcher.states(store_to_read(access), at_least_every=_TOKEN_CHECK_SECONDS)
+    async with aclosing(states):
+        async for state in states:
+            if not await still_holds(access):
+                return
+            yield state

@@ -1,0 +1,152 @@
+"""Writing mail: uploads, drafts, sending, and the people to write to.
+
+`versions` are those of a draft that the caller has seen. With another, the write is a conflict.
+"""
+
+import asyncio
+from contextlib import suppress
+from hashlib import blake2b
+from typing import NamedTuple
+
+from mailstore.accounts.model import Scope
+from mailstore.errors import NotFound
+from mailstore.mail.model.compositions import Composition, DraftVersion, SentMessage
+from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving
+from mailstore.mail.model.values import Head
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.mime.message import Mail
+from mailstore.service.access import Access
+from mailstore.service.composing import address_book, composer, drafts, uploads
+from mailstore.service.composing.address_book import Contact
+from mailstore.service.composing.own_addresses import own_addresses
+from mailstore.service.composing.uploads import Upload
+from mailstore.service.operations import reading, writing
+from mailstore.service.outgoing import sending
+
+
+class OpenDraft(NamedTuple):
+    saved: DraftVersion
+    mail: Mail
+    reply_to_id: str | None
+    forward_id: str | None
+
+
+@writing(Scope.SEND)
+async def upload(
+    access: Access,
+    store: AccountStore,
+    content: bytes,
+    *,
+    name: str,
+    content_type: str,
+    once: IdempotencyKey | None = None,
+) -> tuple[Upload, Head]:
+    """The content's own digest completes the `request` of `once`."""
+    if once:
+        digest = (await asyncio.to_thread(blake2b, content)).digest()
+        once = IdempotencyKey(once.key, once.request + digest, Upload)
+    return await uploads.add(store, content, name=name, content_type=content_type, once=once)
+
+
+@reading(Scope.READ)
+async def open_draft(access: Access, store: AccountStore, id: str) -> tuple[OpenDraft, Head]:
+    draft, mail, head = await drafts.load(store, id)
+    saved = drafts.describe(store, id, draft.record, mail)
+    return OpenDraft(saved, mail, draft.reply_to_id, draft.forward_id), head
+
+
+@writing(Scope.SEND)
+async def save_draft(
+    access: Access,
+    store: AccountStore,
+    composition: Composition,
+    *,
+    id: str | None = None,
+    versions: list[str] | None = None,
+    once: IdempotencyKey | None = None,
+) -> tuple[DraftVersion, Head]:
+    """Makes a draft, or replaces the one that `id` names."""
+    if id:
+        _require_for_other_mail(access, id, Scope.READ, Scope.DESTROY)
+    _require_for_sources(access, composition)
+    once = giving(DraftVersion, once)
+    return await drafts.save(
+        store, access.account, composition, draft_id=id, versions=versions, once=once
+    )
+
+
+@writing(Scope.SEND)
+async def delete_draft(
+    access: Access,
+    store: AccountStore,
+    id: str,
+    *,
+    versions: list[str] | None = None,
+    once: IdempotencyKey | None = None,
+) -> Head:
+    _require_for_other_mail(access, id, Scope.DESTROY)
+    return await drafts.delete(store, id, versions=versions, once=once)
+
+
+@writing(Scope.SEND)
+async def send(
+    access: Access,
+    store: AccountStore,
+    what: Composition | str,
+    *,
+    versions: list[str] | None = None,
+    once: IdempotencyKey | None = None,
+) -> tuple[SentMessage, Head]:
+    """Sends a composition, or the draft with that id."""
+    if isinstance(what, Composition):
+        _require_for_sources(access, what)
+    else:
+        await _require_to_send_draft(access, store, what)
+    return await sending.send(
+        store,
+        access.account,
+        what,
+        versions=versions,
+        runner=access.service.runner,
+        allowed=access.service.sending_limits,
+        once=giving(SentMessage, once),
+    )
+
+
+@reading(Scope.READ)
+async def suggest_addresses(
+    access: Access, store: AccountStore, prefix: str, limit: int
+) -> tuple[list[Contact], Head]:
+    return await address_book.suggest(store, access.account, prefix, limit)
+
+
+@reading(Scope.READ)
+async def own_addresses_in(access: Access, store: AccountStore, id: str) -> tuple[set[str], Head]:
+    _, mail, head = await composer.load_message(store, id)
+    return await own_addresses(store.engine, access.account, mail), head
+
+
+def _require_for_sources(access: Access, composition: Composition) -> None:
+    """Drawing on other mail needs `read`, or a token that may only send could send it all out."""
+    sources = [file.source_id for file in composition.files or ()]
+    if composition.reply_to_id or composition.forward_id or any(sources):
+        access.require(Scope.READ)
+
+
+def _require_for_other_mail(access: Access, draft_id: str, *rights: Scope) -> None:
+    """A draft that goes by a message's id was not begun here, and may be any mail moved to Drafts.
+
+    The id alone decides, so a refusal does not tell what is in that folder.
+    """
+    if access.ids.find_message(draft_id) is not None:
+        access.require(*rights)
+
+
+async def _require_to_send_draft(access: Access, store: AccountStore, id: str) -> None:
+    _require_for_other_mail(access, id, Scope.READ, Scope.DESTROY)
+    if not access.may(Scope.READ):
+        with suppress(NotFound):  # a repeat finds its draft gone, and is owed its first answer
+            draft, _ = await read(store, lambda snapshot: drafts.find(snapshot, id))
+            if draft.reply_to_id or draft.forward_id:
+                access.require(Scope.READ)

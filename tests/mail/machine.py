@@ -1,0 +1,463 @@
+"""Does everything that a client can to a mailbox, and holds each answer against `naive`."""
+
+import asyncio
+import functools
+from collections import Counter
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from itertools import count, cycle
+from zoneinfo import ZoneInfo
+
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+
+from tests.mail import naive
+from tests.mail.naive import TEXT_SORTS
+from tests.support.api import TINY, letter, problem_of
+
+# As written, and as sorted.
+PEOPLE = [
+    ("ann@example.org", "ann@example.org"),
+    ("Émile Zola <zola@example.org>", "emile zola"),
+    ("EMILE ZOLA <ez@example.org>", "emile zola"),
+    ("Emil <z@example.org>", "emil"),
+    ("王喆 <wang@example.org>", "王喆"),
+    ("", ""),
+]
+SUBJECTS = [("Plans", "plans"), ("Re: PLANS", "plans"), ("AW: [l] Été", "ete"), ("", "")]
+# An hour before a new year, which therefore begins on either side of them by zone.
+TIMES = [datetime(2019, 12, 31, 23, tzinfo=UTC) + timedelta(hours=h) for h in (0, 1, 2, 900, -9000)]
+TIMES.append(datetime(1969, 7, 20, tzinfo=UTC))
+PERIODS = ["2019", "2020", "2020-01", "2019-12-31", "2020-02", "1969-07", "2031"]
+NAMES = ["Work", "WORK", "Straße", "STRASSE", "a/b", "inbox", "旅行"]
+SORTS = ["date", *TEXT_SORTS, "size", "threads"]
+
+picks = st.integers(0, 255)  # stands for one of whatever there is at the time
+zones = st.sampled_from(["UTC", "Europe/Oslo", "America/New_York"])
+limits = st.integers(1, 12)
+lists = st.tuples(picks, st.sampled_from(SORTS), st.booleans())
+changes = st.fixed_dictionaries(
+    {},
+    optional={
+        "seen": st.booleans(),
+        "starred": st.booleans(),
+        "answered": st.booleans(),
+        "folder": picks | st.sampled_from(["trash", "spam", "restore"]),
+        "add_tags": st.lists(picks, min_size=1, max_size=2),
+        "remove_tags": st.lists(picks, min_size=1, max_size=2),
+    },
+)
+actions = st.one_of(changes, changes, changes, st.just({"folder": "restore"}), st.none())
+
+
+def on_the_loop(method):
+    """Hypothesis runs in a thread, and the servers on the test's event loop."""
+
+    @functools.wraps(method)
+    def run(self, *args, **kwargs):
+        return asyncio.run_coroutine_threadsafe(method(self, *args, **kwargs), self.loop).result()
+
+    return run
+
+
+def one_of(things, pick):
+    return list(things)[pick % len(things)]
+
+
+def assert_shows(items, expected):
+    """Compares the fields that the model knows, with sets in order."""
+    assert [item["id"] for item in items] == [row["id"] for row in expected]
+    for item, row in zip(items, expected, strict=True):
+        item = item | {"participants": [p["email"] for p in item.get("participants", ())]}
+        assert {f: sorted(item[f]) if isinstance(row[f], list) else item[f] for f in row} == row
+
+
+has_mail = precondition(lambda self: self.model.messages)
+
+
+class Machine(RuleBasedStateMachine):
+    def __init__(self, loop, sites, reached: Counter):
+        super().__init__()
+        self.loop, self.sites, self.reached = loop, sites, reached
+        self.model = naive.Mailbox(TINY.thread_size)
+        self.arrivals = count()
+        self.states = []  # the server's, each with the model's clock
+        self.walk = None
+        self.copy = {"messages": {}, "threads": {}, "collections": {}}
+
+    @property
+    def me(self):
+        """Each request goes to the other worker."""
+        return next(self.clients)
+
+    @initialize(rng=st.randoms(use_true_random=True))
+    @on_the_loop
+    async def begin(self, rng):
+        person = await self.sites[0].person()
+        self.clients = cycle([replace(person, http=s.client(person.token)) for s in self.sites])
+        first = await self.me.get("/v1/collections")
+        self.copy["collections"] = {item["id"]: item for item in first["items"]}
+        self.copied_at = first["state"]
+        for kind, name in (("tag", "Red"), ("tag", "Blue"), ("folder", "Old")):
+            await self._create(kind, name, None)
+        for _ in range(rng.choice([0, 20, 35])):
+            await self._add(rng)
+
+    @rule(rng=st.randoms(use_true_random=True), number=st.integers(1, 5))
+    @on_the_loop
+    async def add(self, rng, number):
+        for _ in range(number):
+            await self._add(rng)
+
+    @has_mail
+    @rule(pick=picks, action=actions)
+    @on_the_loop
+    async def change_or_destroy(self, pick, action):
+        message, change = one_of(self.model.messages, pick), self._change(action)
+        path = f"/v1/messages/{message.id}"
+        self._act([message], change)
+        if change is None:
+            await self.me.delete(path)
+            assert problem_of(await self.me.http.get(path)) == (404, "not_found")
+        else:
+            assert_shows([await self.me.patch(path, change)], [message.shown()])
+
+    @has_mail
+    @rule(chosen=st.lists(picks, max_size=25), action=actions, undo=st.booleans())
+    @on_the_loop
+    async def batch_of_ids(self, chosen, action, undo):
+        named = [one_of(self.model.messages, pick) for pick in chosen]
+        ids = [message.id for message in named]
+        await self._batch({"ids": [*ids, "nothing"]}, set(named), action, undo)
+
+    @has_mail
+    @rule(chosen=st.lists(picks, max_size=8), where=picks, action=actions, undo=st.booleans())
+    @on_the_loop
+    async def batch_of_threads(self, chosen, where, action, undo):
+        threads, collection = [one_of(self.model.threads, p) for p in chosen], self._place(where)
+        ids = [(thread.former_ids or [thread.id])[0] for thread in threads]
+        named = {message for message in self.model.listed(collection) if message.thread in threads}
+        await self._batch({"thread_ids": [*ids, "nothing"], "in": collection}, named, action, undo)
+
+    @has_mail
+    @rule(where=picks, spared=st.lists(picks, max_size=3), since=st.none() | picks, action=actions)
+    @on_the_loop
+    async def batch_of_a_selection(self, where, spared, since, action):
+        collection, change = self._place(where), self._change(action)
+        excepted = [one_of(self.model.messages, pick).id for pick in spared]
+        select, clock = {"in": collection, "except_ids": excepted}, self.model.clock
+        if since is not None:
+            select["state"], clock = one_of(self.states[::-1], since % 16)
+        named = [
+            m for m in self.model.listed(collection) if m.id not in excepted and m.entered <= clock
+        ]
+        accepted = await self.me.post("/v1/batch", {"select": select} | _doing(change))
+        task = await self.me.finished(accepted["task"])
+        assert (task["status"], task["done"], task["total"]) == ("done", len(named), len(named))
+        self._act(named, change)
+
+    @rule(kind=st.sampled_from(["folder", "tag"]), name=st.sampled_from(NAMES), parent=picks)
+    @on_the_loop
+    async def create_collection(self, kind, name, parent):
+        await self._create(kind, name, self._parent(kind, parent))
+
+    @precondition(lambda self: self._own())
+    @rule(pick=picks, name=st.none() | st.sampled_from(NAMES), parent=st.none() | picks)
+    @on_the_loop
+    async def rename_or_move_collection(self, pick, name, parent):
+        id = one_of(self._own(), pick)
+        old, change = self.model.collections[id], {"name": name} if name else {}
+        if parent is not None:
+            change["parent_id"] = self._parent(old["kind"], parent)
+        response = await self.me.http.patch(f"/v1/collections/{id}", json=change)
+        if self.model.may_place(id, **old | change):
+            old |= change
+            assert response.json() == self.model.counted(id)
+        else:
+            assert problem_of(response) == (409, "conflict")
+
+    @precondition(lambda self: self._own())
+    @rule(pick=picks)
+    @on_the_loop
+    async def delete_collection(self, pick):
+        id = one_of(self._own(), pick)
+        response = await self.me.http.delete(f"/v1/collections/{id}")
+        if any(other["parent_id"] == id for other in self.model.collections.values()):
+            assert problem_of(response) == (409, "conflict")
+        else:
+            assert response.status_code == 204
+            self.model.delete_collection(id)
+
+    @rule(which=lists, position=st.integers(-45, 45), limit=limits)
+    @on_the_loop
+    async def page_at_a_position(self, which, position, limit):
+        which, rows = self._list(which)
+        page = await self._get(which, position=position, limit=limit)
+        self._assert_page(page, rows, position + len(rows) * (position < 0), limit)
+
+    @has_mail
+    @rule(which=lists, pick=picks, offset=st.integers(-6, 6), limit=limits)
+    @on_the_loop
+    async def page_at_an_anchor(self, which, pick, offset, limit):
+        (which, rows), message = self._list(which), one_of(self.model.messages, pick)
+        id = anchor = message.id
+        if which[1] == "threads":
+            id, anchor = message.thread.id, (message.thread.former_ids or [message.thread.id])[-1]
+        path, params = _request(which, anchor=anchor, anchor_offset=offset, limit=limit)
+        response, ids = await self.me.http.get(path, params=params), [r.shown["id"] for r in rows]
+        if id in ids:
+            assert response.json()["anchor_position"] == ids.index(id)
+            self._assert_page(response.json(), rows, ids.index(id) + offset, limit)
+        else:
+            assert problem_of(response) == (404, "anchor_not_found")
+
+    @rule(which=lists, pick=picks, tz=zones, limit=limits)
+    @on_the_loop
+    async def page_at_a_seek(self, which, pick, tz, limit):
+        which, rows = self._list(which)
+        _, sort, mirrored = which
+        if sort == "size":
+            sought = one_of([0, 10_000, *(row.message.size for row in rows)], pick)
+            seek, values = str(sought), [row.message.size for row in rows]
+        elif sort in TEXT_SORTS:
+            seek, sought = one_of([("ÉM", "em"), ("emile", "emile"), ("b", "b"), ("P", "p")], pick)
+            values = [row.message.texts[sort][: len(sought)] for row in rows]
+        else:
+            seek = sought = one_of(PERIODS, pick)
+            values = [_day(row.message, tz)[: len(sought)] for row in rows]
+        ascends = (sort in TEXT_SORTS) != mirrored
+        before = sum(value < sought if ascends else value > sought for value in values)
+        self._assert_page(
+            await self._get(which, seek=seek, tz=tz, limit=limit), rows, before, limit
+        )
+
+    @rule(which=lists, tz=zones)
+    @on_the_loop
+    async def landmarks(self, which, tz):
+        which, rows = self._list(which)
+        sort, (_, params) = which[1], _request(which, tz=tz)
+        marks = (await self.me.get("/v1/landmarks", threads=sort == "threads", **params))["items"]
+        labels = [_label(row.message, sort, tz) for row in rows]
+        positions = [mark["position"] for mark in marks]
+        assert positions == sorted(set(positions))
+        assert positions[:1] == [0] * bool(rows)
+        if len(rows) <= 4 * TINY.segment_size:
+            starts = [n for n, label in enumerate(labels) if n == 0 or label != labels[n - 1]]
+            assert marks == [{"position": n, "label": labels[n]} for n in starts]
+        for mark in marks:  # one of a long list may be named after a row that has left
+            around = labels[max(mark["position"] - 1, 0) : mark["position"] + 2]
+            around = [(len(label), label) if sort == "size" else label for label in around]
+            label = (len(mark["label"]), mark["label"]) if sort == "size" else mark["label"]
+            assert min(around) <= label <= max(around)
+
+    @rule(which=lists, limit=limits, forwards=st.booleans())
+    @on_the_loop
+    async def walk_by_cursor(self, which, limit, forwards):
+        """Whatever has happened since, a cursor leads to the rows beyond the last one seen."""
+        if not self.walk or self.walk[0][0] not in self.model.collections:
+            which, rows = self._list(which)
+            position = len(rows) // 2
+            page = await self._get(which, position=position, limit=limit)
+        else:
+            which, page, seen = self.walk
+            rows = self.model.rows(*which[:2], mirrored=which[2])
+            forwards = bool(page["next"]) and (forwards or not page["previous"])
+            edge = seen[-1 if forwards else 0].key
+            before = sum(row.key > edge if which[2] else row.key < edge for row in rows)
+            page = await self._get(
+                which, cursor=page["next" if forwards else "previous"], limit=limit
+            )
+            if forwards:
+                position = before + any(row.key == edge for row in rows)
+            else:
+                position, limit = max(before - limit, 0), min(limit, before)
+            self.reached["cursor"] += 1
+        self._assert_page(page, rows, position, limit)
+        goes_on = page["items"] and (page["next"] or page["previous"])
+        self.walk = (which, page, rows[position : position + limit]) if goes_on else None
+
+    @has_mail
+    @rule(pick=picks)
+    @on_the_loop
+    async def open_thread(self, pick):
+        thread = one_of(self.model.threads, pick)
+        for id in (thread.id, *thread.former_ids):
+            found = await self.me.get(f"/v1/threads/{id}")
+            assert found["id"] == thread.id
+            assert_shows(found["messages"], [m.shown() for m in self.model.members(thread)])
+
+    @rule()
+    @on_the_loop
+    async def catch_up(self):
+        await self._catch_up()
+
+    @on_the_loop
+    async def teardown(self):
+        if not hasattr(self, "copied_at"):
+            return
+        await self._catch_up()
+        for id, collection in (await self.me.collections()).items():
+            assert collection == self.model.counted(id)
+            for sort in SORTS if collection["total"] else ["date"]:
+                which = (id, sort, next(self.arrivals) % 5 < 2)
+                rows = self.model.rows(id, sort, mirrored=which[2])
+                self._assert_page(await self._get(which, limit=500), rows, 0, 500)
+
+    async def _catch_up(self):
+        """A client that fetches only what /v1/changes names has the truth."""
+        paths = {"messages": "/v1/messages/{}", "threads": "/v1/threads/{}"}
+        has_more = True
+        while has_more:
+            news, collections = await self.me.get("/v1/changes", since=self.copied_at), None
+            self.copied_at, has_more = news["state"], news["has_more"]
+            assert sorted(news["delivered"]) == sorted(news["messages"]["created"])
+            for kind, copy in self.copy.items():
+                assert not copy.keys() & news[kind]["created"]
+                assert copy.keys() >= {*news[kind]["updated"], *news[kind]["destroyed"]}
+                for id in news[kind]["destroyed"]:
+                    del copy[id]
+                for id in news[kind]["created"] + news[kind]["updated"]:
+                    if kind in paths:
+                        copy[id] = (await self.me.http.get(paths[kind].format(id))).json()
+                    else:
+                        collections = collections or await self.me.collections()
+                        copy[id] = collections.get(id)
+        model = self.model
+        assert self.copy["collections"] == {id: model.counted(id) for id in model.collections}
+        assert self.copy["messages"].keys() == {message.id for message in model.messages}
+        copied = [self.copy["messages"][message.id] for message in model.messages]
+        assert_shows(copied, [message.shown() for message in model.messages])
+        assert self.copy["threads"].keys() == {thread.id for thread in model.threads}
+        for thread in model.threads:
+            members = [message.shown() for message in model.members(thread)]
+            assert_shows(self.copy["threads"][thread.id]["messages"], members)
+
+    async def _add(self, rng):
+        (sender, by_sender), (to, by_to) = rng.choice(PEOPLE), rng.choice(PEOPLE)
+        (subject, by_subject), prepared = rng.choice(SUBJECTS), next(self.arrivals)
+        own, *cited = (f"<{rng.randrange(14)}@x>" for _ in range(rng.randint(1, 3)))
+        body = f"Letter {prepared:04}" + "!" * rng.randrange(3)
+        raw = letter(
+            subject, sender=sender, to=to, body=body, Message_ID=own, References=" ".join(cited)
+        )
+        folder = rng.choice(["inbox"] * 16 + self.model.of_kind("folder"))
+        moment, seen = rng.choice(TIMES), rng.random() < 0.5
+        params = {"folder": folder, "seen": seen, "received_at": moment.isoformat()}
+        response = await self.me.http.post("/v1/messages", content=raw, params=params)
+        assert response.status_code == 201, response.text
+        summary, threads = response.json(), len(self.model.threads)
+        message = naive.Message(
+            id=summary["id"],
+            prepared=prepared,
+            received_at=moment,
+            size=len(raw),
+            texts={"sender": by_sender, "recipient": by_to, "subject": by_subject},
+            sender_email=sender.rpartition("<")[2].rstrip(">"),
+            preview=body,
+            mentions={own, *cited},
+            folder=folder,
+            seen=seen,
+        )
+        self.model.add(message, summary["thread_id"])
+        assert_shows([summary], [message.shown()])
+        self.states.append((response.headers["Mailstore-State"], self.model.clock))
+        self.reached["merge"] += len(self.model.threads) < threads
+        self.reached["full thread"] += len(self.model.members(message.thread)) == TINY.thread_size
+
+    async def _create(self, kind, name, parent_id):
+        new = {"kind": kind, "name": name, "parent_id": parent_id}
+        response = await self.me.http.post("/v1/collections", json=new)
+        if self.model.may_place(None, **new):
+            self.model.collections[id := response.json()["id"]] = new
+            assert response.json() == self.model.counted(id)
+        else:
+            assert problem_of(response) == (409, "conflict")
+
+    async def _batch(self, naming, named, action, undo):
+        change, befores = self._change(action), {m.id: (m, m.state(), m.home) for m in named}
+        result = await self.me.post("/v1/batch", naming | _doing(change))
+        assert result["not_found"] == ["nothing"]
+        assert sorted(entry["id"] for entry in result["changed"]) == sorted(befores)
+        self._act(named, change)
+        for entry in result["changed"]:
+            message, before, home = befores[entry["id"]]
+            back = entry["before"]
+            told = {"restore_to": home} | back | {"tags": sorted(back["tags"])}
+            assert told == before | {"restore_to": home}
+            if undo and change is not None:
+                await self.me.post("/v1/batch", {"ids": [message.id], "change": back})
+                self.model.change(message, before)
+                message.home = home
+                self.reached["undo"] += 1
+
+    def _act(self, messages, change):
+        for message in messages:
+            self.model.destroy(message) if change is None else self.model.change(message, change)
+
+    def _change(self, action):
+        """Puts ids in place of picks. None destroys."""
+        if action is None:
+            return None
+        change, tags = dict(action), self.model.of_kind("tag")
+        if change.get("folder") == "restore":
+            change["restore"] = bool(change.pop("folder"))
+        elif isinstance(change.get("folder"), int):
+            change["folder"] = one_of(self.model.of_kind("folder")[::-1], change["folder"])
+        added, removed = (
+            {one_of(tags, pick) for pick in change.get(field, ()) if tags}
+            for field in ("add_tags", "remove_tags")
+        )
+        return change | {"add_tags": sorted(added), "remove_tags": sorted(removed - added)}
+
+    def _own(self):
+        return list(self.model.collections)[8:]
+
+    def _parent(self, kind, pick):
+        own = [id for id in self.model.of_kind(kind) if id in self._own()]
+        return one_of([None, *own, "inbox" if kind == "folder" else None], pick)
+
+    def _place(self, pick):
+        """Mostly a collection that has mail."""
+        filled = [id for id in self.model.collections if self.model.listed(id)]
+        return one_of(["all", "inbox", *filled, *filled, *self.model.collections], pick)
+
+    def _list(self, which):
+        pick, sort, mirrored = which
+        collection = self._place(pick)
+        return (collection, sort, mirrored), self.model.rows(collection, sort, mirrored=mirrored)
+
+    async def _get(self, which, **more):
+        path, params = _request(which, **more)
+        return await self.me.get(path, **params)
+
+    def _assert_page(self, page, rows, position, limit):
+        position = min(max(position, 0), len(rows))
+        assert (page["total"], page["position"]) == (len(rows), position)
+        assert_shows(page["items"], [row.shown for row in rows[position : position + limit]])
+        assert bool(page["previous"]) == (position > 0)
+        assert bool(page["next"]) == (position + limit < len(rows))
+        self.reached["several segments"] += len(rows) > 2 * TINY.segment_size
+
+
+def _request(which, **params):
+    collection, sort, mirrored = which
+    params["in"] = collection
+    if mirrored:
+        params["order"] = "desc" if sort in TEXT_SORTS else "asc"
+    return (
+        ("/v1/threads", params) if sort == "threads" else ("/v1/messages", params | {"sort": sort})
+    )
+
+
+def _doing(change):
+    return {"destroy": True} if change is None else {"change": change}
+
+
+def _day(message, tz):
+    return f"{message.received_at.astimezone(ZoneInfo(tz)):%Y-%m-%d}"
+
+
+def _label(message, sort, tz):
+    if sort in TEXT_SORTS:
+        return message.texts[sort][:1].upper()
+    return f"{message.size} B" if sort == "size" else _day(message, tz)[:7]
