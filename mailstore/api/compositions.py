@@ -36,6 +36,7 @@ class NewAttachment(RequestModel):
     cid: Text | None = Field(None, description="For an image that `html` shows as `cid:…`")
     content_type: str | None = Field(None, description="Ignored, so that an answer can be reused")
     size: int | None = Field(None, description="Ignored too")
+    digest: str | None = Field(None, description="Ignored too")
 
     @model_validator(mode="after")
     def _names_one_file(self) -> Self:

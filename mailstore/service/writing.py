@@ -52,7 +52,7 @@ async def upload(
 @reading(Scope.READ)
 async def open_draft(access: Access, store: AccountStore, id: str) -> tuple[OpenDraft, Head]:
     draft, mail, head = await drafts.load(store, id)
-    saved = drafts.describe(store, id, draft.record, mail)
+    saved = drafts.describe(store, id, draft.record, mail, await drafts.digests_of(mail))
     return OpenDraft(saved, mail, draft.reply_to_id, draft.forward_id), head
 
 

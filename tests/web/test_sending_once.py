@@ -6,6 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.web.composing import (
+    FILE,
     attach,
     beside,
     body,
@@ -182,3 +183,22 @@ async def test_closing_a_changed_draft_that_was_sent_elsewhere_says_so(overtaken
         "This draft has been sent or deleted elsewhere. What you had here is a new draft."
     )
     assert await previews(overtaken.me, "drafts") == ["Later"]
+
+
+async def test_a_stale_tab_never_sends_another_file_of_the_same_name_and_size(tab, friend):
+    tab.tolerate("409", "404")
+    await write(tab, friend.account.address)
+    await attach(tab)
+    await expect(tab.composer.locator(".file .faint")).to_have_count(1)
+    await saved(tab)
+    async with beside(tab) as other:
+        await other.go("#/drafts")
+        await other.rows.first.click()
+        await other.button("Remove plan.txt").click()
+        await other.composer.locator("input[type=file]").set_input_files(FILE | {"buffer": b"else"})
+        await expect(other.composer.locator(".file .faint")).to_have_count(1)
+        await saved(other)
+
+    await tab.composer.get_by_role("button", name="Send", exact=True).click()
+    await expect(tab.composer.locator(".file")).to_contain_text("Not attached")
+    assert await previews(tab.me, "sent") == []

@@ -40,6 +40,7 @@ class DraftAttachment(BaseModel):
     content_type: str
     size: int
     cid: str | None
+    digest: str = Field(description="SHA-256 of its content, in hex")
 
 
 class SavedDraft(BaseModel):

@@ -46,6 +46,7 @@ class DraftFile(Struct, frozen=True):
     content_type: str
     size: int
     cid: str | None
+    digest: str = ""  # of its content; empty in an answer that 0.1.0 stored for a repeat
 
 
 class DraftVersion(Struct, frozen=True):

@@ -5,6 +5,8 @@ takes the draft away, restoring it brings the draft back, and no other operation
 drafts. A message that came into the folder in another way is a draft under its own id.
 """
 
+import asyncio
+import hashlib
 import secrets
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -80,6 +82,7 @@ async def save(
     async def write() -> tuple[DraftVersion, Head]:
         mail = await _next_version(store, account, composition, draft_id, versions)
         written = await write_out(store, account, mail, draft_id=own_id)
+        digests = await digests_of(written.mail)
 
         async def operation(plan: Plan, body: BodyRef) -> DraftVersion:
             state = MessageState(DRAFTS, seen=True)
@@ -91,7 +94,7 @@ async def save(
             record = await messages.add(plan, new, quota=store.quota)
             links = (composition.reply_to_id or "", composition.forward_id or "")
             plan.put(writing.DRAFTS, (own_id, record.number, *links))
-            return describe(store, own_id, record, written.mail)
+            return describe(store, own_id, record, written.mail, digests)
 
         return await commit_new_message(store, written.prepared, operation, once=once)
 
@@ -115,11 +118,22 @@ async def destroy(plan: Plan, draft_id: str, versions: list[str] | None) -> None
     plan.delete(writing.DRAFTS, (draft_id,))
 
 
-def describe(store: AccountStore, draft_id: str, record: MessageRecord, mail: Mail) -> DraftVersion:
+async def digests_of(mail: Mail) -> list[str]:
+    """Of its files, by which a client tells whether another version has the same ones."""
+    if not mail.attachments:
+        return []
+    return await asyncio.to_thread(
+        lambda: [hashlib.sha256(one.content).hexdigest() for one in mail.attachments]
+    )
+
+
+def describe(
+    store: AccountStore, draft_id: str, record: MessageRecord, mail: Mail, digests: list[str]
+) -> DraftVersion:
     version = store.ids.message(record.number)
     attachments = [
-        DraftFile(version, one.id, one.name, one.content_type, len(one.content), one.cid)
-        for one in mail.attachments
+        DraftFile(version, one.id, one.name, one.content_type, len(one.content), one.cid, digest)
+        for one, digest in zip(mail.attachments, digests, strict=True)
     ]
     return DraftVersion(draft_id, version, summary_json(store.ids, record), attachments)
 

@@ -8,7 +8,7 @@ import { answer, lostConnection, problemOf, request, signedInAgain, url } from "
  */
 
 /** @typedef {{upload_id: string} | {source_id: string, attachment_id: string}} FileSource */
-/** @typedef {FileSource & {name: string | null, size: number}} DraftFile */
+/** @typedef {FileSource & {name: string | null, size: number, digest?: string}} DraftFile */
 /** @typedef {{field: "to" | "cc" | "bcc" | "attachments", text: string}} Unfinished */
 
 /**

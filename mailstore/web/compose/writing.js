@@ -303,7 +303,9 @@ const inVersion = (file, version) => "source_id" in file && file.source_id === v
  * @param {DraftFile[]} places
  * @param {DraftFile} file
  */
-function take(places, { name, size }) {
-  const index = places.findIndex((other) => other.size === size && other.name === name);
+function take(places, { name, size, digest }) {
+  const index = places.findIndex(
+    (other) => other.size === size && other.name === name && other.digest === digest,
+  );
   return index < 0 ? undefined : places.splice(index, 1)[0];
 }
