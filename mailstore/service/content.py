@@ -1,13 +1,11 @@
 """What messages say: their bytes, and what is made of those."""
 
-import asyncio
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 from mailstore.accounts.model import Scope
 from mailstore.mail.model.ids import missing
-from mailstore.mail.model.preparing import ON_THE_LOOP_BYTES
 from mailstore.mail.model.values import Head, MessageRecord, Thread
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
@@ -15,6 +13,7 @@ from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.message import Attachment, Mail
 from mailstore.mime.parse import parse
+from mailstore.offloading import offload
 from mailstore.service.access import Access
 from mailstore.service.operations import reading
 
@@ -46,7 +45,7 @@ async def rendered(
     cache, key = store.worker.cache, f"{access.ids.message(number)} {record.fixed.body} {cache_as}"
     made = await cache.fetch(key) if cache_as else None
     if made is None:
-        made = await _from_mail(await bodies.load(store, record.fixed.body), render)
+        made = await _from_mail(store, await bodies.load(store, record.fixed.body), render)
         if cache_as:
             cache.keep(key, made)
     return record, made, head
@@ -58,7 +57,7 @@ async def attachment(
 ) -> tuple[Attachment, Head]:
     record, head = await _record(store, number)
     raw = await bodies.load(store, record.fixed.body)
-    for file in await _from_mail(raw, lambda mail: mail.attachments):
+    for file in await _from_mail(store, raw, lambda mail: mail.attachments):
         if file.id == attachment_id:
             return file, head
     raise missing("attachment", attachment_id)
@@ -84,7 +83,7 @@ async def thread(
         return WholeThread(found, [(record, None) for record in records]), head
     whole = WholeThread(found, [])
     async for record, raw in bodies.load_each(store, records):
-        whole.messages.append((record, await _from_mail(raw, partial(render, record))))
+        whole.messages.append((record, await _from_mail(store, raw, partial(render, record))))
     return whole, head
 
 
@@ -92,8 +91,5 @@ async def _record(store: AccountStore, number: int) -> tuple[MessageRecord, Head
     return await read(store, lambda snapshot: snapshot.record(number))
 
 
-async def _from_mail(raw: bytes, make: Callable[[Mail], T]) -> T:
-    """Parses a message and makes something of it, off the event loop unless it is small."""
-    if len(raw) <= ON_THE_LOOP_BYTES:
-        return make(parse(raw))
-    return await asyncio.to_thread(lambda: make(parse(raw)))
+async def _from_mail(store: AccountStore, raw: bytes, make: Callable[[Mail], T]) -> T:
+    return await offload(store.account, len(raw), lambda: make(parse(raw)))

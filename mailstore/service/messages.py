@@ -3,6 +3,8 @@
 Below a quorum, a write may be deferred. It then gives the id of a task in place of its result.
 """
 
+from functools import partial
+
 from msgspec import structs
 
 from mailstore.accounts.model import Scope
@@ -15,6 +17,7 @@ from mailstore.mail.model.summaries import NO_SUMMARY
 from mailstore.mail.model.values import Head, MessageRecord, MessageState
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import messages
+from mailstore.offloading import offload
 from mailstore.service.access import Access
 from mailstore.service.bulk import selections
 from mailstore.service.deferred import accepting
@@ -34,7 +37,9 @@ async def add(
     once: IdempotencyKey | None = None,
 ) -> tuple[MessageRecord, Head] | TaskId:
     """The message's own digest completes the `request` of `once`."""
-    prepared = await prepare_raw(raw, received_at=received_at)
+    prepared = await offload(
+        store.account, len(raw), partial(prepare_raw, raw, received_at=received_at)
+    )
     once = once and IdempotencyKey(once.key, once.request + prepared.digest, MessageRecord)
     made = await accepting.add(store, prepared, state, once)
     if isinstance(made, TaskId):

@@ -31,7 +31,7 @@ async def describe(access: Access, store: AccountStore) -> tuple[Account, Head]:
 async def personalise(
     access: Access, store: AccountStore, *, name: str | None, signature: str | None
 ) -> tuple[Account | AccountSettings, Head]:
-    """None leaves a setting as it is. Without the right to read, only those that were set come back."""
+    """None leaves a setting as it is. Without the right to read, only those set come back."""
     head, settings = await heads.current(store), AccountSettings()
     if name is not None:
         settings["name"] = name

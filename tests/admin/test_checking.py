@@ -166,7 +166,7 @@ async def age_every_pack(store, days):
 
 
 async def test_bodies_that_nothing_names_go_only_after_a_week(site, me):
-    store, prepared = site.store_of(me), await prepare_raw(letter("Stray"), received_at=0)
+    store, prepared = site.store_of(me), prepare_raw(letter("Stray"), received_at=0)
     _, *kept = await fill(store, 3)
     strays = await bodies.save(store, [prepared, prepared])
     strays.append(rows.record_of((await stored(store, HEADERS))[0]).fixed.body)

@@ -25,7 +25,7 @@ WRITE_FOR_EVER = """
 import asyncio, itertools, sys
 from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Level, Put
-from mailstore.schema.tables.mailbox import MESSAGES
+from mailstore.schema.tables.mail import MESSAGES
 
 async def main():
     engine = await open_engine(sys.argv[1])

@@ -20,7 +20,7 @@ COUNT_TO_25 = """
 import asyncio, sys
 from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Level
-from mailstore.schema.tables.mailbox import HEADS
+from mailstore.schema.tables.mail import HEADS
 
 async def main():
     engine, level, done = await open_engine(sys.argv[1]), Level.QUORUM, 0

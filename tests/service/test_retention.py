@@ -50,7 +50,7 @@ async def test_server_empties_the_trash_in_its_round(own_store_url):
         store = AccountStore(worker, account.id)
         for folder in (INBOX, TRASH):
             await accepting.add(
-                store, await prepare_raw(letter(), received_at=0), MessageState(folder), None
+                store, prepare_raw(letter(), received_at=0), MessageState(folder), None
             )
         await asyncio.sleep(1)  # times are whole seconds
         async with running_site(engine, trash_days=0.5 / DAY) as site:
@@ -68,7 +68,7 @@ async def test_server_empties_the_trash_in_its_round(own_store_url):
 async def test_imported_trash_stays_until_its_owner_has_moved_it(site, me):
     store = site.store_of(me)
     found = [
-        (await prepare_raw(letter(f"Old {n}"), received_at=n), MessageState(folder))
+        (prepare_raw(letter(f"Old {n}"), received_at=n), MessageState(folder))
         for n, folder in enumerate((TRASH, SPAM, INBOX))
     ]
     headers = await intake.import_stored(store, await intake.store_unimported(store, found))

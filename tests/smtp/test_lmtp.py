@@ -109,6 +109,7 @@ async def test_one_account_gets_one_copy_by_any_of_its_addresses(me, mx, engine)
     spellings = [address.upper(), address.replace("@", "+list@"), f"δοκιμή@{domain}"]
     assert await mx.deliver(letter(), *spellings) == [250, 250, 250]
     assert await mx.deliver(letter(), address, sender="other@x.test") == [250]
+    await lifecycle.update(engine, me.account.id, suspended=False)
     assert len(await me.walk()) == 1
 
 

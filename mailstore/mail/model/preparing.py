@@ -1,6 +1,5 @@
 """A message made ready for a commit. This is pure CPU, so another thread or process can do it."""
 
-import asyncio
 from hashlib import blake2b
 
 import zstandard
@@ -17,7 +16,6 @@ from mailstore.mime.subjects import base_subject
 
 # Years 2 to 9998, which every time zone can show.
 EARLIEST, LATEST = -62_104_060_800, 253_370_764_799
-ON_THE_LOOP_BYTES = 32 << 10  # up to here, the work costs less than handing it to a thread
 
 
 class PreparedMessage(Struct, frozen=True, gc=False):
@@ -52,17 +50,10 @@ def prepare(
     )
 
 
-async def prepare_raw(
-    raw: bytes, *, received_at: int, draft_id: str | None = None
-) -> PreparedMessage:
-    """Parses and prepares a message without holding up the event loop."""
+def prepare_raw(raw: bytes, *, received_at: int) -> PreparedMessage:
     if not raw:
         raise InvalidRequest("The message is empty.")
-
-    def work() -> PreparedMessage:
-        return prepare(raw, parse(raw), received_at=received_at, draft_id=draft_id)
-
-    return work() if len(raw) <= ON_THE_LOOP_BYTES else await asyncio.to_thread(work)
+    return prepare(raw, parse(raw), received_at=received_at)
 
 
 def _sort_name(address: Address | None) -> bytes:

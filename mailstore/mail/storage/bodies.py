@@ -15,10 +15,11 @@ import zstandard
 
 from mailstore.engines.port import Delete, Key, Put, Row
 from mailstore.errors import DiskFull, NotFound, OutcomeUnknown, StoreError, Unavailable
-from mailstore.mail.model.preparing import ON_THE_LOOP_BYTES, PreparedMessage
+from mailstore.mail.model.preparing import PreparedMessage
 from mailstore.mail.model.values import BodyRef, MessageRecord
 from mailstore.mail.storage import ledger
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import ON_THE_LOOP_BYTES
 from mailstore.schema.tables.mail import MESSAGES
 
 T = TypeVar("T")

@@ -4,13 +4,14 @@ import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NoReturn
 
 from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.errors import Forbidden, InvalidRequest, NotFound, TooLarge
 from mailstore.mail.model.compositions import Composition, FileRef
-from mailstore.mail.model.preparing import ON_THE_LOOP_BYTES, PreparedMessage, prepare
+from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES, SENT, Head, MessageRecord
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
@@ -21,6 +22,7 @@ from mailstore.mime.compose_fields import wire_address
 from mailstore.mime.message import Address, Attachment, Mail
 from mailstore.mime.parse import parse
 from mailstore.mime.unfinished import Unfinished, headers_for, unfinished_in
+from mailstore.offloading import offload
 from mailstore.service.composing import uploads
 from mailstore.service.composing.own_addresses import own_addresses
 
@@ -95,7 +97,7 @@ async def load_message(store: AccountStore, message_id: str) -> tuple[MessageRec
     number = store.ids.message_number(message_id)
     record, head = await read(store, lambda snapshot: snapshot.record(number))
     raw = await bodies.load(store, record.fixed.body)
-    mail = parse(raw) if len(raw) <= ON_THE_LOOP_BYTES else await asyncio.to_thread(parse, raw)
+    mail = await offload(store.account, len(raw), partial(parse, raw))
     return record, mail, head
 
 

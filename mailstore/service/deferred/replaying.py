@@ -34,6 +34,7 @@ from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.offloading import offload
 from mailstore.schema.tables.deferred import PARKED_OUTCOMES, PARKED_WRITES
 from mailstore.service.deferred import notes, rows
 from mailstore.service.deferred.rows import DeferredWrite
@@ -141,7 +142,9 @@ async def _add(
         if level is Level.ALL:
             raise NotFound("The message was lost with the replicas that took it.")
         raise Unavailable("A deferred message is on a replica that is away.")
-    prepared = await prepare_raw(raw, received_at=write.received_at)
+    prepared = await offload(
+        store.account, len(raw), partial(prepare_raw, raw, received_at=write.received_at)
+    )
     try:
         await write.commit(
             store, prepared, IdempotencyKey(deferred.key, deferred.request, Any), deferred.operation

@@ -1,22 +1,23 @@
 """Final delivery: mail from the mail server, or from an account here, into a mailbox."""
 
-import asyncio
 import re
 import time
 from contextlib import suppress
+from functools import partial
 from hashlib import blake2b
 
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Level
 from mailstore.errors import TryLater
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
-from mailstore.mail.model.preparing import ON_THE_LOOP_BYTES, PreparedMessage, prepare
+from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.values import INBOX, MAX_MESSAGE_BYTES, SPAM, MessageState
 from mailstore.mail.storage import heads, levels
 from mailstore.mail.storage.worker import Worker
 from mailstore.mime.compose_fields import one_line
 from mailstore.mime.message import Mail
 from mailstore.mime.parse import parse
+from mailstore.offloading import offload
 from mailstore.service.deferred import accepting
 
 _STARTS_WITH_A_FIELD = re.compile(rb"[!-9;-~]{1,200}:|\r?\n|\Z")
@@ -53,10 +54,7 @@ async def deliver(
     trace = f"Return-Path: <{one_line(sender)}>\r\n"
     trace += f"Delivered-To: {one_line(recipient or account.address)}\r\n"
     prefix = trace.encode(errors="replace")
-    if len(raw) <= ON_THE_LOOP_BYTES:
-        prepared, folder, digest = _prepare(prefix, raw)
-    else:
-        prepared, folder, digest = await asyncio.to_thread(_prepare, prefix, raw)
+    prepared, folder, digest = await offload(account.id, len(raw), partial(_prepare, prefix, raw))
     store = levels.to_write(worker, account.id, level, None if over_quota else account.quota)
     once = IdempotencyKey(f"delivery:{digest}", b"", None)
     await accepting.add(store, prepared, MessageState(folder), once, gives_record=False)
