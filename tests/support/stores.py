@@ -91,8 +91,9 @@ def at_port(url, port):
 
 
 def migrated_keyspace(session, role):
-    """Named after this checkout and its migrations. It replaces those of earlier migrations."""
-    prefix = f"test_{digest(__file__)}_{role}_"
+    """Named after this checkout, test process and migrations. It replaces earlier migrations'."""
+    process = os.environ.get("PYTEST_XDIST_WORKER", "gw0")
+    prefix = f"test_{digest(__file__)}_{process}_{role}_"
     keyspace = prefix + digest("".join(migration.checksum for migration in shipped()))
     for (name,) in session.execute("SELECT keyspace_name FROM system_schema.keyspaces").all():
         if name.startswith(prefix) and name != keyspace:
