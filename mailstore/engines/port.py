@@ -59,6 +59,28 @@ class Rest:
     mark: Put
 
 
+@dataclass(frozen=True, slots=True)
+class Share:
+    """One of `count` disjoint parts of a table's partitions, which together are all of them.
+
+    Partitions that are named by random ids, as accounts are, fall evenly among the shares.
+    """
+
+    number: int  # from 0
+    count: int
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.number < self.count:
+            raise ValueError(f"there is no share {self.number} of {self.count}")
+
+    def of(self, size: int) -> range:
+        """This share of the numbers below `size`."""
+        return range(size * self.number // self.count, size * (self.number + 1) // self.count)
+
+
+WHOLE = Share(0, 1)
+
+
 class Engine(Protocol):
     replicas: Replicas
 
@@ -99,9 +121,19 @@ class Engine(Protocol):
         """The rows under `prefix` whose next clustering column is in [start, end), in order."""
 
     def scan(
-        self, table: Table, *, level: Level, columns: Columns | None = None
+        self,
+        table: Table,
+        *,
+        level: Level,
+        columns: Columns | None = None,
+        share: Share = WHOLE,
+        after: str | None = None,
     ) -> AsyncIterator[tuple[str, Row]]:
-        """Every row of a table, with its partition. Only for work on all accounts at once."""
+        """Every row of `share`, with its partition. Only for work on all accounts at once.
+
+        Partitions come in an order of the engine's own, which never changes. `after` resumes past
+        a partition that a scan of the same share gave, even one that has since been deleted.
+        """
 
     async def compare_and_set(
         self,

@@ -1,12 +1,13 @@
 """What the port promises, on every engine."""
 
 import asyncio
+import random
 import uuid
 
 import pytest
 
 from mailstore.engines.connect import open_engine
-from mailstore.engines.port import Delete, DeleteRange, Level, Put
+from mailstore.engines.port import Delete, DeleteRange, Level, Put, Share
 from mailstore.errors import InvalidRequest, Unavailable
 from mailstore.schema.tables.mail import (
     CHANGES,
@@ -325,6 +326,27 @@ async def test_scan_gives_every_row_with_its_partition(engine, account):
         await engine.write(f"{account}{p}", [Put(LEDGER, rows)], level=Q)
     found = [pair async for pair in engine.scan(LEDGER, level=Q, columns=("noted_at",))]
     assert sorted(pair for pair in found if pair[0].startswith(account)) == expected
+
+
+@pytest.mark.parametrize("count", [1, 3])
+async def test_shares_of_a_scan_are_disjoint_complete_and_resumable(engine, count):
+    async def scanned(share, after=None):
+        rows = engine.scan(THREAD_LINKS, level=Q, share=share, after=after)
+        return [(partition, row) async for partition, row in rows if partition in partitions]
+
+    ids = random.Random(count)
+    partitions = {ids.randbytes(16).hex() for _ in range(60)} | {"!", "55555555", "é"}
+    rows = [(n, n) for n in range(15)]
+    await asyncio.gather(*(engine.write(p, [Put(THREAD_LINKS, rows)], level=Q) for p in partitions))
+    shares = {share: await scanned(share) for share in (Share(n, count) for n in range(count))}
+    everything = [pair for found in shares.values() for pair in found]
+    assert sorted(everything) == sorted((p, row) for p in partitions for row in rows)
+    for share, found in shares.items():
+        assert len(found) > len(everything) / count / 2
+        assert await scanned(share, after=found[-1][0]) == []
+        third = found[2 * len(rows)][0]
+        await engine.write(third, [DeleteRange(THREAD_LINKS)], level=Q)
+        assert await scanned(share, after=third) == found[3 * len(rows) :]
 
 
 async def test_cancelled_call_does_not_disturb_the_next(engine, account):

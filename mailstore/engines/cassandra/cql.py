@@ -46,8 +46,12 @@ def select_many(table: Table, columns: Columns) -> Statement:
 
 
 @cache
-def select_all(table: Table, columns: Columns) -> Statement:
-    return Statement(f"SELECT {_list((table.partition, *columns))} FROM {_name(table.name)}", ())
+def select_tokens(table: Table, columns: Columns, resumes: bool) -> Statement:
+    """Takes the token to start after, or the partition if it `resumes`, and the last token."""
+    token = f"token({_name(table.partition)})"
+    where = f"{token} > {'token(?)' if resumes else '?'} AND {token} <= ?"
+    text = f"SELECT {_list((table.partition, *columns))} FROM {_name(table.name)} WHERE {where}"
+    return Statement(text, (ENCODERS["text" if resumes else "bigint"], ENCODERS["bigint"]))
 
 
 @cache

@@ -11,7 +11,7 @@ from mailstore.engines.cassandra import batches, cql, sites
 from mailstore.engines.cassandra.client import Client
 from mailstore.engines.cassandra.failures import DRIVER_ERRORS, reason
 from mailstore.engines.cassandra.session import connect
-from mailstore.engines.port import Columns, Key, Level, Rest, Row, Value, Write
+from mailstore.engines.port import WHOLE, Columns, Key, Level, Rest, Row, Share, Value, Write
 from mailstore.engines.url import CassandraUrl
 from mailstore.errors import Unavailable
 from mailstore.schema.history import require_known_format
@@ -25,6 +25,9 @@ SCAN_ROWS = 200  # a row may be large
 KEYS_PER_QUERY = 250
 QUERIES_AT_ONCE = 8
 NO_LIMIT = 2**31 - 1
+# The ring of Murmur3Partitioner, whose least token is that of no partition.
+LEAST_TOKEN = -(2**63)
+TOKENS = 2**64 - 1
 
 
 class CassandraEngine:
@@ -121,15 +124,23 @@ class CassandraEngine:
         return rows
 
     async def scan(
-        self, table: Table, *, level: Level, columns: Columns | None = None
+        self,
+        table: Table,
+        *,
+        level: Level,
+        columns: Columns | None = None,
+        share: Share = WHOLE,
+        after: str | None = None,
     ) -> AsyncIterator[tuple[str, Row]]:
-        statement = cql.select_all(table, columns or table.columns)
-        after = None
+        statement = cql.select_tokens(table, columns or table.columns, after is not None)
+        tokens = share.of(TOKENS)
+        start = LEAST_TOKEN + tokens.start if after is None else after
+        bounds, page = (start, LEAST_TOKEN + tokens.stop), None
         while True:
-            rows, after = await self._client.read(None, statement, (), level, SCAN_ROWS, after)
+            rows, page = await self._client.read(None, statement, bounds, level, SCAN_ROWS, page)
             for row in rows:
                 yield row[0], row[1:]
-            if not after:
+            if not page:
                 return
 
     async def compare_and_set(

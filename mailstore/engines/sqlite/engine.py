@@ -5,7 +5,19 @@ import time
 from collections.abc import AsyncIterator, Mapping, Sequence
 from pathlib import Path
 
-from mailstore.engines.port import Columns, Key, Level, Put, Replicas, Rest, Row, Value, Write
+from mailstore.engines.port import (
+    WHOLE,
+    Columns,
+    Key,
+    Level,
+    Put,
+    Replicas,
+    Rest,
+    Row,
+    Share,
+    Value,
+    Write,
+)
 from mailstore.engines.sqlite import sql
 from mailstore.engines.sqlite.database import set_up
 from mailstore.engines.sqlite.threads import Threads
@@ -72,14 +84,22 @@ class SqliteEngine:
         )
 
     async def scan(
-        self, table: Table, *, level: Level, columns: Columns | None = None
+        self,
+        table: Table,
+        *,
+        level: Level,
+        columns: Columns | None = None,
+        share: Share = WHOLE,
+        after: str | None = None,
     ) -> AsyncIterator[tuple[str, Row]]:
         columns = columns or table.columns
-        after, width = None, 1 + len(table.clustering)
-        while rows := await self._threads.read(sql.scan_page, table, after, columns, SCAN_ROWS):
+        width = 1 + len(table.clustering)
+        start, end = _bounds(share)
+        past: Key = (start if after is None else after,)
+        while rows := await self._threads.read(sql.scan_page, table, past, end, columns, SCAN_ROWS):
             for row in rows:
                 yield row[0], row[width:]
-            after = rows[-1][:width]
+            past = rows[-1][:width]
 
     async def dump(self, table: Table) -> AsyncIterator[tuple[str, Row, int | None]]:
         """As `scan`, a partition at a time, with the seconds that each row has left to live."""
@@ -121,6 +141,13 @@ class SqliteEngine:
 
     async def close(self) -> None:
         await self._threads.close()
+
+
+def _bounds(share: Share) -> tuple[str, str | None]:
+    """Cuts the partitions by their first eight hex digits, so that a share is a range of keys."""
+    prefixes = share.of(16**8)
+    start = f"{prefixes.start:08x}" if share.number else ""
+    return start, f"{prefixes.stop:08x}" if share.number + 1 < share.count else None
 
 
 def _new_bytes(writes: Sequence[Write]) -> int:

@@ -54,13 +54,15 @@ def get_slice(
 
 
 def scan_page(
-    db: Connection, table: Table, after: Key | None, columns: Columns, limit: int
+    db: Connection, table: Table, after: Key, last: str | None, columns: Columns, limit: int
 ) -> list[Row]:
-    """The rows past `after`, each preceded by its partition and key."""
+    """The rows past `after`, up to the partition `last`, each led by its partition and key."""
     key = (table.partition, *table.clustering)
-    where = f"({_names(key)}) > ({_marks(len(key))})" if after else "TRUE"
+    where, values = f"({_names(key[: len(after)])}) > ({_marks(len(after))})", after
+    if last is not None:
+        where, values = f'{where} AND "{table.partition}" <= ?', (*values, last)
     query = f"{_select(table, key + columns, where)} ORDER BY {_names(key)} LIMIT ?"
-    return db.execute(query, (*(after or ()), limit)).fetchall()
+    return db.execute(query, (*values, limit)).fetchall()
 
 
 def compare_and_set(
