@@ -1,38 +1,17 @@
 """Bytes a message on Cassandra's disk, table by table, for the capacity plan."""
 
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from loadtest import rig
-from loadtest.harness import options
+from loadtest.harness import options, rig
 from loadtest.harness.population import LARGEST, SMALLEST
 from loadtest.harness.seeding import seeded
-from loadtest.timing import table
-from mailstore.accounts import directory
+from loadtest.harness.timing import table
+from loadtest.scenarios.footprint import count_messages, table_sizes
 from mailstore.cli.options import run
 from mailstore.engines.url import parse_url
-from mailstore.mail.storage import heads
-from mailstore.mail.storage.worker import AccountStore, Worker
-
-
-async def count_messages(worker: Worker) -> int:
-    """All that were ever added, in every account."""
-    mailboxes = [
-        AccountStore(worker, each.id) for each in await directory.all_accounts(worker.engine)
-    ]
-    return sum(
-        [(await heads.current(account_store)).next_message - 1 for account_store in mailboxes]
-    )
-
-
-def table_sizes(keyspace: Path) -> Counter[str]:
-    sizes: Counter[str] = Counter()
-    for file in keyspace.glob("*/*.db"):
-        sizes[file.parent.name.rpartition("-")[0]] += file.stat().st_size
-    return sizes
 
 
 def main(

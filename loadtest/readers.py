@@ -2,11 +2,10 @@
 
 import typer
 
-from loadtest import rig
-from loadtest.harness import figures, options, runs
+from loadtest.harness import figures, options, rig, runs
 from loadtest.harness.population import LARGEST, SMALLEST
 from loadtest.harness.seeding import seeded
-from loadtest.swarm.orders import Habits, Stage
+from loadtest.harness.swarm.orders import Habits, Stage
 
 
 def main(
@@ -31,7 +30,7 @@ def main(
         flags = ("--workers", str(workers), "--cache-size", cache_size)
         with runs.service(store, *flags, url=url) as service:
             run = runs.run(service, population, habits, [Stage(seconds, clients)], warm_up)
-    messages = sum(account_store.count for account_store in population.mailboxes)
+    messages = sum(mailbox.count for mailbox in population.mailboxes)
     over = f"{mailboxes:,} mailboxes with {messages:,} messages"
     figures.report(f"{clients:,} readers over {over}, for {seconds:g} s", run)
     raise typer.Exit(1 if figures.overall(run).failures else 0)

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import typer
 
-from loadtest import rig
-from loadtest.chromium import chromium, new_password, sign_in
+from loadtest.harness import rig
+from loadtest.harness.chromium import chromium, new_password, sign_in
 from mailstore.cli.demo import ADDRESS
 
 TARGET = Path(__file__).parents[1] / "docs/screenshot.png"

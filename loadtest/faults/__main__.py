@@ -8,10 +8,10 @@ from typing import Annotated
 import msgspec
 import typer
 
-from loadtest import rig
 from loadtest.faults import sandbox
 from loadtest.faults.campaign import Orders
 from loadtest.faults.sabotage import Sabotage
+from loadtest.harness import rig
 from mailstore.cluster import jars
 from mailstore.errors import MailstoreError
 

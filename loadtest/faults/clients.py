@@ -10,7 +10,7 @@ import httpx
 
 from loadtest.faults import servers, wire
 from loadtest.faults.history import Answer, Deed, Exchange, Outcome, Write
-from loadtest.rig import Account
+from loadtest.harness.rig import Account
 
 _LEVELS = {"quorum": 6, "one": 3, "all": 1}
 _CHANGES = [deed for deed in Deed if deed is not Deed.ADDED]

@@ -11,13 +11,13 @@ from typing import Any
 import httpx
 from msgspec import Struct
 
-from loadtest import rig
 from loadtest.faults import judge, nodes, schedule, wire
 from loadtest.faults.clients import Client, Shared
 from loadtest.faults.history import Counts, Exchange, History, Injury, Outcome
 from loadtest.faults.injecting import Deployment, follow
 from loadtest.faults.process import PATIENCE
 from loadtest.faults.servers import SERVERS
+from loadtest.harness import rig
 from mailstore.accounts import lifecycle, tokens
 from mailstore.admin.checking.checker import check
 from mailstore.cli.options import run

@@ -7,7 +7,7 @@ import httpx
 
 from loadtest.faults import servers
 from loadtest.faults.history import Answer, Deed, Outcome, Row, Write
-from loadtest.rig import Account
+from loadtest.harness.rig import Account
 
 PAGE = 500  # the longest there is; an account stays below it, so one read sees everything
 TIMEOUT_SECONDS = 8

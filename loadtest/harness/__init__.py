@@ -1,1 +1,1 @@
-"""Running simulated clients against a service, and reading what happened."""
+"""What every benchmark stands on: stores, servers, mailboxes, clients, timing and plots."""

@@ -9,8 +9,8 @@ from math import inf, nan
 import numpy as np
 
 from loadtest.harness.runs import Run
-from loadtest.swarm.orders import Outcome, Sample
-from loadtest.timing import table
+from loadtest.harness.swarm.orders import Outcome, Sample
+from loadtest.harness.timing import table
 
 TARGET_P99_MS = 200
 EVERYTHING = "all requests"

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from loadtest import rig
+from loadtest.harness import rig
 
 RESULTS = rig.HOME / "results"
 

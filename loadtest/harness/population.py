@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from loadtest import rig
+from loadtest.harness import rig
 from mailstore.mail.model.ids import Ids
 
 SMALLEST, LARGEST = 250, 16_000  # BlueRunner's range

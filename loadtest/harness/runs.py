@@ -13,11 +13,10 @@ from pathlib import Path
 
 import msgspec
 
-from loadtest import rig
-from loadtest.harness import usage
+from loadtest.harness import rig, usage
 from loadtest.harness.population import Population
+from loadtest.harness.swarm.orders import Habits, Log, Orders, Stage
 from loadtest.harness.usage import Lookups, Usage
-from loadtest.swarm.orders import Habits, Log, Orders, Stage
 
 _START_SECONDS = 180
 _STOP_SECONDS = 60
@@ -80,7 +79,7 @@ def run(
 
 @contextmanager
 def _swarming(orders: Path, log: Path) -> Iterator[tuple[subprocess.Popen[bytes], float]]:
-    command = [sys.executable, "-m", "loadtest.swarm", str(orders), str(log)]
+    command = [sys.executable, "-m", "loadtest.harness.swarm", str(orders), str(log)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             assert process.stdout

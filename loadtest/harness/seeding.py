@@ -16,8 +16,7 @@ from msgspec import structs
 from rich.console import Console
 from rich.progress import track
 
-from loadtest import rig
-from loadtest.harness import population
+from loadtest.harness import population, rig
 from loadtest.harness.population import LARGEST, SMALLEST, Letter, Population, Seeded
 from mailstore.accounts import lifecycle, tokens
 from mailstore.cli.options import run
@@ -89,15 +88,11 @@ def _pool(count: int) -> tuple[list[Letter], list[Prepared]]:
     return letters, mail
 
 
-async def _fill(account_store: AccountStore, mail: Sequence[Prepared]) -> None:
+async def _fill(store: AccountStore, mail: Sequence[Prepared]) -> None:
     """With its search index, or the first delivery would have the service build it during a run."""
     for start in range(0, len(mail), intake.IMPORT_BATCH):
         batch = [(each.prepared, each.state) for each in mail[start : start + intake.IMPORT_BATCH]]
-        await intake.import_stored(
-            account_store, await intake.store_unimported(account_store, batch)
-        )
-    headers, _ = await read(
-        account_store, lambda snapshot: snapshot.records(range(1, len(mail) + 1))
-    )
+        await intake.import_stored(store, await intake.store_unimported(store, batch))
+    headers, _ = await read(store, lambda snapshot: snapshot.records(range(1, len(mail) + 1)))
     entries = {n: entry_of(header, mail[n - 1].terms) for n, header in headers.items()}
-    await Upkeep(account_store, Sizes()).catch_up(entries)
+    await Upkeep(store, Sizes()).catch_up(entries)

@@ -3,7 +3,8 @@ from dataclasses import replace
 import typer
 from typer.testing import CliRunner
 
-from loadtest.capacity import Demand, Supply, main, plan
+from loadtest.capacity import main
+from loadtest.scenarios.capacity import Demand, Supply, plan
 
 DEMAND = Demand(messages=10**9, requests=1000, bytes_a_message=4000, service_ms=2, store_ms=1)
 SUPPLY = Supply(

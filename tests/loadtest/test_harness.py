@@ -9,11 +9,10 @@ from pathlib import Path
 import pytest
 from msgspec import structs
 
-from loadtest import rig
-from loadtest.harness import figures, runs
+from loadtest.harness import figures, rig, runs
 from loadtest.harness.population import Population
 from loadtest.harness.seeding import seeded
-from loadtest.swarm.orders import Habits, Stage
+from loadtest.harness.swarm.orders import Habits, Stage
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +21,7 @@ SMALL = ("--mailboxes", 3, "--smallest", 60, "--largest", 200)
 
 @pytest.fixture(autouse=True)
 def _keep_state_apart(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(rig.__file__).parent.parent))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
     with chdir(tmp_path):
         yield
 

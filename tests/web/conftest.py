@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from loadtest.chromium import INSTALL, chromium
+from loadtest.harness.chromium import INSTALL, chromium
 from tests.support.programs import need
 from tests.web.tab import hosting
 

@@ -9,7 +9,7 @@ from functools import partial
 
 from playwright.async_api import Browser, Page, expect
 
-from loadtest.chromium import sign_in
+from loadtest.harness.chromium import sign_in
 from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Engine
 from mailstore.mail.storage.worker import AccountStore, Worker

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from playwright.async_api import expect
 
-from loadtest.chromium import sign_in
+from loadtest.harness.chromium import sign_in
 from tests.web.tab import DESKTOP, PASSWORD, PHONE, deliver
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"

@@ -1,6 +1,6 @@
 from playwright.async_api import expect
 
-from loadtest.chromium import sign_in
+from loadtest.harness.chromium import sign_in
 from tests.web.tab import PASSWORD, deliver
 
 

@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from loadtest.chromium import sign_in
+from loadtest.harness.chromium import sign_in
 from mailstore.accounts import lifecycle, tokens
 from tests.support.servers import eventually
 from tests.web.tab import PASSWORD, Tab, deliver

@@ -4,9 +4,9 @@ import random
 from collections.abc import Callable
 from itertools import count, cycle
 
-from loadtest import pages
-from loadtest.dovecot.imap import Imap
-from loadtest.timing import Client
+from loadtest.harness.timing import Client
+from loadtest.scenarios import pages
+from loadtest.scenarios.dovecot.imap import Imap
 
 Actions = dict[str, Callable[[], object]]
 

@@ -14,9 +14,9 @@ from locust import FastHttpUser, task
 from locust.env import Environment
 from locust.exception import StopUser
 
-from loadtest.swarm.orders import TIMEOUT_SECONDS, Outcome, Sample, Workload
-from loadtest.swarm.scene import Scene, Stream
-from loadtest.swarm.visits import Visit, as_reader, as_worker
+from loadtest.harness.swarm.orders import TIMEOUT_SECONDS, Outcome, Sample, Workload
+from loadtest.harness.swarm.scene import Scene, Stream
+from loadtest.harness.swarm.visits import Visit, as_reader, as_worker
 
 CONNECTIONS = 4000
 _VISITS = {Workload.READERS: as_reader, Workload.DAY: as_worker}
@@ -51,9 +51,8 @@ class Client(FastHttpUser):
         raise StopUser
 
     def _visit(self) -> None:
-        scene, mailboxes = self.scene, len(self.scene.inboxes)
-        index = scene.rank_below(mailboxes) if scene.habits.zipf else self._number % mailboxes
-        visit = Visit(scene, scene.inboxes[index], self.client)
+        scene = self.scene
+        visit = Visit(scene, scene.inboxes[self._number % len(scene.inboxes)], self.client)
         scene.visits_under_way += 1
         try:
             if random.random() < scene.habits.arrivals:

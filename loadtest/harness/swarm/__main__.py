@@ -1,4 +1,4 @@
-"""`python -m loadtest.swarm ORDERS LOG`. It prints the time when the clients start."""
+"""`python -m loadtest.harness.swarm ORDERS LOG`. It prints the time when the clients start."""
 
 import locust  # isort: skip  # it patches the standard library, so it comes first
 
@@ -12,9 +12,9 @@ from pathlib import Path
 import gevent
 import msgspec
 
-from loadtest.swarm.orders import TIMEOUT_SECONDS, Orders, Outcome, Sample
-from loadtest.swarm.scene import Scene
-from loadtest.swarm.users import Client, Listener
+from loadtest.harness.swarm.orders import TIMEOUT_SECONDS, Orders, Outcome, Sample
+from loadtest.harness.swarm.scene import Scene
+from loadtest.harness.swarm.users import Client, Listener
 
 
 def swarm(scene: Scene) -> None:

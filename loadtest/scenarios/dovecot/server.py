@@ -13,8 +13,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from loadtest import rig
-from loadtest.dovecot.imap import Imap
+from loadtest.harness import rig
+from loadtest.scenarios.dovecot.imap import Imap
 
 # Tuned in Dovecot's favour: processes are reused, and all that a list shows is in its cache.
 _CONFIGURATION = """\

@@ -5,10 +5,11 @@ from contextlib import ExitStack, suppress
 
 import psutil
 
-from loadtest import pages, rig
-from loadtest.dovecot.actions import SORTS
-from loadtest.dovecot.server import Dovecot
+from loadtest.harness import rig
 from loadtest.harness.usage import family
+from loadtest.scenarios import pages
+from loadtest.scenarios.dovecot.actions import SORTS
+from loadtest.scenarios.dovecot.server import Dovecot
 
 STEPS = ("with the inbox open", "after each sort", "after conversations")
 

@@ -23,7 +23,6 @@ class Habits(Struct, frozen=True, kw_only=True):
     workload: Workload = Workload.READERS
     visit_seconds: float = 100
     arrivals: float = 0.05  # for each visit, which gives a client 43 messages a day
-    zipf: float = 0  # the skew in the choice of mailbox and of message; 0 is uniform
     streams: int = 0
     level: str | None = None
 

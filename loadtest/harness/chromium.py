@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 from playwright.async_api import Browser, Page, async_playwright
 
-from loadtest.rig import COMMAND, environment
+from loadtest.harness.rig import COMMAND, environment
 
 INSTALL = "apt-get install chromium"
 

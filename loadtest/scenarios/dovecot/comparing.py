@@ -1,4 +1,4 @@
-"""`python -m loadtest.dovecot`."""
+"""Each comparison of mailstore with Dovecot."""
 
 import statistics
 import time
@@ -6,14 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
-from typing import Annotated
 
-import typer
-
-from loadtest import lmtp, rig
-from loadtest.dovecot import actions, memory, server
-from loadtest.dovecot.server import Dovecot
-from loadtest.timing import milliseconds, table
+from loadtest.harness import lmtp, rig
+from loadtest.harness.timing import milliseconds, table
+from loadtest.scenarios.dovecot import actions, memory, server
+from loadtest.scenarios.dovecot.server import Dovecot
 from mailstore.demo.generator import Generated, generate
 
 _USER = "inbox"
@@ -46,6 +43,16 @@ def fill(dovecot: Dovecot, user: str, mail: Iterable[Generated]) -> None:
     with dovecot.imap(user) as imap:
         while batch := list(islice(rest, 500)):
             imap.append(batch)
+
+
+def prepare(dovecot: Dovecot, messages: int) -> None:
+    with server.running(dovecot):
+        fill(dovecot, _USER, generate(messages, text_bytes=rig.FIVE_KB))
+        with dovecot.imap(_USER) as imap:  # the first sort by each key builds an index
+            imap.ask(b"SELECT INBOX")
+            imap.conversations(0)
+            for key in actions.SORTS.values():
+                imap.sorted_page(key, 0)
 
 
 def compare_actions(
@@ -116,42 +123,3 @@ def compare_memory(dovecot: Dovecot, pid: int, ours: Mapping[str, Ours]) -> None
         ("client", "Dovecot", *ours),
         zip(memory.STEPS, *columns, strict=True),
     )
-
-
-def main(
-    store: rig.StoreOption = None,
-    messages: Annotated[int, typer.Option(min=1000)] = 100_000,
-    seconds: Annotated[float, typer.Option(min=0.1, help="For each side of each action.")] = 2,
-    deliveries: Annotated[int, typer.Option(min=8, help="In each round of LMTP.")] = 400,
-    imported: Annotated[int, typer.Option(min=0, help="Messages in the timed import.")] = 20_000,
-    embedded: Annotated[bool, typer.Option(help="Measure the embedded engine too.")] = True,
-) -> None:
-    """Compares mailstore with Dovecot. Only mailstore's mailboxes are kept between runs."""
-    server.program()
-    with ExitStack() as stack:
-        store = stack.enter_context(rig.opened(store))
-        stores = {"Cassandra" if store.startswith("cassandra:") else "SQLite": store}
-        if embedded:
-            stores.setdefault("SQLite", str(rig.HOME / "embedded"))
-        accounts = {name: rig.mailbox(url, messages) for name, url in stores.items()}
-        dovecot = stack.enter_context(server.configured())
-        with server.running(dovecot):
-            fill(dovecot, _USER, generate(messages, text_bytes=rig.FIVE_KB))
-            with dovecot.imap(_USER) as imap:  # the first sort by each key builds an index
-                imap.ask(b"SELECT INBOX")
-                imap.conversations(0)
-                for key in actions.SORTS.values():
-                    imap.sorted_page(key, 0)
-        pid = stack.enter_context(server.running(dovecot))
-        ours = {}
-        for name, url in stores.items():
-            port = rig.free_port()
-            serving = rig.serving(url, "--cache-size", "0", "--lmtp", f"127.0.0.1:{port}")
-            ours[name] = Ours(url, accounts[name], stack.enter_context(serving), port)
-        compare_memory(dovecot, pid, ours)
-        compare_actions(dovecot, ours, messages, seconds)
-        compare_writes(dovecot, ours, deliveries, imported)
-
-
-if __name__ == "__main__":
-    typer.run(main)

@@ -1,6 +1,5 @@
 """What all clients share: the clock, the log, and what is known of each mailbox."""
 
-import random
 from bisect import bisect
 from dataclasses import dataclass, field
 from itertools import accumulate
@@ -8,7 +7,7 @@ from itertools import accumulate
 from gevent.event import Event
 
 from loadtest.harness.population import Seeded
-from loadtest.swarm.orders import Log, Orders, Outcome, Sample
+from loadtest.harness.swarm.orders import Log, Orders, Outcome, Sample
 
 
 @dataclass(eq=False)
@@ -38,8 +37,6 @@ class Scene:
         self.go = Event()
         self.visits_under_way = 0
         self._ends = list(accumulate(stage.seconds for stage in orders.stages))
-        ranks = range(1, max(len(self.pool), len(self.inboxes)) + 1)
-        self._odds = list(accumulate(rank**-self.habits.zipf for rank in ranks))
 
     @property
     def end(self) -> float:
@@ -48,9 +45,6 @@ class Scene:
     def clients_at(self, moment: float) -> int:
         stage = bisect(self._ends, moment - self.log.started)
         return self.orders.stages[stage].clients if stage < len(self._ends) else 0
-
-    def rank_below(self, count: int) -> int:
-        return bisect(self._odds, random.random() * self._odds[count - 1], hi=count - 1)
 
     def record(self, sample: Sample, complaint: object = None) -> None:
         self.log.samples.append(sample)

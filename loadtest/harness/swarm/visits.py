@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 from locust.contrib.fasthttp import FastHttpSession
 
-from loadtest.swarm import checks
-from loadtest.swarm.checks import WrongAnswer, expect
-from loadtest.swarm.orders import Outcome, Sample
-from loadtest.swarm.scene import Inbox, Scene
+from loadtest.harness.swarm import checks
+from loadtest.harness.swarm.checks import WrongAnswer, expect
+from loadtest.harness.swarm.orders import Outcome, Sample
+from loadtest.harness.swarm.scene import Inbox, Scene
 from mailstore.demo.vocabulary import filler
 
 T = TypeVar("T")
@@ -49,7 +49,7 @@ class Visit:
         self._ask("inbox", "GET", "/v1/messages?in=inbox", checks.Rows, check)
 
     def read(self) -> checks.Message | None:
-        index = self._seeded.count - 1 - self._scene.rank_below(self._seeded.count)
+        index = random.randrange(self._seeded.count)
         id, letter = self._seeded.message(index), self._scene.pool[self._seeded.first + index]
 
         def check(message: checks.Message) -> None:

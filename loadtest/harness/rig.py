@@ -15,7 +15,7 @@ from typing import Annotated
 
 import typer
 
-from loadtest.timing import Client
+from loadtest.harness.timing import Client
 from mailstore.demo.generator import generate
 from mailstore.engines.sqlite.database import holds_store
 from mailstore.engines.url import is_url

@@ -1,1 +1,0 @@
-"""mailstore beside Dovecot: the same mail in both, on one host, in one run."""

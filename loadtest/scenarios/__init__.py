@@ -1,0 +1,1 @@
+"""What the commands do. Each module has the name of its command."""

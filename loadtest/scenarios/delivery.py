@@ -1,0 +1,66 @@
+"""Deliveries into two mailboxes, and pages beside a huge message."""
+
+import base64
+import os
+import secrets
+import smtplib
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from statistics import median
+
+from loadtest.harness import lmtp, rig
+from loadtest.harness.timing import Client, milliseconds, p99, table
+from mailstore.demo.generator import generate
+
+
+def _fresh_mail(count: int) -> list[bytes]:
+    return [each.raw for each in generate(count, seed=secrets.randbits(30), text_bytes=rig.FIVE_KB)]
+
+
+def compare(url: str, small: int, large: int) -> None:
+    few, many, port = rig.fresh_account(url, "lmtp"), rig.mailbox(url, large), rig.free_port()
+    rig.mailstore("import", few.address, rig.mbox(small), store=url)
+    with rig.serving(url, "--lmtp", f"127.0.0.1:{port}", *rig.UNCACHED) as server:
+        rows = []
+        for connections in (8, 1):
+            runs = [
+                [lmtp.rate(port, a.address, _fresh_mail(200), connections) for a in (few, many)]
+                for _ in range(5)
+            ]
+            rates = [median(column) for column in zip(*runs, strict=True)]
+            rows.append((connections, *rates, rates[1] / rates[0]))
+        columns = ("connections", f"into {small:,}", f"into {large:,}", "ratio")
+        table("LMTP, messages a second", columns, rows)
+        with server.client(few.token) as owner, server.client(many.token) as other:
+            times = _beside_a_huge_message(port, few.address, owner, other)
+    row = (median(times), p99(times), max(times))
+    table("Others' pages while 50 MiB go in and out, ms", ("median", "p99", "worst"), [row])
+
+
+def _beside_a_huge_message(port: int, address: str, owner: Client, other: Client) -> list[float]:
+    raw = (
+        b"Content-Type: application/zip\r\nContent-Transfer-Encoding: base64\r\n\r\n"
+    ) + base64.encodebytes(os.urandom(38_000_000)).replace(b"\n", b"\r\n")
+    ended = threading.Event()
+
+    def pages() -> list[float]:
+        looks = iter(lambda: ended.wait(0.01), True)
+        return [milliseconds(lambda: other.send("GET", "/v1/messages")) for _ in looks]
+
+    with ThreadPoolExecutor() as pool, smtplib.LMTP("127.0.0.1", port, "localhost") as session:
+        session.ehlo()
+        session.mail("sender@example.org")
+        session.rcpt(address)
+        session.docmd("DATA")
+        data = raw + b".\r\n"  # smtplib's own dot-stuffing would stall the thread that measures
+        paging = pool.submit(pages)
+        try:
+            session.send(data)
+            session.getreply()
+            id = owner.get("/v1/messages", sort="size", limit=1)["items"][0]["id"]
+            file = owner.get(f"/v1/messages/{id}")["attachments"][0]["id"]
+            owner.send("GET", f"/v1/messages/{id}/attachments/{file}")
+            owner.send("GET", f"/v1/messages/{id}/raw")
+        finally:
+            ended.set()
+        return paging.result()
