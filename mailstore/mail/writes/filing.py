@@ -1,15 +1,17 @@
 """The three things that can happen to a record, each of which keeps its thread in step."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import linked_threads
+from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.threads import joinable, member_of, united
 from mailstore.mail.model.values import Member, MessageRecord, MessageState, Thread
 from mailstore.schema.tables.mail import FINGERPRINTS, THREAD_LINKS
+from mailstore.schema.tables.writing import DRAFTS
 
 
 async def insert(plan: Plan, record: MessageRecord, links: Sequence[int]) -> MessageRecord:
@@ -49,7 +51,7 @@ async def refile(plan: Plan, states: Mapping[int, MessageState]) -> None:
     await _replace_members(plan, members)
 
 
-async def remove(plan: Plan, records: Iterable[MessageRecord]) -> None:
+async def remove(plan: Plan, records: Sequence[MessageRecord]) -> None:
     members: dict[int, dict[int, Member | None]] = defaultdict(dict)
     for record in records:
         plan.set_record(record.number, None)
@@ -58,6 +60,14 @@ async def remove(plan: Plan, records: Iterable[MessageRecord]) -> None:
             plan.delete(FINGERPRINTS, (record.fixed.fingerprint,))
         plan.head = replace(plan.head, usage=plan.head.usage - record.fixed.size)
     await _replace_members(plan, members)
+    await _forget_drafts(plan, records)
+
+
+async def _forget_drafts(plan: Plan, records: Sequence[MessageRecord]) -> None:
+    saved = {(id, r.number) for r in records if (id := summary_of(r.summary).draft_id)}
+    for key, row in (await plan.rows(DRAFTS, [(id,) for id, _ in saved])).items():
+        if row[:2] in saved:
+            plan.delete(DRAFTS, key)
 
 
 async def _replace_members(plan: Plan, changes: Mapping[int, Mapping[int, Member | None]]) -> None:

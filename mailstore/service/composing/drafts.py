@@ -1,8 +1,9 @@
 """Drafts: an id that stays, for a message that each save replaces.
 
 A draft exists while its message is in the Drafts folder. So moving that message to the trash
-takes the draft away, restoring it brings the draft back, and no other operation need know of
-drafts. A message that came into the folder in another way is a draft under its own id.
+takes the draft away, and restoring it brings the draft back. Its row in `drafts` goes when the
+message is destroyed. A message that came into the folder in another way is a draft under its own
+id.
 """
 
 import asyncio
@@ -115,7 +116,6 @@ async def delete(
 async def destroy(plan: Plan, draft_id: str, versions: list[str] | None) -> None:
     draft = await find(plan, draft_id, versions)
     await messages.destroy(plan, [draft.record.number])
-    plan.delete(writing.DRAFTS, (draft_id,))
 
 
 async def digests_of(mail: Mail) -> list[str]:
