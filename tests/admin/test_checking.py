@@ -130,7 +130,7 @@ async def test_damage_is_found_and_mended(engine, site, me, kind):
     assert await everything(engine, me) == truth
 
 
-async def test_lost_header_takes_its_rows_and_counts_with_it(engine, site, me):
+async def test_lost_record_takes_its_rows_and_counts_with_it(engine, site, me):
     ids = await fill(site.store_of(me), 24, thread_size=3)
     await lose_a_row(HEADERS, [], 4, site.store_of(me))
     assert (await check(site.store_of(me))).differences
@@ -151,8 +151,8 @@ async def test_lost_folder_comes_back_with_its_mail(site, me):
 
 async def test_lost_body_is_named_and_stays_a_difference_until_its_message_goes(site, me):
     store, id = site.store_of(me), (await me.add(letter()))["id"]
-    (header,) = map(rows.record_of, await stored(store, HEADERS))
-    await plant(store, DeleteRange(MESSAGES), header.fixed.body.pack)
+    (record,) = map(rows.record_of, await stored(store, HEADERS))
+    await plant(store, DeleteRange(MESSAGES), record.fixed.body.pack)
     for repair in (False, True):
         assert await check(store, repair=repair) == Report([f"the body of {id} is lost"])
     assert problem_of(await me.http.get(f"/v1/messages/{id}/raw")) == (404, "not_found")

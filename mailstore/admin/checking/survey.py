@@ -2,12 +2,14 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 
 from pyroaring import BitMap
 
+from mailstore.admin.checking.checksums import Checksums
 from mailstore.admin.checking.expectations import Expectations, blocks
+from mailstore.admin.checking.lookups import LOOKUPS
 from mailstore.admin.checking.suspects import (
     Bit,
     ExtraEntry,
@@ -28,10 +30,12 @@ from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.table import Table
 from mailstore.schema.tables.mail import (
     COLLECTION_INDEX,
+    COLLECTIONS,
     HEADERS,
     MEMBERS,
     MESSAGES,
     RULERS,
+    THREAD_LINKS,
     THREADS,
 )
 
@@ -52,16 +56,38 @@ async def survey(store: AccountStore) -> Survey:
     head = await heads.current(store)
     expected = Expectations(store, head)
     found = Survey(expected)
+    checksums = [Checksums(store, head, lookup) for lookup in LOOKUPS]
+
+    def expect(table: Table, owners: Sequence[object]) -> None:
+        for each in checksums:
+            if each.lookup.owners.table is table:
+                each.expect(owners)
+
     async for block, records in blocks(store, HEADERS, head, rows.record_of):
         expected.add_records(block, records)
+        expect(HEADERS, records)
         found.rows.extend(await _lost_bodies(store, records))
 
     claimants: dict[int, set[int]] = defaultdict(set)
     async for block, threads in blocks(store, THREADS, head, rows.thread_of):
         claimants.update((number, set()) for number in expected.add_threads(block, threads))
+        expect(THREADS, threads)
     for number in expected.unthreaded:
         claimants[expected.thread_of[number]].add(number)
-    found.threads.extend(Members(thread, frozenset(held)) for thread, held in claimants.items())
+
+    numbered = await store.engine.slice(
+        COLLECTIONS, store.account, end=head.next_collection, level=store.level
+    )
+    expect(COLLECTIONS, list(map(rows.collection_of, numbered)))
+    links: dict[int, list[Key]] = defaultdict(list)
+    for each in checksums:
+        for suspect in await each.suspects():
+            found.rows.append(suspect)
+            if each.lookup.table is THREAD_LINKS:
+                links[suspect.number].append(suspect.key)
+    found.threads.extend(
+        Members(thread, frozenset(held), tuple(links[thread])) for thread, held in claimants.items()
+    )
 
     for set_number in expected.sets.keys() | await _distinct(store, MEMBERS):
         stored = await load_set(Snapshot(store, head), set_number)

@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 from msgspec.structs import replace
 
 from mailstore.admin.checking.expectations import USAGE, Expectations
-from mailstore.engines.port import Delete, Put, Write
+from mailstore.engines.port import Delete, Key, Put, Write
 from mailstore.mail.commit.difference import plan_bits
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.segments import Stretch, recut
@@ -30,10 +30,10 @@ from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.writes import collections
 from mailstore.schema.tables.mail import (
     COLLECTION_INDEX,
-    COLLECTION_NAMES,
     COLLECTIONS,
     MESSAGES,
     RULERS,
+    THREAD_LINKS,
     THREADS,
 )
 
@@ -51,18 +51,22 @@ class Suspect(Protocol):
 class Members:
     thread: int
     claimants: frozenset[int]  # messages whose records name it
+    links: tuple[Key, ...]  # rows that may name it, from which a lost thread gets its links back
 
     async def examine(self, snapshot: Snapshot) -> Finding | None:
         stored = await _stored_thread(snapshot, self.thread)
         numbers = self.claimants | {member.number for member in stored.members}
         records = await snapshot.records(numbers)
-        members = sorted(member_of(h) for h in records.values() if h.state.thread == self.thread)
+        members = sorted(member_of(r) for r in records.values() if r.state.thread == self.thread)
         if tuple(members) == stored.members:
             return None
         write: Write = Delete(THREADS, [(self.thread,)])
         if members:
             subject = stored.subject or summary_of(records[members[0].number].summary).subject
             right = replace(stored, subject=subject, members=tuple(members), merged_into=None)
+            if not stored.members:
+                linked = (await snapshot.rows(THREAD_LINKS, self.links)).values()
+                right = replace(right, links=tuple(link for link, n in linked if n == self.thread))
             write = Put(THREADS, [rows.thread_row(right)])
         text = f"thread {snapshot.ids.thread(self.thread)} does not match its messages"
         return Finding(text, partial(_write, write))
@@ -207,12 +211,7 @@ class AllCounts:
         return Finding(f"the counts of {', '.join(names)} are wrong", mend)
 
     async def _recovered(self, plan: Plan, number: int) -> Collection:
-        """Only a hash of its name is left, which must not keep that name taken."""
-        for *key, named in await plan.engine.slice(
-            COLLECTION_NAMES, plan.account, level=plan.level
-        ):
-            if named == number:
-                plan.delete(COLLECTION_NAMES, tuple(key))
+        """Only a hash of its name was left, so it gets a new one."""
         kind = Kind.FOLDER if number in self.expected.folders else Kind.TAG
         collection = Collection(number, kind, f"Recovered {plan.ids.collection(number)}")
         await collections.place(plan, collection)
