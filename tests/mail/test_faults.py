@@ -2,7 +2,6 @@
 
 import time
 from functools import partial
-from itertools import count
 
 import pytest
 
@@ -13,6 +12,7 @@ from tests.support.faults import WRITES, FaultyEngine
 from tests.support.rigs import SORTS, fill, listed, quiet_site, through, totals
 
 FOR_GOOD = 10**6
+MOST_TURNS = 100
 FAULTS = {
     "refused": {},
     "answer lost": {"after": True},
@@ -67,10 +67,10 @@ async def test_change_is_whole_or_absent_whichever_call_fails(engine, operation,
     faulty = FaultyEngine(engine)
     async with quiet_site(engine, tuning=TINY) as sound, quiet_site(faulty, tuning=TINY) as shaky:
         me, outcomes = await sound.person(), set()
-        unlucky = through(shaky, me)
-        for n in count():
-            request, effect = await operation(me, n)
-            request["headers"] = {"Idempotency-Key": f"key {n}"}
+        unlucky, n, hit_commit_point = through(shaky, me), 0, False
+        for turn in range(MOST_TURNS):
+            request, effect = await operation(me, turn)
+            request["headers"] = {"Idempotency-Key": f"key {turn}"}
             absent = await figures(me)
             whole = {figure: absent[figure] + effect[figure] for figure in absent}
             await sound.worker.settle()
@@ -83,7 +83,6 @@ async def test_change_is_whole_or_absent_whichever_call_fails(engine, operation,
             faulty.reset()
 
             outcomes.add(outcome := "done" if first.is_success else problem_of(first)[1])
-            # Which call is the n-th varies, as tokens and rulers are read only now and then.
             at_commit_point = "compare_and_set" in set(methods[n:]) - set(methods[:n])
             assert (outcome == "outcome_unknown") == (at_commit_point and fault == "dies after")
             allowed = {"done": [whole], "unavailable": [absent], "outcome_unknown": [absent, whole]}
@@ -93,9 +92,17 @@ async def test_change_is_whole_or_absent_whichever_call_fails(engine, operation,
             assert again.is_success, again.text
             assert await figures(me) == whole
             assert not first.is_success or first.content == again.content
-            if not was_hit:
+            hit_commit_point |= at_commit_point
+            if hit_commit_point and not was_hit:
                 break
+            # Which call is the n-th varies, as tokens and rulers are read only now and then. So a
+            # sweep that has stepped over the commit point goes back to where it last was.
+            missed = not hit_commit_point and "compare_and_set" in methods[:n]
+            n = methods.index("compare_and_set") if missed else n + 1
     assert outcomes >= {"done", "unavailable"}
+    assert hit_commit_point
+    assert not was_hit, "the sweep has not passed the last call"
+    assert ("outcome_unknown" in outcomes) == (fault == "dies after")
 
 
 @pytest.mark.parametrize("times", [1, FOR_GOOD])
