@@ -17,9 +17,9 @@ import secrets
 from dataclasses import dataclass
 
 from mailstore.accounts import records
-from mailstore.accounts.contention import Backoff
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import Conflict
+from mailstore.retrying import Backoff
 from mailstore.schema.tables.accounts import ADDRESS_CLAIMS
 
 # Seconds that another's claim is given to finish. Without it, rivals could clear each other's
@@ -91,7 +91,7 @@ async def _clear(engine: Engine, claim: Claim) -> None:
             return
         if await records.revise(engine, holder):
             break
-        await backoff.pause()
+        await backoff.lost()
     await engine.compare_and_set(
         ADDRESS_CLAIMS,
         claim.address,

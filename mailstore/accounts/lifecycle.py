@@ -7,7 +7,6 @@ from typing import Unpack
 
 from mailstore.accounts import claims, records, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias
-from mailstore.accounts.contention import Backoff
 from mailstore.accounts.model import (
     MAX_ALIASES,
     Account,
@@ -22,6 +21,7 @@ from mailstore.accounts.passwords import hash_password
 from mailstore.accounts.records import AccountRecord
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import Conflict, InvalidRequest, NotFound, TooLarge
+from mailstore.retrying import Backoff
 
 
 async def create(engine: Engine, address: str, **settings: Unpack[AccountSettings]) -> Account:
@@ -92,7 +92,7 @@ async def end(engine: Engine, account_id: str) -> None:
     while (record := await records.load(engine, account_id, Level.SERIAL)) and not record.removed:
         if await records.revise(engine, record, removed=True):
             return
-        await backoff.pause()
+        await backoff.lost()
 
 
 async def erase(engine: Engine, account_id: str) -> None:
@@ -135,7 +135,7 @@ async def _update(engine: Engine, account_id: str, change: Callable[[Account], A
         account = change(_live(record))
         if account == record.account or await records.save(engine, record, account):
             return account
-        await backoff.pause()
+        await backoff.lost()
 
 
 async def _gain(
@@ -148,7 +148,7 @@ async def _gain(
         claimed = await claims.make(engine, address, account_id)
         if claimed and await records.save(engine, record, account):
             return account
-        await backoff.pause()
+        await backoff.lost()
     return _live(record)
 
 
@@ -157,7 +157,7 @@ async def _delete(engine: Engine, account_id: str) -> None:
     while record := await records.load(engine, account_id, Level.SERIAL):
         if await records.delete(engine, record):
             return
-        await backoff.pause()
+        await backoff.lost()
 
 
 async def _current(engine: Engine, account_id: str) -> AccountRecord:

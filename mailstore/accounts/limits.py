@@ -13,12 +13,14 @@ from dataclasses import dataclass
 
 import orjson
 
-from mailstore.accounts.contention import Backoff
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import RateLimited
+from mailstore.retrying import Backoff
 from mailstore.schema.tables.accounts import ALLOWANCES
 
 _STEPS = 100  # amounts come back at about this many times in a window, which bounds the row
+# A revision names the last few changes, so that each can tell that it won even once overtaken.
+_MARKS = 32
 
 Taken = Counter[int]  # amounts, by when they come back
 
@@ -72,12 +74,13 @@ def _wait(taken: Taken, excess: int, now: int) -> int | None:
 async def _change(
     engine: Engine, name: str, subject: str, change: Callable[[Taken, int], None]
 ) -> None:
-    revision = secrets.token_hex(8)
+    mark = secrets.token_hex(8)
     backoff = Backoff()
     while True:
         row = await engine.get(ALLOWANCES, subject, (name,), level=Level.QUORUM)
         _, seen, stored = row or (name, None, b"[]")
-        if seen == revision:  # the driver sent the last try twice, and the first one won
+        marks = (seen or "").split()
+        if mark in marks:  # the last try was sent twice, and the first one won
             return
         now = int(time.time())
         taken = Counter({at: amount for at, amount in orjson.loads(stored) if at > now})
@@ -86,7 +89,7 @@ async def _change(
         if not (taken or row):
             return
         values: dict[str, str | bytes] = {
-            "revision": revision,
+            "revision": " ".join([mark, *marks][:_MARKS]),
             "taken": orjson.dumps(list(taken.items())),
         }
         if await engine.compare_and_set(
@@ -99,4 +102,4 @@ async def _change(
             ttl=max(taken) - now if taken else None,
         ):
             return
-        await backoff.pause()
+        await backoff.lost()

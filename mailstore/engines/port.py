@@ -149,6 +149,9 @@ class Engine(Protocol):
     ) -> bool:
         """Sets `values` (None: deletes the row) if the row has `expected` (None: is absent).
 
+        A Paxos round that a rival left undecided is repeated, as `retrying` says. So False may
+        answer the second sending of a success: the caller tells by reading the row.
+
         A column that this writes is written in no other way. An engine that has transactions
         writes `rest` in the same one, so that it cannot run out of room in mid-commit.
         """

@@ -20,11 +20,11 @@ from cassandra import WriteTimeout
 from cassandra.cluster import Session
 
 from mailstore.errors import Conflict
+from mailstore.retrying import Backoff
 from mailstore.schema.statements import FAILURES, change_schema, execute
 
 SECONDS = 8
 
-_TRIES = 4
 _TABLE_IDS = uuid.UUID("6d0c5c0e-6f0b-4c5f-9d53-0f1f7a3b8e21")
 
 log = logging.getLogger(__name__)
@@ -87,10 +87,14 @@ def _swap(session: Session, cql: str, *values: str) -> Any:
 
     If the write took effect all the same, the next try shows it.
     """
-    for _ in range(_TRIES - 1):
-        with suppress(WriteTimeout):
+    backoff = Backoff()
+    while True:
+        try:
             return execute(session, cql, *values)[0]
-    return execute(session, cql, *values)[0]
+        except WriteTimeout:
+            if (pause := backoff.undecided()) is None:
+                raise
+            time.sleep(pause)
 
 
 def _keep(lease: MigrationLease, over: threading.Event) -> None:

@@ -67,3 +67,16 @@ async def test_a_take_that_is_sent_twice_counts_once(engine):
     await take(Resending(engine), TEN, subject, 5)
     await take(Resending(engine), TEN, subject, 5)
     await wait_for(engine, subject, 1)
+
+
+async def test_a_take_that_is_overtaken_before_its_second_sending_counts_once(engine):
+    class Overtaken(FaultyEngine):
+        async def compare_and_set(self, *args, **kwargs):
+            await engine.compare_and_set(*args, **kwargs)
+            await take(engine, TEN, subject, 1)
+            return await engine.compare_and_set(*args, **kwargs)
+
+    subject = new_id()
+    await take(Overtaken(engine), TEN, subject, 4)
+    await take(engine, TEN, subject, 5)
+    await wait_for(engine, subject, 1)

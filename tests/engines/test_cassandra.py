@@ -249,3 +249,35 @@ async def test_paxos_rounds_that_a_rival_cuts_short_are_tried_again(proxied, acc
 )
 def test_write_counts_as_lost_only_when_no_replica_can_have_it(error, sent, conditional, lost):
     assert took_no_effect(error, sent=sent, conditional=conditional) == lost
+
+
+OUTBID = WriteTimeout("outbid", write_type=WriteType.CAS)
+NO_QUORUM = TooFewReplicas("down", ConsistencyLevel.SERIAL, 2, 1)
+
+
+def answer_with(monkeypatch, *errors):
+    """The next requests reach the node, and then end in these errors."""
+    left, answer = list(errors), cassandra_client.answer
+
+    async def spoiled(*args, **options):
+        page = await answer(*args, **options)
+        if left:
+            raise left.pop(0)
+        return page
+
+    monkeypatch.setattr(cassandra_client, "answer", spoiled)
+
+
+@needs_node
+async def test_an_undecided_round_is_repeated_and_never_called_unavailable(
+    cassandra_url, account, monkeypatch
+):
+    engine = await open_engine(cassandra_url)
+    await engine.compare_and_set(HEADS, account, expected=None, values={"seq": 0}, level=Q)
+    answer_with(monkeypatch, OUTBID, OUTBID)
+    assert await set_seq(engine, account, 1)
+    for errors in ([OUTBID, NO_QUORUM], [OUTBID] * 10):
+        answer_with(monkeypatch, *errors)
+        with pytest.raises(OutcomeUnknown):
+            await set_seq(engine, account, 2)
+    await engine.close()

@@ -5,7 +5,6 @@ encoded once, and a batch takes a stamp.
 """
 
 import asyncio
-import random
 import time
 from collections.abc import Iterable, Sequence
 from functools import partial
@@ -33,9 +32,9 @@ from mailstore.engines.cassandra.sites import consistencies
 from mailstore.engines.port import Level, Replicas
 from mailstore.engines.url import CassandraUrl
 from mailstore.errors import OutcomeUnknown, Unavailable
+from mailstore.retrying import Backoff
 
 RECONNECT_SECONDS = 2.0  # how long requests wait for a lost connection to come back
-RIVALRY_SECONDS = 2.0  # how long a read at SERIAL is repeated while others outbid it
 PAUSE_SECONDS = 0.01
 
 
@@ -123,7 +122,7 @@ class Client:
     ) -> ResultPage:
         route = _Route(partition.encode() if partition else None)
         is_hopeless = partial(self._has_too_few, route, level)
-        began, sent = time.monotonic(), 0
+        began, sent, backoff = time.monotonic(), 0, Backoff()
         while True:
             self._require_open(sent if kind.writes else 0)
             request = ResponseFuture(
@@ -140,13 +139,19 @@ class Client:
                 page = await answer(request, is_hopeless, hedged=not kind.writes)
             except DRIVER_ERRORS as error:
                 sent += len(request.attempted_hosts)
-                if (kind.conditional and sent) or not self._worth_waiting(error, began):
+                if was_outbid(error):  # a slow one is no rival's doing, but a sign of an outage
+                    pause = backoff.undecided(only_if_quick=True)
+                elif not (kind.conditional and sent) and self._worth_waiting(error, began):
+                    pause = PAUSE_SECONDS
+                else:
+                    pause = None
+                if pause is None:
                     lost = took_no_effect(error, sent=sent, conditional=kind.conditional)
                     raise self._failure(error, unknown=kind.writes and not lost) from error
             else:
                 self._away_since = None
                 return page
-            await asyncio.sleep(random.uniform(0, 2 * PAUSE_SECONDS))  # so that rivals part
+            await asyncio.sleep(pause)
 
     async def _prepare(self, text: str) -> PreparedStatement:
         """Calls that need one statement at once share the work, which none of them can cancel."""
@@ -184,12 +189,10 @@ class Client:
             raise (OutcomeUnknown if sent else Unavailable)("the store is closed")
 
     def _worth_waiting(self, error: Exception, began: float) -> bool:
-        """Waits out a full socket, a rival or a reconnection, but not an outage that lasts."""
+        """Waits out a full socket or a reconnection, but not an outage that lasts."""
         now = time.monotonic()
         if is_busy(error):
             return now - began < REQUEST_SECONDS
-        if was_outbid(error):
-            return now - began < RIVALRY_SECONDS
         if not isinstance(error, NoHostAvailable):
             return False
         self._away_since = self._away_since or now

@@ -11,7 +11,6 @@ embedded store does them in the transaction of step 3, so that a full disk refus
 """
 
 import asyncio
-import random
 import secrets
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -26,16 +25,13 @@ from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage import redo
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.retrying import Backoff
 from mailstore.schema.tables.mail import CHANGES, HEADS
 
 # Read repair copies only the columns that a read selects. Every plain read therefore selects all
 # of these, and `redo` is trusted only beside them, at SERIAL.
 _FIELDS = Head.__struct_fields__
 _COLUMNS = (*_FIELDS, "applied", "wanted")
-_TRIES = 3
-# A rival can leave a try undecided within milliseconds, so quick failures earn more tries.
-_QUICK_TRIES = 10
-_QUICK_SECONDS = 2
 _UNBORN = Head(epoch="0")  # stands for a head that only other replicas may have
 
 
@@ -194,12 +190,8 @@ async def _decide(
 ) -> bool:
     """Step 3. Once the head may have moved, no failure is reported as `Unavailable`."""
     expected: dict[str, Value] = {"seq": base.seq, "epoch": base.epoch}
-    may_have_moved, deadline = False, time.monotonic() + _QUICK_SECONDS
-    for tries in range(_QUICK_TRIES):
-        if tries >= _TRIES and time.monotonic() > deadline:
-            break
-        if tries:
-            await asyncio.sleep(random.uniform(0, 0.005 * tries))
+    may_have_moved, backoff = False, Backoff()
+    while True:
         try:
             won = await store.engine.compare_and_set(
                 HEADS,
@@ -212,12 +204,14 @@ async def _decide(
         except StoreError as error:
             if isinstance(error, Unavailable) and not may_have_moved:
                 raise
-            may_have_moved = True
-            continue
-        # A refusal may be the answer to a second sending of our own success.
-        with suppress(StoreError):
-            return won or await _winner(store, head.seq) == head.operation
+        else:
+            # A refusal may be the answer to a second sending of our own success.
+            with suppress(StoreError):
+                return won or await _winner(store, head.seq) == head.operation
         may_have_moved = True
+        if (pause := backoff.undecided()) is None:
+            break
+        await asyncio.sleep(pause)
     raise OutcomeUnknown("The store did not confirm the change. Repeat it with the same key.")
 
 
