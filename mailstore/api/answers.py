@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 import orjson
 from fastapi import Request, Response
 
+from mailstore.api.streaming import response_from
 from mailstore.mail.model.values import AccountState, Head
 from mailstore.service.rendering import Rendering
+from mailstore.service.spool import Spool
 
 T = TypeVar("T")
 
@@ -16,14 +18,22 @@ STATE_HEADER = "Mailstore-State"
 
 def answer(content: Any, state: Head | AccountState, status: int = 200) -> Response:
     """`content` is bytes of JSON, or anything that orjson takes; None is no body."""
-    headers = {
-        STATE_HEADER: str(state.state if isinstance(state, Head) else state),
-        "Cache-Control": "no-store",
-    }
+    headers = _headers(state)
     if content is None:
         return Response(status_code=status, headers=headers)
     body = content if isinstance(content, bytes) else orjson.dumps(content)
     return Response(body, status, headers, "application/json")
+
+
+async def spooled_answer(json: Spool, head: Head) -> Response:
+    return await response_from(json, _headers(head) | {"Content-Type": "application/json"})
+
+
+def _headers(state: Head | AccountState) -> dict[str, str]:
+    return {
+        STATE_HEADER: str(state.state if isinstance(state, Head) else state),
+        "Cache-Control": "no-store",
+    }
 
 
 def deferred(task: str) -> Response:

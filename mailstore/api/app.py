@@ -6,6 +6,7 @@ from fastapi import FastAPI
 from starlette.types import Lifespan
 
 from mailstore.api import client, consistency, problems
+from mailstore.api.head import HeadAsGet
 from mailstore.api.limits import BodyLimit
 from mailstore.api.observing import Observing
 from mailstore.api.routes import (
@@ -65,6 +66,6 @@ def create_app(lifespan: Lifespan[FastAPI]) -> FastAPI:
     client.install(app)
     problems.install(app)
     consistency.describe(app)
-    for inner_to_outer in (consistency.ChoosingLevels, BodyLimit, Observing):
+    for inner_to_outer in (consistency.ChoosingLevels, BodyLimit, HeadAsGet, Observing):
         app.add_middleware(inner_to_outer)
     return app

@@ -1,16 +1,20 @@
 """Serving a stranger's bytes so that no browser runs them."""
 
 import re
-from collections.abc import AsyncIterator
 from urllib.parse import quote
 
-from fastapi import Response
-from fastapi.responses import StreamingResponse
+from fastapi import Request, Response
 
 from mailstore.api.answers import STATE_HEADER
+from mailstore.api.head import is_head
+from mailstore.api.problems import problem
+from mailstore.api.ranges import part_wanted
+from mailstore.api.streaming import response_from
+from mailstore.errors import MailstoreError
 from mailstore.mail.model.values import Head
+from mailstore.service.content import WHOLE, File
+from mailstore.service.spool import Spool
 
-_PIECE = 1 << 20
 _MEDIA_TYPE = re.compile(r"[a-z]+/[a-z0-9][a-z0-9.+_-]{0,126}")
 _ACTIVE = re.compile(r"^multipart/|html|[/+]xml|xsl|svg|script|css|wasm")
 _FRAME_POLICY = (
@@ -20,24 +24,39 @@ _FRAME_POLICY = (
 )
 
 
-def download(content: bytes, media_type: str, name: str, head: Head) -> Response:
+class RangeNotSatisfiable(MailstoreError):
+    code = "range_not_satisfiable"
+    status = 416
+
+
+async def download(request: Request, file: File, etag: str, head: Head) -> Response:
+    """`file` has the bytes that `part_wanted` named."""
+    name, media_type = file.name or "attachment", file.content_type
     if _ACTIVE.search(media_type) or not _MEDIA_TYPE.fullmatch(media_type):
         media_type = "application/octet-stream"
     name = re.sub(r"[\x00-\x1f\x7f/\\\u202a-\u202e\u2066-\u2069]", "_", name)[-200:]
     plain = re.sub(r'[^ -~]|["%]', "_", name)
     headers = _guards(head, "default-src 'none'; sandbox") | {
         "Content-Type": media_type,  # here, so that no charset is claimed for it
-        "Content-Length": str(len(content)),
+        "Accept-Ranges": "bytes",
+        "ETag": etag,
         "Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}",
     }
-    if len(content) <= _PIECE:
-        return Response(content, headers=headers)
-    return StreamingResponse(_pieces(content), headers=headers)
+    body, span, size = file.excerpt
+    if is_head(request) or part_wanted(request, etag) == WHOLE or not size:
+        return await response_from(body, headers | {"Content-Length": str(size)})
+    if not span:
+        refusal = problem(RangeNotSatisfiable(f"The range has none of the {size:,} bytes."))
+        refusal.headers["Content-Range"] = f"bytes */{size}"
+        return refusal
+    headers["Content-Range"] = f"bytes {span[0]}-{span[-1]}/{size}"
+    return await response_from(body, headers, 206)
 
 
-def framed(document: bytes, head: Head, *, remote: bool) -> Response:
+async def framed(document: Spool, head: Head, *, remote: bool) -> Response:
     policy = _FRAME_POLICY.format(remote=" https: http:" if remote else "")
-    return Response(document, headers=_guards(head, policy), media_type="text/html")
+    headers = _guards(head, policy) | {"Content-Type": "text/html; charset=utf-8"}
+    return await response_from(document, headers)
 
 
 def _guards(head: Head, policy: str) -> dict[str, str]:
@@ -49,8 +68,3 @@ def _guards(head: Head, policy: str) -> dict[str, str]:
         "X-Content-Type-Options": "nosniff",
         "X-DNS-Prefetch-Control": "off",
     }
-
-
-async def _pieces(content: bytes) -> AsyncIterator[memoryview]:
-    for start in range(0, len(content), _PIECE):
-        yield memoryview(content)[start : start + _PIECE]

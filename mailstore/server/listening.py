@@ -11,8 +11,12 @@ from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
 from mailstore.errors import InvalidRequest, MailstoreError
+from mailstore.server.connections import Connection
 
 DRAIN_SECONDS = 20
+IDLE_SECONDS = 75  # more than the minute for which proxies keep an idle connection
+# The kernel would take megabytes for a client, and a slow one would then look like a stalled one.
+_UNSENT_BYTES = 128 << 10
 # libuv accepts one connection from each listener in a turn of the loop. With a single listener, a
 # busy worker would leave new clients in the kernel's backlog, where no 503 can reach them.
 _LISTENERS = 32
@@ -24,6 +28,7 @@ def claim(host: str, port: int) -> tuple[socket.socket, str]:
     authority = f"[{host}]:{port}" if is_v6 else f"{host}:{port}"
     bound = socket.socket(socket.AF_INET6 if is_v6 else socket.AF_INET)
     bound.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _UNSENT_BYTES)
     try:
         bound.bind((host, port))
     except OSError as error:
@@ -39,10 +44,12 @@ def serve(factory: str, bound: socket.socket, *, workers: int, log_config: dict[
         factory,
         factory=True,
         workers=workers,
+        http=Connection,
+        ws="none",
         log_config=log_config,
         access_log=False,
         server_header=False,
-        timeout_keep_alive=75,
+        timeout_keep_alive=IDLE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS,
         timeout_worker_healthcheck=30,
     )

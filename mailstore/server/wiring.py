@@ -22,6 +22,7 @@ from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.search.indexing.indexer import Indexer
+from mailstore.server import process
 from mailstore.server.settings import MailSettings, Settings
 from mailstore.service.bulk import emptying, retention, selections
 from mailstore.service.core import Service
@@ -40,6 +41,8 @@ SETTINGS_VARIABLE = "_MAILSTORE_WORKER_SETTINGS"
 
 def app_from_environment() -> FastAPI:
     settings = msgspec.json.decode(os.environ[SETTINGS_VARIABLE], type=Settings)
+    process.return_freed_memory()
+    process.end_with_supervisor()
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
@@ -48,7 +51,7 @@ def app_from_environment() -> FastAPI:
         cache = Cache(settings.cache_bytes, shared)
         worker = Worker(metered(engine) if settings.is_metered else engine, cache)
         try:
-            async with wired(app, worker, settings):
+            async with wired(app, worker, settings), _in_background(process.watch_descriptors()):
                 _tune_interpreter()
                 yield
         finally:
@@ -120,7 +123,9 @@ def _add_handlers(
     handlers[selections.KIND] = partial(selections.run, worker, service.indexer)
     handlers[emptying.KIND] = partial(emptying.run, worker)
     relay = parse_relay(settings.relay) if settings.relay else None
-    handlers[outbox.KIND] = outbox.Outbox(worker, relay, settings.retry_hours * 3600)
+    handlers[outbox.KIND] = outbox.Outbox(
+        worker, service.budget, relay, settings.retry_hours * 3600
+    )
     handlers[webhook.KIND] = webhook.keep_event
     if settings.webhook:
         endpoint = webhook.parse_endpoint(settings.webhook, settings.webhook_secret)

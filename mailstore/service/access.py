@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from mailstore.accounts.model import Account, Scope, Token
 from mailstore.errors import Forbidden
 from mailstore.mail.model.ids import Ids
+from mailstore.service.budget import Room
 from mailstore.service.consistency import Consistency
 from mailstore.service.core import Service
 
@@ -27,6 +28,10 @@ class Access:
     consistency: Consistency
     epoch: str  # of the account's history
     ids: Ids
+
+    def room_for(self, size: int) -> Room:
+        """For so many bytes of mail in memory. It goes around an operation, never inside one."""
+        return self.service.budget.for_mail(self.account.id, size)
 
     def may(self, right: Scope) -> bool:
         return right in self.rights

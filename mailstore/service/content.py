@@ -1,6 +1,10 @@
-"""What messages say: their bytes, and what is made of those."""
+"""What messages say: their bytes, and what is made of those.
 
-from collections.abc import Callable
+Each function finds out how large its messages are, waits for room in the budget, and only then
+reads them. What it gives is a `Spool`, which holds no room, and which the caller closes.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -11,85 +15,153 @@ from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
-from mailstore.mime.message import Attachment, Mail
+from mailstore.mime.message import Mail
 from mailstore.mime.parse import parse
 from mailstore.offloading import offload
 from mailstore.service.access import Access
-from mailstore.service.operations import reading
+from mailstore.service.operations import reading, store_to_read
+from mailstore.service.spool import Spool, filling, spooled
 
 T = TypeVar("T")
+
+WHOLE = slice(None)
+
+
+class Excerpt(NamedTuple):
+    body: Spool
+    span: range  # where `body` lies in the whole
+    whole_size: int
+
+
+class File(NamedTuple):
+    name: str | None
+    content_type: str
+    excerpt: Excerpt
 
 
 class WholeThread(NamedTuple):
     thread: Thread
-    messages: list[tuple[MessageRecord, bytes | None]]  # each with what was rendered of it
+    records: list[MessageRecord]
 
 
-@reading(Scope.READ)
-async def raw_message(access: Access, store: AccountStore, number: int) -> tuple[bytes, Head]:
-    record, head = await _record(store, number)
-    return await bodies.load(store, record.fixed.body), head
+async def raw_message(access: Access, number: int, part: slice = WHOLE) -> tuple[Excerpt, Head]:
+    record, head = await _record(access, number)
+    size = record.fixed.size
+    span = range(size)[part]
+    with filling() as body:
+        if span:
+            async with access.room_for(min(size, bodies.PIECE_BYTES)):
+                await _copy(access, record, span, body)
+        return Excerpt(body, span, size), head
 
 
-@reading(Scope.READ)
 async def rendered(
     access: Access,
-    store: AccountStore,
     number: int,
     render: Callable[[Mail], bytes],
     *,
     cache_as: str | None = None,
-) -> tuple[MessageRecord, bytes, Head]:
-    """`cache_as` names the form that `render` makes. It may be run in another thread."""
-    record, head = await _record(store, number)
-    cache, key = store.worker.cache, f"{access.ids.message(number)} {record.fixed.body} {cache_as}"
+    complete: Callable[[MessageRecord, bytes], bytes] = lambda _, made: made,
+) -> tuple[Spool, Head]:
+    """`cache_as` names the form that `render` makes, which may be run in another thread.
+
+    `complete` adds what can change, and so is not cached.
+    """
+    record, head = await _record(access, number)
+    cache = store_to_read(access).worker.cache
+    key = f"{access.ids.message(number)} {record.fixed.body} {cache_as}"
     made = await cache.fetch(key) if cache_as else None
-    if made is None:
-        made = await _from_mail(store, await bodies.load(store, record.fixed.body), render)
-        if cache_as:
-            cache.keep(key, made)
-    return record, made, head
+    async with access.room_for(record.fixed.size if made is None else len(made)):
+        if made is None:
+            made = await _from_mail(access, record, render)
+            if cache_as:
+                cache.keep(key, made)
+        return await spooled(complete(record, made)), head
 
 
-@reading(Scope.READ)
 async def attachment(
-    access: Access, store: AccountStore, number: int, attachment_id: str
-) -> tuple[Attachment, Head]:
-    record, head = await _record(store, number)
-    raw = await bodies.load(store, record.fixed.body)
-    for file in await _from_mail(store, raw, lambda mail: mail.attachments):
-        if file.id == attachment_id:
-            return file, head
+    access: Access, number: int, attachment_id: str, part: slice = WHOLE
+) -> tuple[File, Head]:
+    record, head = await _record(access, number)
+    async with access.room_for(record.fixed.size):
+        for file in await _from_mail(access, record, lambda mail: mail.attachments):
+            if file.id == attachment_id:
+                size = len(file.content)
+                body = await spooled(memoryview(file.content)[part])
+                excerpt = Excerpt(body, range(size)[part], size)
+                return File(file.name, file.content_type, excerpt), head
     raise missing("attachment", attachment_id)
 
 
 @reading(Scope.READ)
-async def thread(
-    access: Access,
-    store: AccountStore,
-    number: int,
-    render: Callable[[MessageRecord, Mail], bytes] | None = None,
-) -> tuple[WholeThread, Head]:
-    """Without `render`, no body is read."""
-
-    async def look(snapshot: Snapshot) -> tuple[Thread, list[MessageRecord]]:
+async def thread(access: Access, store: AccountStore, number: int) -> tuple[WholeThread, Head]:
+    async def look(snapshot: Snapshot) -> WholeThread:
         found = (await snapshot.threads([number])).get(number)
         if found is None:
             raise missing("thread", access.ids.thread(number))
-        return found, list((await snapshot.records(m.number for m in found.members)).values())
+        records = await snapshot.records(member.number for member in found.members)
+        return WholeThread(found, list(records.values()))
 
-    (found, records), head = await read(store, look)
-    if render is None:
-        return WholeThread(found, [(record, None) for record in records]), head
-    whole = WholeThread(found, [])
-    async for record, raw in bodies.load_each(store, records):
-        whole.messages.append((record, await _from_mail(store, raw, partial(render, record))))
-    return whole, head
+    return await read(store, look)
 
 
-async def _record(store: AccountStore, number: int) -> tuple[MessageRecord, Head]:
+async def render_each(
+    access: Access,
+    records: Sequence[MessageRecord],
+    render: Callable[[MessageRecord, Mail], bytes],
+    into: Spool,
+    *,
+    separator: bytes,
+) -> None:
+    """Of `records` from `thread`, those that are still there, a few megabytes at a time."""
+    start = into.size
+
+    async def write(made: bytes) -> None:
+        if into.size > start:
+            await into.write(separator)
+        await into.write(made)
+
+    for batch in bodies.batches(records):
+        async with access.room_for(sum(record.fixed.size for record in batch)):
+            rendered = await _render_batch(access, batch, render)
+            while rendered:  # so that none of it outlives its room
+                await write(rendered.pop(0))
+
+
+@reading(Scope.READ)
+async def _record(access: Access, store: AccountStore, number: int) -> tuple[MessageRecord, Head]:
     return await read(store, lambda snapshot: snapshot.record(number))
 
 
-async def _from_mail(store: AccountStore, raw: bytes, make: Callable[[Mail], T]) -> T:
+@reading(Scope.READ)
+async def _copy(
+    access: Access, store: AccountStore, record: MessageRecord, span: range, into: Spool
+) -> None:
+    async for piece in bodies.stream(store, record.fixed.body, span):
+        await into.write(piece)
+
+
+@reading(Scope.READ)
+async def _from_mail(
+    access: Access, store: AccountStore, record: MessageRecord, make: Callable[[Mail], T]
+) -> T:
+    return await _parsed(store, await bodies.load(store, record.fixed.body), make)
+
+
+@reading(Scope.READ)
+async def _render_batch(
+    access: Access,
+    store: AccountStore,
+    records: Sequence[MessageRecord],
+    render: Callable[[MessageRecord, Mail], bytes],
+) -> list[bytes]:
+    raws = await bodies.load_many(store, [record.fixed.body for record in records])
+    return [
+        await _parsed(store, raw, partial(render, record))
+        for record, raw in zip(records, raws, strict=True)
+        if raw is not None
+    ]
+
+
+async def _parsed(store: AccountStore, raw: bytes, make: Callable[[Mail], T]) -> T:
     return await offload(store.account, len(raw), lambda: make(parse(raw)))

@@ -24,19 +24,32 @@ from mailstore.service.deferred import accepting
 from mailstore.service.deferred.accepting import TaskId
 from mailstore.service.deferred.writes import DeferredBatch, DeferredChange
 from mailstore.service.operations import writing
+from mailstore.service.spool import Spool
 
 
-@writing(Scope.INSERT)
 async def add(
     access: Access,
-    store: AccountStore,
-    raw: bytes,
+    message: Spool,
     state: MessageState,
     *,
     received_at: int,
     once: IdempotencyKey | None = None,
 ) -> tuple[MessageRecord, Head] | TaskId:
     """The message's own digest completes the `request` of `once`."""
+    async with access.room_for(message.size):
+        return await _add(access, message, state, received_at, once)
+
+
+@writing(Scope.INSERT)
+async def _add(
+    access: Access,
+    store: AccountStore,
+    message: Spool,
+    state: MessageState,
+    received_at: int,
+    once: IdempotencyKey | None,
+) -> tuple[MessageRecord, Head] | TaskId:
+    raw = await message.read()
     prepared = await offload(
         store.account, len(raw), partial(prepare_raw, raw, received_at=received_at)
     )

@@ -1,7 +1,6 @@
 """Taking mail from the operator's mail server, which needs no sign-in."""
 
 import logging
-from functools import partial
 
 from mailstore.accounts import directory, records
 from mailstore.accounts.model import Account
@@ -9,6 +8,7 @@ from mailstore.engines.fallback import falling_back
 from mailstore.errors import MailstoreError, NotFound, OverQuota
 from mailstore.service.core import Service
 from mailstore.service.delivery import final
+from mailstore.service.spool import Spool
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +21,7 @@ class Receiver:
     def __init__(self, service: Service) -> None:
         self._worker = service.worker
         self._admission = service.admission
+        self._budget = service.budget
         self._some_account: str | None = None  # which spares a scan for each unknown recipient
 
     async def account_for(self, recipient: str, size: int) -> Account:
@@ -33,12 +34,19 @@ class Receiver:
             raise OverQuota("The mailbox is full.")
         return account
 
-    async def deliver(self, account: Account, raw: bytes, *, sender: str, recipient: str) -> None:
+    async def deliver(
+        self, account: Account, message: Spool, *, sender: str, recipient: str
+    ) -> None:
         worker, level = self._worker, self._worker.write_level
-        work = partial(
-            final.deliver, worker, account, raw, sender=sender, recipient=recipient, level=level
-        )
-        await self._admission.run(account.id, work)
+
+        async def work() -> None:
+            raw = await message.read()
+            await final.deliver(
+                worker, account, raw, sender=sender, recipient=recipient, level=level
+            )
+
+        async with self._budget.for_mail(account.id, message.size):
+            await self._admission.run(account.id, work)
 
     async def _resolve(self, recipient: str) -> Account | None:
         """One replica may vouch for an address, but only a quorum may have its mail bounced."""

@@ -3,8 +3,9 @@
 `versions` are those of a draft that the caller has seen. With another, the write is a conflict.
 """
 
-import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -16,13 +17,15 @@ from mailstore.mail.model.values import Head
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.message import Mail
+from mailstore.offloading import offload
 from mailstore.service.access import Access
-from mailstore.service.composing import address_book, composer, drafts, uploads
+from mailstore.service.composing import address_book, composer, drafts, sizes, uploads
 from mailstore.service.composing.address_book import Contact
 from mailstore.service.composing.own_addresses import own_addresses
 from mailstore.service.composing.uploads import Upload
 from mailstore.service.operations import reading, writing
 from mailstore.service.outgoing import sending
+from mailstore.service.spool import Spool, spooled
 
 
 class OpenDraft(NamedTuple):
@@ -32,34 +35,47 @@ class OpenDraft(NamedTuple):
     forward_id: str | None
 
 
-@writing(Scope.SEND)
 async def upload(
-    access: Access,
-    store: AccountStore,
-    content: bytes,
-    *,
-    name: str,
-    content_type: str,
-    once: IdempotencyKey | None = None,
+    access: Access, file: Spool, *, name: str, content_type: str, once: IdempotencyKey | None = None
 ) -> tuple[Upload, Head]:
     """The content's own digest completes the `request` of `once`."""
+    async with access.room_for(file.size):
+        return await _upload(access, file, name, content_type, once)
+
+
+@writing(Scope.SEND)
+async def _upload(
+    access: Access,
+    store: AccountStore,
+    file: Spool,
+    name: str,
+    content_type: str,
+    once: IdempotencyKey | None,
+) -> tuple[Upload, Head]:
+    content = await file.read()
     if once:
-        digest = (await asyncio.to_thread(blake2b, content)).digest()
+        digest = (await offload(store.account, len(content), partial(blake2b, content))).digest()
         once = IdempotencyKey(once.key, once.request + digest, Upload)
     return await uploads.add(store, content, name=name, content_type=content_type, once=once)
 
 
+async def open_draft(
+    access: Access, id: str, render: Callable[[OpenDraft], bytes]
+) -> tuple[DraftVersion, Spool, Head]:
+    async with access.room_for(await _size_to_read(access, sizes.of_draft, id)):
+        draft, head = await _open_draft(access, id)
+        return draft.saved, await spooled(render(draft)), head
+
+
 @reading(Scope.READ)
-async def open_draft(access: Access, store: AccountStore, id: str) -> tuple[OpenDraft, Head]:
+async def _open_draft(access: Access, store: AccountStore, id: str) -> tuple[OpenDraft, Head]:
     draft, mail, head = await drafts.load(store, id)
     saved = drafts.describe(store, id, draft.record, mail, await drafts.digests_of(mail))
     return OpenDraft(saved, mail, draft.reply_to_id, draft.forward_id), head
 
 
-@writing(Scope.SEND)
 async def save_draft(
     access: Access,
-    store: AccountStore,
     composition: Composition,
     *,
     id: str | None = None,
@@ -70,6 +86,19 @@ async def save_draft(
     if id:
         _require_for_other_mail(access, id, Scope.READ, Scope.DESTROY)
     _require_for_sources(access, composition)
+    async with access.room_for(await _size_to_write(access, composition, id)):
+        return await _save_draft(access, composition, id, versions, once)
+
+
+@writing(Scope.SEND)
+async def _save_draft(
+    access: Access,
+    store: AccountStore,
+    composition: Composition,
+    id: str | None,
+    versions: list[str] | None,
+    once: IdempotencyKey | None,
+) -> tuple[DraftVersion, Head]:
     once = giving(DraftVersion, once)
     return await drafts.save(
         store, access.account, composition, draft_id=id, versions=versions, once=once
@@ -89,10 +118,8 @@ async def delete_draft(
     return await drafts.delete(store, id, versions=versions, once=once)
 
 
-@writing(Scope.SEND)
 async def send(
     access: Access,
-    store: AccountStore,
     what: Composition | str,
     *,
     versions: list[str] | None = None,
@@ -101,8 +128,22 @@ async def send(
     """Sends a composition, or the draft with that id."""
     if isinstance(what, Composition):
         _require_for_sources(access, what)
+        size = await _size_to_write(access, what, None)
     else:
-        await _require_to_send_draft(access, store, what)
+        await _require_to_send_draft(access, what)
+        size = await _size_to_write(access, Composition(), what)
+    async with access.room_for(size):
+        return await _send(access, what, versions, once)
+
+
+@writing(Scope.SEND)
+async def _send(
+    access: Access,
+    store: AccountStore,
+    what: Composition | str,
+    versions: list[str] | None,
+    once: IdempotencyKey | None,
+) -> tuple[SentMessage, Head]:
     return await sending.send(
         store,
         access.account,
@@ -121,10 +162,33 @@ async def suggest_addresses(
     return await address_book.suggest(store, access.account, prefix, limit)
 
 
+async def own_addresses_in(access: Access, id: str) -> tuple[set[str], Head]:
+    async with access.room_for(await _size_to_read(access, sizes.of_message, id)):
+        return await _own_addresses_in(access, id)
+
+
 @reading(Scope.READ)
-async def own_addresses_in(access: Access, store: AccountStore, id: str) -> tuple[set[str], Head]:
+async def _own_addresses_in(access: Access, store: AccountStore, id: str) -> tuple[set[str], Head]:
     _, mail, head = await composer.load_message(store, id)
     return await own_addresses(store.engine, access.account, mail), head
+
+
+@reading(Scope.READ)
+async def _size_to_read(
+    access: Access,
+    store: AccountStore,
+    size_of: Callable[[AccountStore, str], Awaitable[int]],
+    id: str,
+) -> int:
+    return await size_of(store, id)
+
+
+@writing(Scope.SEND)
+async def _size_to_write(
+    access: Access, store: AccountStore, composition: Composition, draft_id: str | None
+) -> int:
+    earlier = await sizes.of_draft(store, draft_id) if draft_id else 0
+    return earlier + await sizes.of_composition(store, composition)
 
 
 def _require_for_sources(access: Access, composition: Composition) -> None:
@@ -143,6 +207,7 @@ def _require_for_other_mail(access: Access, draft_id: str, *rights: Scope) -> No
         access.require(*rights)
 
 
+@writing(Scope.SEND)
 async def _require_to_send_draft(access: Access, store: AccountStore, id: str) -> None:
     _require_for_other_mail(access, id, Scope.READ, Scope.DESTROY)
     if not access.may(Scope.READ):

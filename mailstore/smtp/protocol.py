@@ -6,21 +6,26 @@ by line, refuses long lines, and answers a refusal once where LMTP needs once fo
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 
 from aiosmtpd.lmtp import LMTP
 from aiosmtpd.smtp import Envelope, Session, syntax
 
+from mailstore.errors import Unavailable
+from mailstore.service.spool import Spool
+
 log = logging.getLogger(__name__)
 
-Delivery = Callable[[str, bytes], Awaitable[str]]
+Delivery = Callable[[str, Spool], Awaitable[str]]
 """The reply for one recipient, given the sender and the message. It never raises."""
 
 Check = Callable[[str, str, int], Awaitable[Delivery | str]]
 """How to deliver, or the reply that refuses to, given the client, the recipient and the size."""
 
 MAX_RECIPIENTS = 1000
+PATIENCE = 300.0  # seconds for a command (RFC 5321 section 4.5.3.2.7), or for `_PROGRESS_BYTES`
+_PROGRESS_BYTES = 64 << 10
 LOCAL_ERROR = "451 4.3.0 Local error; try again later"
 _END = b"\r\n.\r\n"
 
@@ -32,7 +37,7 @@ class _Envelope(Envelope):
 
 
 class Connection(LMTP):
-    line_length_limit = 256 * 1024  # also how far the socket is read ahead
+    line_length_limit = 64 * 1024  # also how far the socket is read ahead
 
     def __init__(self, check: Check, *, hostname: str, max_size: int) -> None:
         super().__init__(
@@ -41,6 +46,7 @@ class Connection(LMTP):
             ident="mailstore LMTP",
             data_size_limit=max_size,
             enable_SMTPUTF8=True,
+            timeout=PATIENCE,
             loop=asyncio.get_running_loop(),
         )
         self._max_size = max_size
@@ -67,31 +73,49 @@ class Connection(LMTP):
     def _create_envelope(self) -> _Envelope:
         return _Envelope()
 
+    def _timeout_cb(self) -> None:
+        """aiosmtpd would close, which waits for a client that may never read."""
+        if isinstance(self.transport, asyncio.Transport):
+            self.transport.write(b"421 4.4.2 Timed out\r\n")
+            self.transport.abort()
+
     async def _deliver(self, envelope: _Envelope) -> None:
         await self.push("354 End data with <CR><LF>.<CR><LF>")
-        raw = await self._read_message()
-        self._set_post_data_state()  # type: ignore[no-untyped-call]
-        if raw is None:
-            replies = [
-                f"552 5.3.4 A message may have {self._max_size} bytes" for _ in envelope.rcpt_tos
-            ]
-        else:
-            sender = "" if envelope.mail_from == "<>" else envelope.mail_from or ""
-            # In turn, so that a large message for many takes no more memory than for one.
-            replies = [await deliver(sender, raw) for deliver in envelope.deliveries]
+        sender = "" if envelope.mail_from == "<>" else envelope.mail_from or ""
+        replies = []
+        with Spool() as message:
+            refusal = await self._receive(message)
+            self._set_post_data_state()  # type: ignore[no-untyped-call]
+            for deliver in envelope.deliveries:
+                self._reset_timeout()
+                replies.append(refusal or await deliver(sender, message))
         await self.push("\r\n".join(replies))
 
-    async def _read_message(self) -> bytes | None:
-        """Reads to the lone dot, whatever comes. None if the message is too large."""
-        blocks: list[bytes] = []
-        size = 0
+    async def _receive(self, message: Spool) -> str | None:
+        """Reads to the lone dot, whatever comes. Gives the reply if the message cannot be taken."""
+        refusal, size = None, 0
+        async for block in self._blocks():
+            if (size + len(block)) // _PROGRESS_BYTES > size // _PROGRESS_BYTES:
+                self._reset_timeout()
+            size += len(block)
+            if size > self._max_size:
+                refusal = f"552 5.3.4 A message may have {self._max_size} bytes"
+            elif refusal is None:
+                try:
+                    await message.write(block)
+                except Unavailable:
+                    refusal = "452 4.3.1 There is no room for the message; try again later"
+        return refusal
+
+    async def _blocks(self) -> AsyncIterator[bytes]:
+        """The message, without the dots that escape others (RFC 5321 section 4.5.2)."""
+        is_first = True
         held = b"\r\n"  # so that the first line starts like any other
         ended = False
         while not ended:
             received = await self._reader.read(1 << 30)  # all that is buffered
             if not received:
                 raise ConnectionResetError
-            self._reset_timeout()
             data = held + received
             if ended := (end := data.find(_END)) >= 0:
                 self._reader.feed_data(data[end + len(_END) :])  # pipelined commands
@@ -102,11 +126,8 @@ class Connection(LMTP):
                 cut = cut if cut >= 0 else len(data)
             block, held = data[:cut].replace(b"\r\n.", b"\r\n"), data[cut:]
             if block:
-                blocks.append(block if size else block[2:])
-                size += len(block)
-            if size - 2 > self._max_size:
-                blocks.clear()
-        return b"".join(blocks) if blocks else None
+                yield block[2:] if is_first else block
+                is_first = False
 
 
 class _Commands:

@@ -9,6 +9,7 @@ from mailstore.accounts.model import Account
 from mailstore.errors import NotFound, OverQuota, TryLater
 from mailstore.service.core import Service
 from mailstore.service.receiving import NoAccounts, Receiver
+from mailstore.service.spool import Spool
 from mailstore.smtp.protocol import LOCAL_ERROR, Delivery
 
 log = logging.getLogger(__name__)
@@ -42,9 +43,9 @@ class Recipients:
             return _reply_to(error)
         return partial(self._deliver, account, recipient)
 
-    async def _deliver(self, account: Account, recipient: str, sender: str, raw: bytes) -> str:
+    async def _deliver(self, account: Account, recipient: str, sender: str, message: Spool) -> str:
         try:
-            await self._receiver.deliver(account, raw, sender=sender, recipient=recipient)
+            await self._receiver.deliver(account, message, sender=sender, recipient=recipient)
         except _REFUSALS as error:
             return _reply_to(error)
         except Exception:

@@ -7,7 +7,7 @@ import orjson
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
-from mailstore.api.answers import answer
+from mailstore.api.answers import answer, spooled_answer
 from mailstore.api.auth import (
     CanRead,
     CanSend,
@@ -74,21 +74,8 @@ async def add_draft(
 
 @router.get("/v1/drafts/{id}", response_model=Draft)
 async def get_draft(access: CanRead, id: str) -> Response:
-    (saved, mail, reply_to_id, forward_id), head = await writing.open_draft(access, id)
-    fields = {
-        "from": mail.sender and _address(mail.sender),
-        "to": [_address(one) for one in mail.to],
-        "cc": [_address(one) for one in mail.cc],
-        "bcc": [_address(one) for one in mail.bcc],
-        "subject": mail.subject,
-        "text": mail.text,
-        "html": mail.html,
-        "comment": comment_of(mail) if forward_id else None,
-        "reply_to_id": reply_to_id,
-        "forward_id": forward_id,
-        "unfinished": unfinished_in(mail),
-    }
-    return _answer(saved, head, 200, **fields)
+    saved, json, head = await writing.open_draft(access, id, _in_full)
+    return _with_version(await spooled_answer(json, head), saved)
 
 
 @router.put("/v1/drafts/{id}", response_model=SavedDraft)
@@ -115,15 +102,39 @@ async def delete_draft(
     return answer(None, await writing.delete_draft(access, id, versions=versions, once=once), 204)
 
 
-def _answer(saved: DraftVersion, head: Head, status: int, /, **fields: Any) -> Response:
-    described = {
+def _answer(saved: DraftVersion, head: Head, status: int) -> Response:
+    return _with_version(answer(_described(saved), head, status), saved)
+
+
+def _with_version(response: Response, saved: DraftVersion) -> Response:
+    response.headers["ETag"] = f'"{saved.version}"'
+    return response
+
+
+def _described(saved: DraftVersion) -> dict[str, Any]:
+    return {
         "id": saved.id,
         "message": orjson.Fragment(saved.summary),
         "attachments": msgspec.to_builtins(saved.attachments),
     }
-    response = answer(described | fields, head, status)
-    response.headers["ETag"] = f'"{saved.version}"'
-    return response
+
+
+def _in_full(draft: writing.OpenDraft) -> bytes:
+    saved, mail, reply_to_id, forward_id = draft
+    fields = {
+        "from": mail.sender and _address(mail.sender),
+        "to": [_address(one) for one in mail.to],
+        "cc": [_address(one) for one in mail.cc],
+        "bcc": [_address(one) for one in mail.bcc],
+        "subject": mail.subject,
+        "text": mail.text,
+        "html": mail.html,
+        "comment": comment_of(mail) if forward_id else None,
+        "reply_to_id": reply_to_id,
+        "forward_id": forward_id,
+        "unfinished": unfinished_in(mail),
+    }
+    return orjson.dumps(_described(saved) | fields)
 
 
 def _address(address: message.Address) -> dict[str, str | None]:

@@ -16,6 +16,7 @@ from mailstore.api.edits import Change, edit_of
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import Filed, Summary, TaskAccepted
 from mailstore.api.routing import router_for
+from mailstore.api.streaming import body_of
 from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import MessageState
 from mailstore.service import messages
@@ -51,7 +52,8 @@ async def add_message(
     state = MessageState(access.ids.collection_number(folder), seen=seen)
     moment = int((received_at.timestamp() if received_at else time.time()) // 1)
     once = await key_for(request, key, raw=True)
-    made = await messages.add(access, await request.body(), state, received_at=moment, once=once)
+    async with body_of(request) as message:
+        made = await messages.add(access, message, state, received_at=moment, once=once)
     if isinstance(made, str):
         return deferred(made)
     record, head = made

@@ -3,21 +3,24 @@
 from functools import partial
 from typing import Annotated, Any, Literal
 
-from fastapi import Query, Response
+import orjson
+from fastapi import Query, Request, Response
 from pydantic import BaseModel
 
 from mailstore.api import rendering
-from mailstore.api.answers import answer, array_of
+from mailstore.api.answers import answer, array_of, spooled_answer
 from mailstore.api.auth import (
     CanRead,
 )
 from mailstore.api.downloads import download, framed
 from mailstore.api.models import Address, Summary
+from mailstore.api.ranges import part_wanted
 from mailstore.api.routing import router_for
 from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import MessageRecord
 from mailstore.mime.message import Mail
 from mailstore.service import content
+from mailstore.service.spool import filling
 
 router = router_for("messages")
 
@@ -60,23 +63,33 @@ class WholeThread(BaseModel):
     messages: list[FullMessage] | list[Summary]
 
 
-def _gives(media_type: str) -> dict[str, Any]:
+def _gives(media_type: str, *, ranges: bool = False) -> dict[str, Any]:
     content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
-    return {"response_class": Response, "responses": {200: {"content": content}}}
+    responses: dict[int, Any] = {200: {"content": content}}
+    if ranges:
+        responses[206] = {"content": content, "description": "The bytes that `Range` asked for"}
+    return {"response_class": Response, "responses": responses}
 
 
 @router.get("/v1/messages/{id}", response_model=FullMessage)
 async def get_message(access: CanRead, id: str, images: Images = None) -> Response:
-    render = partial(rendering.full_fields, id=id, remote=images == "remote")
-    number = access.ids.message_number(id)
-    record, fields, head = await content.rendered(access, number, render, cache_as=f"full {images}")
-    return answer(rendering.full_json(summary_json(access.ids, record), fields), head)
+    json, head = await content.rendered(
+        access,
+        access.ids.message_number(id),
+        partial(rendering.full_fields, id=id, remote=images == "remote"),
+        cache_as=f"full {images}",
+        complete=lambda record, fields: rendering.full_json(
+            summary_json(access.ids, record), fields
+        ),
+    )
+    return await spooled_answer(json, head)
 
 
-@router.get("/v1/messages/{id}/raw", **_gives("message/rfc822"))
-async def get_raw_message(access: CanRead, id: str) -> Response:
-    raw, head = await content.raw_message(access, access.ids.message_number(id))
-    return download(raw, "message/rfc822", f"{id}.eml", head)
+@router.get("/v1/messages/{id}/raw", **_gives("message/rfc822", ranges=True))
+async def get_raw_message(access: CanRead, request: Request, id: str) -> Response:
+    number, etag = access.ids.message_number(id), f'"{id}"'
+    excerpt, head = await content.raw_message(access, number, part_wanted(request, etag))
+    return await download(request, content.File(f"{id}.eml", "message/rfc822", excerpt), etag, head)
 
 
 @router.get("/v1/messages/{id}/html", **_gives("text/html"))
@@ -84,14 +97,17 @@ async def get_message_html(access: CanRead, id: str, images: Images = None) -> R
     """For a frame with `allow-same-origin`, and never `allow-scripts`."""
     remote = images == "remote"
     render = partial(rendering.document, id=id, remote=remote)
-    _, document, head = await content.rendered(access, access.ids.message_number(id), render)
-    return framed(document, head, remote=remote)
+    document, head = await content.rendered(access, access.ids.message_number(id), render)
+    return await framed(document, head, remote=remote)
 
 
-@router.get("/v1/messages/{id}/attachments/{attachment_id}", **_gives("*/*"))
-async def get_attachment(access: CanRead, id: str, attachment_id: str) -> Response:
-    file, head = await content.attachment(access, access.ids.message_number(id), attachment_id)
-    return download(file.content, file.content_type, file.name or "attachment", head)
+@router.get("/v1/messages/{id}/attachments/{attachment_id}", **_gives("*/*", ranges=True))
+async def get_attachment(
+    access: CanRead, request: Request, id: str, attachment_id: str
+) -> Response:
+    number, etag = access.ids.message_number(id), f'"{id}/{attachment_id}"'
+    file, head = await content.attachment(access, number, attachment_id, part_wanted(request, etag))
+    return await download(request, file, etag, head)
 
 
 @router.get("/v1/threads/{id}", response_model=WholeThread)
@@ -105,8 +121,13 @@ async def get_thread(
         fields = rendering.full_fields(mail, id=id, remote=images == "remote")
         return rendering.full_json(summary_json(ids, record), fields)
 
-    render = in_full if view == "full" else None
-    (thread, messages), head = await content.thread(access, ids.thread_number(id), render)
-    items = [full or summary_json(ids, record) for record, full in messages]
+    (thread, records), head = await content.thread(access, ids.thread_number(id))
     fields = {"id": ids.thread(thread.number), "subject": thread.subject}
-    return answer(fields | {"messages": array_of(items)}, head)
+    if view == "summary":
+        summaries = array_of([summary_json(ids, record) for record in records])
+        return answer(fields | {"messages": summaries}, head)
+    with filling() as json:
+        await json.write(orjson.dumps(fields)[:-1] + b',"messages":[')
+        await content.render_each(access, records, in_full, json, separator=b",")
+        await json.write(b"]}")
+        return await spooled_answer(json, head)

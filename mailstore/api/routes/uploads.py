@@ -12,6 +12,7 @@ from mailstore.api.auth import (
 )
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.routing import router_for
+from mailstore.api.streaming import body_of
 from mailstore.mail.model.summaries import rfc3339
 from mailstore.service import writing
 
@@ -40,13 +41,12 @@ async def add_upload(
     name: Annotated[str, Query(max_length=255)] = "attachment",
     key: KeyHeader = None,
 ) -> Response:
-    upload, head = await writing.upload(
-        access,
-        await request.body(),
-        name=name,
-        content_type=request.headers.get("content-type", ""),
-        once=await key_for(request, key, raw=True),
-    )
+    content_type = request.headers.get("content-type", "")
+    once = await key_for(request, key, raw=True)
+    async with body_of(request) as file:
+        upload, head = await writing.upload(
+            access, file, name=name, content_type=content_type, once=once
+        )
     described = {
         "id": upload.id,
         "name": upload.name,

@@ -6,10 +6,11 @@ is deleted after the commit that drops it, so a crash can only leave bodies that
 
 import asyncio
 import secrets
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from functools import partial
+from typing import IO, TypeVar, cast
 
 import zstandard
 
@@ -19,15 +20,18 @@ from mailstore.mail.model.preparing import PreparedMessage
 from mailstore.mail.model.values import BodyRef, MessageRecord
 from mailstore.mail.storage import ledger
 from mailstore.mail.storage.worker import AccountStore
-from mailstore.offloading import ON_THE_LOOP_BYTES
+from mailstore.offloading import offload
 from mailstore.schema.tables.mail import MESSAGES
 
 T = TypeVar("T")
 
 CHUNK_BYTES = 256 << 10
 PACK_BYTES = 16 << 20
+PIECE_BYTES = 1 << 20
 _CALL_BYTES = 2 << 20
 _CALL_CHUNKS = _CALL_BYTES // CHUNK_BYTES
+_CHEAPER_THAN_PARSING = 16  # so many bytes unpack in the time that one is parsed
+_GONE = "The message's body is gone."
 
 
 class Pack:
@@ -75,7 +79,7 @@ async def write(store: AccountStore, packs: Sequence[Pack]) -> None:
 async def load(store: AccountStore, location: BodyRef) -> bytes:
     (raw,) = await load_many(store, [location])
     if raw is None:
-        raise NotFound("The message's body is gone.")
+        raise NotFound(_GONE)
     return raw
 
 
@@ -109,19 +113,42 @@ async def load_many(store: AccountStore, locations: Sequence[BodyRef]) -> list[b
         ]
         return [zstandard.decompress(b"".join(body)) if all(body) else None for body in pieces]
 
-    is_small = sum(map(len, data.values())) <= 4 * ON_THE_LOOP_BYTES
-    return unpack() if is_small else await asyncio.to_thread(unpack)
+    starts = (data.get((at.pack, at.part, 0)) for at in locations)
+    size = sum(zstandard.frame_content_size(start) for start in starts if start)
+    return await offload(store.account, size // _CHEAPER_THAN_PARSING, unpack)
 
 
-async def load_each(
-    store: AccountStore, records: Sequence[MessageRecord]
-) -> AsyncIterator[tuple[MessageRecord, bytes]]:
-    """The messages that are still there, with a few megabytes in memory at a time."""
-    for run in _runs(records, lambda record: record.fixed.size):
-        raws = await load_many(store, [record.fixed.body for record in run])
-        for record, raw in zip(run, raws, strict=True):
-            if raw is not None:
-                yield record, raw
+async def stream(store: AccountStore, location: BodyRef, span: range) -> AsyncIterator[bytes]:
+    """Those bytes of a raw message, in pieces. It holds a few times `PIECE_BYTES` in memory.
+
+    A body is one zstd frame, so all that comes before `span` is read too, and nothing after it.
+    """
+    unfetched, fetched = chunk_keys(location), _Chunks()
+    reader = zstandard.ZstdDecompressor().stream_reader(cast(IO[bytes], fetched), CHUNK_BYTES)
+    for at in range(0, span.stop, PIECE_BYTES):
+        # The reader takes a lack of chunks for the end, so it is kept more than a piece ahead.
+        if unfetched and len(fetched) < PIECE_BYTES // CHUNK_BYTES + 2:
+            keys, unfetched = unfetched[:_CALL_CHUNKS], unfetched[_CALL_CHUNKS:]
+            rows = await store.engine.get_many(MESSAGES, location.pack, keys, level=store.level)
+            if len(rows) < len(keys) or not all(row[-1] for row in rows):
+                raise NotFound(_GONE)
+            fetched.extend(row[-1] for row in sorted(rows))
+        size = min(PIECE_BYTES, span.stop - at)
+        piece = await offload(
+            store.account, size // _CHEAPER_THAN_PARSING, partial(reader.read, size)
+        )
+        if at + size > span.start:
+            yield piece[max(span.start - at, 0) :]
+
+
+class _Chunks(deque[bytes]):
+    def read(self, size: int) -> bytes:
+        return self.popleft() if self else b""
+
+
+def batches(records: Sequence[MessageRecord]) -> Iterator[Sequence[MessageRecord]]:
+    """As many at a time as `load_many` should be asked for."""
+    return _runs(records, lambda record: record.fixed.size)
 
 
 async def discard(store: AccountStore, locations: Iterable[BodyRef]) -> None:

@@ -8,7 +8,7 @@ and every attempt ends by telling what is still untold.
 import logging
 import time
 from collections import Counter
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -19,6 +19,7 @@ from mailstore.accounts.model import Account
 from mailstore.errors import InvalidRequest, MailstoreError, NotFound, OverQuota, TryLater
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.metrics import OUTBOX_RECIPIENTS
+from mailstore.service.budget import Budget
 from mailstore.service.composing import temporary_blobs
 from mailstore.service.delivery.final import deliver
 from mailstore.service.outgoing import notices
@@ -40,6 +41,7 @@ class Outbox:
     """The handler. It gives up on a recipient after `patience` seconds."""
 
     worker: Worker
+    budget: Budget
     relay: Relay | None
     patience: float = PATIENCE
 
@@ -74,24 +76,28 @@ class Outbox:
         if account.suspended:  # what a stolen password has queued must stop too
             await _conclude(lease, "failed", "The account was suspended.")
             return
-        raw = await temporary_blobs.load(store, lease.task.id, envelope.size)
-        if raw is None:
-            await _conclude(lease, "failed", "The message waited too long.")
-            return
-
-        outside = []
+        inside, outside = {}, []
         for email in [one.email for one in progress.pending]:
             if recipient := await directory.resolve(self.worker.engine, email):
-                await _record(lease, [await self._hand_to(recipient, email, envelope, raw)])
+                inside[email] = recipient
             else:
                 outside.append(email)
+        if inside:
+            async with self.budget.for_mail(account.id, envelope.size):
+                await self._deliver_here(lease, store, envelope, inside)
         if outside and self.relay is None:
             detail = "It is no account here, and this server has no relay."
             await _record(lease, [RecipientOutcome(email, "failed", detail) for email in outside])
         elif outside and self.relay:
-            async with aclosing(submit(self.relay, envelope.sender, outside, raw)) as attempt:
-                async for outcomes in attempt:
-                    await _record(lease, outcomes)
+            async with self.budget.for_relay(account.id, envelope.size):
+                await _relay(lease, store, envelope, self.relay, outside)
+
+    async def _deliver_here(
+        self, lease: Lease, store: AccountStore, envelope: Envelope, recipients: dict[str, Account]
+    ) -> None:
+        if raw := await _load(lease, store, envelope, recipients):
+            for email, recipient in recipients.items():
+                await _record(lease, [await self._hand_to(recipient, email, envelope, raw)])
 
     async def _hand_to(
         self, recipient: Account, email: str, envelope: Envelope, raw: bytes
@@ -129,6 +135,26 @@ class Outbox:
 
     async def _post(self, account: Account, notice: bytes) -> None:
         await deliver(self.worker, account, notice, sender="", over_quota=True)
+
+
+async def _relay(
+    lease: Lease, store: AccountStore, envelope: Envelope, relay: Relay, emails: list[str]
+) -> None:
+    if raw := await _load(lease, store, envelope, emails):
+        async with aclosing(submit(relay, envelope.sender, emails, raw)) as attempt:
+            async for outcomes in attempt:
+                await _record(lease, outcomes)
+
+
+async def _load(
+    lease: Lease, store: AccountStore, envelope: Envelope, emails: Iterable[str]
+) -> bytes | None:
+    """The message. If it has expired, it fails for `emails`."""
+    raw = await temporary_blobs.load(store, lease.task.id, envelope.size)
+    if raw is None:
+        detail = "The message waited too long."
+        await _record(lease, [RecipientOutcome(email, "failed", detail) for email in emails])
+    return raw
 
 
 def _progress(lease: Lease) -> Progress:

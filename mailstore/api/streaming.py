@@ -1,0 +1,35 @@
+"""Bodies that may be large, between a client and a spool."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+from fastapi import Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from mailstore.service.spool import Spool
+
+
+@asynccontextmanager
+async def body_of(request: Request) -> AsyncIterator[Spool]:
+    with Spool() as body:
+        async for piece in request.stream():
+            await body.write(piece)
+        yield body
+
+
+async def response_from(body: Spool, headers: Mapping[str, str], status: int = 200) -> Response:
+    """It closes `body`."""
+    if body.is_in_memory:
+        return Response(await body.read(), status, headers)
+    return _Streamed(body, headers, status)
+
+
+class _Streamed(StreamingResponse):
+    def __init__(self, body: Spool, headers: Mapping[str, str], status: int) -> None:
+        super().__init__(body.pieces(), status, {**headers, "Content-Length": str(body.size)})
+        self._spool = body
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with self._spool:
+            await super().__call__(scope, receive, send)
