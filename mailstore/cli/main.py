@@ -2,37 +2,43 @@
 
 import re
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated
 
 import typer
 
-from mailstore.cli.commands import (
-    account,
-    analyze,
-    check,
-    cluster,
-    copy,
-    migrate,
-    outbox,
-    recover,
-    serve,
-    transfer,
-)
 from mailstore.errors import MailstoreError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(serve.serve)
-app.add_typer(account.app, name="account")
-app.command("import")(transfer.import_)
-app.command()(transfer.export)
-app.command()(check.check)
-app.command()(recover.recover)
-app.add_typer(outbox.app, name="outbox")
-app.command()(copy.copy)
-app.command()(migrate.migrate)
-app.add_typer(cluster.app, name="cluster")
-app.add_typer(analyze.app, name="analyze")
+# Each command's module in `commands`, and there its function or its group of subcommands.
+_COMMANDS = {
+    "serve": ("serve", "serve"),
+    "account": ("account", "app"),
+    "import": ("transfer", "import_"),
+    "export": ("transfer", "export"),
+    "check": ("check", "check"),
+    "recover": ("recover", "recover"),
+    "outbox": ("outbox", "app"),
+    "copy": ("copy", "copy"),
+    "migrate": ("migrate", "migrate"),
+    "cluster": ("cluster", "app"),
+    "analyze": ("analyze", "app"),
+}
+
+
+def app_for(arguments: Sequence[str]) -> typer.Typer:
+    """If `arguments` begin with a command, only that is loaded: most start in half the time."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for name in _COMMANDS.keys() & arguments[:1] or _COMMANDS:
+        module, attribute = _COMMANDS[name]
+        command = getattr(import_module(f"mailstore.cli.commands.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -41,7 +47,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
@@ -57,6 +62,7 @@ def _without_passwords(message: str) -> str:
 
 def main() -> None:
     """Any error is one line on standard error."""
+    app = app_for(sys.argv[1:])
     try:
         sys.exit(app(prog_name="mailstore", standalone_mode=False))
     except (MailstoreError, OSError) as error:

@@ -10,7 +10,7 @@ from pyspark import SparkContext
 from typer.testing import CliRunner
 
 from mailstore.analytics import connector, session
-from mailstore.cli.main import app
+from mailstore.cli.main import app_for
 from mailstore.cluster.java import QUICK_START
 
 
@@ -37,6 +37,7 @@ def analyze(spark, monkeypatch):
 
     async def run(job, store, *args, status=0):
         args = ["analyze", job, "--store", store, "--json", *map(str, args)]
+        app = app_for(args)
         done = await asyncio.to_thread(CliRunner().invoke, app, args, catch_exceptions=False)
         assert done.exit_code == status, done.output
         return json.loads(done.stdout)

@@ -20,7 +20,8 @@ def without(module):
 
 
 def test_other_commands_do_not_load_spark():
-    code = "import sys, mailstore.cli.main; sys.exit('pyspark' in sys.modules)"
+    load_all = "from mailstore.cli.main import app_for; app_for([])"
+    code = f"import sys; {load_all}; sys.exit('pyspark' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
