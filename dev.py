@@ -53,6 +53,8 @@ def main() -> None:
     if name not in COMMANDS:
         sys.exit(__doc__)
     os.chdir(ROOT)
+    # The tests start hundreds of processes, and each would compile mailstore anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     install("." if name == "demo" else ".[dev]")
     *earlier, (program, *arguments) = COMMANDS[name]
     for command in earlier:

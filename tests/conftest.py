@@ -13,6 +13,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 pytest_plugins = [
+    "tests.support.programs",
     "tests.support.cores",
     "tests.support.corpus",
     "tests.support.stores",

@@ -9,7 +9,7 @@ import pytest
 
 from mailstore import errors
 from tests.support.api import new_account
-from tests.support.programs import need
+from tests.support.programs import need_all
 from tests.support.servers import environment, serving
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -17,8 +17,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 
 @pytest.mark.slow
 async def test_commands_of_the_guide_print_what_it_shows(store_url, engine, tmp_path):
-    for program in ("curl", "jq"):
-        need(program, f"apt-get install {program}")
+    need_all({"curl": "curl", "jq": "jq"})
     blocks = re.findall(r"```console\n(.*?)```", (DOCS / "api.md").read_text("utf-8"), re.DOTALL)
     lines = "".join(blocks).splitlines()
     script = "\n".join(line[2:] for line in lines if line.startswith(("$ ", "> ")))

@@ -54,7 +54,7 @@ def migrate_twice_at_once(url):
 def test_a_cluster_keeps_its_data_through_a_new_node_and_a_kill(
     cluster, tmp_path, room_for_three_nodes
 ):
-    need("java", "apt install openjdk-17-jre-headless")
+    need("java", "apt-get install openjdk-17-jre-headless")
     url = cluster("start", "--nodes", "2", "--testing").stdout.splitlines()[-1]
     first, second = nodes_of(cluster)
     assert (first["address"], first["up"]) == ("127.0.0.1", True)

@@ -67,7 +67,7 @@ def assert_guarded(directory, url):
         assert "hunter2" not in refusal
     assert query(url, "SELECT role FROM system_auth.roles") == [("mailstore",)]
 
-    need("java", "apt install openjdk-17-jre-headless")
+    need("java", "apt-get install openjdk-17-jre-headless")
     assert "ReleaseVersion" in cluster("nodetool", directory, "version").stdout
     right = (jmx := directory / credentials.JMX_PASSWORDS).read_text()
     (wrong := directory.with_name("wrong")).write_text("mailstore wrong\n")

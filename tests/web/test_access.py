@@ -17,11 +17,10 @@ VIOLATIONS = """async () => (await axe.run({iframes: false})).violations
 
 @pytest.fixture(scope="module")
 def axe():
-    if not AXE.exists():
-        pytest.skip("axe-core is missing: npm install")
     return AXE.read_text()
 
 
+@pytest.mark.skipif(not AXE.exists(), reason="axe-core is missing: npm install")
 @pytest.mark.parametrize(
     ("screen", "scheme"),
     [(DESKTOP, "light"), (DESKTOP, "dark"), (PHONE, "light")],
