@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import venv
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,7 @@ from tests.support import servers
 from tests.support.programs import need
 from tests.support.servers import mailstore, serving
 
-pytestmark = [pytest.mark.slow, pytest.mark.cassandra]
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 
@@ -22,9 +23,16 @@ def run(*command, cwd=None):
     return subprocess.run(command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def wheel(scratch):
-    run(sys.executable, "-m", "build", "--wheel", "--outdir", scratch, ROOT)
-    return next(scratch.glob("*.whl")).as_uri()
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("wheel")
+    run(sys.executable, "-m", "build", "--wheel", "--outdir", directory, ROOT)
+    return next(directory.glob("*.whl"))
+
+
+def checksums(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return {file.filename: file.CRC for file in archive.infolist()}
 
 
 def git_url(scratch):
@@ -41,21 +49,26 @@ def git_url(scratch):
     return f"git+file://localhost{scratch}"  # older versions of pip want a host
 
 
-@pytest.mark.parametrize("source", [wheel, git_url])
-async def test_installed_command_starts_migrates_imports_and_serves(source, tmp_path, monkeypatch):
+def test_git_url_gives_the_same_files_as_the_wheel(wheel, tmp_path):
     (scratch := tmp_path / "source").mkdir()
-    requirement = f"mailstore[cluster] @ {source(scratch)}"
+    pip = (sys.executable, "-m", "pip")
+    run(*pip, "wheel", "--quiet", "--no-deps", "--wheel-dir", tmp_path, git_url(scratch))
+    assert checksums(tmp_path / wheel.name) == checksums(wheel)
+
+
+@pytest.mark.cassandra
+async def test_installed_command_starts_migrates_imports_and_serves(wheel, tmp_path, monkeypatch):
+    requirement = f"mailstore[cluster] @ {wheel.as_uri()}"
     venv.create(tmp_path / "env")
     target = ("--python", tmp_path / "env/bin/python")
     pins = ("--constraint", ROOT / "constraints.txt")
     pip = (sys.executable, "-m", "pip", *target)
     run(*pip, "install", "--quiet", "--no-compile", *pins, requirement)
-    shutil.rmtree(scratch)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(servers, "COMMAND", [tmp_path / "env/bin/mailstore"])
-    if source is wheel:  # as on a machine with no Java, which then comes from the extra
-        monkeypatch.setenv("PATH", str(tmp_path / "env/bin"))
-        monkeypatch.delenv("JAVA_HOME", raising=False)
+    # As on a machine with no Java, which then comes from the extra.
+    monkeypatch.setenv("PATH", str(tmp_path / "env/bin"))
+    monkeypatch.delenv("JAVA_HOME", raising=False)
 
     try:
         start = ("cluster", "start", "--dir", "nodes", "--testing")
