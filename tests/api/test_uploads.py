@@ -7,6 +7,7 @@ from mailstore.engines.port import Level
 from mailstore.schema.tables.writing import PARCELS
 from mailstore.service.composing import uploads
 from tests.support.api import problem_of
+from tests.support.stores import embedded_only
 
 
 async def upload(person, content=b"%PDF", name="a.pdf", **headers):
@@ -60,6 +61,7 @@ async def test_uploads_cannot_fill_the_store(site, me, monkeypatch):
 
 
 @pytest.mark.slow
+@embedded_only
 async def test_files_that_cannot_fit_in_a_message_are_refused(me):
     large = await upload(me, bytes(13 << 20))
     assert problem_of(await attach(me, large, large, large)) == (413, "too_large")

@@ -23,6 +23,9 @@ MIB = 1 << 20
 MORE_MEMORY = 700 * MIB  # than the server has when it is ready; stacks of threads count
 CPU_SECONDS = 90  # for all of these tests
 
+# For the limits that the server keeps before it asks the store.
+embedded = pytest.mark.parametrize("module_store_url", ["sqlite"], indirect=True)
+
 
 @pytest.fixture(scope="module")
 async def server(module_store_url):
@@ -68,6 +71,7 @@ async def test_message_of_50_mib(me):
     assert await totals(me) == {"inbox": 1, "all": 1}
 
 
+@embedded
 async def test_body_that_is_announced_too_large_is_refused_before_it_is_sent(server, me):
     reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
     writer.write(
@@ -79,6 +83,7 @@ async def test_body_that_is_announced_too_large_is_refused_before_it_is_sent(ser
     await writer.wait_closed()
 
 
+@embedded
 async def test_json_body_of_5_mib(me):
     post = partial(me.http.post, "/v1/batch", headers={"Content-Type": "application/json"})
     body = json.dumps({"ids": [], "destroy": True}).encode().ljust(5 * MIB)
@@ -87,6 +92,7 @@ async def test_json_body_of_5_mib(me):
         assert_names(await post(content=content), "5 MiB")
 
 
+@embedded
 async def test_json_body_that_is_all_faults(me):
     """Describing each of them would take a thousand times the memory of the body."""
     numbers = [0] * (2 * MIB)

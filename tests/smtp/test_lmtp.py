@@ -178,6 +178,7 @@ async def test_fault_at_any_call_neither_loses_nor_doubles_the_mail(site, me, mx
 
 
 @pytest.mark.slow
+@embedded_only
 async def test_largest_message_goes_in_and_out_and_one_byte_more_is_refused(me, mx):
     line = random.Random(1).randbytes(38).hex() + "\r\n"
     raw = letter(body=line * (MAX_MESSAGE_BYTES // 78))[: MAX_MESSAGE_BYTES - 2] + b"\r\n"

@@ -29,5 +29,9 @@ def share_of_the_cores(request, tmp_path_factory):
 
 
 def pytest_collection_modifyitems(items):
-    """At the start there is no long module to wait for."""
-    items.sort(key=lambda item: not item.get_closest_marker("alone"))
+    """A module that runs alone comes first, when there is no long one to wait for.
+
+    Those with no slow test come last, so that all processes end at about the same time.
+    """
+    slow = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: (not item.get_closest_marker("alone"), item.path not in slow))

@@ -2,9 +2,9 @@
 
 import pytest
 
-from mailstore.engines.url import is_url
 from mailstore.transfer.writers import Format
 from tests.support.corpus import CORPUS_SIZE
+from tests.support.stores import embedded_only
 from tests.transfer.accounts import raw_of, summaries
 from tests.transfer.mailboxes import Read, counted_by_python
 
@@ -17,9 +17,11 @@ def test_each_file_is_one_message_less_its_envelope(corpus_dir, corpus):
     assert read.raws == corpus
 
 
+@embedded_only
 async def test_the_corpus_comes_in_whole_and_goes_out_whole(
-    site, me, store_url, command, run_import, corpus_dir, corpus, tmp_path
+    site, me, command, run_import, corpus_dir, corpus, tmp_path
 ):
+    """On Cassandra, the tests of search import it, and test_exporting makes a round trip."""
     assert await run_import(me, corpus_dir) == (CORPUS_SIZE, 0, 0)
     assert await run_import(me, corpus_dir) == (0, CORPUS_SIZE, 0)
     await command("check", me)
@@ -36,8 +38,7 @@ async def test_the_corpus_comes_in_whole_and_goes_out_whole(
     for order in ("asc", "desc"):
         threads = await me.walk("/v1/threads", in_="inbox", order=order)
         assert sum(thread["count"] for thread in threads) == CORPUS_SIZE
-    if not is_url(store_url):  # test_exporting makes the round trip on Cassandra
-        await assert_survives_export(site, me, ids, command, run_import, corpus, tmp_path)
+    await assert_survives_export(site, me, ids, command, run_import, corpus, tmp_path)
 
 
 async def assert_survives_export(site, me, ids, command, run_import, corpus, tmp_path):

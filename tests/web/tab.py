@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
+import pytest
 from playwright.async_api import Browser, Page, expect
 
 from loadtest.harness.chromium import sign_in
@@ -15,6 +16,7 @@ from mailstore.engines.port import Engine
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.transfer.generated import generated
 from mailstore.transfer.importing import import_mail
+from tests.support.accounts import cheapen_hashes
 from tests.support.api import Person, letter, new_account
 from tests.support.servers import PATIENCE, Server, eventually, serving
 
@@ -164,7 +166,9 @@ class Host:
     people: list[Person] = field(default_factory=list)
 
     async def person(self, generated_mail=0, **settings):
-        account, token = await new_account(self.engine, password=PASSWORD, **settings)
+        with pytest.MonkeyPatch.context() as patch:
+            cheapen_hashes(patch)  # a hash says what it costs, so the server's check is cheap too
+            account, token = await new_account(self.engine, password=PASSWORD, **settings)
         if generated_mail:
             worker = Worker(self.engine)
             source = partial(generated, generated_mail, owner=account.address, text_bytes=0)

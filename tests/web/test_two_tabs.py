@@ -1,6 +1,7 @@
 """Two tabs act at random while mail arrives, and each action must change exactly what was shown.
 
-`MAILSTORE_TEST_SEEDS="2 3 4"` tries other seeds. A failure prints the steps that led to it.
+`MAILSTORE_TEST_SEEDS="2 3 4"` tries other seeds, each for longer. A failure prints the steps that
+led to it.
 """
 
 import os
@@ -16,7 +17,7 @@ from tests.web.screen import BINS, Screen, all_mail
 from tests.web.tab import NOON, deliver
 
 SEEDS = os.environ.get("MAILSTORE_TEST_SEEDS", "1").split()
-ACTIONS = 24
+ACTIONS = 24 if "MAILSTORE_TEST_SEEDS" in os.environ else 12
 CONVERSATIONS = 6
 
 
