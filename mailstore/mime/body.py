@@ -1,16 +1,25 @@
 """Which parts of a message are its text, its HTML and its attachments (RFC 8621 section 4.1.4)."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from mailstore.mime.charsets import ascii_compatible, decode
 from mailstore.mime.fields import decode_raw, parameter_text, parameters
 from mailstore.mime.flowed import unflow
-from mailstore.mime.html_text import html_from_text, meta_charset, text_from_html
+from mailstore.mime.html_text import (
+    MAX_HTML_READ,
+    html_from_text,
+    meta_charset,
+    text_from_html,
+    without_embedded_data,
+)
 from mailstore.mime.message import Attachment
+from mailstore.mime.scanning import scan
 from mailstore.mime.structure import Part
 
+MAX_UNFLOWED = 4 * 1024 * 1024  # characters of a message; further text keeps its line breaks
 _MAX_NAME_LENGTH = 255
 _CID_LINK = re.compile(r""":(?<=[cC][iI][dD]:)([^\s"'<>)]++)""")
 # Controls, and the marks that would let "photo<RLO>gnp.exe" pass for "photoexe.png".
@@ -32,40 +41,64 @@ class _Passage:
     charset: str | None
 
 
+@dataclass(slots=True)
+class _Reading:
+    """What the parts of one message share."""
+
+    files: list[Part] = field(default_factory=list)
+    unflowed: int = 0
+
+
 def read_body(root: Part) -> Body:
-    files: list[Part] = []
-    plain, rich = _versions(root, files)
-    text = "\n".join([text_from_html(each.text) if each.is_html else each.text for each in plain])
+    reading = _Reading()
+    plain, rich = _versions(root, reading)
+    files = reading.files
+    text = "\n".join(_texts(plain))
     html = None
     if _has_html(rich):
         html = "\n".join(each.text if each.is_html else html_from_text(each.text) for each in rich)
     labels = [each.charset for each in plain + rich if each.charset]
     charset = ascii_compatible(labels[0] if labels else root.parameters.get("charset"))
-    shown = {unquote(cid) for cid in _CID_LINK.findall(html)} if html and files else set()
+    shown = {unquote(link[1]) for link in scan(_CID_LINK, html)} if html and files else set()
     attachments = [_attachment(part, n, charset, shown) for n, part in enumerate(files, 1)]
     return Body(text, html, tuple(attachments), charset)
 
 
-def _versions(part: Part, files: list[Part]) -> tuple[list[_Passage], list[_Passage]]:
-    """The plainest and the richest way to read `part`. What is not text is added to `files`."""
+def _texts(passages: list[_Passage]) -> Iterator[str]:
+    """`MAX_HTML_READ` counts for all of them together. Plain text is never left out."""
+    allowance = MAX_HTML_READ
+    is_too_much = sum(len(each.text) for each in passages if each.is_html) > allowance
+    for each in passages:
+        if not each.is_html:
+            yield each.text
+        elif allowance:
+            source = without_embedded_data(each.text)[:allowance] if is_too_much else each.text
+            allowance -= len(source)
+            yield text_from_html(source)
+
+
+def _versions(part: Part, reading: _Reading) -> tuple[list[_Passage], list[_Passage]]:
+    """The plainest and the richest way to read `part`. What is not text joins the files."""
     if not part.children:
         if _is_file(part):
-            files.append(part)
+            reading.files.append(part)
             return [], []
-        passage = _passage(part)
+        passage = _passage(part, reading)
         passages = [passage] if passage.text and not passage.text.isspace() else []
         return passages, passages
     if part.media_type == "multipart/related":
         start = part.parameters.get("start", "").strip("<>")
         main = next((each for each in part.children if _cid(each) == start), part.children[0])
-        versions = [_versions(main, files)]
+        versions = [_versions(main, reading)]
         for child in part.children:
             if child is not main and _cid(child) and not child.children:
-                files.append(child)  # whatever its type, it is there for the main part to use
+                reading.files.append(
+                    child
+                )  # whatever its type, it is there for the main part to use
             elif child is not main:
-                versions.append(_versions(child, files))
+                versions.append(_versions(child, reading))
     else:
-        versions = [_versions(child, files) for child in part.children]
+        versions = [_versions(child, reading) for child in part.children]
     plain = [passages for passages, _ in versions if passages]
     rich = [passages for _, passages in versions if passages]
     if part.media_type == "multipart/alternative" and plain:
@@ -86,14 +119,16 @@ def _is_file(part: Part) -> bool:
     return disposition.lower().startswith("attachment") or bool(_file_name(part, None))
 
 
-def _passage(part: Part) -> _Passage:
+def _passage(part: Part, reading: _Reading) -> _Passage:
     content, is_html = part.content(), part.media_type == "text/html"
     charset = part.parameters.get("charset")
     if is_html and not charset:
         charset = ascii_compatible(meta_charset(content))
     text = decode(content, charset)
     text = text.replace("\r", "" if "\n" in text else "\n")
-    if not is_html and part.parameters.get("format", "").lower() == "flowed":
+    is_flowed = not is_html and part.parameters.get("format", "").lower() == "flowed"
+    if is_flowed and reading.unflowed + len(text) <= MAX_UNFLOWED:
+        reading.unflowed += len(text)
         text = unflow(text, delete_space=part.parameters.get("delsp", "").lower() == "yes")
     return _Passage(text, is_html, charset)
 

@@ -16,9 +16,10 @@ MAX_FIELD_BYTES = 64 * 1024
 
 _NAME = rb"[!-9;-~]++[ \t]*+:"
 # A stray line between two fields is a fold that lost its indent. Any other begins the body.
-_HEAD = re.compile(
-    rb"(?:%b.*+\n?(?:[ \t].*+\n?)*+(?:(?!%b)[^\r\n].*+\n(?=%b))?)*+(?:\r?\n)?" % ((_NAME,) * 3)
-)
+# They are matched a thousand at a time, between which other threads get their turn.
+_LINES = re.compile(rb"(?:(?:%b|[ \t]).*+\n?|[^\r\n].*+\n(?=%b)){1,1000}" % (_NAME, _NAME))
+_FIRST_NAME = re.compile(_NAME)
+_BLANK_LINE = re.compile(rb"\r?\n")
 _FIELD = re.compile(r"\n([!-9;-~]++)[ \t]*+:[ \t]*+(.*)")
 _PARAMETER = re.compile(
     r'[; \t]([^\s;="]++)[ \t]*+=[ \t]*+(?:"((?:[^"\\]++|\\.?)*+)"?|((?:[^; ]++| (?![\w-]++="))*+))',
@@ -29,16 +30,23 @@ _QUOTED_PAIR = re.compile(r'\\(["\\])')
 
 def read_fields(raw: bytes, start: int, end: int) -> tuple[list[tuple[str, str]], int]:
     """The unfolded, undecoded fields that begin at `start`, and where their body begins."""
-    head = _HEAD.match(raw, start, end)
-    assert head  # the pattern matches the empty string
-    lines = "\n" + head[0].translate(None, b"\r\0").decode("latin-1")
+    body_start = _end_of_header(raw, start, end)
+    lines = "\n" + raw[start:body_start].translate(None, b"\r\0").decode("latin-1")
     lines = lines.replace("\n\t", " ").replace("\n ", " ")
     if len(lines) <= MAX_FIELD_BYTES:
-        return _FIELD.findall(lines)[:MAX_FIELDS], head.end()
+        return _FIELD.findall(lines)[:MAX_FIELDS], body_start
     fields = islice(_FIELD.finditer(lines), MAX_FIELDS)
     return [
         (field[1][:MAX_FIELD_BYTES], field[2][:MAX_FIELD_BYTES]) for field in fields
-    ], head.end()
+    ], body_start
+
+
+def _end_of_header(raw: bytes, position: int, end: int) -> int:
+    if _FIRST_NAME.match(raw, position, end):
+        while lines := _LINES.match(raw, position, end):
+            position = lines.end()
+    blank = _BLANK_LINE.match(raw, position, end)
+    return blank.end() if blank else position
 
 
 def decode_raw(value: str, body_charset: str | None) -> str:

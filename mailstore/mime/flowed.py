@@ -2,8 +2,6 @@
 
 import re
 
-MAX_UNFLOWED = 4 * 1024 * 1024  # a longer text keeps its line breaks
-
 # A line that ends in a space continues on the next of the same quote depth. The signature's
 # separator neither continues nor is a continuation (section 4.3).
 _PARAGRAPH_OR_STUFFING = re.compile(
@@ -12,9 +10,6 @@ _PARAGRAPH_OR_STUFFING = re.compile(
 
 
 def unflow(text: str, *, delete_space: bool) -> str:
-    if len(text) > MAX_UNFLOWED:
-        return text
-
     def join(paragraph: re.Match[str]) -> str:
         quote = paragraph[1] or ""
         *lines, last = (line[len(quote) :].removeprefix(" ") for line in paragraph[0].split("\n"))

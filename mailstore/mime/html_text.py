@@ -9,7 +9,9 @@ import html
 import re
 from itertools import repeat
 
-MAX_HTML_READ = 4 * 1024 * 1024  # characters, not counting embedded images
+from mailstore.mime.scanning import WINDOW
+
+MAX_HTML_READ = 4 * 1024 * 1024  # characters of a message, not counting embedded images
 
 # What follows a tag's name. An unclosed tag, value or comment runs to the end, as in a browser.
 TAG_REST = r"""[^>=]*+(?:=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+)[^>=]*+)*+>?"""
@@ -51,13 +53,12 @@ _META_CHARSET = re.compile(rb"""<meta\s[^<>]*?charset\s*+=[\s"']*+([\w:.-]++)"""
 def text_from_html(source: str) -> str:
     """The words that a reader sees, with quotations marked by "> " as in plain mail."""
     if len(source) > MAX_HTML_READ:
-        source = _EMBEDDED_DATA.sub("", source)[:MAX_HTML_READ]
+        source = without_embedded_data(source)[:MAX_HTML_READ]
     for mark in _ALL_MARKS:
         source = source.replace(mark, "")
     source = _UNSEEN.sub("", source)
-    pieces = _TAG.split(_PREFORMATTED.sub(_keep_layout, source))
-    pieces[1::2] = map(_MARKS.get, map(str.lower, pieces[1::2]), repeat(""))
-    marked = " ".join(unescape("".join(pieces).replace("&nbsp;", " ")).split())
+    source = _tags_as_marks(_PREFORMATTED.sub(_keep_layout, source))
+    marked = " ".join(unescape(source.replace("&nbsp;", " ")).split())
     depth = 0
 
     def line_break(run: re.Match[str]) -> str:
@@ -72,6 +73,10 @@ def text_from_html(source: str) -> str:
     return text.replace(_SPACE, " ").strip()
 
 
+def without_embedded_data(source: str) -> str:
+    return _EMBEDDED_DATA.sub("", source)
+
+
 def html_from_text(text: str) -> str:
     return f'<div style="white-space:pre-wrap">{html.escape(text, quote=False)}</div>'
 
@@ -83,6 +88,14 @@ def unescape(source: str) -> str:
 def meta_charset(content: bytes) -> str | None:
     meta = _META_CHARSET.search(content, 0, 4096)
     return meta[1].decode() if meta else None
+
+
+def _tags_as_marks(source: str) -> str:
+    if len(source) > WINDOW:  # slower, but other threads get their turn at each tag
+        return _TAG.sub(lambda tag: _MARKS.get(tag[1].lower(), ""), source)
+    pieces = _TAG.split(source)
+    pieces[1::2] = map(_MARKS.get, map(str.lower, pieces[1::2]), repeat(""))
+    return "".join(pieces)
 
 
 def _keep_layout(pre: re.Match[str]) -> str:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from mailstore.mime.html_text import COMMENT, FLAGS, NAME_ENDS, TAG_REST
 
 MAX_TAGS = 100_000
+_MAX_BRACKETS = 10 * MAX_TAGS  # those that open no tag are all passed over in one call
 _MAX_WORK = 20_000_000
 # Writing the tree out scans the rest of a text at each of these, at some 30 GB a second.
 _ESCAPED = "&" + "".join(map(chr, range(0x80, 0xC0)))
@@ -62,6 +63,8 @@ class Markup:
 
 def regularise(source: str, tags: Set[str], attributes: Set[str]) -> Markup:
     """`source` with no other than these tags and attributes. <body> becomes a <div>."""
+    if source.count("<") > _MAX_BRACKETS:
+        raise TooIntricate
     markup, nesting, pieces, end = Markup(), _Nesting(), [], 0
     for count, match in enumerate(_MARKUP.finditer(source)):
         if count >= MAX_TAGS or nesting.work > _MAX_WORK:
@@ -85,7 +88,7 @@ def regularise(source: str, tags: Set[str], attributes: Set[str]) -> Markup:
             pieces += nesting.open(name, len(kept)), f"<{name}{kept}>"
     pieces.append(source[end:].replace("<", "&lt;"))
     markup.html = "".join(pieces)
-    if sum(map(markup.html.count, _ESCAPED)) * len(markup.html) > _MAX_ESCAPING:
+    if sum(markup.html.count(each) for each in _ESCAPED) * len(markup.html) > _MAX_ESCAPING:
         raise TooIntricate
     return markup
 

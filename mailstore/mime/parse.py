@@ -11,6 +11,7 @@ from mailstore.mime.message import Address, Mail
 from mailstore.mime.structure import TooComplex, by_name, read_tree
 
 MAX_REFERENCES = 100
+MAX_DECODED_BYTES = 1024 * 1024  # of all fields together; further encoded words stay as written
 
 # What saving to a file may put in front: a byte order mark, blank lines, an mbox separator.
 _BEFORE_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(?:>?From (?! *:).*+\n)?")
@@ -59,7 +60,12 @@ def _decoded(fields: list[tuple[str, str]], charset: str | None) -> tuple[tuple[
     values = "".join([value for _, value in fields])
     if values.isascii() and "=?" not in values and "\x1b" not in values:
         return tuple(fields)
-    return tuple([(name, decode_words(decode_raw(value, charset))) for name, value in fields])
+    decoded, size = [], 0
+    for name, value in fields:
+        size += len(value)
+        text = decode_raw(value, charset)
+        decoded.append((name, decode_words(text) if size <= MAX_DECODED_BYTES else text))
+    return tuple(decoded)
 
 
 def _ids(value: str) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ from mailstore.mime.transfer_encodings import decode_body
 
 MAX_PARTS = 1000
 MAX_LEVELS = 50
+MAX_PART_HEADER_BYTES = 4 * 1024 * 1024  # of all parts together
 # Lines that only begin like a boundary count too: every level above them looks at them again.
 _MAX_BOUNDARY_LINES = 2 * MAX_PARTS * MAX_LEVELS
 
@@ -21,7 +22,7 @@ _AFTER_BOUNDARY = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
 
 
 class TooComplex(Exception):
-    """The message has more parts or levels than are read."""
+    """The message has more parts, levels or headers of parts than are read."""
 
 
 @dataclass(slots=True)
@@ -49,6 +50,7 @@ class _Walk:
     def __init__(self, raw: bytes) -> None:
         self.raw = raw
         self.parts = 0
+        self.header_bytes = 0
         self.boundary_lines = 0
 
     def part(
@@ -67,6 +69,9 @@ class _Walk:
             if self.parts > MAX_PARTS or level >= MAX_LEVELS:
                 raise TooComplex
             found, body_start = read_fields(self.raw, child_start, child_end)
+            self.header_bytes += body_start - child_start
+            if self.header_bytes > MAX_PART_HEADER_BYTES:
+                raise TooComplex
             child = self.part(
                 by_name(found), body_start, child_end, level=level + 1, default_type=child_type
             )

@@ -48,3 +48,11 @@ def test_long_words_are_cut():
 @given(st.text(st.characters(max_codepoint=127)))
 def test_ascii_gives_the_same_words_beside_other_scripts(text):
     assert split(f"é {text}") == ["e", *split(text)]
+
+
+def test_endless_combining_marks_hide_no_word():
+    """Ordering them in one call would take quadratic time, and time out."""
+    assert split("Cre" + "\u0301" * 300_000 + "\u0316" * 300_000 + "me caf\xe9") == [
+        "creme",
+        "cafe",
+    ]

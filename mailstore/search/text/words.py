@@ -32,6 +32,9 @@ _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "ʼ": " "}
 )
 _HALF_WIDTH_KANA = re.compile("[\uff66-\uff9f][\uff66-\uff9f]*")  # twice as fast as with +
+# Ordering a run of combining marks takes quadratic time, in one call that holds the GIL. So a run
+# far longer than any script has (UAX #15 section 13) is normalised in pieces.
+_MARKS = re.compile(r"([^\w\s\x00-\x7f]{64,256})")
 # Reaching on to the next ASCII letter makes a whole Russian paragraph one match.
 BEYOND_ASCII = re.compile("[^\x00-\x7f][^a-zA-Z]*")
 _ASCII_FOLDS = bytes(
@@ -58,7 +61,8 @@ def compose(text: str) -> str:
     """`text` in a form that can be folded one character at a time."""
     if text.isascii():
         return text
-    text = unicodedata.normalize("NFC", text)
+    if not unicodedata.is_normalized("NFC", text):
+        text = "".join([unicodedata.normalize("NFC", piece) for piece in _MARKS.split(text)])
     return _HALF_WIDTH_KANA.sub(lambda kana: unicodedata.normalize("NFKC", kana[0]), text)
 
 
