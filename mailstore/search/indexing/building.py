@@ -3,12 +3,14 @@
 import asyncio
 from bisect import bisect_left
 from collections.abc import AsyncIterator, Sequence
+from functools import partial
 from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import offload
 from mailstore.search.storage import blocks, columns, postings, runs
 from mailstore.search.storage.blocks import END, BlockSpan
 from mailstore.search.storage.columns import Column
@@ -27,12 +29,12 @@ async def build(store: AccountStore, entries: Sequence[IndexEntry], first: int, 
         made = {name: Column.of(name, entries, first, end).encode() for name in columns.NAMES}
         return list(blocks.encode(inverted, END)), made
 
-    encoded, made = await asyncio.to_thread(encode)
+    weight = sum(len(entry.tokens) for entry in entries)
+    encoded, made = await offload(store.account, weight, encode)
     writer = runs.Writer(store)
     await writer.add_blocks(encoded)
     for name, data in made.items():
         await writer.add_column(name, data)
-    weight = sum(len(entry.tokens) for entry in entries)
     return await writer.finish(first=first, end=end, messages=len(entries), weight=weight)
 
 
@@ -45,17 +47,18 @@ async def merge(store: AccountStore, sources: Sequence[Run], live: NDArray[np.bo
     def join(parts: list[bytes]) -> bytes:
         return Column.join([Column.decode(part) for part in parts]).keeping(live).encode()
 
-    writer = runs.Writer(store)
+    writer, weight = runs.Writer(store), sum(run.weight for run in sources)
     async for last_key, parts in windows(store, sources):
-        await writer.add_blocks(await asyncio.to_thread(encode, parts, last_key))
+        encoded = await offload(store.account, weight, partial(encode, parts, last_key))
+        await writer.add_blocks(encoded)
     for name in columns.NAMES:
         stored = await asyncio.gather(*(runs.read_column(store, run, name) for run in sources))
-        await writer.add_column(name, await asyncio.to_thread(join, stored))
+        await writer.add_column(name, await offload(store.account, weight, partial(join, stored)))
     return await writer.finish(
         first=sources[0].first,
         end=sources[-1].end,
         messages=int(live.sum()),
-        weight=sum(run.weight for run in sources),
+        weight=weight,
     )
 
 
@@ -68,14 +71,15 @@ async def windows(
     """
     keys = await asyncio.gather(*(runs.read_keys(store, run) for run in sources))
     cuts = sorted(chain.from_iterable(keys))[_WINDOW_BLOCKS::_WINDOW_BLOCKS]
-    start = b""
+    start, weight = b"", sum(run.weight for run in sources)
     for last in dict.fromkeys([*cuts, END]):
         reads = (
             _window(store, run, own[bisect_left(own, start) : bisect_left(own, last) + 1])
             for run, own in zip(sources, keys, strict=True)
         )
         stored = await asyncio.gather(*reads)
-        yield last, await asyncio.to_thread(_decode, sources, stored, start, blocks.past(last))
+        decode = partial(_decode, sources, stored, start, blocks.past(last))
+        yield last, await offload(store.account, weight, decode)
         start = blocks.past(last)
 
 

@@ -4,9 +4,9 @@ Runs and entries never change, and neither does a message's text, so mail that a
 meanwhile causes no false alarm. Mail that is not indexed yet is no difference.
 """
 
-import asyncio
 import struct
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from msgspec import DecodeError
@@ -18,6 +18,7 @@ from mailstore.engines.port import Level
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import offload
 from mailstore.search.indexing import building
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
 from mailstore.search.storage import columns, entries, manifest, postings, runs, tail
@@ -77,7 +78,8 @@ async def _verify_run(store: AccountStore, run: Run) -> str | None:
     try:
         async for _, parts in building.windows(store, [run]):
             for part in parts:
-                difference += await asyncio.to_thread(_digests, part, len(difference))
+                digest = partial(_digests, part, len(difference))
+                difference += await offload(store.account, run.weight, digest)
         stored = {n: Column.decode(await runs.read_column(store, run, n)) for n in columns.NAMES}
         if any(len(column.values) != len(difference) for column in stored.values()):
             return "cannot be read"
@@ -89,9 +91,9 @@ async def _verify_run(store: AccountStore, run: Run) -> str | None:
     wrong: list[int] = []
     for start in range(run.first, run.end, _BATCH_MESSAGES):
         made = await _make(store, range(start, min(start + _BATCH_MESSAGES, run.end)))
-        inverted = await asyncio.to_thread(
-            postings.invert, [(entry.number - run.first, entry.tokens) for entry in made]
-        )
+        slots = [(entry.number - run.first, entry.tokens) for entry in made]
+        weight = sum(len(entry.tokens) for entry in made)
+        inverted = await offload(store.account, weight, partial(postings.invert, slots))
         difference -= _digests(inverted, len(difference))
         wrong += [entry.number for entry in made if difference[entry.number - run.first]]
         indexed = [

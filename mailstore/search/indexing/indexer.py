@@ -9,13 +9,13 @@ from typing import Any
 from mailstore.errors import NotFound, StoreError
 from mailstore.mail.model.values import ChangeSet, Head
 from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.offloading import in_background
+from mailstore.search.indexing.turns import Turns
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
 from mailstore.search.storage import runs
 from mailstore.search.storage.runs import Run
 
 log = logging.getLogger(__name__)
-
-_RUNS_IN_MEMORY = 2
 
 
 class Indexer:
@@ -35,7 +35,7 @@ class Indexer:
         self._worker = worker
         self.delay = delay
         self.grace = grace
-        self._turn = asyncio.Semaphore(_RUNS_IN_MEMORY)
+        self._turns = Turns()
         self._closing = asyncio.Event()
         self._waiting: dict[str, asyncio.Task[None]] = {}
         self._running: dict[str, asyncio.Task[None]] = {}
@@ -51,11 +51,16 @@ class Indexer:
             self._waiting[account] = asyncio.create_task(self._pass(account))
         return self._waiting[account]
 
+    async def hurry(self, account: str) -> None:
+        """Waits for a pass, within `patience`. Meanwhile it goes before other accounts' passes."""
+        with self._turns.awaiting(account):
+            await asyncio.wait([self.wake(account)], timeout=self.patience)
+
     async def periodic_job(self, account: str) -> None:
         """Indexes whatever mail was missed, and deletes what the index should no longer hold."""
         await asyncio.wait([self.wake(account)])
         upkeep = self._upkeep(account)
-        with suppress(NotFound):
+        with suppress(NotFound), in_background():
             await upkeep.drop_dead()
             await upkeep.sweep()
 
@@ -85,12 +90,13 @@ class Indexer:
             await asyncio.wait([earlier])
         self._running[account] = self._waiting.pop(account)
         try:
-            await _logged(self._upkeep(account).catch_up({}))
+            with in_background(unless=lambda: self._turns.is_awaited(account)):
+                await _logged(self._upkeep(account).catch_up({}))
         finally:
             del self._running[account]
 
     def _upkeep(self, account: str) -> Upkeep:
-        return Upkeep(AccountStore(self._worker, account), self.sizes, self.retire, self._turn)
+        return Upkeep(AccountStore(self._worker, account), self.sizes, self.retire, self._turns)
 
 
 async def _logged(work: Coroutine[Any, Any, None]) -> None:

@@ -16,6 +16,7 @@ from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.search import SEARCH_RUNS, SEARCH_TAIL
 from mailstore.search.indexing import building
+from mailstore.search.indexing.turns import Turns
 from mailstore.search.storage import entries, manifest, runs, tail
 from mailstore.search.storage.entries import IndexEntry
 from mailstore.search.storage.manifest import Manifest
@@ -47,8 +48,7 @@ class Upkeep:
     store: AccountStore
     sizes: Sizes
     retire: Callable[[AccountStore, list[Run]], Awaitable[None]] = runs.erase
-    # Held while a run is in memory. A worker shares one among its accounts.
-    turn: asyncio.Semaphore = field(default_factory=asyncio.Semaphore)
+    turns: Turns = field(default_factory=Turns)  # a worker shares them among its accounts
 
     async def catch_up(self, known: Mapping[int, IndexEntry]) -> None:
         """Indexes all mail. What is `known` need not be read from the store."""
@@ -118,7 +118,7 @@ class Upkeep:
         for step in self.sizes.steps[1:-1]:
             if first % step or step == self.sizes.largest_built:
                 end = min(end, first - first % step + step)
-        async with self.turn:
+        async with self.turns.take(store.account):
             unknown = [number for number in range(first, end) if number not in known]
             stored = await tail.load(store, unknown[: self.sizes.steps[0]])
             gone = stored.keys() - await entries.existing(store, stored)
@@ -149,7 +149,7 @@ class Upkeep:
 
     async def _merge(self, sources: Sequence[Run], current: Manifest) -> None:
         store, first, end = self.store, sources[0].first, sources[-1].end
-        async with self.turn:
+        async with self.turns.take(store.account):
             # A message that is being moved can be in no set for a moment. Only its header can tell.
             doubtful = BitMap(range(first, end)) - await self._live()
             dead = set(doubtful) - await entries.existing(store, doubtful)

@@ -4,6 +4,7 @@ import asyncio
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from pyroaring import BitMap
@@ -11,6 +12,7 @@ from pyroaring import BitMap
 from mailstore.errors import Unavailable
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import offload
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.search.query import lookup
 from mailstore.search.storage import columns, manifest, runs, tail
@@ -21,7 +23,7 @@ from mailstore.search.storage.runs import Run
 from mailstore.search.text.syntax import Phrase
 
 _RETRY_SECONDS = 5
-_ON_THE_LOOP_BYTES = 256 << 10
+_SCAN_SPEEDUP = 8  # tokens are searched at least this much faster than mail is parsed
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +36,8 @@ class Index:
     async def find(self, phrase: Phrase) -> tuple[BitMap, bool]:
         """The messages that have it, destroyed ones too, and whether a prefix was cut short."""
         found = await asyncio.gather(*(lookup.find(self.store, run, phrase) for run in self.runs))
-        if sum(len(entry.tokens) for entry in self.tail) > _ON_THE_LOOP_BYTES:
-            newest = await asyncio.to_thread(tail.find, self.tail, phrase)
-        else:
-            newest = tail.find(self.tail, phrase)
+        size = sum(len(entry.tokens) for entry in self.tail) // _SCAN_SPEEDUP
+        newest = await offload(self.store.account, size, partial(tail.find, self.tail, phrase))
         numbers = BitMap.union(BitMap(newest), *(to_bitmap(numbers) for numbers, _ in found))
         return numbers, any(cut_short for _, cut_short in found)
 
@@ -57,7 +57,9 @@ class Index:
                 parts.append(Column.of(name, self.tail, first, end).take(newest - first))
             return Column.join(parts)
 
-        return await asyncio.to_thread(join) if name in columns.TEXTS else join()
+        if name not in columns.TEXTS:
+            return join()
+        return await offload(self.store.account, sum(each.memory for each in stored), join)
 
     async def _column(self, run: Run, name: str) -> Column:
         cache, key = self.store.worker.cache, ("column", run.id, name)
@@ -74,7 +76,7 @@ async def open_index(indexer: Indexer, snapshot: Snapshot) -> Index:
     current = await manifest.load(store)
     most = indexer.sizes.steps[1]
     if end - current.covered > most:
-        await asyncio.wait([indexer.wake(store.account)], timeout=indexer.patience)
+        await indexer.hurry(store.account)
         current = await manifest.load(store)
     if end - current.covered > most:
         raise Unavailable(

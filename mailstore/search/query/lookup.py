@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import offload
 from mailstore.search.storage import blocks, runs
 from mailstore.search.storage.blocks import BlockSpan
 from mailstore.search.storage.packing import Integers
@@ -46,7 +48,10 @@ async def find(store: AccountStore, run: Run, phrase: Phrase) -> tuple[Integers,
         found &= having
     if len(expansions) > 1 and found.any():
         positions = await asyncio.gather(*(_positions(store, run, each) for each in expansions))
-        found = await asyncio.to_thread(_in_a_row, phrase, expansions, positions, found)
+        size = sum(len(data) for each in positions for data in each)
+        size += 8 * sum(each.postings for each in expansions)
+        narrow = partial(_in_a_row, phrase, expansions, positions, found)
+        found = await offload(store.account, size, narrow)
     return np.flatnonzero(found) + run.first, any(each.cut_short for each in expansions)
 
 

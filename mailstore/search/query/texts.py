@@ -1,7 +1,7 @@
 """Fetches the texts of one page's messages, and cuts their snippets."""
 
-import asyncio
 from collections.abc import Sequence
+from functools import partial
 
 import zstandard
 
@@ -10,6 +10,7 @@ from mailstore.mail.model.values import BodyRef, MessageRecord
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.parse import parse
+from mailstore.offloading import offload
 from mailstore.schema.tables.mail import MESSAGES
 from mailstore.search.query.snippets import Marker, Snippet
 from mailstore.search.storage.entries import batches
@@ -39,12 +40,14 @@ async def snippets(
     for record in records:
         if record.number not in found and record.fixed.body.chunks > 1:
             start = await _start_of(store, record.fixed.body)
-            (snippet,) = await asyncio.to_thread(cut, [start])
+            (snippet,) = await offload(store.account, len(start or b""), partial(cut, [start]))
             if snippet.ranges:
                 keep(record, snippet)
     for batch in batches([record for record in records if record.number not in found]):
         raws = await bodies.load_many(store, [record.fixed.body for record in batch])
-        for record, snippet in zip(batch, await asyncio.to_thread(cut, raws), strict=True):
+        size = sum(record.fixed.size for record in batch)
+        made = await offload(store.account, size, partial(cut, raws))
+        for record, snippet in zip(batch, made, strict=True):
             keep(record, snippet)
     return found
 

@@ -1,7 +1,7 @@
 """What the index keeps of one message, and how that is made from the stored mail."""
 
-import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from functools import partial
 
 from msgspec import Struct
 
@@ -9,6 +9,7 @@ from mailstore.mail.model.values import MessageRecord
 from mailstore.mail.storage import bodies, rows
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.parse import parse
+from mailstore.offloading import offload
 from mailstore.schema.tables.mail import HEADERS
 from mailstore.search.text.tokens import tokenise
 
@@ -48,7 +49,8 @@ async def make(store: AccountStore, numbers: Sequence[int]) -> AsyncIterator[Ind
         found = await store.engine.get_many(HEADERS, store.account, keys, level=store.level)
         for records in batches(map(rows.record_of, sorted(found))):
             raws = await bodies.load_many(store, [record.fixed.body for record in records])
-            for entry in await asyncio.to_thread(_read, records, raws):
+            size = sum(record.fixed.size for record in records)
+            for entry in await offload(store.account, size, partial(_read, records, raws)):
                 yield entry
 
 

@@ -1,6 +1,5 @@
 """The messages past the last run. Their entries are stored one to a row and matched directly."""
 
-import asyncio
 import re
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 
@@ -9,6 +8,7 @@ from msgspec import msgpack
 
 from mailstore.engines.port import Delete, DeleteRange, Put
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import offload
 from mailstore.schema.tables.search import SEARCH_TAIL
 from mailstore.search.storage import entries
 from mailstore.search.storage.entries import IndexEntry
@@ -49,7 +49,7 @@ async def store(account_store: AccountStore, new: Sequence[IndexEntry]) -> None:
         return Put(SEARCH_TAIL, rows)
 
     if new:
-        put = await asyncio.to_thread(encode)
+        put = await offload(account_store.account, sum(len(each.tokens) for each in new), encode)
         await account_store.engine.write(account_store.account, [put], level=account_store.level)
 
 

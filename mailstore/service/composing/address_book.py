@@ -10,6 +10,7 @@ import re
 import time
 import unicodedata
 from collections.abc import Iterable
+from functools import partial
 from itertools import islice
 from weakref import WeakValueDictionary
 
@@ -26,6 +27,7 @@ from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.compose_fields import one_line, readable_address
 from mailstore.mime.message import Address
 from mailstore.mime.parse import parse
+from mailstore.offloading import offload
 from mailstore.schema.tables.writing import ADDRESS_BOOKS
 
 MAX_CONTACTS = 20_000
@@ -86,9 +88,13 @@ async def _caught_up(store: AccountStore, account: Account, head: Head) -> Book:
         reached = numbers.stop
     if reached > book.next_message:
         worth_storing = reached // _STEP > book.next_message // _STEP
-        book = Book(head.epoch, reached, await asyncio.to_thread(_merged, book, sightings))
+        size = _CONTACT_BYTES * (len(book.contacts) + len(sightings))
+        contacts = await offload(account.id, size, partial(_merged, book, sightings))
+        book = Book(head.epoch, reached, contacts)
         if worth_storing and not store.may_be_stale:
-            packed = await asyncio.to_thread(lambda: zstandard.compress(msgpack.encode(book)))
+            packed = await offload(
+                account.id, size, lambda: zstandard.compress(msgpack.encode(book))
+            )
             put = Put(ADDRESS_BOOKS, [(packed,)])
             await store.engine.write(account.id, [put], level=store.level)
     if not store.may_be_stale:  # a record that was missed would never be read again
@@ -120,7 +126,8 @@ async def _sightings(
         else:
             found += [(party, True, record.number) for party in parties.to]
     raws = await bodies.load_many(store, [record.fixed.body for record in to_open])
-    return found + await asyncio.to_thread(_recipients, to_open, raws)
+    size = sum(record.fixed.size for record in to_open)
+    return found + await offload(account.id, size, partial(_recipients, to_open, raws))
 
 
 def _recipients(records: list[MessageRecord], raws: list[bytes | None]) -> list[Sighting]:

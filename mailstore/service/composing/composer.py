@@ -1,6 +1,5 @@
 """From what someone has typed to the message that says it."""
 
-import asyncio
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -27,6 +26,7 @@ from mailstore.service.composing import uploads
 from mailstore.service.composing.own_addresses import own_addresses
 
 _MAX_ATTACHED = MAX_MESSAGE_BYTES * 57 // 78  # base64 writes 57 bytes as a line of 78
+_FIELD_BYTES = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +44,7 @@ async def mail_of(
         raise InvalidRequest("A message takes `reply_to_id` or `forward_id`, not both.")
     if composition.comment and not composition.forward_id:
         raise InvalidRequest("`comment` goes with `forward_id`.")
-    base = await _with_body(await _base(store, account, composition, continues), composition)
+    base = await _with_body(store, await _base(store, account, composition, continues), composition)
     addressed = composition.to is not None or composition.cc or composition.bcc
     return replace(
         base,
@@ -85,7 +85,7 @@ async def write_out(
         written = parse(raw)
         return Written(raw, written, prepare(raw, written, received_at=now, draft_id=draft_id))
 
-    return await asyncio.to_thread(work)
+    return await offload(store.account, _size(dated), work)
 
 
 async def load_mail(store: AccountStore, message_id: str) -> Mail:
@@ -125,11 +125,11 @@ async def _response(
     in_sent = record.state.folder == SENT
     if composition.reply_to_id:
         return replies.reply_to(original, own, in_sent=in_sent)
-    forward = await asyncio.to_thread(forwards.forward_of, original)
+    forward = await offload(store.account, _size(original), partial(forwards.forward_of, original))
     return replace(forward, sender=replies.sender_for(original, own, in_sent=in_sent))
 
 
-async def _with_body(base: Mail, composition: Composition) -> Mail:
+async def _with_body(store: AccountStore, base: Mail, composition: Composition) -> Mail:
     if composition.text is not None or composition.html is not None:
         # A draft that is read and saved back has its comment in its text as well.
         if composition.comment and composition.comment not in (composition.text or ""):
@@ -137,10 +137,18 @@ async def _with_body(base: Mail, composition: Composition) -> Mail:
         return replace(base, text=composition.text or "", html=composition.html or None)
     if composition.comment is None or not composition.forward_id:
         return base
-    commented = await asyncio.to_thread(forwards.with_comment, base, composition.comment)
+    comment = partial(forwards.with_comment, base, composition.comment)
+    commented = await offload(store.account, _size(base) + len(composition.comment), comment)
     if commented is None:
         raise NotFound("The message that this forwards is gone.")
     return commented
+
+
+def _size(mail: Mail) -> int:
+    """About that of its message."""
+    fields = len(mail.to) + len(mail.cc) + len(mail.bcc) + len(mail.headers) + len(mail.attachments)
+    files = sum(len(one.content) for one in mail.attachments)
+    return _FIELD_BYTES * fields + len(mail.text) + len(mail.html or "") + files
 
 
 def _refuse_unfinished(entry: Unfinished) -> NoReturn:
