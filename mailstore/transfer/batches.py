@@ -1,4 +1,4 @@
-"""The half of an import that needs no store: parses mail, and cuts it into batches."""
+"""The half of an import that needs no store: cuts mail into batches, and parses them."""
 
 import re
 import time
@@ -25,11 +25,12 @@ from mailstore.transfer.found import (
 
 Source = Callable[[], Iterable[Item]]
 
-_BATCH_BYTES = 8 * 2**20  # of raw mail; at most three batches are in memory at once
+BATCH_BYTES = 8 * 2**20  # of raw mail
 
 
 @dataclass(slots=True)
 class ImportBatch:
+    unparsed: list[Found] = field(default_factory=list)
     messages: list[tuple[PreparedMessage, Marks]] = field(default_factory=list)
     tokens: dict[bytes, bytes] = field(default_factory=dict)  # for the index, by arrival's digest
     folders: list[NamePath] = field(default_factory=list)
@@ -37,15 +38,17 @@ class ImportBatch:
     choices: list[Choice] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     position: Position | None = None
+    size: int = 0  # of its raw mail
+    is_last: bool = False
 
 
-def batches(source: Source, *, index: bool) -> Iterator[ImportBatch]:
-    batch, size = ImportBatch(), 0
+def batches(source: Source) -> Iterator[ImportBatch]:
+    batch = ImportBatch()
     for item in source():
         match item:
             case Found():
-                _add(batch, item, index=index)
-                size += len(item.raw)
+                batch.unparsed.append(item)
+                batch.size += len(item.raw)
             case Collections():
                 batch.folders += filter(None, map(_allowed_path, item.folders))
                 batch.tags += filter(None, map(_allowed_path, item.tags))
@@ -55,10 +58,23 @@ def batches(source: Source, *, index: bool) -> Iterator[ImportBatch]:
                 batch.skipped.append(item)
             case Position():
                 batch.position = item
-        if size >= _BATCH_BYTES or max(len(batch.messages), len(batch.skipped)) >= IMPORT_BATCH:
+        if (
+            batch.size >= BATCH_BYTES
+            or max(len(batch.unparsed), len(batch.skipped)) >= IMPORT_BATCH
+        ):
             yield batch
-            batch, size = ImportBatch(), 0
+            batch = ImportBatch()
+    batch.is_last = True
     yield batch
+
+
+def parsed(batch: ImportBatch, *, index: bool) -> ImportBatch:
+    """Takes the raw mail out of `batch`, which its reader may still hold."""
+    unparsed, batch.unparsed = batch.unparsed, []
+    done = replace(batch, messages=[], tokens={})
+    for found in unparsed:
+        _add(done, found, index=index)
+    return done
 
 
 def _add(batch: ImportBatch, found: Found, *, index: bool) -> None:

@@ -1,6 +1,6 @@
 """Brings a stream of mail into a mailbox.
 
-Three things go on at once: a second process parses batch n + 2, the bodies of batch n + 1 are
+Three things go on at once: other processes parse batch n + 2, the bodies of batch n + 1 are
 written, and batch n is committed. No progress is saved anywhere. A message's fingerprint is part of
 the commit that adds it, so an import that was cut short is simply run again.
 """
@@ -9,7 +9,6 @@ import asyncio
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
 
 from msgspec import structs
 
@@ -20,11 +19,11 @@ from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import intake
 from mailstore.mail.writes.messages import Stored
 from mailstore.search.indexing.feed import Feed
-from mailstore.transfer import child
-from mailstore.transfer.batches import ImportBatch, Source, batches
+from mailstore.transfer.batches import ImportBatch, Source
 from mailstore.transfer.collections import Numbers, choose_folder
 from mailstore.transfer.copies import Copy, marked_copies, merge_copies
 from mailstore.transfer.found import Choice, Position, Skipped
+from mailstore.transfer.parsing import parsing
 
 _SMALL_BODY = 2**14
 
@@ -79,7 +78,7 @@ async def import_mail(
 
     async with (
         Feed(store) if index else nullcontext() as feed,
-        child.running(partial(batches, source, index=index)) as parsed,
+        parsing(source, index=index) as parsed,
     ):
         numbers = Numbers(store, await choose_folder(store, folder))
         committing = asyncio.create_task(asyncio.sleep(0))

@@ -3,8 +3,10 @@ import gzip
 import os
 import pty
 import random
+import signal
 import subprocess
 from contextlib import suppress
+from functools import partial
 
 import psutil
 import pytest
@@ -101,19 +103,35 @@ async def test_a_killed_import_leaves_no_process_and_is_finished_by_another(
         return (await me.collections())["inbox"]["total"]
 
     await eventually(has_begun)
-    [parser] = process.children()
+    children = process.children()
+    assert children
     process.kill()
     process.wait()
 
-    async def parser_has_ended():
+    async def has_ended(child):
         with suppress(psutil.NoSuchProcess):
-            return parser.status() == psutil.STATUS_ZOMBIE
+            return child.status() == psutil.STATUS_ZOMBIE
         return True
 
-    await eventually(parser_has_ended)
+    for child in children:
+        await eventually(partial(has_ended, child))
     added, already_there, _ = await run_import(me, top)
     assert (added > 0, already_there > 0, added + already_there) == (True, True, len(raws))
     assert sorted(item["size"] for item in await summaries(me)) == sorted(map(len, raws))
+
+
+@embedded_only
+async def test_ctrl_c_ends_an_import_without_a_traceback(me, start, tmp_path):
+    path = tree(tmp_path, {"mail": mbox(*map(mail, range(20_000)))}) / "mail"
+    process = start("import", me, path, stderr=subprocess.PIPE, start_new_session=True)
+
+    async def has_begun():
+        return (await me.collections())["inbox"]["total"]
+
+    await eventually(has_begun)
+    os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+    _, said = await asyncio.to_thread(process.communicate)  # which waits for the children too
+    assert (process.returncode, said) == (130, b"")
 
 
 @embedded_only
