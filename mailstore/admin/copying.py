@@ -1,7 +1,7 @@
 """Copying an embedded store to Cassandra, row for row, so every id, state and token stays valid.
 
 Heads go first and accounts last. So a copy that was cut short shows no account yet, and running it
-again can tell its own leftovers from a mailbox that has been used since.
+again can tell its own leftovers from an account that has been used since.
 """
 
 import time

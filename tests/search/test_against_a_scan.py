@@ -90,11 +90,12 @@ async def test_random_queries_equal_a_scan_while_mail_changes(site, me, monkeypa
     assert [(run.first, run.end) for run in runs[:2]] == [(0, 32), (32, 64)]
 
 
-async def every_message(me, mailbox):
+async def every_message(me, store):
     rows = await me.walk()
-    numbers = [mailbox.ids.message_number(row["id"]) for row in rows]
-    headers, _ = await read(mailbox, lambda snapshot: snapshot.records(numbers))
-    raws = await bodies.load_many(mailbox, [header.fixed.body for header in headers.values()])
+    records, _ = await read(
+        store, lambda snapshot: snapshot.records(snapshot.ids.message_number(r["id"]) for r in rows)
+    )
+    raws = await bodies.load_many(store, [record.fixed.body for record in records.values()])
     return list(map(Message, raws, rows))
 
 

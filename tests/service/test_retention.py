@@ -11,7 +11,7 @@ from mailstore.mail.writes import intake
 from mailstore.service.bulk import retention
 from mailstore.service.deferred import accepting
 from tests.support.api import Person, letter, new_account, running_site
-from tests.support.rigs import listed
+from tests.support.rigs import ids_of, listed
 from tests.support.servers import eventually
 
 DAY = 24 * 3600
@@ -71,8 +71,8 @@ async def test_imported_trash_stays_until_its_owner_has_moved_it(site, me):
         (prepare_raw(letter(f"Old {n}"), received_at=n), MessageState(folder))
         for n, folder in enumerate((TRASH, SPAM, INBOX))
     ]
-    headers = await intake.import_stored(store, await intake.store_unimported(store, found))
-    trash, spam, binned = (store.ids.message(header.number) for header in headers)
+    records = await intake.import_stored(store, await intake.store_unimported(store, found))
+    trash, spam, binned = await ids_of(store, records)
     await me.change(binned, folder="trash")
     await me.change(trash, seen=True)
     await retention.purge(site.worker, 0, me.account.id)

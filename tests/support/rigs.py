@@ -4,14 +4,21 @@ import asyncio
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
+from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.preparing import prepare
 from mailstore.mail.model.values import MessageState
+from mailstore.mail.storage import heads
 from mailstore.mail.writes import intake
 from mailstore.mime.parse import parse
 from tests.support.api import Person, letter, new_account, running_site
 
 SORTS = ("date", "sender", "recipient", "subject", "size")
 NEW_YEAR_2020 = 1_577_836_800
+
+
+async def ids_of(store, records):
+    ids = Ids(store.account, (await heads.current(store)).epoch)
+    return [ids.message(record.number) for record in records]
 
 
 async def fill(store, count, *, start=0, thread_size=1):
@@ -29,8 +36,8 @@ async def fill(store, count, *, start=0, thread_size=1):
             )
             prepared = prepare(raw, parse(raw), received_at=NEW_YEAR_2020 + n * 86_400)
             found.append((prepared, MessageState()))
-        headers = await intake.import_stored(store, await intake.store_unimported(store, found))
-        ids += [store.ids.message(header.number) for header in headers]
+        records = await intake.import_stored(store, await intake.store_unimported(store, found))
+        ids += await ids_of(store, records)
     await store.worker.settle()
     return ids
 

@@ -15,7 +15,7 @@ from mailstore.schema.tables.writing import DRAFTS
 
 
 async def insert(plan: Plan, record: MessageRecord, links: Sequence[int]) -> MessageRecord:
-    """Files a new message in the thread that its links call for, merging threads if need be."""
+    """Puts a new message in the thread that its links call for, merging threads if need be."""
     linked = await plan.threads(await linked_threads(plan, links))
     joined = joinable(linked.values(), plan.store.worker.tuning.thread_size)
     thread = united(joined, record, links)

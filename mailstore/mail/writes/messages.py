@@ -57,9 +57,9 @@ async def add(
         new.body,
         new.fingerprint,
     )
-    filed = replace(wanted, entered_seq=plan.seq, entered_at=plan.now)
+    state = replace(wanted, entered_seq=plan.seq, entered_at=plan.now)
     record = await filing.insert(
-        plan, MessageRecord(number, prepared.summary, fixed, filed), prepared.links
+        plan, MessageRecord(number, prepared.summary, fixed, state), prepared.links
     )
     if delivered:
         plan.delivered.append(number)
@@ -72,7 +72,7 @@ async def change(plan: Plan, numbers: Iterable[int], edit: Edit) -> list[Message
     """Edits those of the messages that exist, and gives them as they were."""
     await validate(plan, edit)
     records = await plan.records(numbers)
-    homes = {h.state.previous_folder for h in records.values()} if edit.restore else set()
+    homes = {r.state.previous_folder for r in records.values()} if edit.restore else set()
     found = await plan.collections(homes)
     standing = {n for n, home in found.items() if home.kind is Kind.FOLDER and not home.deleted}
     states = {}

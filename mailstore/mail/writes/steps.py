@@ -20,7 +20,7 @@ STEP = 400  # messages; most changes to this many fit one commit
 
 async def act(plan: Plan, numbers: Sequence[int], edit: Edit | None, guard: Guard) -> list[Effect]:
     """Edits, or with no edit destroys, those of the messages that `guard` admits."""
-    admitted = [n for n, h in (await plan.records(numbers)).items() if guard.admits(h.state)]
+    admitted = [n for n, r in (await plan.records(numbers)).items() if guard.admits(r.state)]
     if edit is None:
         return [Effect(old.number, old.state) for old in await messages.destroy(plan, admitted)]
     before, after = await messages.change(plan, admitted, edit), await plan.records(admitted)

@@ -19,7 +19,7 @@ from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.compositions import Composition, DraftFile, DraftVersion
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
-from mailstore.mail.model.ids import missing
+from mailstore.mail.model.ids import Ids, missing
 from mailstore.mail.model.summaries import summary_json, summary_of
 from mailstore.mail.model.values import DRAFTS, BodyRef, Head, MessageRecord, MessageState
 from mailstore.mail.reads.reading import read
@@ -171,7 +171,7 @@ async def _with_latest(
     while True:
         number = draft.record.number
         try:
-            return draft, await use(draft, store.ids.message(number)), head
+            return draft, await use(draft, Ids(store.account, head.epoch).message(number)), head
         except NotFound:
             draft, head = await read(store, look)
             if draft.record.number == number:
