@@ -4,13 +4,21 @@ The commits that were lost will be numbered again. A new epoch keeps their state
 that was cached under them from being taken for the new ones.
 """
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
+from pyroaring import BitMap
 
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.ids import next_epoch
+from mailstore.mail.model.values import MAX_COLLECTIONS
+from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import heads
+from mailstore.mail.storage.catalog import all_collections
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.mail.writes.collections import new_uid_validity
+from mailstore.mail.writes.steps import in_steps
 from mailstore.search.storage import manifest, tail
 
 
@@ -22,8 +30,25 @@ async def renew_epoch(store: AccountStore) -> None:
         await manifest.clear(store)
 
     async def renew(plan: Plan) -> None:
-        # `applied` can have outrun its head. Commits up to it would pass for finished.
+        # `finished` can have outrun its head. Commits up to it would pass for finished.
         plan.seq = max(plan.seq, (await heads.read_head(store)).applied + 1)
-        plan.head = replace(plan.head, epoch=next_epoch(plan.head))
+        # The lost history may have made folders faster than the clock runs.
+        validity = max(plan.now, plan.head.last_uid_validity) + MAX_COLLECTIONS
+        plan.head = replace(
+            plan.head,
+            epoch=next_epoch(plan.head),
+            first_uid_validity=validity,
+            last_uid_validity=validity,
+        )
 
     await commit(store, renew, bulk=True)
+    every, _ = await read(store, all_collections)
+    own = BitMap(each.number for each in every if each.uid_validity)
+    async for _ in in_steps(store, own, _renew_uid_validities):
+        pass
+
+
+async def _renew_uid_validities(numbers: Sequence[int], plan: Plan) -> None:
+    """UIDs are used again too, so every mail app must forget those that it knows."""
+    for number, folder in (await plan.collections(numbers)).items():
+        plan.set_collection(number, replace(folder, uid_validity=new_uid_validity(plan)))

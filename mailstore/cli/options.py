@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, TypeVar
@@ -9,12 +10,16 @@ from typing import Annotated, TypeVar
 import platformdirs
 import typer
 
+from mailstore.admin.upgrading import accounts as upgrading
 from mailstore.engines.connect import open_engine
 from mailstore.engines.sqlite.database import file_in, holds_store
 from mailstore.engines.url import is_url
+from mailstore.mail.model.values import FORMAT
 from mailstore.mail.storage.worker import Worker
 
 T = TypeVar("T")
+
+_PROGRESS_SECONDS = 3
 
 
 def default_store() -> str:
@@ -43,8 +48,25 @@ def run(store: str, work: Callable[[Worker], Awaitable[T]], *, create: bool = Fa
         try:
             if is_new:
                 print(f"Made a new store at {file_in(Path(store)).parent}", file=sys.stderr)
+            if not is_url(store) and not await upgrading.is_upgraded(worker):
+                await upgrade_accounts(worker)
             return await work(worker)
         finally:
             await worker.close()
 
     return asyncio.run(on_worker())
+
+
+async def upgrade_accounts(worker: Worker) -> int:
+    """Says on standard error how far it has come, at most every few seconds."""
+    said = time.monotonic()
+
+    def tell(done: int, total: int) -> None:
+        nonlocal said
+        if time.monotonic() - said > _PROGRESS_SECONDS:
+            said = time.monotonic()
+            print(f"Upgrading accounts: {done:,} of {total:,}", file=sys.stderr)
+
+    if upgraded := await upgrading.upgrade(worker, tell):
+        print(f"Accounts upgraded to format {FORMAT}: {upgraded:,}", file=sys.stderr)
+    return upgraded

@@ -16,7 +16,7 @@ from mailstore.schema.tables.mail import HEADS
 
 # Columns that a sound row may lack. One that a migration adds to a table belongs here.
 _OPTIONAL: dict[Table, set[str]] = {
-    HEADS: {"redo", "applied", "wanted"},
+    HEADS: {"redo", "applied", "finished", "wanted"},
     ACCOUNTS: {"removed"},
 }
 

@@ -170,7 +170,7 @@ class Engine(Protocol):
         """Sends any other writes to one partition key, of at most 8 MiB, as one batch.
 
         No two of them touch one row. A write with a `stamp` does not undo one with a later stamp;
-        it is for `heads.applied` alone.
+        it is for `heads.finished` alone.
         """
 
     async def require_room(self) -> None:

@@ -13,7 +13,7 @@ from mailstore.schema.statements import change_schema, execute
 
 # Migrations only add, so a release runs on the next one's schema. A release that stores what
 # earlier ones would misread raises this number, and they then refuse the store.
-FORMAT = 1
+FORMAT = 2
 
 
 class MigrationState(StrEnum):

@@ -24,7 +24,7 @@ from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.server import process
 from mailstore.server.settings import MailSettings, Settings
-from mailstore.service.bulk import emptying, retention, selections
+from mailstore.service.bulk import copying, emptying, retention, selections
 from mailstore.service.core import Service
 from mailstore.service.deferred import replaying
 from mailstore.service.delivery import webhook
@@ -121,6 +121,7 @@ def _add_handlers(
 ) -> None:
     worker = service.worker
     handlers[selections.KIND] = partial(selections.run, worker, service.indexer)
+    handlers[copying.KIND] = partial(copying.run, worker)
     handlers[emptying.KIND] = partial(emptying.run, worker)
     relay = parse_relay(settings.relay) if settings.relay else None
     handlers[outbox.KIND] = outbox.Outbox(

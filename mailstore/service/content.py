@@ -97,9 +97,10 @@ async def attachment(
 async def thread(access: Access, store: AccountStore, number: int) -> tuple[WholeThread, Head]:
     async def look(snapshot: Snapshot) -> WholeThread:
         found = (await snapshot.threads([number])).get(number)
-        if found is None:
+        shown = [m.number for m in found.members if not m.deleted] if found else []
+        if found is None or not shown:
             raise missing("thread", access.ids.thread(number))
-        records = await snapshot.records(member.number for member in found.members)
+        records = await snapshot.records(shown)
         return WholeThread(found, list(records.values()))
 
     return await read(store, look)

@@ -101,7 +101,7 @@ async def find_messages(
     """Those that exist, in the order asked for."""
 
     async def look(snapshot: Snapshot) -> Rows[MessageRecord]:
-        records = list((await snapshot.records(numbers)).values())
+        records = [r for r in (await snapshot.records(numbers)).values() if not r.state.deleted]
         return Rows(snapshot.head, Page([], len(records), 0, None, None), records)
 
     return await rendering.of(store, look)

@@ -5,9 +5,10 @@ from functools import partial
 
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.folders import folded
 from mailstore.mail.model.values import INBOX, NO_PARENT, Collection, Kind, MessageState
 from mailstore.mail.reads.reading import read
-from mailstore.mail.storage.catalog import all_collections, folded
+from mailstore.mail.storage.catalog import all_collections
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import collections
 from mailstore.transfer.found import Marks, NamePath

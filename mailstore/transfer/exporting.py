@@ -14,7 +14,16 @@ from pathlib import Path
 from pyroaring import BitMap
 
 from mailstore.errors import MailstoreError
-from mailstore.mail.model.values import ALL, HIDDEN, INBOX, TRASH, Kind, MessageRecord, MessageState
+from mailstore.mail.model.values import (
+    ALL,
+    DELETED,
+    HIDDEN,
+    INBOX,
+    TRASH,
+    Kind,
+    MessageRecord,
+    MessageState,
+)
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bitmaps, bodies
 from mailstore.mail.storage.catalog import all_collections
@@ -71,7 +80,7 @@ async def export_mail(
 
 async def _contents(snapshot: Snapshot) -> _Contents:
     every = await all_collections(snapshot)
-    sets = await asyncio.gather(*(bitmaps.load_set(snapshot, n) for n in (ALL, *HIDDEN)))
+    sets = await asyncio.gather(*(bitmaps.load_set(snapshot, n) for n in (ALL, DELETED, *HIDDEN)))
     folders, tags = paths_of(every, Kind.FOLDER), paths_of(every, Kind.TAG)
     return _Contents(BitMap.union(*sets), folders, tags, snapshot.head.next_collection)
 

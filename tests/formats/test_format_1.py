@@ -66,6 +66,7 @@ async def test_a_draft_opens(opened):
     then = opened.answers["ada"]["draft"]
     now = await opened.ada.get(f"/v1/drafts/{then['id']}")
     fields = ("id", "to", "subject", "text", "reply_to_id", "attachments")
+    now["attachments"] = as_released(now["attachments"], then["attachments"])
     assert [now[field] for field in fields] == [then[field] for field in fields]
 
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 
 from mailstore.engines.port import DeleteRange, Level
+from mailstore.mail.model.folders import folded
 from mailstore.mail.reads.reading import read
-from mailstore.mail.storage.catalog import folded
 from mailstore.schema.tables.mail import MESSAGES
 from mailstore.transfer.exporting import export_mail
 from mailstore.transfer.found import Collections, Found

@@ -17,7 +17,7 @@ from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.values import BUILT_IN, Collection, MessageRecord, Thread
-from mailstore.mail.storage.catalog import name_key
+from mailstore.mail.storage.catalog import name_keys
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.writes import collections
 from mailstore.schema.table import Table
@@ -121,13 +121,13 @@ async def _unlink(plan: Plan, thread: Thread, key: Key) -> None:
 def _names(collection: Collection) -> list[Key]:
     if collection.deleted or collection.number in BUILT_IN:
         return []
-    return [name_key(collection.kind, collection.name, collection.parent)]
+    return name_keys(collection)
 
 
 async def _rename(plan: Plan, collection: Collection, key: Key) -> None:
     mark = f" ({plan.ids.collection(collection.number)})"
     renamed = replace(collection, name=collection.name[: collections.MAX_NAME - len(mark)] + mark)
-    plan.put(COLLECTION_NAMES, (*_names(renamed)[0], renamed.number))
+    plan.put(COLLECTION_NAMES, (*_names(renamed)[-1], renamed.number))
     plan.set_collection(renamed.number, renamed)
 
 

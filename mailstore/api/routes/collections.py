@@ -120,5 +120,5 @@ def _shown(collection: values.Collection, ids: Ids) -> dict[str, Any]:
         "kind": collection.kind,
         "name": collection.name,
         "parent_id": None if collection.parent == NO_PARENT else ids.collection(collection.parent),
-        **collection.counts._asdict(),
+        **collection.counts.listed,
     }

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from mailstore.cli.options import Json, Store
+from mailstore.cli.options import Json, Store, run, upgrade_accounts
 from mailstore.cli.output.narration import narrated
 from mailstore.engines.sqlite.database import holds_store
 from mailstore.engines.url import is_url, parse_url
@@ -36,7 +36,7 @@ def migrate(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Create the Cassandra keyspace and apply the migrations that it lacks."""
+    """Create the Cassandra keyspace, apply the migrations it lacks, and upgrade its accounts."""
     from mailstore.engines.cassandra.session import connect
     from mailstore.schema import migrate as runner
 
@@ -47,6 +47,8 @@ def migrate(
         nothing = "The embedded store needs no migrations."
         if not holds_store(Path(store)):
             nothing += f" There is none at {store}: `mailstore account add` makes one."
+        elif not (status or dry_run):
+            run(store, upgrade_accounts)
         print(json.dumps({"keyspace": None, "migrations": []}) if as_json else nothing)
         return
     url = parse_url(store)
@@ -57,6 +59,8 @@ def migrate(
             print(json.dumps(asdict(found)) if as_json else _listing(found))
             return
         plan = (runner.plan if dry_run else runner.migrate)(session, url.keyspace, wanted)
+    if not dry_run:
+        run(store, upgrade_accounts)
     if as_json:
         print(json.dumps(_report(url.keyspace, plan, dry_run)))
     elif dry_run and plan.steps:

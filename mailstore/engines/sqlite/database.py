@@ -15,9 +15,7 @@ from mailstore.schema.tables import TABLES
 
 FILE_NAME = "mailstore.sqlite3"
 APPLICATION_ID = int.from_bytes(b"mail")
-FORMAT = (
-    1  # raised by a change that an older release must not read; added tables are no such change
-)
+FORMAT = 2  # raised by a change that an older release must not read; an added table is not one
 BUSY_SECONDS = 10.0  # how long to wait for another process's transaction
 # `writer` checkpoints a log that outgrows this, and SQLite then cuts its file back to it.
 LOG_BYTES = 32 << 20
@@ -152,11 +150,12 @@ def _missing(connection: sqlite3.Connection) -> Iterator[str]:
     """The statements that would complete the file."""
     if not _columns(connection, "_stamps"):
         yield f"PRAGMA application_id = {APPLICATION_ID}"
-        yield f"PRAGMA user_version = {FORMAT}"
         yield (
             "CREATE TABLE _stamps (account TEXT, call TEXT, stamp INTEGER,"
             " PRIMARY KEY (account, call)) WITHOUT ROWID"
         )
+    if connection.execute("PRAGMA user_version").fetchone() != (FORMAT,):
+        yield f"PRAGMA user_version = {FORMAT}"
     for table in TABLES.values():
         if present := _columns(connection, table.name):
             for name, kind in table.values.items():

@@ -19,7 +19,7 @@ from mailstore.engines.port import Put, Write
 from mailstore.errors import Unavailable
 from mailstore.mail.commit.difference import Difference, difference
 from mailstore.mail.commit.plan import Plan
-from mailstore.mail.model.values import Head
+from mailstore.mail.model.values import ChangeSet, Head
 from mailstore.mail.storage import bodies, heads, rows
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.metrics import COMMIT_RETRIES, COMMITS
@@ -63,6 +63,10 @@ async def commit_plan(
     raise Unavailable("Too many others are changing this mailbox.")
 
 
+def log_entry(seq: int, operation: bytes, change: ChangeSet) -> Put:
+    return Put(CHANGES, [(seq, operation, rows.pack(change))], ttl=CHANGES_TTL)
+
+
 async def _turn(store: AccountStore, own_claim: int) -> Head:
     """The head, once the writer who has a claim on it has had its turn, or seems to be dead."""
     reading = await heads.read_applied_head(store)
@@ -93,15 +97,14 @@ async def _conclude(plan: Plan, made: Difference) -> Head | None:
         operation=secrets.token_bytes(16),
         rulers_seq=plan.seq if plan.changed_rulers else plan.base.rulers_seq,
     )
-    logged = Put(CHANGES, [(head.seq, head.operation, rows.pack(made.change))], ttl=CHANGES_TTL)
-    made.writes.append(logged)
+    made.writes.append(log_entry(head.seq, head.operation, made.change))
     rulers = {**plan.inherited_rulers, **plan.own_rulers, **plan.changed_rulers}
     if not await heads.advance(store, plan.base, head, made.writes, rulers):
         return None
     plan.is_committed = True
     COMMITS.inc()
-    if made.dropped:
-        worker.spawn(bodies.discard(store, made.dropped))
+    if plan.dropped:
+        worker.spawn(bodies.discard(store, plan.dropped))
     for listener in worker.listeners:
         listener(plan.account, head, made.change)
     return head

@@ -22,6 +22,7 @@ class Request:
     bulk: bool
     messages: Sequence[int]
     links: Sequence[int]
+    folders: Sequence[int]
     begin: Callable[[], object] | None
     answer: asyncio.Future[tuple[Any, Head, Committed[Any]]]
 

@@ -10,11 +10,14 @@ from msgspec.structs import replace
 from pyroaring import BitMap
 
 from mailstore.engines.port import Key, Put, Row, Write
+from mailstore.mail.commit.change_sets import change_set
 from mailstore.mail.commit.plan import Plan, Replaced, row_writes
 from mailstore.mail.commit.segments import needs_upkeep
+from mailstore.mail.model import uids
 from mailstore.mail.model.facts import facts_of
 from mailstore.mail.model.rulers import Segment
-from mailstore.mail.model.values import BUILT_IN, BodyRef, ChangeSet, Collection, Delta
+from mailstore.mail.model.uids import UidEntry, UidIndex
+from mailstore.mail.model.values import ChangeSet
 from mailstore.mail.storage import rows
 from mailstore.mail.storage.bitmaps import CHUNK
 from mailstore.schema.table import Table
@@ -25,6 +28,7 @@ from mailstore.schema.tables.mail import (
     MEMBERS,
     RULERS,
     THREADS,
+    UID_INDEX,
 )
 
 T = TypeVar("T")
@@ -38,7 +42,6 @@ _ROW_OF: dict[Table, Callable[[Any], Row]] = {
 class Difference(NamedTuple):
     writes: list[Write]
     change: ChangeSet
-    dropped: list[BodyRef]  # bodies that nothing names once the writes are applied
     unbalanced: set[int]  # views that are left with a segment to split or rewrite
 
 
@@ -49,22 +52,16 @@ async def difference(plan: Plan) -> Difference:
     after = facts_of([h for _, h in records if h], [t for _, t in threads if t])
     counts = Counter(after.counts)
     counts.subtract(before.counts)
-    unbalanced, _, _ = await asyncio.gather(
+    touched = _touched(plan, before.uids, after.uids)
+    unbalanced, *_ = await asyncio.gather(
         plan_entries(plan, *_apart(before.entries, after.entries)),
         plan_bits(plan, *_apart(before.bits, after.bits)),
-        plan_counts(plan, counts),
+        plan_uid_entries(plan, {(f, uid): after.uids.get((f, uid)) for f, uid, _ in touched}),
+        _plan_collections(plan, counts, touched),
     )
-
     replaced = plan.replaced()
-    change = ChangeSet(
-        messages=_delta(replaced[HEADERS], lambda record: record),
-        threads=_thread_delta(replaced),
-        collections=_delta(replaced[COLLECTIONS], lambda c: None if c.deleted else c),
-        delivered=tuple(plan.delivered),
-        earlier_states=tuple([(old.number, old.state) for old, new in records if old and new]),
-    )
-    dropped = [old.fixed.body for old, new in records if old and not new]
-    return Difference([*_writes(plan, replaced), *plan.blind_writes], change, dropped, unbalanced)
+    change = change_set(replaced, plan.delivered, touched)
+    return Difference([*_writes(plan, replaced), *plan.blind_writes], change, unbalanced)
 
 
 async def plan_entries(
@@ -101,15 +98,45 @@ async def plan_entries(
     return unbalanced
 
 
-async def plan_counts(plan: Plan, growth: Mapping[tuple[int, str], int]) -> None:
-    by_collection: dict[int, dict[str, int]] = defaultdict(dict)
+async def plan_uid_entries(plan: Plan, edits: Mapping[tuple[int, int], UidEntry | None]) -> None:
+    """Sets or removes entries, by folder and UID."""
+    by_chunk: dict[Key, dict[int, UidEntry | None]] = defaultdict(dict)
+    for (folder, uid), entry in edits.items():
+        by_chunk[folder, uid // uids.CHUNK][uid] = entry
+    stored = await plan.rows(UID_INDEX, by_chunk)
+    for key, entries in by_chunk.items():
+        old = UidIndex.decode(stored[key][-1]) if key in stored else uids.EMPTY
+        if new := old.edited(entries):
+            plan.put(UID_INDEX, (*key, new.encode()))
+        else:
+            plan.delete(UID_INDEX, key)
+
+
+def _touched(
+    plan: Plan,
+    before: Mapping[tuple[int, int], UidEntry],
+    after: Mapping[tuple[int, int], UidEntry],
+) -> list[tuple[int, int, int]]:
+    """The folder, UID and modseq of each entry that came, changed or went."""
+    gone = [(*key, plan.modseq) for key in before.keys() - after.keys()]
+    return gone + [(*key, new.modseq) for key, new in after.items() if new != before.get(key)]
+
+
+async def _plan_collections(
+    plan: Plan, growth: Mapping[tuple[int, str], int], touched: list[tuple[int, int, int]]
+) -> None:
+    amounts: dict[int, dict[str, int]] = defaultdict(dict)
     for (number, field), amount in growth.items():
         if amount:
-            by_collection[number][field] = amount
-    for number, collection in (await plan.collections(by_collection)).items():
-        counts = collection.counts
-        sums = {field: getattr(counts, field) + n for field, n in by_collection[number].items()}
-        plan.set_collection(number, replace(collection, counts=counts._replace(**sums)))
+            amounts[number][field] = amount
+    modseqs: dict[int, int] = defaultdict(int)
+    for folder, _, modseq in touched:
+        modseqs[folder] = max(modseqs[folder], modseq)
+    for number, old in (await plan.collections(amounts.keys() | modseqs.keys())).items():
+        sums = {field: getattr(old.counts, field) + n for field, n in amounts[number].items()}
+        highest = max(old.highest_modseq, modseqs[number])
+        new = replace(old, counts=old.counts._replace(**sums), highest_modseq=highest)
+        plan.set_collection(number, new)
 
 
 def _apart(
@@ -127,37 +154,18 @@ def _writes(plan: Plan, replaced: Mapping[Table, Replaced]) -> Iterator[Write]:
     for table, pairs in replaced.items():
         deletes = [key for key, (_, new) in pairs.items() if new is None]
         if table is HEADERS:
-            puts = [rows.record_row(new) for old, new in pairs.values() if new and not old]
-            refiled = [(b.number, rows.pack(b.state)) for a, b in pairs.values() if a and b]
+            puts, refiled = [], []
+            for old, new in pairs.values():
+                if old and new and (old.summary, old.fixed) == (new.summary, new.fixed):
+                    refiled.append((new.number, rows.pack(new.state)))
+                elif new:
+                    puts.append(rows.record_row(new))
             if refiled:
                 yield Put(HEADERS, refiled, ("number", "filing"))
         else:
             row_of = _ROW_OF.get(table, tuple)
             puts = [row_of(new) for _, new in pairs.values() if new is not None]
         yield from row_writes(table, puts, deletes, plan.ttls.get(table))
-
-
-def _thread_delta(replaced: Mapping[Table, Replaced]) -> Delta:
-    """An open thread shows its messages, and so more of each than the thread's own row holds."""
-    own = _delta(replaced[THREADS], lambda thread: thread.members)
-    refiled = {new.state.thread for old, new in replaced[HEADERS].values() if old and new}
-    return Delta(own.created, tuple(refiled.union(own.updated) - {*own.created}), own.destroyed)
-
-
-def _delta(pairs: Replaced, shown: Callable[[Any], object]) -> Delta:
-    """What a client would notice, if `shown` is all that it sees of a value."""
-    created, updated, destroyed = [], [], []
-    for old, new in pairs.values():
-        if old is None and isinstance(new, Collection):
-            old = BUILT_IN.get(new.number)
-        was, now = old and shown(old), new and shown(new)
-        if now and not was:
-            created.append(new.number)
-        elif was and not now:
-            destroyed.append(old.number)
-        elif was and was != now:
-            updated.append(new.number)
-    return Delta(tuple(created), tuple(updated), tuple(destroyed))
 
 
 async def plan_bits(plan: Plan, gone: Mapping[int, set[int]], come: Mapping[int, set[int]]) -> None:

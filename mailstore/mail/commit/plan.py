@@ -8,7 +8,8 @@ from typing import Any
 
 from mailstore.engines.port import Delete, Key, Put, Row, Write
 from mailstore.mail.model.rulers import Ruler
-from mailstore.mail.model.values import Collection, Head, MessageRecord, Thread
+from mailstore.mail.model.uids import PLACES
+from mailstore.mail.model.values import BodyRef, Collection, Head, MessageRecord, Thread
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.table import Table
@@ -28,13 +29,19 @@ class Plan(Snapshot):
         super().__init__(store, head)
         self.base = head
         self.seq = head.seq + 1
+        self.place = 0  # of the operation that is being planned, among those of this commit
         self.now = int(time.time())
         self.is_committed = False
         self.delivered: list[int] = []
+        self.dropped: list[BodyRef] = []  # bodies that nothing names once this is applied
         self.blind_writes: list[Write] = []
         self.changed_rulers: dict[int, Ruler] = {}
         self.ttls: dict[Table, int | None] = {}
         self._journal: list[tuple[Table, Key, Any]] = []
+
+    @property
+    def modseq(self) -> int:
+        return self.seq * PLACES + self.place
 
     def set_record(self, number: int, record: MessageRecord | None) -> None:
         """A record, thread or collection that exists must have been read first."""
@@ -67,6 +74,7 @@ class Plan(Snapshot):
         """Takes back what an operation planned if it fails, so that it spoils no other."""
         head, journal = self.head, len(self._journal)
         delivered, writes = len(self.delivered), len(self.blind_writes)
+        dropped = len(self.dropped)
         try:
             yield
         except Exception:
@@ -77,6 +85,7 @@ class Plan(Snapshot):
                     self._known[table][key] = previous
             self.head = head
             del self._journal[journal:], self.delivered[delivered:], self.blind_writes[writes:]
+            del self.dropped[dropped:]
             raise
 
     def replaced(self) -> dict[Table, Replaced]:

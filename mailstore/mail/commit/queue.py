@@ -26,6 +26,7 @@ from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import preload
 from mailstore.mail.commit.segments import rebalance
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
+from mailstore.mail.model.uids import PLACES
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.redo import PlanTooLarge
@@ -35,7 +36,7 @@ from mailstore.schema.tables.mail import RECEIPTS
 T = TypeVar("T")
 Operation = Callable[[Plan], Awaitable[T]]
 
-MAX_GROUP = 64
+MAX_GROUP = PLACES
 
 
 async def commit(
@@ -46,12 +47,13 @@ async def commit(
     bulk: bool = False,
     messages: Sequence[int] = (),
     links: Sequence[int] = (),
+    folders: Sequence[int] = (),
     begin: Callable[[], object] | None = None,
 ) -> tuple[T, Head]:
     """Runs `operation` on a plan, perhaps several times, and commits what it planned last.
 
     A `bulk` operation has a commit to itself. Only that kind may use slices, which do not show
-    what others have planned. `messages` and `links` say what the operation will look up, so that
+    what others have planned. `messages`, `links` and `folders` say what it will look up, so that
     a group reads its rows together. `begin` is called when its turn comes, to start work that can
     run beside those reads.
     """
@@ -67,7 +69,7 @@ async def commit(
     if account not in queues:
         queues[account] = deque()
         worker.spawn(_drain(store, queues))
-    queues[account].append(Request(operation, once, bulk, messages, links, begin, answer))
+    queues[account].append(Request(operation, once, bulk, messages, links, folders, begin, answer))
     result, head, done = await answer
     if asked is not store:
         await heads.await_replicas(asked, done.head, done.writes)
@@ -135,10 +137,11 @@ async def _plan_group(group: list[Request], plan: Plan) -> list[tuple[Any, int] 
                 messages=[number for request in group for number in request.messages],
                 links=[link for request in group for link in request.links],
             ),
+            plan.collections(number for request in group for number in request.folders),
             plan.rows(RECEIPTS, [request.once.row_key for request in group if request.once]),
         )
     outcomes: list[tuple[Any, int] | Exception] = []
-    for request in group:
+    for plan.place, request in enumerate(group):
         try:
             with plan.all_or_nothing():
                 if request.once:

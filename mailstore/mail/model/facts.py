@@ -1,4 +1,4 @@
-"""What records and threads imply: entries in views, bits in sets, shares of counts.
+"""What records and threads imply: entries in views and UID indexes, bits in sets, and counts.
 
 A commit writes the difference between the facts of what it replaces and the facts of what it
 puts there, so no operation touches an index or a count. The checker compares the store with the
@@ -10,8 +10,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from mailstore.mail.model.orders import Order, conversation_key, message_keys, view_of
+from mailstore.mail.model.uids import UidEntry, flags_of, uid_set, uid_sets_of
 from mailstore.mail.model.values import (
     ALL,
+    DELETED,
     HIDDEN,
     MERGED,
     STARRED,
@@ -27,12 +29,15 @@ from mailstore.mail.model.values import (
 class Facts:
     entries: dict[int, set[bytes]] = field(default_factory=lambda: defaultdict(set))  # by view
     bits: dict[int, set[int]] = field(default_factory=lambda: defaultdict(set))  # by set
+    uids: dict[tuple[int, int], UidEntry] = field(default_factory=dict)  # by folder and UID
     # By collection and field of `Counts`.
     counts: dict[tuple[int, str], int] = field(default_factory=lambda: defaultdict(int))
 
 
 def collections_of(message: MessageState | Member) -> tuple[int, ...]:
     """The collections that list a message."""
+    if message.deleted:
+        return ()
     if message.folder in HIDDEN:
         return (message.folder,)
     if message.starred:
@@ -41,9 +46,11 @@ def collections_of(message: MessageState | Member) -> tuple[int, ...]:
 
 
 def sets_of(state: MessageState) -> list[int]:
-    """The sets that hold a message. Those of tags and stars keep hidden mail too."""
-    sets = [state.folder, *state.tags]
-    if state.folder not in HIDDEN:
+    """The sets of numbers that hold a message. All but `ALL` keep mail that is not listed too."""
+    sets = [state.folder, *state.tags, *state.keywords]
+    if state.deleted:
+        sets.append(DELETED)
+    elif state.folder not in HIDDEN:
         sets.append(ALL)
     if state.starred:
         sets.append(STARRED)
@@ -64,6 +71,7 @@ def facts_of(records: Iterable[MessageRecord] = (), threads: Iterable[Thread] = 
         state, keys = record.state, message_keys(record)
         for set_number in sets_of(state):
             facts.bits[set_number].add(record.number)
+        _add_uid_facts(facts, record)
         for collection in collections_of(state):
             listed[collection].append(keys)
             facts.counts[collection, "size"] += record.fixed.size
@@ -85,3 +93,14 @@ def facts_of(records: Iterable[MessageRecord] = (), threads: Iterable[Thread] = 
         for collection in {c for m in thread.members if not m.seen for c in collections_of(m)}:
             facts.counts[collection, "unread_threads"] += 1
     return facts
+
+
+def _add_uid_facts(facts: Facts, record: MessageRecord) -> None:
+    state, flags = record.state, flags_of(record.state)
+    facts.uids[state.folder, state.uid] = UidEntry(state.uid, record.number, state.modseq, flags)
+    for which in uid_sets_of(flags):
+        facts.bits[uid_set(state.folder, which)].add(state.uid)
+    facts.counts[state.folder, "crlf_size"] += record.fixed.crlf_size
+    if state.deleted:
+        facts.counts[state.folder, "flagged_deleted"] += 1
+        facts.counts[state.folder, "flagged_deleted_unread"] += not state.seen

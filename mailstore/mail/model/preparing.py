@@ -22,6 +22,7 @@ class PreparedMessage(Struct, frozen=True, gc=False):
     summary: bytes
     received_at: int
     size: int
+    crlf_size: int
     sender: bytes
     recipient: bytes
     subject: bytes
@@ -41,6 +42,7 @@ def prepare(
         summary=fixed_summary(mail, received_at=received_at, size=len(raw), draft_id=draft_id),
         received_at=received_at,
         size=len(raw),
+        crlf_size=crlf_size_of(raw),
         sender=_sort_name(mail.sender),
         recipient=_sort_name(mail.to[0] if mail.to else None),
         subject=sort_text(subject),
@@ -54,6 +56,10 @@ def prepare_raw(raw: bytes, *, received_at: int) -> PreparedMessage:
     if not raw:
         raise InvalidRequest("The message is empty.")
     return prepare(raw, parse(raw), received_at=received_at)
+
+
+def crlf_size_of(raw: bytes) -> int:
+    return len(raw) + raw.count(b"\n") - raw.count(b"\r\n")
 
 
 def _sort_name(address: Address | None) -> bytes:

@@ -107,7 +107,13 @@ def conversation(ids: Ids, thread: Thread, newest: MessageRecord) -> dict[str, A
     }
 
 
+def without_draft_id(summary: bytes) -> bytes:
+    fields = orjson.loads(summary)
+    return orjson.dumps(fields) if fields.pop("draft_id", None) else summary
+
+
 def _counted(thread: Thread, folder: int) -> list[Member]:
+    members = [member for member in thread.members if not member.deleted]
     if folder in HIDDEN:
-        return [member for member in thread.members if member.folder == folder]
-    return [member for member in thread.members if member.folder not in HIDDEN]
+        return [member for member in members if member.folder == folder]
+    return [member for member in members if member.folder not in HIDDEN]

@@ -44,6 +44,7 @@ def member_of(record: MessageRecord) -> Member:
         state.starred,
         summary.has_attachments,
         (summary.sender.name, summary.sender.email) if summary.sender else None,
+        state.deleted,
     )
 
 

@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+FORMAT = 2  # of an account's rows
+
 # Collections that every account has. Those that people make are numbered from FIRST_OWN.
 INBOX, SENT, DRAFTS, ARCHIVE, SPAM, TRASH, ALL, STARRED = range(1, 9)
 FIRST_OWN = 16
@@ -18,10 +20,12 @@ HIDDEN = (SPAM, TRASH)  # mail in these shows in no other collection
 # The sets in `members` that are not a collection's.
 UNREAD = 0
 MERGED = -1  # of threads, not messages: those that were merged into another
+DELETED = -2
+# Those below are of UIDs: see `uids.uid_set`.
 
 MAX_MESSAGE_BYTES = 50 << 20
 MAX_COLLECTIONS = 10_000
-MAX_TAGS = 100
+MAX_TAGS = 100  # of one message, and as many plain keywords
 
 
 class AccountState(NamedTuple):
@@ -47,6 +51,9 @@ class Head(Struct, frozen=True, kw_only=True):
     collections: int = 0  # how many of their own people have
     usage: int = 0  # bytes of raw mail, spam and trash included
     removed: bool = False
+    format: int = FORMAT
+    first_uid_validity: int = 1  # that of the built-in folders
+    last_uid_validity: int = 1  # the highest that any folder was given
 
     @property
     def state(self) -> AccountState:
@@ -71,6 +78,7 @@ class FixedFields(Struct, frozen=True, array_like=True, gc=False):
     subject: bytes
     body: BodyRef
     fingerprint: bytes | None = None  # of imported mail
+    crlf_size: int = 0  # with every line ending in CRLF, as IMAP and POP serve it
 
 
 DeliveryStatus = Literal["sent", "pending", "delayed", "held", "cancelled", "failed"]
@@ -116,6 +124,11 @@ class MessageState(Struct, frozen=True, array_like=True, gc=False):
     was_moved: bool = False  # out of the folder that it was added to
     delivery: Delivery | None = None
     imported: ImportedMarks | None = None
+    uid: int = 0  # in its folder
+    modseq: int = 0  # of the last change to its folder or its flags
+    draft: bool = False
+    deleted: bool = False  # it waits for an EXPUNGE, and until then only IMAP shows it
+    keywords: tuple[int, ...] = ()  # ascending; those that are not tags
 
 
 class MessageRecord(Struct, frozen=True, gc=False, rename={"fixed": "traits", "state": "filing"}):
@@ -138,6 +151,7 @@ class Member(Struct, frozen=True, array_like=True, gc=False, order=True):
     starred: bool
     has_attachments: bool
     sender: tuple[str | None, str] | None
+    deleted: bool = False
 
 
 class Thread(Struct, frozen=True, array_like=True, gc=False):
@@ -155,14 +169,24 @@ class Kind(StrEnum):
     FOLDER = "folder"
     TAG = "tag"
     SMART = "smart"
+    KEYWORD = "keyword"  # a mark that mail apps keep for themselves, such as $Forwarded
 
 
 class Counts(NamedTuple):
+    """The first five are of the mail that is listed, which that flagged as deleted is not."""
+
     total: int = 0
     unread: int = 0
     threads: int = 0
     unread_threads: int = 0
     size: int = 0
+    flagged_deleted: int = 0
+    flagged_deleted_unread: int = 0
+    crlf_size: int = 0  # of all that a folder holds
+
+    @property
+    def listed(self) -> dict[str, int]:
+        return dict(zip(self._fields[:5], self, strict=False))
 
 
 class Collection(Struct, frozen=True):
@@ -172,6 +196,12 @@ class Collection(Struct, frozen=True):
     parent: int = NO_PARENT
     deleted: bool = False  # gone for its owner, while a task takes the mail out of it
     counts: Counts = Counts()
+    keyword: str = ""  # what mail apps call a tag or a keyword; a rename does not change it
+    # The rest are of folders.
+    subscribed: bool = True
+    uid_validity: int = 0  # a built-in one has the head's `first_uid_validity`
+    uid_next: int = 1
+    highest_modseq: int = 1
 
 
 BUILT_IN = {
@@ -205,3 +235,7 @@ class ChangeSet(Struct, frozen=True, array_like=True):
     earlier_states: tuple[
         tuple[int, MessageState], ...
     ] = ()  # of one commit: updated messages as they were
+    touched: tuple[tuple[int, int, int], ...] = ()  # of one commit: folder, UID and modseq
+    # Of one commit: `messages` as lists see them, if that differs. To them, a message that is
+    # flagged as deleted is gone, and its UID, its draft flag and its plain keywords do not exist.
+    listed: Delta | None = None

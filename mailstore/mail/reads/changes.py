@@ -69,7 +69,7 @@ async def logged(store: AccountStore, seq: int, head: Head) -> list[ChangeSet]:
 
 
 def _sum(changes: list[ChangeSet]) -> ChangeSet:
-    messages = _net([change.messages for change in changes])
+    messages = _net([change.listed or change.messages for change in changes])
     kept = set(messages.created)
     return ChangeSet(
         messages,
@@ -80,12 +80,20 @@ def _sum(changes: list[ChangeSet]) -> ChangeSet:
 
 
 def _net(deltas: list[Delta]) -> Delta:
-    """Each number once at most, which is simple because none is ever used again."""
-    created = {number for delta in deltas for number in delta.created}
-    updated = {number for delta in deltas for number in delta.updated}
-    destroyed = {number for delta in deltas for number in delta.destroyed}
-    return Delta(
-        tuple(sorted(created - destroyed)),
-        tuple(sorted(updated - created - destroyed)),
-        tuple(sorted(destroyed - created)),
-    )
+    """Each number once at most, by whether it was there before the first and after the last."""
+    was_there: dict[int, bool] = {}
+    is_there: dict[int, bool] = {}
+    for delta in deltas:
+        for numbers, before, after in (
+            (delta.created, False, True),
+            (delta.updated, True, True),
+            (delta.destroyed, True, False),
+        ):
+            for number in numbers:
+                was_there.setdefault(number, before)
+                is_there[number] = after
+
+    def those(before: bool, after: bool) -> tuple[int, ...]:
+        return tuple(sorted(n for n in was_there if (was_there[n], is_there[n]) == (before, after)))
+
+    return Delta(those(False, True), those(True, True), those(True, False))

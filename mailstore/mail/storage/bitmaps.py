@@ -4,7 +4,7 @@ import asyncio
 
 from pyroaring import BitMap
 
-from mailstore.mail.model.values import ALL, Kind
+from mailstore.mail.model.values import ALL, DELETED, Kind
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.schema.tables.mail import MEMBERS
 
@@ -21,11 +21,11 @@ async def load_set(snapshot: Snapshot, set_number: int) -> BitMap:
 
 async def listed_in(snapshot: Snapshot, collection: int) -> BitMap:
     """The messages that a collection lists."""
-    found, held = await asyncio.gather(
-        snapshot.collection(collection), load_set(snapshot, collection)
+    found, held, deleted = await asyncio.gather(
+        snapshot.collection(collection), load_set(snapshot, collection), load_set(snapshot, DELETED)
     )
     if found.kind is Kind.FOLDER or collection == ALL:
-        return held
+        return held - deleted
     return held & await load_set(snapshot, ALL)
 
 

@@ -1,10 +1,10 @@
 """The commit protocol.
 
-1. Read the head. If `applied < seq`, finish that commit first.
+1. Read the head. If `finished < seq`, finish that commit first.
 2. Read what the change needs, and plan (`plan`, `difference`).
 3. Compare-and-set the head to `seq + 1`, with the plan as `redo`. This is the commit point.
 4. Send the plan as one batch at the head's `stamp`.
-5. Set `applied = seq`, at that stamp too.
+5. Set `finished = seq`, at that stamp too.
 
 Steps 4 and 5 can be repeated by anyone at any time, because they carry the old stamp. The
 embedded store does them in the transaction of step 3, so that a full disk refuses a commit whole.
@@ -31,7 +31,10 @@ from mailstore.schema.tables.mail import CHANGES, HEADS
 # Read repair copies only the columns that a read selects. Every plain read therefore selects all
 # of these, and `redo` is trusted only beside them, at SERIAL.
 _FIELDS = Head.__struct_fields__
-_COLUMNS = (*_FIELDS, "applied", "wanted")
+_COLUMNS = (*_FIELDS, "finished", "wanted")
+# A server of format 1 takes a head with these for an unfinished commit that it cannot read. It then
+# refuses to serve the account, and tells mail servers to try later.
+SHUT_OUT: dict[str, Value] = {"applied": -1, "redo": redo.encode([], 0)}
 _UNBORN = Head(epoch="0")  # stands for a head that only other replicas may have
 
 
@@ -49,7 +52,9 @@ async def read_head(store: AccountStore) -> HeadRow:
     if row is None:
         if store.may_be_stale:
             return HeadRow(_UNBORN, True, 0)
-        first = asdict(Head(epoch=secrets.token_hex(4)))
+        now = int(time.time())
+        head = Head(epoch=secrets.token_hex(4), first_uid_validity=now, last_uid_validity=now)
+        first = asdict(head) | SHUT_OUT
         with suppress(OutcomeUnknown):
             await engine.compare_and_set(
                 HEADS, account, expected=None, values=first, level=store.level
@@ -66,6 +71,8 @@ async def read_applied_head(store: AccountStore, reading: HeadRow | None = None)
     Below a quorum, nothing is awaited or finished: the state is the last one known to be applied.
     """
     reading = reading or await read_head(store)
+    if reading.head.format != store.format:
+        raise Unavailable("This account is stored in another format. Run `mailstore migrate`.")
     if not reading.is_applied:
         if store.may_be_stale:
             reading = reading._replace(head=replace(reading.head, seq=reading.applied))
@@ -109,7 +116,7 @@ async def advance(
 async def await_replicas(store: AccountStore, head: Head, writes: Sequence[Write]) -> None:
     """Waits until a commit that stands is on as many replicas as a level above a quorum asks."""
     try:
-        await _send(store, head, writes, store.level)
+        await send(store, head, writes, store.level)
         await read_head(store)  # read repair copies the head to those that lack it
     except StoreError as error:
         raise OutcomeUnknown(
@@ -164,25 +171,25 @@ async def _finish(
     worker, account = store.worker, store.account
     key = (account, head.seq)
 
-    async def send() -> None:
+    async def finish() -> None:
         try:
-            await _send(store, head, writes, Level.QUORUM)
+            await send(store, head, writes, Level.QUORUM)
             worker.remember(account, head, rulers)
         finally:
             del worker.finishing[key]
 
     if key not in worker.finishing:
-        worker.finishing[key] = worker.spawn(send())
+        worker.finishing[key] = worker.spawn(finish())
     await asyncio.shield(worker.finishing[key])
 
 
-async def _send(store: AccountStore, head: Head, writes: Sequence[Write], level: Level) -> None:
+async def send(store: AccountStore, head: Head, writes: Sequence[Write], level: Level) -> None:
     await store.engine.apply(store.account, head.stamp, writes, level=level)
     await store.engine.write(store.account, [_mark(head)], level=level, stamp=head.stamp)
 
 
 def _mark(head: Head) -> Put:
-    return Put(HEADS, [(head.seq,)], ("applied",))
+    return Put(HEADS, [(head.seq,)], ("finished",))
 
 
 async def _decide(

@@ -14,7 +14,7 @@ from mailstore.engines.port import Delete, DeleteRange, Put, Write
 from mailstore.errors import TooLarge, Unavailable
 from mailstore.schema.tables import TABLES
 
-FORMAT = b"\x01"
+FORMAT = b"\x02"
 MAX_BYTES = 2 << 20
 
 
@@ -48,8 +48,8 @@ def encode(writes: Sequence[Write], max_writes: int) -> bytes:
     return FORMAT + zstandard.compress(packed, 1)
 
 
-def decode(redo: bytes) -> list[Write]:
-    if not redo.startswith(FORMAT):
+def decode(redo: bytes, format: bytes = FORMAT) -> list[Write]:
+    if not redo.startswith(format):
         raise Unavailable("A newer release of mailstore began the last change, and must finish it.")
     writes: list[Write] = []
     for kind, name, *rest in msgpack.decode(zstandard.decompress(redo[1:])):

@@ -1,4 +1,4 @@
-"""The mailbox's values as rows of its tables, and back."""
+"""An account's values as rows of its tables, and back."""
 
 from msgspec import msgpack
 
@@ -16,6 +16,7 @@ from mailstore.mail.model.values import (
 _fixed = msgpack.Decoder(FixedFields).decode
 _state = msgpack.Decoder(MessageState).decode
 _thread = msgpack.Decoder(Thread).decode
+_PAST_COUNTS = 5 + len(Counts._fields)
 pack = msgpack.Encoder().encode
 
 
@@ -37,9 +38,12 @@ def thread_row(thread: Thread) -> Row:
 
 
 def collection_of(row: Row) -> Collection:
-    number, kind, name, parent, deleted, *counts = row
-    return Collection(number, Kind(kind), name, parent, deleted, Counts(*counts))
+    number, kind, name, parent, deleted, *counts = row[:_PAST_COUNTS]
+    return Collection(
+        number, Kind(kind), name, parent, deleted, Counts(*counts), *row[_PAST_COUNTS:]
+    )
 
 
 def collection_row(c: Collection) -> Row:
-    return (c.number, c.kind.value, c.name, c.parent, c.deleted, *c.counts)
+    of_imap = (c.keyword, c.subscribed, c.uid_validity, c.uid_next, c.highest_modseq)
+    return (c.number, c.kind.value, c.name, c.parent, c.deleted, *c.counts, *of_imap)

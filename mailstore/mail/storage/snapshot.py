@@ -8,7 +8,7 @@ from typing import Any
 from mailstore.engines.port import Key, Row
 from mailstore.mail.model.ids import Ids, missing
 from mailstore.mail.model.rulers import Ruler, Segment
-from mailstore.mail.model.values import BUILT_IN, Collection, Head, MessageRecord, Thread
+from mailstore.mail.model.values import BUILT_IN, Collection, Head, Kind, MessageRecord, Thread
 from mailstore.mail.storage import rows
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.table import Table
@@ -40,8 +40,9 @@ class Snapshot:
         return {record.number: record for record in found}
 
     async def record(self, number: int) -> MessageRecord:
+        """For a caller who goes by ids, to whom mail that is flagged as deleted is gone."""
         record = (await self.records([number])).get(number)
-        if record is None:
+        if record is None or record.state.deleted:
             raise missing("message", self.ids.message(number))
         return record
 
@@ -63,7 +64,7 @@ class Snapshot:
 
     async def collection(self, number: int) -> Collection:
         collection = (await self.collections([number])).get(number)
-        if collection is None or collection.deleted:
+        if collection is None or collection.deleted or collection.kind is Kind.KEYWORD:
             raise missing("collection", self.ids.collection(number))
         return collection
 

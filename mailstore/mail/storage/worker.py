@@ -16,7 +16,7 @@ from mailstore.errors import StoreError
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.threads import MAX_MEMBERS
-from mailstore.mail.model.values import ChangeSet, Head
+from mailstore.mail.model.values import FORMAT, ChangeSet, Head
 
 log = logging.getLogger(__name__)
 
@@ -115,6 +115,7 @@ class AccountStore:
     quota: int | None = None
     may_be_stale: bool = False  # `level` is below a quorum, so this is only for reading
     defers_at: Level | None = None  # the level at which a write may wait for a quorum
+    format: int = FORMAT  # in which its rows must be
     epoch: str = ""  # which `ids` needs
 
     @property

@@ -2,19 +2,23 @@
 
 import unicodedata
 from collections.abc import Sequence
+from itertools import count
 
 from msgspec.structs import replace
 
 from mailstore.engines.port import DeleteRange
 from mailstore.errors import Conflict, InvalidRequest, TooLarge
 from mailstore.mail.commit.plan import Plan
+from mailstore.mail.model import keywords
 from mailstore.mail.model.orders import Order, view_of
 from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.values import BUILT_IN, MAX_COLLECTIONS, NO_PARENT, Collection, Kind
 from mailstore.mail.storage.catalog import (
     all_collections,
+    find_keyword,
     find_named,
     name_key,
+    name_keys,
     require_kind,
 )
 from mailstore.schema.tables.mail import COLLECTION_INDEX, COLLECTION_NAMES, RULERS
@@ -22,16 +26,53 @@ from mailstore.schema.tables.mail import COLLECTION_INDEX, COLLECTION_NAMES, RUL
 MAX_NAME = 255
 
 
-async def create(plan: Plan, kind: Kind, name: str, parent: int = NO_PARENT) -> Collection:
+async def create(
+    plan: Plan, kind: Kind, name: str, parent: int = NO_PARENT, *, keyword: str = ""
+) -> Collection:
+    """A tag gets a keyword after its name, unless it is given a free one."""
     head = plan.head
     if head.collections >= MAX_COLLECTIONS:
         raise TooLarge(f"An account may have at most {MAX_COLLECTIONS:,} folders and tags.")
-    collection = Collection(head.next_collection, kind, name, parent)
+    collection = Collection(head.next_collection, kind, name, parent, keyword=keyword)
+    if kind is Kind.FOLDER:
+        collection = replace(collection, uid_validity=new_uid_validity(plan))
+    elif not keyword:
+        _check_name(name)
+        collection = replace(collection, keyword=await free_keyword(plan, collection))
     await place(plan, collection)
     plan.head = replace(
-        head, next_collection=head.next_collection + 1, collections=head.collections + 1
+        plan.head, next_collection=head.next_collection + 1, collections=head.collections + 1
     )
     return collection
+
+
+async def ensure_keyword(plan: Plan, keyword: str) -> int:
+    """The tag or the plain keyword that mail apps know by that name, made if it is missing."""
+    if not keywords.is_keyword(keyword):
+        raise InvalidRequest(f"A keyword has at most {keywords.MAX_KEYWORD} ASCII characters.")
+    if found := await find_keyword(plan, keyword):
+        return found
+    if not keywords.is_tag(keyword):
+        return (await create(plan, Kind.KEYWORD, keyword, keyword=keyword)).number
+    name = keywords.tag_name_for(keyword)
+    if await find_named(plan, Kind.TAG, name):  # which has another keyword
+        name = f"{name[: MAX_NAME - 16]} ({plan.head.next_collection})"
+    return (await create(plan, Kind.TAG, name, keyword=keyword)).number
+
+
+async def free_keyword(plan: Plan, tag: Collection) -> str:
+    keyword = stem = keywords.keyword_for(tag.name)
+    suffixes = count(2)
+    while await find_keyword(plan, keyword):
+        keyword = f"{stem}_{next(suffixes)}"
+    return keyword
+
+
+def new_uid_validity(plan: Plan) -> int:
+    """Higher than any that the account has had, and than those of an earlier one at its address."""
+    validity = max(plan.now, plan.head.last_uid_validity + 1)
+    plan.head = replace(plan.head, last_uid_validity=validity)
+    return validity
 
 
 async def ensure(plan: Plan, kind: Kind, path: Sequence[str], parent: int = NO_PARENT) -> int:
@@ -80,7 +121,8 @@ async def retire(plan: Plan, number: int) -> Collection:
         COLLECTION_NAMES, plan.account, (number,), limit=1, level=plan.level
     ):
         raise Conflict(f"That {collection.kind} has others inside it. Delete or move those first.")
-    plan.delete(COLLECTION_NAMES, name_key(collection.kind, collection.name, collection.parent))
+    for key in name_keys(collection):
+        plan.delete(COLLECTION_NAMES, key)
     plan.set_collection(number, replace(collection, deleted=True))
     plan.head = replace(plan.head, collections=plan.head.collections - 1)
     return collection
@@ -101,12 +143,17 @@ async def erase(plan: Plan, number: int) -> None:
 async def place(plan: Plan, collection: Collection) -> None:
     """Stores a collection under its name, if that is a good one and free."""
     kind, name, parent = collection.kind, collection.name, collection.parent
+    _check_name(name)
+    await require_kind(plan, kind, [] if parent == NO_PARENT else [parent])
+    if await find_named(plan, kind, name, parent):
+        raise Conflict(f"There is already a {kind} named {name!r} there.")
+    for key in name_keys(collection):
+        plan.put(COLLECTION_NAMES, (*key, collection.number))
+    plan.set_collection(collection.number, collection)
+
+
+def _check_name(name: str) -> None:
     if len(name) > MAX_NAME:
         raise InvalidRequest(f"A name may have at most {MAX_NAME} characters.")
     if not name.strip() or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
         raise InvalidRequest("A name cannot be blank, or hold control characters.")
-    await require_kind(plan, kind, [] if parent == NO_PARENT else [parent])
-    if await find_named(plan, kind, name, parent):
-        raise Conflict(f"There is already a {kind} named {name!r} there.")
-    plan.put(COLLECTION_NAMES, (*name_key(kind, name, parent), collection.number))
-    plan.set_collection(collection.number, collection)

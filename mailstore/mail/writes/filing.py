@@ -1,25 +1,47 @@
-"""The three things that can happen to a record, each of which keeps its thread in step."""
+"""The three things that can happen to a record, each of which keeps its thread in step.
+
+They also give it its UID and its modseq, so no operation above has to.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from mailstore.engines.port import Key
+from mailstore.errors import TooLarge
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import linked_threads
 from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.threads import joinable, member_of, united
-from mailstore.mail.model.values import Member, MessageRecord, MessageState, Thread
-from mailstore.schema.tables.mail import FINGERPRINTS, THREAD_LINKS
+from mailstore.mail.model.uids import MAX_UID, flags_of
+from mailstore.mail.model.values import BodyRef, Member, MessageRecord, MessageState, Thread
+from mailstore.schema.tables.mail import FINGERPRINTS, SHARED_BODIES, THREAD_LINKS
 from mailstore.schema.tables.writing import DRAFTS
 
 
 async def insert(plan: Plan, record: MessageRecord, links: Sequence[int]) -> MessageRecord:
-    """Puts a new message in the thread that its links call for, merging threads if need be."""
-    linked = await plan.threads(await linked_threads(plan, links))
+    """Files a new message in the thread that its links call for, merging threads if need be."""
+    return await _insert(plan, record, await linked_threads(plan, links), links)
+
+
+async def insert_copy(plan: Plan, record: MessageRecord) -> MessageRecord:
+    """Files a message with the body of another, in that one's thread unless it is full."""
+    key = _key_of(record.fixed.body)
+    row = await plan.row(SHARED_BODIES, key)
+    plan.put(SHARED_BODIES, (*key, (row[-1] if row else 1) + 1))
+    return await _insert(plan, record, {record.state.thread}, ())
+
+
+async def _insert(
+    plan: Plan, record: MessageRecord, threads: set[int], links: Sequence[int]
+) -> MessageRecord:
+    linked = await plan.threads(threads)
     joined = joinable(linked.values(), plan.store.worker.tuning.thread_size)
     thread = united(joined, record, links)
-    record = replace(record, state=replace(record.state, thread=thread.number))
+    uid = await _next_uid(plan, record.state.folder)
+    state = replace(record.state, thread=thread.number, uid=uid, modseq=plan.modseq)
+    record = replace(record, state=state)
     plan.set_record(record.number, record)
     plan.set_thread(thread.number, thread)
     for link in thread.links[len(joined[0].links) if joined else 0 :]:
@@ -45,13 +67,19 @@ async def insert(plan: Plan, record: MessageRecord, links: Sequence[int]) -> Mes
 async def refile(plan: Plan, states: Mapping[int, MessageState]) -> None:
     members: dict[int, dict[int, Member | None]] = defaultdict(dict)
     for number, record in (await plan.records(states)).items():
-        if states[number] != record.state:
-            plan.set_record(number, record := replace(record, state=states[number]))
+        old, new = record.state, states[number]
+        if new != old:
+            if new.folder != old.folder:
+                new = replace(new, uid=await _next_uid(plan, new.folder), modseq=plan.modseq)
+            elif flags_of(new) != flags_of(old):
+                new = replace(new, modseq=plan.modseq)
+            plan.set_record(number, record := replace(record, state=new))
             members[record.state.thread][number] = member_of(record)
     await _replace_members(plan, members)
 
 
 async def remove(plan: Plan, records: Sequence[MessageRecord]) -> None:
+    await _release_bodies(plan, [record.fixed.body for record in records])
     members: dict[int, dict[int, Member | None]] = defaultdict(dict)
     for record in records:
         plan.set_record(record.number, None)
@@ -68,6 +96,30 @@ async def _forget_drafts(plan: Plan, records: Sequence[MessageRecord]) -> None:
     for key, row in (await plan.rows(DRAFTS, [(id,) for id, _ in saved])).items():
         if row[:2] in saved:
             plan.delete(DRAFTS, key)
+
+
+async def _next_uid(plan: Plan, number: int) -> int:
+    folder = (await plan.collections([number]))[number]
+    if folder.uid_next >= MAX_UID:
+        raise TooLarge("That folder has used up its UIDs. Move its mail to a new one.")
+    plan.set_collection(number, replace(folder, uid_next=folder.uid_next + 1))
+    return folder.uid_next
+
+
+async def _release_bodies(plan: Plan, bodies: Sequence[BodyRef]) -> None:
+    await plan.rows(SHARED_BODIES, map(_key_of, bodies))
+    for body in bodies:
+        match await plan.row(SHARED_BODIES, key := _key_of(body)):
+            case None:
+                plan.dropped.append(body)
+            case (*_, 2):
+                plan.delete(SHARED_BODIES, key)
+            case (*_, holders):
+                plan.put(SHARED_BODIES, (*key, holders - 1))
+
+
+def _key_of(body: BodyRef) -> Key:
+    return (body.pack, body.part)
 
 
 async def _replace_members(plan: Plan, changes: Mapping[int, Mapping[int, Member | None]]) -> None:

@@ -33,9 +33,10 @@ async def commit_new_message(
     prepared: PreparedMessage,
     operation: Callable[[Plan, BodyRef], Awaitable[T]],
     *,
+    folder: int,
     once: IdempotencyKey | None = None,
 ) -> tuple[T, Head]:
-    """Stores a body, and commits an operation that adds its message.
+    """Stores a body, and commits an operation that adds its message to `folder`.
 
     If the operation is refused, or is a repeat, the body is discarded.
     """
@@ -53,7 +54,9 @@ async def commit_new_message(
         await bodies.discard(store, [body])
 
     try:
-        result = await commit(store, run, once=once, links=prepared.links, begin=pack.close)
+        result = await commit(
+            store, run, once=once, links=prepared.links, folders=[folder], begin=pack.close
+        )
     except MailstoreError as error:
         if not isinstance(error, OutcomeUnknown):
             store.worker.spawn(discard())

@@ -16,6 +16,7 @@ from mailstore.mail.model.values import (
     MAX_TAGS,
     BodyRef,
     FixedFields,
+    Head,
     Kind,
     MessageRecord,
     MessageState,
@@ -39,8 +40,7 @@ async def add(
 ) -> MessageRecord:
     """`delivered` marks new mail that was neither imported nor written here."""
     prepared, wanted = new.prepared, new.state
-    if quota is not None and plan.head.usage + prepared.size > quota:
-        raise OverQuota(f"The mailbox is full: its quota is {quota:,} bytes.")
+    require_room(plan.head, prepared.size, quota)
     await require_kind(plan, Kind.FOLDER, [wanted.folder])
     if wanted.tags:
         await require_kind(plan, Kind.TAG, wanted.tags)
@@ -56,6 +56,7 @@ async def add(
         prepared.subject,
         new.body,
         new.fingerprint,
+        prepared.crlf_size,
     )
     state = replace(wanted, entered_seq=plan.seq, entered_at=plan.now)
     record = await filing.insert(
@@ -93,6 +94,11 @@ async def destroy(plan: Plan, numbers: Iterable[int]) -> list[MessageRecord]:
     return records
 
 
+def require_room(head: Head, size: int, quota: int | None) -> None:
+    if quota is not None and head.usage + size > quota:
+        raise OverQuota(f"The mailbox is full: its quota is {quota:,} bytes.")
+
+
 async def validate(plan: Plan, edit: Edit) -> None:
     if edit.restore and edit.folder:
         raise InvalidRequest("A change takes `folder` or `restore`, not both.")
@@ -118,6 +124,7 @@ def moved(plan: Plan, old: MessageState, folder: int) -> MessageState:
         entered_seq=plan.seq,
         entered_at=plan.now,
         was_moved=True,
+        deleted=False,  # or an app's next EXPUNGE would destroy what was just filed
     )
 
 

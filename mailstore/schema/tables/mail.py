@@ -1,4 +1,4 @@
-"""The mailbox. All but `ledger` and `messages` are written by commits alone."""
+"""The mailbox. All but `ledger`, `messages` and `recent_uids` are written by commits alone."""
 
 from mailstore.schema.table import Table
 
@@ -18,9 +18,13 @@ HEADS = Table(
         "collections": "int",
         "usage": "bigint",
         "removed": "boolean",
+        "format": "int",
+        "first_uid_validity": "bigint",
+        "last_uid_validity": "bigint",
         "redo": "blob",
+        "applied": "bigint",  # always behind `seq`, which shuts out a server of format 1
         # No compare-and-set writes the last two.
-        "applied": "bigint",
+        "finished": "bigint",
         "wanted": "bigint",
     },
 )
@@ -64,6 +68,14 @@ COLLECTIONS = Table(
         "threads": "int",
         "unread_threads": "int",
         "size": "bigint",
+        "flagged_deleted": "int",
+        "flagged_deleted_unread": "int",
+        "crlf_size": "bigint",
+        "keyword": "text",
+        "subscribed": "boolean",
+        "uid_validity": "bigint",
+        "uid_next": "bigint",
+        "highest_modseq": "bigint",
     },
 )
 
@@ -81,6 +93,38 @@ MEMBERS = Table(
     partition="account",
     clustering={"set_number": "int", "chunk": "int"},
     values={"bitmap": "blob"},
+)
+
+UID_INDEX = Table(
+    name="uid_index",
+    comment="The messages of each folder by UID, with their flags and modseqs, in chunks",
+    partition="account",
+    clustering={"folder": "int", "chunk": "int"},
+    values={"entries": "blob"},
+)
+
+SHARED_BODIES = Table(
+    name="shared_bodies",
+    comment="How many messages name each body that more than one does",
+    partition="account",
+    clustering={"pack": "text", "part": "int"},
+    values={"holders": "int"},
+)
+
+SUBSCRIPTIONS = Table(
+    name="subscriptions",
+    comment="Subscriptions to paths at which there is no folder",
+    partition="account",
+    clustering={"path": "blob"},
+    values={"present": "boolean"},
+)
+
+RECENT_UIDS = Table(
+    name="recent_uids",
+    comment="The first UID of each folder that no IMAP session has been told of",
+    partition="account",
+    clustering={"folder": "int"},
+    values={"uid": "bigint"},
 )
 
 THREADS = Table(

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pyroaring import BitMap
 
 from mailstore.mail.model.facts import collections_of, sets_of
+from mailstore.mail.model.folders import folded
 from mailstore.mail.model.orders import sort_text
 from mailstore.mail.model.values import (
     ALL,
@@ -19,7 +20,7 @@ from mailstore.mail.model.values import (
     MessageState,
 )
 from mailstore.mail.storage import bitmaps
-from mailstore.mail.storage.catalog import all_collections, folded
+from mailstore.mail.storage.catalog import all_collections
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.search.query.index import Index, to_array, to_bitmap
 from mailstore.search.text.syntax import (

@@ -13,6 +13,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 
+from msgspec.structs import replace
+
 from mailstore.accounts.model import Account
 from mailstore.errors import Conflict, NotFound
 from mailstore.mail.commit.plan import Plan
@@ -52,6 +54,7 @@ async def find(snapshot: Snapshot, draft_id: str, versions: list[str] | None = N
     if (
         record is None
         or record.state.folder != DRAFTS
+        or record.state.deleted
         or summary_of(record.summary).draft_id not in (None, draft_id)
     ):
         raise missing("draft", draft_id)
@@ -86,18 +89,20 @@ async def save(
         digests = await digests_of(written.mail)
 
         async def operation(plan: Plan, body: BodyRef) -> DraftVersion:
-            state = MessageState(DRAFTS, seen=True)
+            state = MessageState(DRAFTS, seen=True, draft=True)
             if draft_id:
                 old = (await find(plan, draft_id, versions)).record
                 await messages.destroy(plan, [old.number])
-                state = MessageState(DRAFTS, old.state.tags, seen=True, starred=old.state.starred)
+                state = replace(state, tags=old.state.tags, starred=old.state.starred)
             new = Stored(written.prepared, body, state)
             record = await messages.add(plan, new, quota=store.quota)
             links = (composition.reply_to_id or "", composition.forward_id or "")
             plan.put(writing.DRAFTS, (own_id, record.number, *links))
             return describe(store, own_id, record, written.mail, digests)
 
-        return await commit_new_message(store, written.prepared, operation, once=once)
+        return await commit_new_message(
+            store, written.prepared, operation, folder=DRAFTS, once=once
+        )
 
     return await unless_repeated(store, once, write())
 

@@ -43,7 +43,7 @@ class DeferredAddition(
                 plan.put(PARKED_OUTCOMES, (operation, ""), ttl=OUTCOME_TTL)
             return record if self.gives_record else None
 
-        return await commit_new_message(store, prepared, add, once=once)
+        return await commit_new_message(store, prepared, add, folder=self.state.folder, once=once)
 
     async def _state(self, plan: Plan) -> MessageState:
         if self.body:  # it has been accepted, and can no longer be refused

@@ -137,7 +137,9 @@ async def _queue(
     await temporary_blobs.save(store, task.id, raw, ttl=outbox.BLOB_LIFETIME)
     operation = partial(_file, outgoing, written, task, envelope, store.quota)
     async with temporary_blobs.unless_refused(store, task.id), runner.causing(store.account, task):
-        sent, head = await commit_new_message(store, written.prepared, operation, once=once)
+        sent, head = await commit_new_message(
+            store, written.prepared, operation, folder=SENT, once=once
+        )
     if sent.task != task.id:
         store.worker.spawn(temporary_blobs.discard(store, task.id))
     return sent, head

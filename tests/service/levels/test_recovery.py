@@ -15,7 +15,7 @@ async def test_recovery_voids_the_states_of_the_old_history(store_url, engine, m
     await me.add(letter("Before", body="Soup."))
     old = await me.get("/v1/messages", q="soup")
     # A site can be told that a commit was applied, and never hear of the commit.
-    await engine.write(me.account.id, [Put(HEADS, [(9,)], ("applied",))], level=Level.QUORUM)
+    await engine.write(me.account.id, [Put(HEADS, [(9,)], ("finished",))], level=Level.QUORUM)
     done = await asyncio.to_thread(mailstore, *recovery_of(me), "--store", store_url)
     new = await me.get("/v1/messages", q="soup")
     assert new["items"] == old["items"]

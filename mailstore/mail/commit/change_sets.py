@@ -1,0 +1,70 @@
+"""What the log says of a commit: the messages, threads and collections that it changed."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from mailstore.mail.commit.plan import Replaced
+from mailstore.mail.model.values import (
+    BUILT_IN,
+    ChangeSet,
+    Collection,
+    Delta,
+    Kind,
+    MessageRecord,
+)
+from mailstore.schema.table import Table
+from mailstore.schema.tables.mail import COLLECTIONS, HEADERS, THREADS
+
+
+def change_set(
+    replaced: Mapping[Table, Replaced],
+    delivered: Sequence[int],
+    touched: Sequence[tuple[int, int, int]],
+) -> ChangeSet:
+    records = replaced[HEADERS]
+    stored, listed = _delta(records, lambda record: record), _delta(records, _as_listed)
+    return ChangeSet(
+        messages=stored,
+        threads=_thread_delta(replaced, {*listed.created, *listed.updated, *listed.destroyed}),
+        collections=_delta(replaced[COLLECTIONS], _as_shown),
+        delivered=tuple(delivered),
+        earlier_states=tuple([(a.number, a.state) for a, b in records.values() if a and b]),
+        touched=tuple(touched),
+        listed=None if listed == stored else listed,
+    )
+
+
+def _as_listed(record: MessageRecord) -> object:
+    s = record.state
+    marks = (s.folder, s.tags, s.seen, s.starred, s.answered, s.thread, s.delivery)
+    return None if s.deleted else (record.summary, marks)
+
+
+def _as_shown(collection: Collection) -> object:
+    if collection.deleted or collection.kind is Kind.KEYWORD:
+        return None
+    return collection.name, collection.parent, collection.counts.listed
+
+
+def _thread_delta(replaced: Mapping[Table, Replaced], changed: set[int]) -> Delta:
+    """An open thread shows its messages, and so more of each than the thread's own row holds."""
+    own = _delta(replaced[THREADS], lambda thread: thread.members)
+    pairs = replaced[HEADERS].values()
+    refiled = {new.state.thread for old, new in pairs if old and new and new.number in changed}
+    return Delta(own.created, tuple(refiled.union(own.updated) - {*own.created}), own.destroyed)
+
+
+def _delta(pairs: Replaced, shown: Callable[[Any], object]) -> Delta:
+    """What a client would notice, if `shown` is all that it sees of a value."""
+    created, updated, destroyed = [], [], []
+    for old, new in pairs.values():
+        if old is None and isinstance(new, Collection):
+            old = BUILT_IN.get(new.number)
+        was, now = old and shown(old), new and shown(new)
+        if now and not was:
+            created.append(new.number)
+        elif was and not now:
+            destroyed.append(old.number)
+        elif was and was != now:
+            updated.append(new.number)
+    return Delta(tuple(created), tuple(updated), tuple(destroyed))
