@@ -16,7 +16,8 @@ USER 10001:10001
 ENV PATH=/opt/mailstore/bin:$PATH \
     MAILSTORE_HOST=0.0.0.0 \
     MAILSTORE_STORE=/var/lib/mailstore
-VOLUME /var/lib/mailstore
+# Large mail is spooled in /var/tmp, which must be on a disk even if the root is read-only.
+VOLUME /var/lib/mailstore /var/tmp
 EXPOSE 8080
 ENTRYPOINT ["mailstore"]
 CMD ["serve"]
