@@ -12,7 +12,7 @@ from mailstore.api.state import service_of
 from mailstore.api.streaming import body_of
 from mailstore.errors import InvalidRequest, MailstoreError, TooLarge
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
-from mailstore.service.budget import FREE_BYTES
+from mailstore.service.spool import BUFFER_BYTES
 
 MAX_JSON_BYTES = 5 << 20
 PATIENCE = 60.0  # seconds that a body may fall behind the slowest rate
@@ -42,7 +42,7 @@ class BodyLimit:
         if declared > limit:
             return await problem(TooLarge(refusal))(scope, receive, send)
         bounded = _bounded(receive, limit, refusal)
-        if thing or (declared <= FREE_BYTES and b"transfer-encoding" not in headers):
+        if thing or (declared <= BUFFER_BYTES and b"transfer-encoding" not in headers):
             return await self._app(scope, bounded, send)
         try:
             return await self._within_budget(Request(scope, bounded), send)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from mailstore.accounts.model import Account, Scope, Token
 from mailstore.errors import Forbidden
 from mailstore.mail.model.ids import Ids
-from mailstore.service.budget import Room
+from mailstore.mail.storage.budget import Room
 from mailstore.service.consistency import Consistency
 from mailstore.service.core import Service
 

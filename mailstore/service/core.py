@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 from mailstore.accounts.grants import Grants
 from mailstore.mail.reads.watching import Watcher
+from mailstore.mail.storage.budget import Budget
 from mailstore.mail.storage.worker import Worker
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.service.admission import Admission
-from mailstore.service.budget import Budget
 from mailstore.service.outgoing.sending import SendingLimits
 from mailstore.tasks.runner import Runner
 
@@ -20,7 +20,10 @@ class Service:
     watcher: Watcher
     grants: Grants
     admission: Admission = field(default_factory=Admission)
-    budget: Budget = field(default_factory=Budget)
     sending_limits: SendingLimits
     trash_days: float  # 0 keeps trash and spam for ever
     admin_token: str | None = field(repr=False)
+
+    @property
+    def budget(self) -> Budget:
+        return self.worker.budget

@@ -161,5 +161,6 @@ async def test_workers_free_the_port_when_their_supervisor_is_killed(tmp_path):
             except ConnectionError:
                 return True
             writer.transport.abort()
+            return False
 
         await eventually(is_refused)

@@ -5,9 +5,9 @@ import pytest
 
 from mailstore.errors import Unavailable
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
+from mailstore.mail.storage import budget
+from mailstore.mail.storage.budget import FREE_BYTES, Budget
 from mailstore.server.settings import MailSettings
-from mailstore.service import budget
-from mailstore.service.budget import FREE_BYTES, Budget
 from tests.support.api import letter, problem_of, running_site
 from tests.support.post import lmtp
 from tests.support.servers import free_port

@@ -17,6 +17,7 @@ from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.threads import MAX_MEMBERS
 from mailstore.mail.model.values import ChangeSet, Head
+from mailstore.mail.storage.budget import Budget
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +47,7 @@ class Remembered(NamedTuple):
 class Worker:
     engine: Engine
     cache: Cache = field(default_factory=Cache)
+    budget: Budget = field(default_factory=Budget, kw_only=True)
     tuning: Tuning = field(default_factory=Tuning)
     # For requests that choose no level.
     read_level: Level = Level.QUORUM

@@ -17,9 +17,9 @@ from msgspec.structs import replace
 from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.errors import InvalidRequest, MailstoreError, NotFound, OverQuota, TryLater
+from mailstore.mail.storage.budget import Budget
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.metrics import OUTBOX_RECIPIENTS
-from mailstore.service.budget import Budget
 from mailstore.service.composing import temporary_blobs
 from mailstore.service.delivery.final import deliver
 from mailstore.service.outgoing import notices

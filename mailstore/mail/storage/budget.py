@@ -1,10 +1,10 @@
 """How many bytes of mail a worker may have in memory at once.
 
 Sizes are those of the mail itself, of which parsing and storing make about five copies. Bytes that
-are still arriving, or that wait for a slow client, are in a `Spool` and need no budget.
+are still arriving, or that wait for a slow client, are in a spool and need no budget.
 
-Nothing can deadlock, because room is taken in one piece and in one order: for a request's body,
-then for mail, and only then a place in `admission`. So an operation never waits for room.
+Nothing can deadlock, because these are taken in one piece and in one order: room for a request's
+body, room for mail, a place in the service's admission, and room for search.
 """
 
 import asyncio
@@ -17,9 +17,10 @@ from mailstore.errors import Unavailable
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.metrics import REQUESTS_SHED
 
-FREE_BYTES = 128 << 10  # up to here, the number of places in `admission` is bound enough
+FREE_BYTES = 128 << 10  # up to here, the number of places in admission is bound enough
 PATIENCE = 120  # seconds
 _ORDINARY_BYTES = 4 << 20
+_SEARCH_BATCH_BYTES = 8 << 20
 
 Room = AbstractAsyncContextManager[None]
 
@@ -32,12 +33,19 @@ class Budget:
         self._ordinary = _Share(2 * _ORDINARY_BYTES)
         self._large = _Share(MAX_MESSAGE_BYTES)
         self._relayed = _Share(MAX_MESSAGE_BYTES // 2)
+        self._searched = _Share(_SEARCH_BATCH_BYTES * 3 // 2)
+        self._searched_large = _Share(_SEARCH_BATCH_BYTES)  # so, one message at a time
 
     def for_request(self, client: str, size: int) -> Room:
         return self._requests.room(client, size)
 
     def for_mail(self, account: str, size: int) -> Room:
         return (self._ordinary if size <= _ORDINARY_BYTES else self._large).room(account, size)
+
+    def for_search(self, account: str, size: int) -> Room:
+        """Search learns what it must read as it goes, so this alone is taken in an operation."""
+        share = self._searched if size <= _SEARCH_BATCH_BYTES else self._searched_large
+        return share.room(account, size)
 
     def for_relay(self, account: str, size: int) -> Room:
         return self._relayed.room(account, size)
