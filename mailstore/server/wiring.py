@@ -22,6 +22,7 @@ from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.search.indexing.indexer import Indexer
+from mailstore.search.text import tokens
 from mailstore.server import process
 from mailstore.server.settings import MailSettings, Settings
 from mailstore.service.bulk import emptying, retention, selections
@@ -32,8 +33,8 @@ from mailstore.service.outgoing import outbox
 from mailstore.service.outgoing.backlog import Backlog
 from mailstore.service.outgoing.relay import parse_relay
 from mailstore.smtp.server import parse_listener, serving_lmtp
+from mailstore.tasks.periodic import PeriodicJob
 from mailstore.tasks.runner import Handler, Runner
-from mailstore.tasks.sweeps import PeriodicJob
 
 # Carries the settings to worker processes. Unlike arguments, other users cannot read it.
 SETTINGS_VARIABLE = "_MAILSTORE_WORKER_SETTINGS"
@@ -77,7 +78,7 @@ def set_levels(worker: Worker, settings: Settings) -> None:
 async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterator[None]:
     set_levels(worker, settings)
     handlers: dict[str, Handler] = {}
-    app.state.service = service = _service(worker, handlers, settings)
+    app.state.service = service = new_service(worker, handlers, settings)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(service.indexer.close)
         _add_handlers(handlers, service, settings.mail, stack)
@@ -91,15 +92,15 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
         yield
 
 
-def _service(worker: Worker, handlers: Mapping[str, Handler], settings: Settings) -> Service:
+def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Settings) -> Service:
     indexer = Indexer(worker)
     worker.listeners.append(indexer.hear)
-    periodic_jobs: list[PeriodicJob] = [
-        partial(replaying.periodic_job, worker),
-        indexer.periodic_job,
+    periodic_jobs = [
+        replaying.periodic_job(worker),
+        PeriodicJob(f"index {tokens.VERSION}", indexer.periodic_job, follows_commits=True),
     ]
     if settings.trash_days:
-        periodic_jobs.append(partial(retention.purge, worker, settings.trash_days))
+        periodic_jobs.append(retention.periodic_job(worker, settings.trash_days))
 
     async def settle(account: str) -> None:
         await heads.current(AccountStore(worker, account))

@@ -22,6 +22,7 @@ from mailstore.schema.table import Table
 from mailstore.schema.tables import TABLES
 from mailstore.schema.tables.accounts import ACCOUNTS, ADDRESS_CLAIMS, ALLOWANCES
 from mailstore.schema.tables.mail import HEADS, LEDGER
+from mailstore.tasks import periodic
 
 # Taken from the declarations, so that no new table can be forgotten.
 _BY_ACCOUNT = [table for table in TABLES.values() if table.partition == "account"] + [ALLOWANCES]
@@ -44,6 +45,7 @@ async def remove(worker: Worker, account_id: str, *, grace: float = TRUST_SECOND
     for table in _OUTSIDE:
         await _delete_outside(store, table)
     await _delete_inside(store)
+    await periodic.forget(worker.engine, account_id)
     await lifecycle.erase(worker.engine, account_id)
 
 

@@ -89,7 +89,7 @@ class Lease:
         self._ends = ends
 
     async def _note(self, due: float) -> None:
-        with suppress(StoreError):  # the round stands in for a missing note
+        with suppress(StoreError):  # the sweep stands in for a missing note
             await note(self._engine, self.account, self.task.id, due)
 
     async def _write(self, changes: dict[str, Any]) -> None:

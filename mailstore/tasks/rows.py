@@ -48,7 +48,7 @@ def first_id(moment: float) -> str:
 
 
 def new_task(kind: str, payload: bytes) -> Task:
-    """Commit it within the hour: the round does not look back further for new tasks."""
+    """Commit it within the hour: the sweep does not look back further for new tasks."""
     return Task(first_id(time.time()) + secrets.token_hex(8), kind, payload)
 
 

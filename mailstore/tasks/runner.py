@@ -10,10 +10,10 @@ from contextlib import asynccontextmanager, suppress
 from mailstore.engines.port import Engine
 from mailstore.errors import MailstoreError, StoreError, TryLater
 from mailstore.metrics import TASK_BACKLOG
-from mailstore.tasks import sweeps, wakeups
+from mailstore.tasks import marks, sweeps, wakeups
 from mailstore.tasks.lease import Lease, LeaseLost
+from mailstore.tasks.periodic import NEXT_SWEEP, PeriodicJob
 from mailstore.tasks.rows import Task, TaskState, read_state, read_task
-from mailstore.tasks.sweeps import PeriodicJob
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ GRACE = 3  # seconds that running tasks get to finish when the worker stops
 class Runner:
     """One for each worker. It works between `start` and `stop`.
 
-    `periodic jobs` are done for every account in the hourly sweep. `settle` finishes an account's
+    The hourly sweep runs `periodic_jobs` where they are due. `settle` finishes an account's
     last commit, in case its worker died between the commit point and writing the task's row.
     """
 
@@ -44,12 +44,13 @@ class Runner:
         handlers: Mapping[str, Handler],
         *,
         periodic_jobs: Sequence[PeriodicJob] = (),
-        settle: PeriodicJob | None = None,
+        settle: Callable[[str], Awaitable[object]] | None = None,
         term: int = TERM,
     ) -> None:
         self.engine = engine
         self._handlers = handlers
-        self._periodic_jobs = periodic_jobs
+        own_job = PeriodicJob("tasks", self._find_missed, follows_commits=True)
+        self.periodic_jobs = (own_job, *periodic_jobs)
         self._settle = settle
         self._term = term
         self._slots = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(AT_ONCE))
@@ -61,7 +62,7 @@ class Runner:
 
     def start(self) -> None:
         self._spawn(self._walk_wakeups())
-        self._spawn(self._do_rounds())
+        self._spawn(self._sweep())
 
     async def stop(self) -> None:
         """Hands what cannot finish in a moment to the next worker."""
@@ -178,21 +179,19 @@ class Runner:
                 walked = end - 1
             await asyncio.sleep(self._term / 3)
 
-    async def _do_rounds(self) -> None:
+    async def _sweep(self) -> None:
         while True:
-            try:
-                pause = await sweeps.sweep(self.engine, self._visit) - time.time()
-            except StoreError:
-                pause = 60
+            pause = await sweeps.sweep(self.engine, self.periodic_jobs) - time.time()
             await asyncio.sleep(min(pause, sweeps.INTERVAL) + 1)
 
-    async def _visit(self, account: str) -> None:
+    async def _find_missed(self, account: str) -> float:
         if self._settle:
             await self._settle(account)
-        for task_id in await sweeps.unfinished(self.engine, account, time.time()):
+        waiting = await marks.unfinished(self.engine, account, time.time())
+        for task_id in waiting:
             self.run_soon(account, task_id)
-        for periodic_job in self._periodic_jobs:
-            await sweeps.attempt(periodic_job, account)
+            await wakeups.note(self.engine, account, task_id)  # for the other workers
+        return NEXT_SWEEP if waiting else await marks.next_deletion(self.engine, account)
 
 
 def _is_due(state: TaskState) -> bool:

@@ -1,96 +1,145 @@
-"""The hourly sweep of every account: it finds what the wake-ups missed, and tidies up.
+"""The hourly sweep, which runs the periodic jobs that are due for each account.
 
-Task ids sort by age, so two marks for each account keep the round short. Below `finished` there
-is nothing to run, and below `swept` nothing but tombstones, which no slice therefore passes.
+The accounts are cut into shares, and any worker sweeps any share. Each share has a clock, which
+says when it may next be taken. A worker takes a share by moving the clock a short turn ahead, keeps
+moving it while it works, and ends by setting it to the next hour. If the worker dies, the turn runs
+out and another takes the share. That one passes over the accounts that were done, since their
+schedules say that nothing is due.
 """
 
+import asyncio
 import logging
+import random
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
-from mailstore.engines.port import DeleteRange, Engine, Level, Put, Write
+from mailstore.engines.port import Engine, Level, Share
+from mailstore.errors import StoreError
 from mailstore.schema.tables.mail import HEADS
-from mailstore.schema.tables.tasks import TASK_CLOCKS, TASK_MARKS, TASK_STATES, TASKS
-from mailstore.tasks.rows import first_id
+from mailstore.schema.tables.tasks import TASK_CLOCKS
+from mailstore.tasks import periodic
+from mailstore.tasks.periodic import PeriodicJob
 
 log = logging.getLogger(__name__)
 
-PeriodicJob = Callable[[str], Awaitable[object]]
-
 INTERVAL = 3600
-TURN = 300  # seconds without a sign of life, after which another worker does the round
-LATE = 3600  # a task's row appears at most this long after its id was made
-KEPT = 10 * 86400  # finished tasks stay readable until they are this old
-_PAGE = 1000
+SHARES = 16  # so many workers can sweep at once
+AT_ONCE = 8  # accounts in one worker
+TURN = 120  # seconds without a sign of life, after which another worker takes a share
+RETRY = 60  # seconds, after the store has failed
+_HAND_BACK = 1  # seconds that a worker which is stopping spends on giving its share back
+
 # Read repair copies what a read selects, and a replica can do nothing with part of a head.
-_HEAD = ("removed", *(name for name in HEADS.columns if name not in ("removed", "redo")))
+_FIRST = ("removed", "epoch", "seq")
+_HEAD = (*_FIRST, *(name for name in HEADS.columns if name not in (*_FIRST, "redo")))
 
 
-async def sweep(engine: Engine, visit: PeriodicJob) -> int:
-    """Visits every account, if that is due and nobody else does. Returns when to ask again."""
-    row = await engine.get(TASK_CLOCKS, "round", level=Level.QUORUM)
-    due: int | None = row[0] if row else None
-    began = int(time.time())
-    if due is not None and due > began:
+async def sweep(engine: Engine, jobs: Sequence[PeriodicJob]) -> float:
+    """Sweeps each share that is due and that nobody else has. Returns when to ask again."""
+    with suppress(StoreError):
+        if await anext(engine.scan(HEADS, level=Level.QUORUM, columns=_HEAD), None) is None:
+            return await _skip(engine)
+    moments = []
+    for number in random.sample(range(SHARES), SHARES):
+        try:
+            moments.append(await _sweep_if_due(engine, jobs, Share(number, SHARES)))
+        except StoreError:  # other shares may be on other replicas
+            moments.append(time.time() + RETRY)
+        except Exception:
+            log.exception("The sweep failed for share %d", number)
+            moments.append(time.time() + TURN)
+    return min(moments)
+
+
+class _Clock:
+    """A share's clock, as this worker last saw it."""
+
+    def __init__(self, engine: Engine, share: Share) -> None:
+        self._engine = engine
+        self._name = f"sweep/{share.number}/{share.count}"
+        self._moment: int | None = None
+
+    async def read(self) -> int:
+        row = await self._engine.get(TASK_CLOCKS, self._name, level=Level.QUORUM)
+        self._moment = row[0] if row else None
+        return self._moment or 0
+
+    async def move(self, moment: float) -> bool:
+        """False if another worker has moved it since."""
+        is_moved = await self._engine.compare_and_set(
+            TASK_CLOCKS,
+            self._name,
+            expected=None if self._moment is None else {"moment": self._moment},
+            values={"moment": int(moment)},
+            level=Level.QUORUM,
+        )
+        if is_moved:
+            self._moment = int(moment)
+        return is_moved
+
+
+async def _skip(engine: Engine) -> float:
+    """A new store has nothing that could have been missed, so its first sweep is in an hour."""
+    due = time.time() + INTERVAL
+    clocks = [_Clock(engine, Share(number, SHARES)) for number in range(SHARES)]
+    await asyncio.gather(*(clock.move(due) for clock in clocks))
+    return due
+
+
+async def _sweep_if_due(engine: Engine, jobs: Sequence[PeriodicJob], share: Share) -> float:
+    clock = _Clock(engine, share)
+    due, began = await clock.read(), time.time()
+    if due > began:
         return due
-    turn = began + TURN
-    if not await _move_sweep(engine, due, turn):
-        return turn
-    async for account, (removed, *_) in engine.scan(HEADS, level=Level.QUORUM, columns=_HEAD):
-        if time.time() > turn - TURN / 2:
-            due, turn = turn, int(time.time()) + TURN
-            if not await _move_sweep(engine, due, turn):
-                return turn
-        if not removed:
-            await attempt(visit, account)
-    await _move_sweep(engine, turn, began + INTERVAL)
+    if not await clock.move(began + TURN):
+        return began + TURN
+    work = asyncio.create_task(_sweep_share(engine, jobs, share))
+    try:
+        while not (await asyncio.wait([work], timeout=TURN / 3))[0]:
+            if not await clock.move(time.time() + TURN):
+                return time.time() + TURN
+    except asyncio.CancelledError:
+        work.cancel()
+        with suppress(StoreError, TimeoutError):
+            async with asyncio.timeout(_HAND_BACK):
+                await clock.move(began)
+        raise
+    finally:
+        work.cancel()
+        await asyncio.gather(work, return_exceptions=True)
+    work.result()
+    await clock.move(began + INTERVAL)
     return began + INTERVAL
 
 
-async def attempt(periodic_job: PeriodicJob, account: str) -> None:
-    """One account's trouble must not keep the round from the others."""
+async def _sweep_share(engine: Engine, jobs: Sequence[PeriodicJob], share: Share) -> None:
+    heads = engine.scan(HEADS, level=Level.QUORUM, columns=_HEAD, share=share)
+    states = {id: f"{epoch}.{seq}" async for id, (removed, epoch, seq, *_) in heads if not removed}
+    if not states:
+        return
+    has_work = {job.name: await _find(job, share) for job in jobs}
+    waiting = iter(states.items())
+
+    async def visit_each() -> None:
+        for account, state in waiting:
+            found = [name for name, includes in has_work.items() if includes(account)]
+            try:
+                await periodic.run_due(engine, jobs, account, state, found)
+            except StoreError as error:
+                log.warning("Account %s is left to the next sweep: %s", account, error)
+            except Exception:
+                log.exception("The sweep failed for account %s", account)
+
+    async with asyncio.TaskGroup() as visitors:
+        for _ in range(AT_ONCE):
+            visitors.create_task(visit_each())
+
+
+async def _find(job: PeriodicJob, share: Share) -> Callable[[str], bool]:
+    """Whether the job has found work for an account. If it could not look, any may have some."""
     try:
-        await periodic_job(account)
-    except Exception:
-        log.exception("The round failed for account %s", account)
-
-
-async def unfinished(engine: Engine, account: str, now: float) -> list[str]:
-    """The ids of the tasks that are still to run. Deletes those that are long finished."""
-    marks = await engine.get(TASK_MARKS, account, level=Level.QUORUM)
-    finished, swept = marks or ("0", "0")
-    waiting: list[str] = []
-    start = finished
-    while rows := await engine.slice(
-        TASKS, account, start=start, limit=_PAGE, level=Level.QUORUM, columns=("id",)
-    ):
-        states = await engine.get_many(
-            TASK_STATES, account, rows, level=Level.QUORUM, columns=("id", "status")
-        )
-        over = {task_id for task_id, status in states if status != "running"}
-        waiting += [task_id for (task_id,) in rows if task_id not in over]
-        start = rows[-1][0] + "0"
-
-    finished = max(finished, min(start, first_id(now - LATE), *waiting[:1]))
-    cut = min(finished, first_id(now - KEPT))
-    writes: list[Write] = []
-    if swept < cut and await engine.slice(
-        TASKS, account, start=swept, end=cut, limit=1, level=Level.QUORUM, columns=("id",)
-    ):
-        # Nothing writes a finished task's state again, so this races no compare-and-set.
-        writes += [DeleteRange(table, start=swept, end=cut) for table in (TASKS, TASK_STATES)]
-        swept = cut
-    if (finished, swept) != (marks or ("0", "0")):
-        writes.append(Put(TASK_MARKS, [(finished, swept)]))
-        await engine.write(account, writes, level=Level.QUORUM)
-    return waiting
-
-
-async def _move_sweep(engine: Engine, old: int | None, new: int) -> bool:
-    return await engine.compare_and_set(
-        TASK_CLOCKS,
-        "round",
-        expected=None if old is None else {"moment": old},
-        values={"moment": new},
-        level=Level.QUORUM,
-    )
+        accounts = await job.find(share) if job.find else ()
+    except StoreError:
+        return lambda account: True
+    return lambda account: account in accounts

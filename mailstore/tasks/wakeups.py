@@ -13,7 +13,7 @@ from mailstore.schema.tables.tasks import TASK_CLOCKS, WAKEUPS
 
 SHARDS = 2
 NOTICE = 3  # seconds; a note for any sooner could land behind those who are walking
-KEPT = 2 * 3600  # seconds past its time; by then a round has come
+KEPT = 2 * 3600  # seconds past its time; by then a sweep has come
 
 
 async def note(engine: Engine, account: str, task_id: str, due: float = 0) -> None:

@@ -3,7 +3,7 @@ import time
 import pytest
 
 from mailstore.server.settings import MailSettings
-from mailstore.tasks import sweeps
+from mailstore.tasks import marks
 from tests.support.api import letter, problem_of, running_site
 from tests.support.faults import FaultyEngine
 from tests.support.post import Relay, hours_ago
@@ -54,7 +54,7 @@ async def test_state_outlasts_the_task_and_follows_the_message(me, relay, engine
     good, bad = await send(me, "a@x.test"), await send(me, "a@x.test", "gone@x.test")
     for sent in (good, bad):
         await me.finished(sent["task"])
-    await sweeps.unfinished(engine, me.account.id, time.time() + 11 * 86400)
+    await marks.unfinished(engine, me.account.id, time.time() + 11 * 86400)
     assert problem_of(await me.http.get(f"/v1/tasks/{bad['task']}")) == (404, "not_found")
 
     await me.change(bad["id"], folder="archive")

@@ -10,8 +10,9 @@ from mailstore.engines.port import Level, Put
 from mailstore.errors import Conflict, NotFound, OutcomeUnknown, TryLater, Unavailable
 from mailstore.schema.tables.mail import HEADS
 from mailstore.schema.tables.tasks import TASK_STATES, TASKS
-from mailstore.tasks import sweeps, wakeups
+from mailstore.tasks import marks, wakeups
 from mailstore.tasks.lease import Lease, LeaseLost
+from mailstore.tasks.periodic import NOTHING_DUE, PeriodicJob
 from mailstore.tasks.rows import Task, TaskState, first_id, look_up, new_task, put_task, read_state
 from mailstore.tasks.runner import AT_ONCE, Runner
 from tests.support.post import until
@@ -237,7 +238,7 @@ async def test_tasks_of_one_kind_wait_for_each_other_but_hold_up_no_other(engine
     assert sorted(begun) == sorted(task.id for task in tasks)
 
 
-async def test_one_worker_does_the_round_and_finds_a_task_without_a_wakeup(own_engine):
+async def test_sweep_visits_each_account_once_and_finds_a_task_without_a_wakeup(own_engine):
     for account, removed in [("a", False), ("b", False), ("gone", True)]:
         head = Put(HEADS, [(removed,)], columns=("removed",))
         await own_engine.write(account, [head], level=Level.QUORUM)
@@ -249,20 +250,22 @@ async def test_one_worker_does_the_round_and_finds_a_task_without_a_wakeup(own_e
 
     async def periodic_job(account):
         visited.append(account)
+        return NOTHING_DUE
 
     async def handler(lease):
         await lease.save(done=1)
 
+    jobs = [PeriodicJob("broken", broken), PeriodicJob("sound", periodic_job)]
     async with (
-        running(own_engine, handler, periodic_jobs=[broken, periodic_job]),
-        running(own_engine, handler, periodic_jobs=[broken, periodic_job]),
+        running(own_engine, handler, periodic_jobs=jobs),
+        running(own_engine, handler, periodic_jobs=jobs),
     ):
         await ended(own_engine, "a", task)
         await until(lambda: len(visited) >= 2)
     assert sorted(visited) == ["a", "b"]
 
 
-async def test_round_deletes_old_finished_tasks_and_keeps_every_unfinished_one(engine, account):
+async def test_sweep_deletes_old_finished_tasks_and_keeps_every_unfinished_one(engine, account):
     async def made(days_ago, finished):
         task = Task(first_id(time.time() - days_ago * DAY) + "0" * 16, "test", b"")
         await write(engine, account, task)
@@ -276,11 +279,11 @@ async def test_round_deletes_old_finished_tasks_and_keeps_every_unfinished_one(e
     await made(40, True)
     stuck, recent = await made(30, False), await made(2, True)
     for _ in range(2):
-        assert await sweeps.unfinished(engine, account, time.time()) == [stuck.id]
+        assert await marks.unfinished(engine, account, time.time()) == [stuck.id]
         assert (await kept(TASKS), await kept(TASK_STATES)) == ([stuck.id, recent.id], [recent.id])
 
     await (await Lease.take(engine, account, stuck, TaskState(), 10)).finish("done")
-    assert await sweeps.unfinished(engine, account, time.time()) == []
+    assert await marks.unfinished(engine, account, time.time()) == []
     assert await kept(TASKS) == [recent.id]
-    await sweeps.unfinished(engine, account, time.time() + 30 * DAY)
+    await marks.unfinished(engine, account, time.time() + 30 * DAY)
     assert await kept(TASKS) == await kept(TASK_STATES) == []

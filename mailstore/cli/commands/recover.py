@@ -61,7 +61,7 @@ def recover(
                 if not keep_sending:
                     held += await queue.hold(account_store)
                 # If a single replica is left, the servers look for these only once an hour.
-                await replaying.periodic_job(worker, account.id)
+                await replaying.replay_reachable(worker, account.id)
                 head = await heads.current(account_store)
                 print(f"{describe(account.address, report)}\n  new state: {head.state}", flush=True)
                 is_clean &= not report.differences

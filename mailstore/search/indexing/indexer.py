@@ -56,13 +56,17 @@ class Indexer:
         with self._turns.awaiting(account):
             await asyncio.wait([self.wake(account)], timeout=self.patience)
 
-    async def periodic_job(self, account: str) -> None:
-        """Indexes whatever mail was missed, and deletes what the index should no longer hold."""
-        await asyncio.wait([self.wake(account)])
+    async def periodic_job(self, account: str) -> float:
+        """Indexes whatever mail was missed, and deletes what the index should no longer hold.
+
+        Returns when there will be more to delete, if the account does not change.
+        """
         upkeep = self._upkeep(account)
-        with suppress(NotFound), in_background():
+        with in_background():
+            await upkeep.catch_up({})
             await upkeep.drop_dead()
             await upkeep.sweep()
+        return await upkeep.next_due()
 
     async def retire(self, store: AccountStore, replaced: list[Run]) -> None:
         async def erase() -> None:

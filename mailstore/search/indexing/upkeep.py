@@ -1,6 +1,7 @@
 """The steps that bring one account's index up to date. Any worker may take them at any time."""
 
 import asyncio
+import math
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -95,6 +96,15 @@ class Upkeep:
             SEARCH_TAIL, store.account, end=current.covered, limit=1, level=store.level
         ):
             await tail.delete_below(store, current.covered)
+
+    async def next_due(self) -> float:
+        """When time alone will give `drop_dead` or `sweep` something to do."""
+        listed = {run.id: run for run in (await manifest.load(self.store)).runs}
+        due = [run.dead_since + DEAD_SECONDS for run in listed.values() if run.dead_since]
+        async for id, noted in ledger.entries(self.store, SEARCH_RUNS):
+            if id not in listed:
+                due.append(noted + runs.ORPHAN_SECONDS)
+        return min(due, default=math.inf)
 
     async def _fill_tail(self, numbers: range, known: Mapping[int, IndexEntry]) -> bool:
         """False if they weigh too much for the tail, and so need a run."""

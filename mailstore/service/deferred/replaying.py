@@ -14,7 +14,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from mailstore.engines.port import Delete, Key, Level, Row
+from mailstore.engines.port import Delete, Engine, Key, Level, Put, Row, Share
 from mailstore.errors import (
     Conflict,
     InvalidRequest,
@@ -36,9 +36,11 @@ from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.offloading import offload
 from mailstore.schema.tables.deferred import PARKED_OUTCOMES, PARKED_WRITES
+from mailstore.schema.tables.tasks import TASK_CLOCKS
 from mailstore.service.deferred import notes, rows
 from mailstore.service.deferred.rows import DeferredWrite
 from mailstore.service.deferred.writes import OUTCOME_TTL, DeferredAddition, DeferredBatch
+from mailstore.tasks.periodic import NOTHING_DUE, PeriodicJob
 
 log = logging.getLogger(__name__)
 
@@ -47,13 +49,18 @@ SKEW = 300  # seconds by which the clock of whoever defers may differ from ours
 AT_ONCE = 8  # accounts
 
 _LEVELS = (Level.ALL, Level.QUORUM)
+_CLOCK = "replayed"  # every note before this moment has been seen at `all`, and replayed
+_CLOCK_STEP = 60
 
 
 async def watch(worker: Worker) -> None:
     """Runs until it is cancelled. With one replica, nothing is ever deferred."""
-    since = dict.fromkeys(_LEVELS, int(time.time()) - notes.KEPT)
+    if worker.engine.replicas.total <= 1:
+        return
+    recorded = await _read_replayed(worker.engine)
+    since = dict.fromkeys(_LEVELS, recorded)
     handled: dict[Level, set[str]] = {level: set() for level in _LEVELS}
-    while worker.engine.replicas.total > 1:
+    while True:
         for best, level in enumerate(_LEVELS):
             now = int(time.time())
             with suppress(TryLater):
@@ -64,11 +71,30 @@ async def watch(worker: Worker) -> None:
                 for met in _LEVELS[best:]:
                     since[met], handled[met] = now - SKEW, set(found)
                 break
+        if since[Level.ALL] >= recorded + _CLOCK_STEP:
+            recorded = since[Level.ALL]
+            await _write_replayed(worker.engine, recorded)
         await asyncio.sleep(PAUSE)
 
 
-async def periodic_job(worker: Worker, account: str) -> None:
+def periodic_job(worker: Worker) -> PeriodicJob:
     """For the hourly sweep, which finds the writes whose notes are lost or have expired."""
+
+    async def run(account: str) -> float:
+        await replay_reachable(worker, account)
+        return NOTHING_DUE
+
+    async def find(share: Share) -> set[str]:
+        try:
+            return await _accounts_with_writes(worker.engine, share, Level.ALL)
+        except StoreError:
+            return await _accounts_with_writes(worker.engine, share, Level.QUORUM)
+
+    return PeriodicJob("deferred writes", run, find=find)
+
+
+async def replay_reachable(worker: Worker, account: str) -> None:
+    """Commits the writes of all replicas, or failing that those of a quorum."""
     try:
         await replay(worker, account, Level.ALL)
     except StoreError:
@@ -90,6 +116,24 @@ async def replay(worker: Worker, account: str, level: Level) -> None:
         done = Delete(PARKED_WRITES, [(deferred.id,) for deferred in page])
         await worker.engine.write(account, [done], level=Level.QUORUM)
         await bodies.discard(store, rows.bodies_of(page))
+
+
+async def _accounts_with_writes(engine: Engine, share: Share, level: Level) -> set[str]:
+    """It selects whole rows, because read repair copies only what a read selects."""
+    return {account async for account, _ in engine.scan(PARKED_WRITES, level=level, share=share)}
+
+
+async def _read_replayed(engine: Engine) -> int:
+    """Where a worker that has just started begins to read the notes."""
+    now, row = int(time.time()), None
+    with suppress(StoreError):
+        row = await engine.get(TASK_CLOCKS, _CLOCK, level=Level.QUORUM)
+    return min(max(row[0] if row else 0, now - notes.KEPT), now - SKEW)
+
+
+async def _write_replayed(engine: Engine, moment: int) -> None:
+    with suppress(StoreError):  # the next worker to start reads more notes than it need
+        await engine.write(_CLOCK, [Put(TASK_CLOCKS, [(moment,)])], level=Level.QUORUM)
 
 
 async def _replay_all(worker: Worker, accounts: set[str], level: Level) -> None:

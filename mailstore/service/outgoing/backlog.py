@@ -1,7 +1,8 @@
 """Measures the outgoing queue of the whole store, for the metrics and the log.
 
-A worker reads every account's queue once. From then on it follows the wake-ups: one is noted
-before a task is made and whenever its lease is taken, so each change has a wake-up just after it.
+A worker follows the wake-ups: one is noted before a task is made and whenever its lease is taken,
+so each change has a wake-up just after it. It starts with those that are not yet dealt with and
+those still to come, among which every queued message has one. The sweep renews any that are lost.
 """
 
 import asyncio
@@ -10,7 +11,6 @@ import time
 from contextlib import suppress
 from typing import NamedTuple
 
-from mailstore.accounts import directory
 from mailstore.engines.port import Engine
 from mailstore.errors import StoreError
 from mailstore.metrics import OUTBOX_MESSAGES, OUTBOX_OLDEST_SECONDS
@@ -36,8 +36,7 @@ class Backlog:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._entries: dict[tuple[str, str], _Entry] = {}
-        self._unread_accounts: list[str] | None = None
-        self._walked = int(time.time())
+        self._walked: int | None = None
         self._logged_at = 0.0
 
     async def watch(self) -> None:
@@ -46,25 +45,19 @@ class Backlog:
             await asyncio.sleep(INTERVAL)
             try:
                 with suppress(StoreError):  # the next turn goes on from there
-                    await self._read_accounts()
                     await self._follow_wakeups()
             except Exception:
                 log.exception("The outgoing queue could not be measured")
             self._publish()
 
-    async def _read_accounts(self) -> None:
-        if self._unread_accounts is None:
-            self._unread_accounts = [one.id for one in await directory.all_accounts(self._engine)]
-        while self._unread_accounts:
-            account = self._unread_accounts[-1]
-            for progress in await queue.queued(self._engine, account):
-                self._entries[account, progress.task.id] = _entry(progress)
-            self._unread_accounts.pop()
-
     async def _follow_wakeups(self) -> None:
         now = int(time.time())
-        start = max(self._walked, now - wakeups.KEPT)
-        changed = {key async for key in wakeups.walk(self._engine, start, max(start, now) + 1)}
+        if self._walked is None:
+            start, end = await wakeups.read_walked(self._engine), now + _UNHEARD
+        else:
+            start = max(self._walked, now - wakeups.KEPT)
+            end = max(start, now) + 1
+        changed = {key async for key in wakeups.walk(self._engine, start, end)}
         changed |= {key for key, one in self._entries.items() if one.read_at < now - _UNHEARD}
         for key in changed:
             if progress := await queue.look_up(self._engine, *key):
