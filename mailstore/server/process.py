@@ -20,7 +20,7 @@ def return_freed_memory() -> None:
     """Left alone, glibc learns to keep blocks of up to 32 MB, in an arena for each thread."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
-        mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+        mallopt(_M_MMAP_THRESHOLD, 256 << 10)  # the size of a body's chunk
         mallopt(_M_TRIM_THRESHOLD, 8 << 20)
         mallopt(_M_ARENA_MAX, 2)
 

@@ -13,6 +13,7 @@ from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from mailstore.errors import Unavailable
+from mailstore.mail.storage.budget import has_large_room
 from mailstore.metrics import REQUESTS_SHED
 
 T = TypeVar("T")
@@ -53,6 +54,8 @@ class Admission:
 
     async def run(self, account: str, work: Callable[[], Awaitable[T]]) -> T:
         """Does `work` once there is a place for it. It must not ask for another."""
+        if has_large_room():
+            return await work()
         gate = self._account_gates.get(account)
         if gate is None:
             gate = self._account_gates[account] = Gate("account", places=24, queue=512, patience=5)

@@ -8,6 +8,7 @@ from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.mail.storage import budget
 from mailstore.mail.storage.budget import FREE_BYTES, Budget
 from mailstore.server.settings import MailSettings
+from mailstore.service.admission import Admission
 from tests.support.api import letter, problem_of, running_site
 from tests.support.post import lmtp
 from tests.support.servers import free_port
@@ -46,6 +47,22 @@ async def test_one_who_gives_up_leaves_the_queue_and_takes_no_room(monkeypatch):
             pass
     async with shared.for_mail("b", 2 * MAX_MESSAGE_BYTES):
         pass
+
+
+async def test_searches_that_wait_for_large_mail_do_not_keep_it_from_ending():
+    shared, admission = Budget(), Admission()
+
+    async def search():
+        async with shared.for_search("a", LARGE):
+            return "found"
+
+    async def deliver():
+        async with shared.for_mail("a", LARGE):
+            await asyncio.sleep(0)  # in which the searches take every place
+            return await admission.run("a", lambda: asyncio.sleep(0, "stored"))
+
+    done = await asyncio.gather(deliver(), *(admission.run("a", search) for _ in range(30)))
+    assert done == ["stored", *["found"] * 30]
 
 
 async def test_every_way_in_and_out_needs_room(engine, monkeypatch):

@@ -4,13 +4,16 @@ Sizes are those of the mail itself, of which parsing and storing make about five
 are still arriving, or that wait for a slow client, are in a spool and need no budget.
 
 Nothing can deadlock, because these are taken in one piece and in one order: room for a request's
-body, room for mail, a place in the service's admission, and room for search.
+body, room for ordinary mail, a place in the service's admission, and last room for search or for
+large mail. The service asks for room before it asks for a place, so work on large mail does without
+a place: see `has_large_room`.
 """
 
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextvars import ContextVar
 from typing import NamedTuple
 
 from mailstore.errors import Unavailable
@@ -24,6 +27,8 @@ _SEARCH_BATCH_BYTES = 8 << 20
 
 Room = AbstractAsyncContextManager[None]
 
+_has_large_room = ContextVar("has_large_room", default=False)
+
 
 class Budget:
     """It has shares, so that ordinary mail waits neither for huge mail nor for a slow relay."""
@@ -34,21 +39,36 @@ class Budget:
         self._large = _Share(MAX_MESSAGE_BYTES)
         self._relayed = _Share(MAX_MESSAGE_BYTES // 2)
         self._searched = _Share(_SEARCH_BATCH_BYTES * 3 // 2)
-        self._searched_large = _Share(_SEARCH_BATCH_BYTES)  # so, one message at a time
 
     def for_request(self, client: str, size: int) -> Room:
         return self._requests.room(client, size)
 
     def for_mail(self, account: str, size: int) -> Room:
-        return (self._ordinary if size <= _ORDINARY_BYTES else self._large).room(account, size)
+        if size <= _ORDINARY_BYTES:
+            return self._ordinary.room(account, size)
+        return self._for_large_mail(account, size)
 
     def for_search(self, account: str, size: int) -> Room:
         """Search learns what it must read as it goes, so this alone is taken in an operation."""
-        share = self._searched if size <= _SEARCH_BATCH_BYTES else self._searched_large
+        share = self._searched if size <= _SEARCH_BATCH_BYTES else self._large
         return share.room(account, size)
 
     def for_relay(self, account: str, size: int) -> Room:
         return self._relayed.room(account, size)
+
+    @asynccontextmanager
+    async def _for_large_mail(self, account: str, size: int) -> AsyncIterator[None]:
+        async with self._large.room(account, size):
+            token = _has_large_room.set(True)
+            try:
+                yield
+            finally:
+                _has_large_room.reset(token)
+
+
+def has_large_room() -> bool:
+    """Few tasks do at once, and searches that wait for their room may hold every place."""
+    return _has_large_room.get()
 
 
 class _Claim(NamedTuple):
