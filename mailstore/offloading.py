@@ -37,7 +37,7 @@ class _Lane:
         # A thread cannot be stopped, so the turn lasts as long as the work, even if its caller
         # leaves. Otherwise a client could fill the lane by asking and hanging up.
         running.add_done_callback(lambda _: turn.release())
-        return await asyncio.shield(running)
+        return await outliving(running)
 
 
 _SMALL, _LARGE, _BACKGROUND = _Lane("small", 4), _Lane("large", 2), _Lane("background", 2)
@@ -50,6 +50,12 @@ async def offload(account: str, size: int, work: Callable[[], T]) -> T:
         return work()
     lane = _SMALL if size <= SMALL_BYTES else _LARGE
     return await (lane if _is_awaited.get()() else _BACKGROUND).run(account, work)
+
+
+async def outliving(future: asyncio.Future[T]) -> T:
+    """Like `asyncio.shield`, but a failure after the caller has left is not logged."""
+    future.add_done_callback(lambda done: done.cancelled() or done.exception())
+    return await asyncio.shield(future)
 
 
 @contextmanager

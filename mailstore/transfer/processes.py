@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 from typing import TypeVar
 
 from mailstore.errors import MailstoreError
+from mailstore.offloading import outliving
 
 T = TypeVar("T")
 
@@ -47,7 +48,7 @@ async def run(pool: ProcessPoolExecutor, task: Callable[[], T]) -> T:
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         # A pool that breaks fails all its futures, and trips over one that is cancelled.
-        return await asyncio.shield(asyncio.wrap_future(future))
+        return await outliving(asyncio.wrap_future(future))
     except BrokenProcessPool:
         raise MailstoreError("the process that reads the mail ended unexpectedly") from None
 

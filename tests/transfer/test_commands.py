@@ -123,7 +123,8 @@ async def test_a_killed_import_leaves_no_process_and_is_finished_by_another(
 @embedded_only
 async def test_ctrl_c_ends_an_import_without_a_traceback(me, start, tmp_path):
     path = tree(tmp_path, {"mail": mbox(*map(mail, range(20_000)))}) / "mail"
-    process = start("import", me, path, stderr=subprocess.PIPE, start_new_session=True)
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job ignores it
+    process = start("import", me, path, stderr=subprocess.PIPE, process_group=0, preexec_fn=heed)
 
     async def has_begun():
         return (await me.collections())["inbox"]["total"]
