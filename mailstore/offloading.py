@@ -49,13 +49,17 @@ async def offload(account: str, size: int, work: Callable[[], T]) -> T:
     if size <= ON_THE_LOOP_BYTES:
         return work()
     lane = _SMALL if size <= SMALL_BYTES else _LARGE
-    return await (lane if _is_awaited.get()() else _BACKGROUND).run(account, work)
+    return await (_BACKGROUND if is_in_background() else lane).run(account, work)
 
 
 async def outliving(future: asyncio.Future[T]) -> T:
     """Like `asyncio.shield`, but a failure after the caller has left is not logged."""
     future.add_done_callback(lambda done: done.cancelled() or done.exception())
     return await asyncio.shield(future)
+
+
+def is_in_background() -> bool:
+    return not _is_awaited.get()()
 
 
 @contextmanager

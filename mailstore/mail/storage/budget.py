@@ -19,6 +19,7 @@ from typing import NamedTuple
 from mailstore.errors import Unavailable
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.metrics import REQUESTS_SHED
+from mailstore.offloading import is_in_background
 
 FREE_BYTES = 128 << 10  # up to here, the number of places in admission is bound enough
 PATIENCE = 120  # seconds
@@ -39,6 +40,7 @@ class Budget:
         self._large = _Share(MAX_MESSAGE_BYTES)
         self._relayed = _Share(MAX_MESSAGE_BYTES // 2)
         self._searched = _Share(_SEARCH_BATCH_BYTES * 3 // 2)
+        self._indexed = _Share(_SEARCH_BATCH_BYTES)  # so that no query waits for the indexer
 
     def for_request(self, client: str, size: int) -> Room:
         return self._requests.room(client, size)
@@ -50,8 +52,9 @@ class Budget:
 
     def for_search(self, account: str, size: int) -> Room:
         """Search learns what it must read as it goes, so this alone is taken in an operation."""
-        share = self._searched if size <= _SEARCH_BATCH_BYTES else self._large
-        return share.room(account, size)
+        if size > _SEARCH_BATCH_BYTES:
+            return self._large.room(account, size)
+        return (self._indexed if is_in_background() else self._searched).room(account, size)
 
     def for_relay(self, account: str, size: int) -> Room:
         return self._relayed.room(account, size)

@@ -13,7 +13,7 @@ from mailstore.mime.parse import parse
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import MESSAGES
 from mailstore.search.query.snippets import Marker, Snippet
-from mailstore.search.storage.entries import batches
+from mailstore.search.storage.entries import batches, from_bodies
 from mailstore.search.text.syntax import Query
 
 
@@ -44,10 +44,7 @@ async def snippets(
             if snippet.ranges:
                 keep(record, snippet)
     for batch in batches([record for record in records if record.number not in found]):
-        raws = await bodies.load_many(store, [record.fixed.body for record in batch])
-        size = sum(record.fixed.size for record in batch)
-        made = await offload(store.account, size, partial(cut, raws))
-        for record, snippet in zip(batch, made, strict=True):
+        for record, snippet in zip(batch, await from_bodies(store, batch, cut), strict=True):
             keep(record, snippet)
     return found
 

@@ -1,7 +1,8 @@
 """What the index keeps of one message, and how that is made from the stored mail."""
 
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from functools import partial
+from typing import TypeVar
 
 from msgspec import Struct
 
@@ -12,6 +13,8 @@ from mailstore.mime.parse import parse
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import HEADERS
 from mailstore.search.text.tokens import tokenise
+
+T = TypeVar("T")
 
 _BATCH_MESSAGES = 256
 _BATCH_BYTES = 8 << 20
@@ -48,10 +51,18 @@ async def make(store: AccountStore, numbers: Sequence[int]) -> AsyncIterator[Ind
         keys = [(number,) for number in numbers[start : start + _BATCH_MESSAGES]]
         found = await store.engine.get_many(HEADERS, store.account, keys, level=store.level)
         for records in batches(map(rows.record_of, sorted(found))):
-            raws = await bodies.load_many(store, [record.fixed.body for record in records])
-            size = sum(record.fixed.size for record in records)
-            for entry in await offload(store.account, size, partial(_read, records, raws)):
+            for entry in await from_bodies(store, records, partial(_read, records)):
                 yield entry
+
+
+async def from_bodies(
+    store: AccountStore, records: Sequence[MessageRecord], work: Callable[[list[bytes | None]], T]
+) -> T:
+    """What `work` makes of their raw messages, which are in memory no longer than it takes."""
+    size = sum(record.fixed.size for record in records)
+    async with store.worker.budget.for_search(store.account, size):
+        raws = await bodies.load_many(store, [record.fixed.body for record in records])
+        return await offload(store.account, size, partial(work, raws))
 
 
 async def existing(store: AccountStore, numbers: Iterable[int]) -> set[int]:
