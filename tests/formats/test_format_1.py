@@ -65,8 +65,9 @@ async def test_search_finds_old_mail(opened):
 async def test_a_draft_opens(opened):
     then = opened.answers["ada"]["draft"]
     now = await opened.ada.get(f"/v1/drafts/{then['id']}")
-    fields = ("id", "to", "subject", "text", "reply_to_id", "attachments")
+    fields = ("id", "to", "subject", "text", "reply_to_id")
     assert [now[field] for field in fields] == [then[field] for field in fields]
+    assert as_released(now["attachments"], then["attachments"]) == then["attachments"]
 
 
 async def test_the_password_an_alias_and_a_narrow_token_hold(opened):
