@@ -10,6 +10,9 @@ REQUEST_SECONDS = Histogram(
     ["method", "route", "status"],
     buckets=_SECONDS,
 )
+IMAP_COMMAND_SECONDS = Histogram(
+    "mailstore_imap_command_seconds", "IMAP commands", ["command", "status"], buckets=_SECONDS
+)
 REQUESTS_SHED = Counter(
     "mailstore_requests_shed", "Requests refused because too many were waiting", ["queue"]
 )

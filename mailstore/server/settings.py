@@ -45,4 +45,5 @@ class Settings:
     write_level: Level = Level.QUORUM
     is_metered: bool = False
     trash_days: float = 30
+    imap: str | None = None
     mail: MailSettings = field(default_factory=MailSettings)

@@ -15,8 +15,10 @@ from mailstore.accounts.grants import Grants
 from mailstore.api.app import create_app
 from mailstore.cache import Cache
 from mailstore.cache.shared import Shared
+from mailstore.connections import Listener, serving
 from mailstore.engines.connect import open_engine
 from mailstore.engines.metered import metered
+from mailstore.imap import server as imap
 from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage import heads
@@ -86,6 +88,9 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
         if settings.mail.lmtp:
             lmtp = serving_lmtp(service, *parse_listener(settings.mail.lmtp))
             await stack.enter_async_context(lmtp)
+        if settings.imap:
+            listener = Listener(*parse_listener(settings.imap)[:2])
+            await stack.enter_async_context(serving(listener, partial(imap.serve, service)))
         service.runner.start()
         stack.push_async_callback(service.runner.stop)
         yield

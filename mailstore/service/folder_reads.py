@@ -9,14 +9,17 @@ from mailstore.accounts.model import Scope
 from mailstore.engines.port import Level
 from mailstore.errors import StoreError
 from mailstore.mail.model.folders import FolderChanges, OpenFolder
-from mailstore.mail.model.uids import UidIndex
+from mailstore.mail.model.uids import UidIndex, UidSet
 from mailstore.mail.model.values import MessageRecord
 from mailstore.mail.reads import folders
 from mailstore.mail.reads.reading import read
+from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.mail import RECENT_UIDS
 from mailstore.service.access import Access
 from mailstore.service.operations import reading
+
+_SIZED_AT_ONCE = 2000
 
 
 @reading(Scope.READ)
@@ -51,6 +54,22 @@ async def records(
     wanted = list(numbers)
     found, _ = await read(store, lambda snapshot: snapshot.records(wanted))
     return found
+
+
+@reading(Scope.READ)
+async def deleted_size(access: Access, store: AccountStore, folder: int) -> int:
+    """The bytes of quota that expunging the folder would free."""
+
+    async def flagged(snapshot: Snapshot) -> UidIndex:
+        uids = await folders.load_uids(snapshot, folder, UidSet.DELETED)
+        return await folders.entries(snapshot, folder, uids)
+
+    found, head = await read(store, flagged)
+    numbers, size = found.numbers.tolist(), 0
+    for start in range(0, len(numbers), _SIZED_AT_ONCE):
+        some = await Snapshot(store, head).records(numbers[start : start + _SIZED_AT_ONCE])
+        size += sum(record.fixed.size for record in some.values())
+    return size
 
 
 @reading(Scope.READ)

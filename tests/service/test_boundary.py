@@ -7,7 +7,7 @@ import pytest
 
 import mailstore
 
-PROTOCOLS = ("api", "smtp")
+PROTOCOLS = ("api", "imap", "smtp")
 PARTS = {"worker", "engine", "store", "indexer", "runner", "watcher", "grants", "admission"}
 
 

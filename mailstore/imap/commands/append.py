@@ -1,0 +1,51 @@
+"""APPEND, of one message or of several at once (RFC 9051 section 6.3.12, RFC 3502)."""
+
+import time
+from typing import NamedTuple
+
+from mailstore.imap.state.flags import NamedFlags, ensure_keywords
+from mailstore.imap.state.lookup import find_folder
+from mailstore.imap.state.session import Session
+from mailstore.imap.syntax.command import Command
+from mailstore.imap.syntax.sequences import format_set
+from mailstore.imap.syntax.status import No, Ok
+from mailstore.mail.model.folders import Appended
+from mailstore.service import folder_writes
+
+
+class _Message(NamedTuple):
+    flags: NamedFlags
+    received_at: int
+    size: int
+
+
+async def append(session: Session, command: Command) -> Ok:
+    name = command.space().astring()
+    messages = command.space().several(lambda: _read_message(command))
+    command.end()
+    found = await find_folder(session, name, if_missing="TRYCREATE")
+    if not all(message.size for message in messages):  # which is how a client cancels
+        raise No("A message cannot be empty.", "CANNOT")
+    numbers = await ensure_keywords(session, [k for each in messages for k in each.flags.keywords])
+    async with session.access.room_for(command.messages.size):
+        data, start, new = await command.messages.read(), 0, []
+        for flags, received_at, size in messages:
+            new.append(Appended(data[start : start + size], flags.numbered(numbers), received_at))
+            start += size
+        placed = await folder_writes.append(session.access, found.folder.number, new)
+    return Ok("Appended.", f"APPENDUID {placed.uid_validity} {format_set(placed.uids)}")
+
+
+def _read_message(command: Command) -> _Message:
+    names, received_at = [], int(time.time())
+    if command.sees(b"("):
+        names = command.list_of(command.flag, may_be_empty=True)
+        command.space()
+    if command.sees(b'"'):
+        received_at = command.date_time()
+        command.space()
+    is_wrapped = command.takes(b"UTF8 (")  # RFC 6855 section 4
+    size = command.message_size()
+    if is_wrapped:
+        command.expect(b")")
+    return _Message(NamedFlags.of(names), received_at, size)

@@ -1,0 +1,46 @@
+"""COPY and MOVE (RFC 9051 sections 6.4.7 and 6.4.8)."""
+
+from pyroaring import BitMap
+
+from mailstore.imap.commands.expunge import tell_expunges
+from mailstore.imap.state.lookup import find_folder
+from mailstore.imap.state.session import Session
+from mailstore.imap.syntax.command import Command
+from mailstore.imap.syntax.sequences import format_set
+from mailstore.imap.syntax.status import No, Ok
+from mailstore.mail.model.folders import Placed
+from mailstore.service import folder_reads, folder_writes
+
+
+async def copy(session: Session, command: Command) -> Ok:
+    uids, target = await _read_arguments(session, command)
+    folder = session.selected.number
+    # A sequence number names a message, and COPY is all or nothing (RFC 2180 section 4.4.1).
+    if not command.by_uid and len(await folder_reads.entries(session.access, folder, uids)) < len(
+        uids
+    ):
+        raise No("Some of those messages have been expunged.", "EXPUNGEISSUED")
+    return _outcome(await folder_writes.copy(session.access, folder, uids, target))
+
+
+async def move(session: Session, command: Command) -> Ok:
+    uids, target = await _read_arguments(session, command)
+    session.selected.require_writable()
+    placed = await folder_writes.move(session.access, session.selected.number, uids, target)
+    if placed.uids:
+        session.wire.untagged(_outcome(placed))
+    return await tell_expunges(session)
+
+
+async def _read_arguments(session: Session, command: Command) -> tuple[BitMap, int]:
+    wanted, name = command.space().sequence_set(), command.space().astring()
+    command.end()
+    uids = session.selected.resolve(wanted, by_uid=command.by_uid)
+    return uids, (await find_folder(session, name, if_missing="TRYCREATE")).folder.number
+
+
+def _outcome(placed: Placed) -> Ok:
+    if not placed.uids:
+        return Ok("None of those messages is there.")
+    sets = f"{format_set(placed.sources)} {format_set(placed.uids)}"
+    return Ok(code=f"COPYUID {placed.uid_validity} {sets}")

@@ -1,0 +1,162 @@
+"""LIST with its options (RFC 9051 section 6.3.9, RFC 5258), and the older LSUB and XLIST."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+from mailstore.imap.commands import status
+from mailstore.imap.state.session import Session
+from mailstore.imap.syntax import limits, names
+from mailstore.imap.syntax.command import Command
+from mailstore.imap.syntax.patterns import Patterns
+from mailstore.imap.syntax.status import Bad, No
+from mailstore.mail.model.folders import FolderTree, Path
+from mailstore.mail.model.values import ARCHIVE, DRAFTS, INBOX, SENT, SPAM, TRASH, Collection
+from mailstore.offloading import offload
+from mailstore.service import folders
+
+_SPECIAL_USES = {  # RFC 6154
+    SENT: r"\Sent",
+    DRAFTS: r"\Drafts",
+    ARCHIVE: r"\Archive",
+    SPAM: r"\Junk",
+    TRASH: r"\Trash",
+}
+_XLIST_USES = _SPECIAL_USES | {INBOX: r"\Inbox", SPAM: r"\Spam \Junk"}
+_SELECTIONS = {"SUBSCRIBED", "REMOTE", "RECURSIVEMATCH", "SPECIAL-USE"}
+_RETURNS = {"SUBSCRIBED", "CHILDREN", "SPECIAL-USE"}  # the last two are always returned
+
+
+class _Request(NamedTuple):
+    selections: set[str]
+    reference: bytes
+    patterns: list[bytes]
+    returns: dict[str, list[str]]  # with the items of STATUS
+
+
+async def list_folders(session: Session, command: Command) -> None:
+    request = _read_request(command)
+    if request == _Request(set(), request.reference, [b""], {}):  # it asks for the separator
+        session.wire.untagged(_response(command.name, [r"\Noselect"], b'""'))
+        return
+    tree = await folders.tree(session.access)
+    by_subscription = "SUBSCRIBED" in request.selections
+    shows_subscriptions = by_subscription or "SUBSCRIBED" in request.returns
+    subscribed = await _subscribed(session, tree, with_strays=by_subscription)
+    chosen = subscribed if by_subscription else set(tree.folders)
+    if "SPECIAL-USE" in request.selections:
+        chosen = chosen & {path for path, f in tree.folders.items() if f.number in _SPECIAL_USES}
+    above = _ancestors(chosen) if "RECURSIVEMATCH" in request.selections else set()
+    parents = {folder.parent for folder in tree.folders.values()}
+    uses = _XLIST_USES if command.name == "XLIST" else _SPECIAL_USES
+
+    for path in await _matching(session, request, tree, chosen | above):
+        folder, name = tree.folders.get(path), session.encode_path(path)
+        attributes = _attributes(folder, parents, uses) if folder else [r"\NonExistent"]
+        if shows_subscriptions and path in subscribed:
+            attributes.append(r"\Subscribed")
+        child_info = b' ("CHILDINFO" ("SUBSCRIBED"))' if path in above else b""
+        session.wire.untagged(_response(command.name, attributes, name) + child_info)
+        if folder and path in chosen and (items := request.returns.get("STATUS")):
+            await status.send_status(session, name, folder, tree.head, items)
+        await session.wire.pace()
+
+
+async def list_subscriptions(session: Session, command: Command) -> None:
+    """LSUB (RFC 3501 section 6.3.9)."""
+    request = _Request(set(), command.space().astring(), [command.space().pattern()], {})
+    command.end()
+    tree = await folders.tree(session.access)
+    subscribed = await _subscribed(session, tree, with_strays=True)
+    matching = await _matching(session, request, tree, subscribed | _ancestors(subscribed))
+    # A folder above one that the pattern does not reach stands in for it.
+    stand_ins = _ancestors(subscribed.difference(matching)) if b"%" in request.patterns[0] else ()
+    parents = {folder.parent for folder in tree.folders.values()}
+    for path in matching:
+        if path in subscribed:
+            folder = tree.folders.get(path)
+            attributes = _attributes(folder, parents, _SPECIAL_USES) if folder else []
+        elif path in stand_ins:
+            attributes = [r"\Noselect"]
+        else:
+            continue
+        session.wire.untagged(_response("LSUB", attributes, session.encode_path(path)))
+        await session.wire.pace()
+
+
+def describe(session: Session, tree: FolderTree, folder: Collection) -> bytes:
+    """The LIST response for one folder."""
+    path = next(path for path, each in tree.folders.items() if each is folder)
+    attributes = _attributes(folder, {f.parent for f in tree.folders.values()}, _SPECIAL_USES)
+    return _response("LIST", attributes, session.encode_path(path))
+
+
+def _read_request(command: Command) -> _Request:
+    selections, returns = set(), {}
+    if command.space().sees(b"("):
+        selections = set(command.list_of(command.word, may_be_empty=True))
+        command.space()
+    reference = command.astring()
+    is_list = command.space().sees(b"(")
+    patterns = command.list_of(command.pattern) if is_list else [command.pattern()]
+    if command.takes(b" RETURN "):
+        returns = dict(command.list_of(lambda: _read_return(command), may_be_empty=True))
+    command.end()
+    if unknown := selections - _SELECTIONS:
+        raise Bad(f"There is no selection option {min(unknown)}.")
+    if "RECURSIVEMATCH" in selections and "SUBSCRIBED" not in selections:
+        raise Bad("RECURSIVEMATCH needs SUBSCRIBED.")
+    return _Request(selections, reference, patterns, returns)
+
+
+def _read_return(command: Command) -> tuple[str, list[str]]:
+    option = command.word()
+    if option == "STATUS":
+        return option, status.read_items(command.space())
+    if option not in _RETURNS:
+        raise Bad(f"There is no return option {option}.")
+    return option, []
+
+
+async def _subscribed(session: Session, tree: FolderTree, *, with_strays: bool) -> set[Path]:
+    strays = await folders.stray_subscriptions(session.access) if with_strays else []
+    # An import or REST may since have made the folder, and then its own subscription counts.
+    missing = {path for path in strays if path not in tree.folders}
+    return missing | {path for path, folder in tree.folders.items() if folder.subscribed}
+
+
+def _ancestors(paths: Iterable[Path]) -> set[Path]:
+    return {parent[:depth] for parent in {p[:-1] for p in paths} for depth in _depths(parent)}
+
+
+def _depths(path: Path) -> range:
+    return range(1, len(path) + 1)
+
+
+async def _matching(
+    session: Session, request: _Request, tree: FolderTree, paths: set[Path]
+) -> list[Path]:
+    """In the order of the tree, and then those that name no folder."""
+    if sum(len(request.reference) + len(p) + 1 for p in request.patterns) > limits.PATTERN_BYTES:
+        raise No(f"The patterns may have {limits.PATTERN_BYTES} bytes.", "LIMIT")
+    decode = partial(names.decode, utf8=session.utf8)
+    patterns = [decode(request.reference) + decode(each) for each in request.patterns if each]
+    ordered = [path for path in tree.folders if path in paths] + sorted(paths - tree.folders.keys())
+    if "*" in patterns:
+        return ordered
+
+    def match() -> list[Path]:
+        automaton = Patterns(patterns)
+        return [path for path in ordered if automaton.match(names.name_of(path))]
+
+    # A name costs about as much to match as this many bytes of mail do to parse.
+    return await offload(session.access.account.id, 256 * len(ordered), match)
+
+
+def _attributes(folder: Collection, parents: set[int], uses: dict[int, str]) -> list[str]:
+    children = r"\HasChildren" if folder.number in parents else r"\HasNoChildren"
+    return [children, uses[folder.number]] if folder.number in uses else [children]
+
+
+def _response(word: str, attributes: list[str], name: bytes) -> bytes:
+    return f'{word} ({" ".join(attributes)}) "{names.SEPARATOR}" '.encode() + name

@@ -1,0 +1,68 @@
+"""One client: who has signed in, what it has enabled, and the folder that it has selected."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import Flag, auto
+
+from mailstore.imap.state.selected import Selected
+from mailstore.imap.syntax import limits, names
+from mailstore.imap.syntax.status import Bad, Ok
+from mailstore.imap.syntax.wire import Wire
+from mailstore.mail.model.folders import Path
+from mailstore.service.access import Access
+from mailstore.service.core import Service
+
+
+class State(Flag):
+    """RFC 9051 section 3."""
+
+    NOT_AUTHENTICATED = auto()
+    AUTHENTICATED = auto()
+    SELECTED = auto()
+    LOGOUT = auto()
+
+
+@dataclass(slots=True, eq=False)
+class Session:
+    service: Service
+    wire: Wire
+    state: State = State.NOT_AUTHENTICATED
+    # What the client has enabled.
+    rev2: bool = False
+    utf8: bool = False
+    condstore: bool = False
+    qresync: bool = False
+    after_answer: Callable[[], Awaitable[None]] | None = None
+    _access: Access | None = None
+    _selected: Selected | None = None
+
+    @property
+    def access(self) -> Access:
+        if self._access is None:
+            raise Bad("Sign in first.")
+        return self._access
+
+    @property
+    def selected(self) -> Selected:
+        if self._selected is None:
+            raise Bad("Select a folder first.")
+        return self._selected
+
+    def sign_in(self, access: Access) -> None:
+        self._access, self.state = access, State.AUTHENTICATED
+        self.wire.limits = limits.SIGNED_IN
+
+    def select(self, folder: Selected | None) -> None:
+        self._selected, self.state = folder, State.SELECTED if folder else State.AUTHENTICATED
+
+    def enable_condstore(self) -> None:
+        """For each command that implies it (RFC 7162 section 3.1)."""
+        if self._selected and not self.condstore:
+            self.wire.untagged(Ok("Highest.", f"HIGHESTMODSEQ {self._selected.told_modseq}"))
+        self.condstore = True
+
+    def decode_path(self, name: bytes) -> Path:
+        return names.path_of(names.decode(name, utf8=self.utf8))
+
+    def encode_path(self, path: Path) -> bytes:
+        return names.encode(names.name_of(path), utf8=self.utf8)

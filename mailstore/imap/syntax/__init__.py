@@ -1,0 +1,1 @@
+"""IMAP's grammar (RFC 9051 section 9), in both directions."""

@@ -1,0 +1,74 @@
+"""Folders' names as IMAP spells them: one string for a whole path."""
+
+import base64
+import re
+from contextlib import suppress
+
+from mailstore.imap.syntax.status import No
+from mailstore.imap.syntax.strings import quoted
+from mailstore.mail.model.folders import Path
+from mailstore.mail.model.values import BUILT_IN, INBOX
+
+SEPARATOR = "/"
+
+# A slash inside a name is shown as a division slash, which looks the same. So that both can be
+# told apart, the escape signs before either are doubled, and a true division slash gets one more.
+_DIVISION, _ESCAPE = "\N{DIVISION SLASH}", "\N{SYMBOL FOR ESCAPE}"
+_SLASH = re.compile(f"(?<!{_ESCAPE})({_ESCAPE}*+)([/{_DIVISION}])")
+
+_NOT_PLAIN = re.compile(r"&|[^\x20-\x7e]+")
+_SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
+
+
+def name_of(path: Path) -> str:
+    top = "INBOX" if _is_inbox(path[0]) else path[0]
+    return SEPARATOR.join(_SLASH.sub(_escaped, name) for name in (top, *path[1:]))
+
+
+def path_of(name: str) -> Path:
+    """A separator at the end only says that folders will go inside (RFC 9051 section 6.3.4)."""
+    top, *rest = (_SLASH.sub(_unescaped, n) for n in name.removesuffix(SEPARATOR).split(SEPARATOR))
+    return (BUILT_IN[INBOX].name if _is_inbox(top) else top, *rest)
+
+
+def encode(name: str, *, utf8: bool) -> bytes:
+    """Always in quotes: K-9 garbles a name that comes as a literal."""
+    return quoted((name if utf8 else _to_utf7(name)).encode())
+
+
+def decode(data: bytes, *, utf8: bool) -> str:
+    """Some apps send UTF-8 without having enabled it, and nothing else can be meant by it."""
+    with suppress(ValueError):
+        text = data.decode()
+        if utf8 or not text.isascii():
+            return text
+        if _to_utf7(name := _SHIFTED.sub(_unshifted, text)) == text:
+            return name
+    raise No(f"That name is not valid {'UTF-8' if utf8 else 'modified UTF-7'}.", "CANNOT")
+
+
+def _is_inbox(name: str) -> bool:
+    return name.lower() == "inbox"
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return _ESCAPE * (2 * len(found[1]) + (found[2] == _DIVISION)) + _DIVISION
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    escapes, is_division = divmod(len(found[1]), 2)
+    return _ESCAPE * escapes + (_DIVISION if is_division else "/")
+
+
+def _to_utf7(name: str) -> str:
+    """Modified UTF-7 (RFC 3501 section 5.1.3)."""
+    return _NOT_PLAIN.sub(_shifted, name)
+
+
+def _shifted(found: re.Match[str]) -> str:
+    data = b"" if found[0] == "&" else found[0].encode("utf-16-be")
+    return f"&{base64.b64encode(data, b'+,').rstrip(b'=').decode()}-"
+
+
+def _unshifted(found: re.Match[str]) -> str:
+    return base64.b64decode(f"{found[1]}==", b"+,").decode("utf-16-be") or "&"
