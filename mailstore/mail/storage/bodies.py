@@ -113,8 +113,8 @@ async def load_many(store: AccountStore, locations: Sequence[BodyRef]) -> list[b
         ]
         return [zstandard.decompress(b"".join(body)) if all(body) else None for body in pieces]
 
-    starts = (data.get((at.pack, at.part, 0)) for at in locations)
-    size = sum(zstandard.frame_content_size(start) for start in starts if start)
+    firsts = (data.get((at.pack, at.part, 0)) for at in locations)
+    size = sum(zstandard.frame_content_size(first) for first in firsts if first)
     return await offload(store.account, size // _CHEAPER_THAN_PARSING, unpack)
 
 
