@@ -13,10 +13,10 @@ from loadtest.faults.network import NODES
 from loadtest.faults.process import PATIENCE, Process
 from loadtest.faults.sandbox import SCRATCH
 from mailstore.cluster import configuration, jars, java, readiness
-from mailstore.cluster.layout import Layout, Node
+from mailstore.cluster.layout import ClusterLayout, Node
 
 _JMX_PORT = 7199
-_LAYOUT = Layout(
+_LAYOUT = ClusterLayout(
     name="faults",
     size=len(NODES),
     seeds=len(NODES),

@@ -13,7 +13,7 @@ _TICKS = 4
 
 
 @dataclass(frozen=True)
-class Column:
+class Bar:
     month: str
     label: str  # on the axis; most have none
     parts: list[int]  # one for each series
@@ -22,7 +22,7 @@ class Column:
 @dataclass(frozen=True)
 class Chart:
     series: list[str]
-    columns: list[Column]
+    columns: list[Bar]
     ticks: list[int]  # from 0 to the top of the chart
     left_out: int  # in months that it does not show
 
@@ -41,7 +41,7 @@ def by_month(usage: Usage, measure: Literal["messages", "bytes"], today: str) ->
         place = series.index(each.domain) if each.domain in series else -1
         parts[_index(each.month)][place] += getattr(each, measure)
     months = range(first, known[-1] + 1)
-    columns = [Column(_name(month), _label(month, months), parts[month]) for month in months]
+    columns = [Bar(_name(month), _label(month, months), parts[month]) for month in months]
     heights = [sum(column.parts) for column in columns]
     return Chart(
         series, columns, _ticks(max(heights)), sum(map(sum, parts.values())) - sum(heights)

@@ -7,12 +7,12 @@ import psutil
 import yaml
 
 from mailstore.cluster import credentials, java
-from mailstore.cluster.layout import Layout, Node, address_of
+from mailstore.cluster.layout import ClusterLayout, Node, address_of
 
 JMX_FLAG = "-Dcassandra.jmx.local.port="
 
 
-def write(layout: Layout, node: Node) -> None:
+def write(layout: ClusterLayout, node: Node) -> None:
     node.directory.mkdir(mode=0o700, exist_ok=True)
     for name, text in {
         "cassandra.yaml": yaml.safe_dump(_settings(layout, node) | _access_settings(layout)),
@@ -26,7 +26,9 @@ def config_flag(node: Node) -> str:
     return f"-Dcassandra.config={(node.directory / 'cassandra.yaml').as_uri()}"
 
 
-def arguments(layout: Layout, node: Node, class_path: list[Path], jmx_port: int) -> list[str]:
+def arguments(
+    layout: ClusterLayout, node: Node, class_path: list[Path], jmx_port: int
+) -> list[str]:
     """For a process whose working directory is the node's."""
     jamm = next(jar for jar in class_path if jar.name.startswith("jamm-"))
     placement = node.directory / "cassandra-rackdc.properties"
@@ -54,7 +56,7 @@ def arguments(layout: Layout, node: Node, class_path: list[Path], jmx_port: int)
     ]
 
 
-def _access_flags(layout: Layout) -> list[str]:
+def _access_flags(layout: ClusterLayout) -> list[str]:
     if layout.access == "open":
         return []
     return [
@@ -65,7 +67,7 @@ def _access_flags(layout: Layout) -> list[str]:
     ]
 
 
-def _access_settings(layout: Layout) -> dict[str, object]:
+def _access_settings(layout: ClusterLayout) -> dict[str, object]:
     if layout.access == "open":
         return {}
     settings: dict[str, object] = {
@@ -91,7 +93,7 @@ def _mutual_tls() -> dict[str, object]:
     }
 
 
-def _memory_flags(layout: Layout) -> list[str]:
+def _memory_flags(layout: ClusterLayout) -> list[str]:
     if layout.testing:
         return [f"-Xmx{layout.heap or '768M'}", *java.QUICK_START]
     # All heaps together get a quarter of the host: Cassandra reads through the page cache.
@@ -100,7 +102,7 @@ def _memory_flags(layout: Layout) -> list[str]:
     return [f"-Xms{heap}", f"-Xmx{heap}", "-XX:+UseG1GC", "-XX:+ParallelRefProcEnabled"]
 
 
-def _gossip_flags(layout: Layout, node: Node) -> list[str]:
+def _gossip_flags(layout: ClusterLayout, node: Node) -> list[str]:
     """The stock delays are for a real network. A joining node must still hear of the whole ring."""
     # This one keeps its stock value, and does not follow the ring delay down. A node forgets a
     # starting peer that is silent for half of it, and never again pushes schema changes to it.
@@ -114,7 +116,7 @@ def _gossip_flags(layout: Layout, node: Node) -> list[str]:
     ]
 
 
-def _settings(layout: Layout, node: Node) -> dict[str, object]:
+def _settings(layout: ClusterLayout, node: Node) -> dict[str, object]:
     # With a single seed, nodes that restart together can find nobody to gossip with.
     seeds = (f"{address_of(seed)}:{layout.internode_port}" for seed in layout.seed_numbers)
     return {

@@ -35,7 +35,7 @@ class Node:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Layout:
+class ClusterLayout:
     name: str  # unique, so that nodes of two clusters refuse each other's gossip
     size: int  # removed nodes count too, since a number is never used again
     seeds: int  # the nodes that the cluster began with; the others joined later
@@ -93,17 +93,17 @@ def address_of(number: int) -> str:
     return f"127.0.0.{number}"
 
 
-def load(directory: Path) -> Layout | None:
+def load(directory: Path) -> ClusterLayout | None:
     file = directory / _FILE
     try:
-        return Layout(**json.loads(file.read_bytes()))
+        return ClusterLayout(**json.loads(file.read_bytes()))
     except FileNotFoundError:
         return None
     except (ValueError, TypeError) as error:
         raise MailstoreError(f"{file} does not describe a cluster: {error}") from error
 
 
-def save(directory: Path, layout: Layout) -> None:
+def save(directory: Path, layout: ClusterLayout) -> None:
     draft = directory / f"{_FILE}.new"
     draft.write_text(json.dumps(asdict(layout), indent=2) + "\n", "utf-8")
     draft.replace(directory / _FILE)

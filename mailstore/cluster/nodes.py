@@ -19,7 +19,7 @@ from mailstore.cluster import (
     readiness,
     roles,
 )
-from mailstore.cluster.layout import Layout, Node, address_of, load, save
+from mailstore.cluster.layout import ClusterLayout, Node, address_of, load, save
 from mailstore.cluster.lock import locked
 from mailstore.cluster.sessions import login_for
 from mailstore.errors import MailstoreError
@@ -179,19 +179,19 @@ def nodetool(directory: Path, arguments: Sequence[str], number: int | None = Non
     return subprocess.run(command, env=java.environment(jars.class_path()), check=False).returncode
 
 
-def _existing(directory: Path) -> Layout:
+def _existing(directory: Path) -> ClusterLayout:
     layout = load(directory)
     if layout is None:
         raise MailstoreError(f"There is no cluster in {directory}")
     return layout
 
 
-def _new_layout(size: int, sites: int, port: int | None, testing: bool) -> Layout:
+def _new_layout(size: int, sites: int, port: int | None, testing: bool) -> ClusterLayout:
     if sites > size:
         raise MailstoreError(f"{sites} sites need at least {sites} nodes, not {size}")
     addresses = [address_of(number) for number in range(1, size + 1)]
     port = port or (ports.choose(addresses) if testing else DEFAULT_PORT)
-    return Layout(
+    return ClusterLayout(
         name=f"mailstore-{secrets.token_hex(4)}",
         size=size,
         seeds=size,
@@ -205,8 +205,8 @@ def _new_layout(size: int, sites: int, port: int | None, testing: bool) -> Layou
 
 
 def _changed(
-    directory: Path, layout: Layout, size: int | None, port: int | None, heap: str | None
-) -> Layout:
+    directory: Path, layout: ClusterLayout, size: int | None, port: int | None, heap: str | None
+) -> ClusterLayout:
     size = size + len(layout.removed) if size else layout.size
     wanted = replace(layout, size=size, port=port or layout.port, heap=heap or layout.heap)
     if wanted.size < layout.size:
@@ -227,7 +227,7 @@ def _java_size(heap: str) -> str:
     return size[1] + size[2]
 
 
-def _replace_stock_role(directory: Path, layout: Layout) -> Layout:
+def _replace_stock_role(directory: Path, layout: ClusterLayout) -> ClusterLayout:
     ring = [
         node for node in layout.nodes(directory) if node.number <= layout.seeds or node.has_data
     ]
@@ -241,7 +241,7 @@ def _replace_stock_role(directory: Path, layout: Layout) -> Layout:
     return layout
 
 
-def _start_in_order(directory: Path, layout: Layout) -> None:
+def _start_in_order(directory: Path, layout: ClusterLayout) -> None:
     """The seeds start together. The others follow singly, as a ring takes in one at a time."""
     members, login = layout.nodes(directory), login_for(directory, layout)
     for count in range(layout.seeds, layout.size + 1):
@@ -253,7 +253,9 @@ def _start_in_order(directory: Path, layout: Layout) -> None:
     _keep_copies(directory, layout, members, len(members))  # in case a removal was cut short
 
 
-def _keep_copies(directory: Path, layout: Layout, running: Sequence[Node], count: int) -> None:
+def _keep_copies(
+    directory: Path, layout: ClusterLayout, running: Sequence[Node], count: int
+) -> None:
     if layout.access != "open":
         roles.keep_copies(count, running, layout.port, login_for(directory, layout))
 
@@ -268,7 +270,7 @@ def _end(nodes: Sequence[Node]) -> int:
     return len(running)
 
 
-def _launch(layout: Layout, nodes: Sequence[Node]) -> None:
+def _launch(layout: ClusterLayout, nodes: Sequence[Node]) -> None:
     if not nodes:
         return
     program, class_path = java.for_nodes(), jars.class_path()
@@ -281,7 +283,7 @@ def _launch(layout: Layout, nodes: Sequence[Node]) -> None:
         processes.spawn(node, [str(program), *arguments], java.environment(class_path))
 
 
-def _status(layout: Layout, node: Node) -> NodeStatus:
+def _status(layout: ClusterLayout, node: Node) -> NodeStatus:
     process = processes.find(node)
     if process is None:
         return NodeStatus(node.address, None, False, node.log)

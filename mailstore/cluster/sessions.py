@@ -20,7 +20,7 @@ from cassandra.policies import WhiteListRoundRobinPolicy
 from cassandra.protocol import ErrorMessage
 
 from mailstore.cluster import credentials
-from mailstore.cluster.layout import Layout, Node
+from mailstore.cluster.layout import ClusterLayout, Node
 
 FAILURES = (
     AuthenticationFailed,
@@ -41,7 +41,7 @@ class Login:
 ANONYMOUS = Login()
 
 
-def login_for(directory: Path, layout: Layout) -> Login:
+def login_for(directory: Path, layout: ClusterLayout) -> Login:
     if layout.access == "open":
         return ANONYMOUS
     tls = credentials.client_tls(directory) if layout.is_sealed else None

@@ -8,7 +8,7 @@ from random import Random
 from mailstore.demo.files import attached, landscape
 from mailstore.demo.notices import BANNER_CID, notice_html
 from mailstore.demo.people import Person, encoded
-from mailstore.demo.threads import Thread, Turn
+from mailstore.demo.threads import DemoThread, Turn
 from mailstore.demo.vocabulary import filler
 
 _DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -17,7 +17,7 @@ _TEXT = "Content-Type: text/{}; charset=utf-8\r\nContent-Transfer-Encoding: 8bit
 
 
 def write(
-    thread: Thread, owner: Person, *, token: str, moment: int, filler_bytes: int, rng: Random
+    thread: DemoThread, owner: Person, *, token: str, moment: int, filler_bytes: int, rng: Random
 ) -> tuple[bytes, Person]:
     """The message and its sender. `token` makes its id, and `moment` is when it arrives."""
     turn = len(thread.turns)
@@ -48,7 +48,7 @@ def write(
     return (header + body).encode(), sender
 
 
-def _letter(thread: Thread, this: Turn, paragraphs: list[str]) -> str:
+def _letter(thread: DemoThread, this: Turn, paragraphs: list[str]) -> str:
     # The filler stands under the signature, where no preview reaches.
     blocks = [this.words, f"-- \r\n{this.sender.name}", *paragraphs]
     if thread.turns:
@@ -57,7 +57,7 @@ def _letter(thread: Thread, this: Turn, paragraphs: list[str]) -> str:
     return _TEXT.format("plain") + "\r\n\r\n".join(blocks) + "\r\n"
 
 
-def _notice(thread: Thread, this: Turn, paragraphs: list[str]) -> str:
+def _notice(thread: DemoThread, this: Turn, paragraphs: list[str]) -> str:
     story = thread.story
     details = [f"{title}: {text}" for title, text in story.articles + story.rows]
     blocks = [this.words, *details, f"-- \r\n{this.sender.name}", *paragraphs]

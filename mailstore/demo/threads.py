@@ -20,7 +20,7 @@ class Turn:
 
 
 @dataclass(slots=True)
-class Thread:
+class DemoThread:
     story: Story
     subject: str
     lines: list[str]  # one for each message
@@ -30,9 +30,9 @@ class Thread:
     turns: list[Turn] = field(default_factory=list)  # the messages written so far
 
 
-def plan(rng: Random, size: int) -> list[Thread]:
+def plan(rng: Random, size: int) -> list[DemoThread]:
     """The thread of each of `size` messages in turn."""
-    places: list[tuple[float, Thread]] = []
+    places: list[tuple[float, DemoThread]] = []
     unused: list[Story] = []
     while len(places) < size:
         # No story comes twice before all have come once, so that a screenful does not repeat.
@@ -46,7 +46,7 @@ def plan(rng: Random, size: int) -> list[Thread]:
     return [thread for _, thread in places[:size]]
 
 
-def _thread(story: Story, rng: Random) -> Thread:
+def _thread(story: Story, rng: Random) -> DemoThread:
     blanks = Blanks(rng)
     lines = story.lines if rng.random() < 0.5 else story.lines[:1]
     people = [person(*story.sender) if story.sender else someone(rng)]
@@ -58,7 +58,7 @@ def _thread(story: Story, rng: Random) -> Thread:
     folder = story.folder
     if folder == "inbox":
         folder = rng.choices(("inbox", "archive", "trash"), (92, 7, 1))[0]
-    return Thread(
+    return DemoThread(
         story,
         subject=story.subject.format_map(blanks),
         lines=[line.format_map(blanks) for line in lines],

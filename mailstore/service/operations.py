@@ -34,12 +34,12 @@ def writing(*rights: Scope) -> _Decorator:
 def store_to_read(access: Access) -> AccountStore:
     """For a stream, which lasts too long to hold a place, and checks its rights itself."""
     worker, account = access.service.worker, access.account
-    return levels.to_read(worker, account.id, access.consistency.reads, account.quota, access.epoch)
+    return levels.to_read(worker, account.id, access.consistency.reads, account.quota)
 
 
 def _store_to_write(access: Access) -> AccountStore:
     worker, account, level = access.service.worker, access.account, access.consistency.writes
-    return levels.to_write(worker, account.id, level, account.quota, access.epoch)
+    return levels.to_write(worker, account.id, level, account.quota)
 
 
 def _operation(rights: tuple[Scope, ...], store_of: Callable[[Access], AccountStore]) -> _Decorator:

@@ -70,7 +70,9 @@ async def open_draft(
 @reading(Scope.READ)
 async def _open_draft(access: Access, store: AccountStore, id: str) -> tuple[OpenDraft, Head]:
     draft, mail, head = await drafts.load(store, id)
-    saved = drafts.describe(store, id, draft.record, mail, await drafts.digests_of(mail))
+    saved = drafts.describe(
+        access.ids, id, draft.record, mail, await drafts.digests_of(store, mail)
+    )
     return OpenDraft(saved, mail, draft.reply_to_id, draft.forward_id), head
 
 

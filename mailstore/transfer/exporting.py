@@ -14,6 +14,7 @@ from pathlib import Path
 from pyroaring import BitMap
 
 from mailstore.errors import MailstoreError
+from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.values import ALL, HIDDEN, INBOX, TRASH, Kind, MessageRecord, MessageState
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bitmaps, bodies
@@ -64,8 +65,9 @@ async def export_mail(
         await asyncio.to_thread(writer.finish, list(contents.tags.values()))
     except OSError as error:
         raise MailstoreError(f"The export to {top} is incomplete: {error.strerror}.") from error
-    # A message that was destroyed meanwhile has lost its header too.
-    missing = (store.ids.message(lost.number) for lost in await _records(store, unwritten))
+    # A message that was destroyed meanwhile has lost its record too.
+    lost, head = await read(store, partial(Snapshot.records, numbers=unwritten))
+    missing = map(Ids(store.account, head.epoch).message, lost)
     return Exported(written, len(contents.folders), tuple(missing))
 
 

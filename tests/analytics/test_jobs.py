@@ -35,7 +35,7 @@ from tests.analytics.planted import SIZES, adjusted_rand_index, planted_mail, wo
 from tests.support.accounts import rows_in
 from tests.support.api import letter
 from tests.support.proxy import Proxy
-from tests.support.rigs import NEW_YEAR_2020, fill, quiet_site
+from tests.support.rigs import NEW_YEAR_2020, fill, ids_of, quiet_site
 
 # PySpark leaves a socket of each `collect` to the garbage collector.
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::ResourceWarning")]
@@ -63,10 +63,7 @@ async def bring(site, person, mail):
         stored = await intake.store_unimported(
             account_store, found[start : start + intake.IMPORT_BATCH]
         )
-        ids += [
-            account_store.ids.message(h.number)
-            for h in await intake.import_stored(account_store, stored)
-        ]
+        ids += await ids_of(account_store, await intake.import_stored(account_store, stored))
     await site.worker.settle()
     return ids
 

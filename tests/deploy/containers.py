@@ -23,7 +23,7 @@ import psutil
 import yaml
 
 from mailstore.cluster import configuration, jars, java
-from mailstore.cluster.layout import Layout, Node
+from mailstore.cluster.layout import ClusterLayout, Node
 from tests.support.programs import need
 from tests.support.servers import PATIENCE
 
@@ -210,7 +210,9 @@ def _class_path():
 
 def _cassandra(directory, service):
     """The command of a `--testing` node, with the service's own settings file."""
-    layout = Layout(name="", size=1, seeds=1, port=0, internode_port=0, heap=None, testing=True)
+    layout = ClusterLayout(
+        name="", size=1, seeds=1, port=0, internode_port=0, heap=None, testing=True
+    )
     node = Node(directory, 1)
     configuration.write(layout, node)  # for the image's dc1 and rack1
     *flags, main = configuration.arguments(layout, node, jars.class_path(), 7199)

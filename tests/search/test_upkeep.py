@@ -161,7 +161,7 @@ async def test_check_finds_damage_and_repair_mends_it(engine, me, mailbox, damag
     if damage == "tail":
         await tail.store(mailbox, [wrong])
     elif damage == "no column":
-        key = (runs.Part.COLUMN.value, b"size", 0)
+        key = (runs.RunPart.COLUMN.value, b"size", 0)
         await engine.write(run.id, [Delete(SEARCH_RUNS, [key])], level=Level.QUORUM)
     else:
         block = b"\x03garbage"
@@ -169,7 +169,7 @@ async def test_check_finds_damage_and_repair_mends_it(engine, me, mailbox, damag
             (row, *_) = await engine.slice(SEARCH_RUNS, run.id, level=Level.QUORUM)
             other = await building.merge(mailbox, [run], np.arange(8) != 3)
             ((_, block),) = await runs.read_blocks(mailbox, other, row[1], 1)
-        row = (runs.Part.BLOCK.value, b"\xff", 0, block)
+        row = (runs.RunPart.BLOCK.value, b"\xff", 0, block)
         await engine.write(run.id, [Put(SEARCH_RUNS, [row])], level=Level.QUORUM)
     assert len(await checking.verify(mailbox)) == 1
     await checking.rebuild(mailbox, SMALL)

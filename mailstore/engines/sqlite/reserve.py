@@ -21,7 +21,7 @@ LEAST = 2 * MIB
 MOST = 128 * MIB  # twice the pages that the largest commit can touch
 
 
-class Usage(NamedTuple):
+class DiskUsage(NamedTuple):
     """In bytes."""
 
     size: int  # of the database, with what its log holds
@@ -56,14 +56,14 @@ class Reserve:
         self._log = database.with_name(f"{database.name}-wal")
         self._file = database.with_name("reserve")
 
-    def usage(self, db: sqlite3.Connection) -> Usage:
+    def usage(self, db: sqlite3.Connection) -> DiskUsage:
         ((size, unused),) = db.execute(
             "SELECT page_count * page_size, freelist_count * page_size"
             " FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
         ).fetchall()
         debt = max(size - _size(self._database), 0)
         free = shutil.disk_usage(self._database.parent).free
-        return Usage(size, unused, debt, _size(self._log), _size(self._file), free)
+        return DiskUsage(size, unused, debt, _size(self._log), _size(self._file), free)
 
     def hold(self, size: int) -> bool:
         """Makes the file this large, and says whether there was room."""

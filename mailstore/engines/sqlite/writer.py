@@ -18,7 +18,7 @@ from typing import Any
 from mailstore.engines.sqlite import sql
 from mailstore.engines.sqlite.calls import Call, code_of, lacks_room, unavailable
 from mailstore.engines.sqlite.database import LOG_BYTES, connect
-from mailstore.engines.sqlite.reserve import LEAST, MIB, MOST, Reserve, Usage
+from mailstore.engines.sqlite.reserve import LEAST, MIB, MOST, DiskUsage, Reserve
 from mailstore.errors import DiskFull, OutcomeUnknown
 from mailstore.schema.tables import TABLES
 
@@ -43,7 +43,7 @@ class Writer:
         self._checkpointer = connect(path)
         self._measure_at = 0.0
         self._unmeasured = 0
-        self._usage: Usage | None = None  # as last measured, until `tidy` has acted on it
+        self._usage: DiskUsage | None = None  # as last measured, until `tidy` has acted on it
         self.has_failed = False  # its last change found no room, even with the reserve
 
     def close(self) -> None:
@@ -130,7 +130,7 @@ class Writer:
             self.has_failed = False
         return outcomes
 
-    def _measure(self) -> Usage:
+    def _measure(self) -> DiskUsage:
         usage = self._usage = self._reserve.usage(self._db)
         self._unmeasured = 0
         self._measure_at = time.monotonic() + _MEASURE_SECONDS * (usage.free > MOST)

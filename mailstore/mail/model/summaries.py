@@ -27,7 +27,7 @@ _BOOLEAN = ("false", "true")
 
 
 class Summary(msgspec.Struct, frozen=True, gc=False):
-    """The fields of a stored summary that the mailbox itself reads."""
+    """The fields of a stored summary that the store itself reads."""
 
     subject: str
     sender: Address | None = msgspec.field(name="from")

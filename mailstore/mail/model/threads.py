@@ -63,7 +63,7 @@ def joinable(linked: Iterable[Thread], max_members: int) -> list[Thread]:
 
 
 def united(threads: Sequence[Thread], record: MessageRecord, links: Iterable[int]) -> Thread:
-    """The thread of `header`, with all that `threads` had. Its subject is its oldest message's."""
+    """The thread of `record`, with all that `threads` had. Its subject is its oldest message's."""
     member = member_of(record)
     if not threads:
         return Thread(record.number, summary_of(record.summary).subject, (member,), tuple(links))

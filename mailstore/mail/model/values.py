@@ -1,4 +1,4 @@
-"""The values that a mailbox is made of.
+"""The values that an account's mail is made of.
 
 Those marked `array_like` are stored as MessagePack arrays: a field may be added at the end, with
 a default, and nothing else about them may change. Times are whole seconds since 1970.

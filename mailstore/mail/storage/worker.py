@@ -1,4 +1,4 @@
-"""What one process holds for all of its mailboxes, and the handle on one of them."""
+"""What one process holds for all of its accounts, and the handle on one of them."""
 
 import asyncio
 import copy
@@ -13,7 +13,6 @@ from mailstore.cache.read_only import ReadOnly
 from mailstore.engines.partial import whole_rows
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError
-from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.threads import MAX_MEMBERS
 from mailstore.mail.model.values import ChangeSet, Head
@@ -117,12 +116,7 @@ class AccountStore:
     quota: int | None = None
     may_be_stale: bool = False  # `level` is below a quorum, so this is only for reading
     defers_at: Level | None = None  # the level at which a write may wait for a quorum
-    epoch: str = ""  # which `ids` needs
 
     @property
     def engine(self) -> Engine:
         return self.worker.engine
-
-    @property
-    def ids(self) -> Ids:
-        return Ids(self.account, self.epoch)

@@ -31,7 +31,7 @@ async def build(store: AccountStore, entries: Sequence[IndexEntry], first: int, 
 
     weight = sum(len(entry.tokens) for entry in entries)
     encoded, made = await offload(store.account, weight, encode)
-    writer = runs.Writer(store)
+    writer = runs.RunWriter(store)
     await writer.add_blocks(encoded)
     for name, data in made.items():
         await writer.add_column(name, data)
@@ -47,7 +47,7 @@ async def merge(store: AccountStore, sources: Sequence[Run], live: NDArray[np.bo
     def join(parts: list[bytes]) -> bytes:
         return Column.join([Column.decode(part) for part in parts]).keeping(live).encode()
 
-    writer, weight = runs.Writer(store), sum(run.weight for run in sources)
+    writer, weight = runs.RunWriter(store), sum(run.weight for run in sources)
     async for last_key, parts in windows(store, sources):
         encoded = await offload(store.account, weight, partial(encode, parts, last_key))
         await writer.add_blocks(encoded)

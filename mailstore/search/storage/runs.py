@@ -32,7 +32,7 @@ class Run(Struct, frozen=True, array_like=True):
     dead_since: int | None = None  # when it was first seen to hold destroyed mail
 
 
-class Part(IntEnum):
+class RunPart(IntEnum):
     BLOCK = 0
     POSITIONS = 1
     COLUMN = 2
@@ -45,7 +45,7 @@ class RunGone(Exception):
         self.run = run
 
 
-class Writer:
+class RunWriter:
     def __init__(self, store: AccountStore) -> None:
         self._store = store
         self._id = secrets.token_hex(12)
@@ -58,11 +58,11 @@ class Writer:
         for key, block, positions in blocks:
             # A block is one row, so that a slice can count them. It has at most a few bytes for
             # each message of the run.
-            await self._add_row((Part.BLOCK.value, key, 0, block))
-            await self._add_chunks(Part.POSITIONS, key, positions)
+            await self._add_row((RunPart.BLOCK.value, key, 0, block))
+            await self._add_chunks(RunPart.POSITIONS, key, positions)
 
     async def add_column(self, name: str, data: bytes) -> None:
-        await self._add_chunks(Part.COLUMN, name.encode(), data)
+        await self._add_chunks(RunPart.COLUMN, name.encode(), data)
 
     async def finish(self, *, first: int, end: int, messages: int, weight: int) -> Run:
         await self._flush()
@@ -70,7 +70,7 @@ class Writer:
             raise Unavailable("Indexing stalled for so long that its work may have been removed.")
         return Run(self._id, first, end, messages, weight)
 
-    async def _add_chunks(self, part: Part, name: bytes, data: bytes) -> None:
+    async def _add_chunks(self, part: RunPart, name: bytes, data: bytes) -> None:
         for chunk, start in enumerate(range(0, len(data), _CHUNK_BYTES)):
             await self._add_row((part.value, name, chunk, data[start : start + _CHUNK_BYTES]))
 
@@ -96,7 +96,7 @@ async def read_blocks(
     found = await store.engine.slice(
         SEARCH_RUNS,
         run.id,
-        (Part.BLOCK.value,),
+        (RunPart.BLOCK.value,),
         start=start,
         limit=limit,
         level=store.level,
@@ -109,7 +109,7 @@ async def read_blocks(
 
 async def read_keys(store: AccountStore, run: Run) -> list[bytes]:
     found = await store.engine.slice(
-        SEARCH_RUNS, run.id, (Part.BLOCK.value,), level=store.level, columns=("name",)
+        SEARCH_RUNS, run.id, (RunPart.BLOCK.value,), level=store.level, columns=("name",)
     )
     if not found or found[-1][0] != END:
         raise RunGone(run)
@@ -118,11 +118,11 @@ async def read_keys(store: AccountStore, run: Run) -> list[bytes]:
 
 async def read_positions(store: AccountStore, run: Run, keys: list[bytes]) -> list[bytes]:
     """Of neighbouring blocks."""
-    return await _read_chunks(store, run, Part.POSITIONS, keys)
+    return await _read_chunks(store, run, RunPart.POSITIONS, keys)
 
 
 async def read_column(store: AccountStore, run: Run, name: str) -> bytes:
-    (data,) = await _read_chunks(store, run, Part.COLUMN, [name.encode()])
+    (data,) = await _read_chunks(store, run, RunPart.COLUMN, [name.encode()])
     return data
 
 
@@ -132,7 +132,7 @@ async def erase(store: AccountStore, runs: Iterable[Run]) -> None:
 
 
 async def _read_chunks(
-    store: AccountStore, run: Run, part: Part, names: list[bytes]
+    store: AccountStore, run: Run, part: RunPart, names: list[bytes]
 ) -> list[bytes]:
     found = await store.engine.slice(
         SEARCH_RUNS,

@@ -94,8 +94,9 @@ async def load_mail(store: AccountStore, message_id: str) -> Mail:
 
 
 async def load_message(store: AccountStore, message_id: str) -> tuple[MessageRecord, Mail, Head]:
-    number = store.ids.message_number(message_id)
-    record, head = await read(store, lambda snapshot: snapshot.record(number))
+    record, head = await read(
+        store, lambda snapshot: snapshot.record(snapshot.ids.message_number(message_id))
+    )
     raw = await bodies.load(store, record.fixed.body)
     mail = await offload(store.account, len(raw), partial(parse, raw))
     return record, mail, head

@@ -6,7 +6,6 @@ message is destroyed. A message that came into the folder in another way is a dr
 id.
 """
 
-import asyncio
 import hashlib
 import secrets
 from collections.abc import Awaitable, Callable
@@ -29,6 +28,7 @@ from mailstore.mail.writes import messages
 from mailstore.mail.writes.intake import commit_new_message
 from mailstore.mail.writes.messages import Stored
 from mailstore.mime.message import Mail
+from mailstore.offloading import offload
 from mailstore.schema.tables import writing
 from mailstore.service.composing.composer import load_mail, mail_of, write_out
 from mailstore.service.composing.repeats import unless_repeated
@@ -83,7 +83,7 @@ async def save(
     async def write() -> tuple[DraftVersion, Head]:
         mail = await _next_version(store, account, composition, draft_id, versions)
         written = await write_out(store, account, mail, draft_id=own_id)
-        digests = await digests_of(written.mail)
+        digests = await digests_of(store, written.mail)
 
         async def operation(plan: Plan, body: BodyRef) -> DraftVersion:
             state = MessageState(DRAFTS, seen=True)
@@ -95,7 +95,7 @@ async def save(
             record = await messages.add(plan, new, quota=store.quota)
             links = (composition.reply_to_id or "", composition.forward_id or "")
             plan.put(writing.DRAFTS, (own_id, record.number, *links))
-            return describe(store, own_id, record, written.mail, digests)
+            return describe(plan.ids, own_id, record, written.mail, digests)
 
         return await commit_new_message(store, written.prepared, operation, once=once)
 
@@ -118,24 +118,25 @@ async def destroy(plan: Plan, draft_id: str, versions: list[str] | None) -> None
     await messages.destroy(plan, [draft.record.number])
 
 
-async def digests_of(mail: Mail) -> list[str]:
+async def digests_of(store: AccountStore, mail: Mail) -> list[str]:
     """Of its files, by which a client tells whether another version has the same ones."""
-    if not mail.attachments:
-        return []
-    return await asyncio.to_thread(
-        lambda: [hashlib.sha256(one.content).hexdigest() for one in mail.attachments]
+    contents = [one.content for one in mail.attachments]
+    return await offload(
+        store.account,
+        sum(map(len, contents)),
+        lambda: [hashlib.sha256(content).hexdigest() for content in contents],
     )
 
 
 def describe(
-    store: AccountStore, draft_id: str, record: MessageRecord, mail: Mail, digests: list[str]
+    ids: Ids, draft_id: str, record: MessageRecord, mail: Mail, digests: list[str]
 ) -> DraftVersion:
-    version = store.ids.message(record.number)
+    version = ids.message(record.number)
     attachments = [
         DraftFile(version, one.id, one.name, one.content_type, len(one.content), one.cid, digest)
         for one, digest in zip(mail.attachments, digests, strict=True)
     ]
-    return DraftVersion(draft_id, version, summary_json(store.ids, record), attachments)
+    return DraftVersion(draft_id, version, summary_json(ids, record), attachments)
 
 
 async def _next_version(
