@@ -136,7 +136,7 @@ async def test_crash_of_an_attempt_is_shown_and_ends_in_a_notice(engine):
 
     async with running_site(Crashing(engine), mail=MailSettings(retry_hours=0)) as site:
         me = await site.person()
-        sent = await send(me, "a@x.test")
+        sent = await send(me, me.account.address)
         await me.finished(sent["task"])
         assert "error of its own" in (await delivery(me, sent, "failed"))["unsent"][0]["detail"]
         assert [subject for subject, _ in await notices(me, 1)] == ["Not delivered: Hi"]

@@ -103,7 +103,7 @@ async def _defer(
         await _refuse_nonsense(store, write)
         if prepared:
             (body,) = await bodies.save(store, [prepared])
-            write = structs.replace(write, body=body)
+            write = structs.replace(write, body=body, size=prepared.size)
         id = await rows.next_id(store, operation, now)
         deferred = rows.put_deferred(DeferredWrite(id, once.key, once.request, write))
         key = Put(PARKED_KEYS, [(*once.row_key, request, id)], ttl=idempotency.TTL)

@@ -162,7 +162,8 @@ async def _attempt(store: AccountStore, deferred: DeferredWrite, level: Level) -
     write = deferred.write
     try:
         if isinstance(write, DeferredAddition):
-            await _add(store, deferred, write, level)
+            async with store.worker.budget.for_mail(store.account, write.size):
+                await _add(store, deferred, write, level)
         else:
             result = BatchOutcome if isinstance(write, DeferredBatch) else Any
             await write.commit(store, IdempotencyKey(deferred.key, deferred.request, result))

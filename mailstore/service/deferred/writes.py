@@ -9,7 +9,15 @@ from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.edits import BatchOutcome, Edit, Guard
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
 from mailstore.mail.model.preparing import PreparedMessage
-from mailstore.mail.model.values import INBOX, BodyRef, Head, Kind, MessageRecord, MessageState
+from mailstore.mail.model.values import (
+    INBOX,
+    MAX_MESSAGE_BYTES,
+    BodyRef,
+    Head,
+    Kind,
+    MessageRecord,
+    MessageState,
+)
 from mailstore.mail.storage.catalog import require_kind
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import messages
@@ -28,6 +36,7 @@ class DeferredAddition(
     received_at: int
     gives_record: bool = True  # without one, the receipt is small
     body: BodyRef | None = None  # once it is deferred
+    size: int = MAX_MESSAGE_BYTES  # of the raw message, or no less
 
     async def commit(
         self,
