@@ -1,21 +1,59 @@
-"""Messages a second over LMTP, one to a transaction."""
+"""Delivering over LMTP, one message to a transaction."""
 
+import base64
+import os
 import secrets
 import smtplib
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+SENDER = "post@example.com"
+
+
+def connect(port: int, timeout: float = 60) -> smtplib.LMTP:
+    return smtplib.LMTP("127.0.0.1", port, local_hostname="loadtest", timeout=timeout)
+
+
+def unique(raw: bytes) -> bytes:
+    """mailstore would keep only one of two equal messages."""
+    return b"X-Run: %b\r\n%b" % (secrets.token_hex(8).encode(), raw)
+
+
+def deliver_large(port: int, recipient: str, raw: bytes) -> None:
+    """`raw` must end in CRLF and have no line that starts with a dot.
+
+    It is sent as it is, since smtplib's own dot-stuffing would stall the threads that measure.
+    """
+    with connect(port, timeout=600) as lmtp:
+        lmtp.ehlo()
+        lmtp.mail(SENDER)
+        lmtp.rcpt(recipient)
+        code, reply = lmtp.docmd("DATA")
+        if code == 354:
+            for piece in (unique(b""), raw, b".\r\n"):
+                lmtp.send(piece)
+            code, reply = lmtp.getreply()
+        if code != 250:
+            raise smtplib.SMTPDataError(code, reply)
+
+
+def with_attachment(size: int) -> bytes:
+    """A message of about `size` bytes, whose one file is random and so cannot be compressed."""
+    head = b"Content-Type: application/zip\r\nContent-Transfer-Encoding: base64\r\n\r\n"
+    return head + base64.encodebytes(os.urandom(size * 57 // 78)).replace(b"\n", b"\r\n")
+
 
 def rate(port: int, recipient: str, mail: Sequence[bytes], connections: int) -> float:
-    def deliver(share: Sequence[bytes]) -> None:
-        with smtplib.LMTP("127.0.0.1", port, local_hostname="loadtest", timeout=60) as lmtp:
-            for raw in share:
-                lmtp.sendmail("post@example.com", [recipient], raw)
+    """Messages a second."""
 
-    # mailstore would keep only one of two equal messages.
-    unique = [b"X-Run: %b\r\n%b" % (secrets.token_hex(8).encode(), raw) for raw in mail]
+    def deliver(share: Sequence[bytes]) -> None:
+        with connect(port) as lmtp:
+            for raw in share:
+                lmtp.sendmail(SENDER, [recipient], raw)
+
+    mail = list(map(unique, mail))
     with ThreadPoolExecutor(connections) as threads:
         start = time.perf_counter()
-        list(threads.map(deliver, (unique[first::connections] for first in range(connections))))
+        list(threads.map(deliver, (mail[first::connections] for first in range(connections))))
         return len(mail) / (time.perf_counter() - start)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -17,6 +18,7 @@ import typer
 
 from loadtest.harness.timing import Client
 from mailstore.demo.generator import generate
+from mailstore.engines.cassandra.session import connect
 from mailstore.engines.sqlite.database import holds_store
 from mailstore.engines.url import is_url
 
@@ -25,6 +27,8 @@ COMMAND = (sys.executable, "-m", "mailstore")
 DOMAIN = "loadtest.invalid"  # every account that a benchmark writes to is in this domain
 FIVE_KB = 3600  # bytes of text that make a raw message of a little over 5 kB
 UNCACHED = ("--cache-size", "0")  # for `serve`, which then keeps only rulers and tokens
+
+_DROP_SECONDS = 120
 
 StoreOption = Annotated[
     str | None,
@@ -39,10 +43,9 @@ def environment(store: str) -> dict[str, str]:
     return {**os.environ, "MAILSTORE_STORE": store}
 
 
-def mailstore(*args: str | Path, store: str = "") -> str:
-    command = [*COMMAND, *map(str, args)]
+def mailstore(*args: str | Path, store: str = "", program: Sequence[str] = COMMAND) -> str:
     done = subprocess.run(
-        command,
+        [*program, *map(str, args)],
         env=environment(store),
         check=True,
         stdin=subprocess.DEVNULL,
@@ -64,6 +67,25 @@ def opened(store: str | None) -> Iterator[str]:
         yield url
     finally:
         mailstore("cluster", "stop", "--dir", directory)
+
+
+@contextmanager
+def scratch_store(beside: str, program: Sequence[str] = COMMAND) -> Iterator[str]:
+    """A new store on the cluster or the disk of `beside`, which is deleted when the block ends."""
+    name = f"loadtest_{secrets.token_hex(6)}"
+    if not is_url(beside):
+        with tempfile.TemporaryDirectory(prefix=name, dir=Path(beside).parent) as directory:
+            yield directory
+        return
+    place, mark, query = beside.partition("?")
+    url = f"{place.rstrip('/').rpartition('/')[0]}/{name}{mark}{query}"
+    try:
+        mailstore("migrate", store=url, program=program)
+        yield url
+    finally:
+        session = connect(url, follow_schema=False)
+        with session.cluster:
+            session.execute(f"DROP KEYSPACE IF EXISTS {name}", timeout=_DROP_SECONDS)
 
 
 @contextmanager
@@ -101,9 +123,14 @@ class Server:
 
 
 @contextmanager
-def listening(command: Sequence[str], store: str, port: int) -> Iterator[Server]:
+def serving(
+    store: str, *flags: str, program: Sequence[str] = COMMAND, admin_token: str = ""
+) -> Iterator[Server]:
     """Runs a server until the block ends. It is ready when it answers /readyz."""
-    with subprocess.Popen(command, env=environment(store), stdout=subprocess.DEVNULL) as process:
+    port = free_port()
+    command = [*program, "serve", "--port", str(port), *flags]
+    env = environment(store) | ({"MAILSTORE_ADMIN_TOKEN": admin_token} if admin_token else {})
+    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
         server = Server(port, process)
         try:
             while not _is_ready(server):
@@ -113,13 +140,6 @@ def listening(command: Sequence[str], store: str, port: int) -> Iterator[Server]
             yield server
         finally:
             process.terminate()
-
-
-@contextmanager
-def serving(store: str, *flags: str) -> Iterator[Server]:
-    port = free_port()
-    with listening([*COMMAND, "serve", "--port", str(port), *flags], store, port) as up:
-        yield up
 
 
 def _is_ready(server: Server) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -27,6 +28,27 @@ class Usage:
 def family(pid: int) -> list[psutil.Process]:
     process = psutil.Process(pid)
     return [process, *process.children(recursive=True)]
+
+
+def cpu_seconds(pid: int) -> float:
+    """So far, of a process and all that it has started, whether they still run or not."""
+    total = 0.0
+    for process in family(pid):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def peak_memory(pid: int, load: Callable[[], object]) -> int:
+    """The most resident bytes of a process and its children together, while `load` runs."""
+    peak = 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(load)
+        while not wait([running], timeout=0.02).done:
+            with suppress(psutil.NoSuchProcess):
+                peak = max(peak, sum(one.memory_info().rss for one in family(pid)))
+        running.result()
+    return peak
 
 
 def cassandra_nodes(store: str) -> list[psutil.Process]:

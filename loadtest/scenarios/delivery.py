@@ -1,9 +1,6 @@
 """Deliveries into two mailboxes, and pages beside a huge message."""
 
-import base64
-import os
 import secrets
-import smtplib
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
@@ -38,25 +35,17 @@ def compare(url: str, small: int, large: int) -> None:
 
 
 def _beside_a_huge_message(port: int, address: str, owner: Client, other: Client) -> list[float]:
-    raw = (
-        b"Content-Type: application/zip\r\nContent-Transfer-Encoding: base64\r\n\r\n"
-    ) + base64.encodebytes(os.urandom(38_000_000)).replace(b"\n", b"\r\n")
+    raw = lmtp.with_attachment(52_000_000)
     ended = threading.Event()
 
     def pages() -> list[float]:
         looks = iter(lambda: ended.wait(0.01), True)
         return [milliseconds(lambda: other.send("GET", "/v1/messages")) for _ in looks]
 
-    with ThreadPoolExecutor() as pool, smtplib.LMTP("127.0.0.1", port, "localhost") as session:
-        session.ehlo()
-        session.mail("sender@example.org")
-        session.rcpt(address)
-        session.docmd("DATA")
-        data = raw + b".\r\n"  # smtplib's own dot-stuffing would stall the thread that measures
+    with ThreadPoolExecutor() as pool:
         paging = pool.submit(pages)
         try:
-            session.send(data)
-            session.getreply()
+            lmtp.deliver_large(port, address, raw)
             id = owner.get("/v1/messages", sort="size", limit=1)["items"][0]["id"]
             file = owner.get(f"/v1/messages/{id}")["attachments"][0]["id"]
             owner.send("GET", f"/v1/messages/{id}/attachments/{file}")
