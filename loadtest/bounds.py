@@ -1,6 +1,7 @@
 """Whether memory, waits and upkeep stay within their bounds under loads that try to break them."""
 
 from enum import StrEnum
+from itertools import tee
 from typing import Annotated
 
 import typer
@@ -32,9 +33,9 @@ def main(
             Group.ACCOUNTS: accounts.measure(url, many),
             Group.SUPERVISOR: supervisor.measure(url),
         }
-        findings = [finding for group in groups or Group for finding in scenarios[group]]
-    rows = [(it.load, it.measured, it.bound, "yes" if it.holds else "NO") for it in findings]
-    table("Bounds", ("load", "measured", "bound", "holds"), rows)
+        findings, shown = tee(each for group in groups or Group for each in scenarios[group])
+        rows = ((it.load, it.measured, it.bound, "yes" if it.holds else "NO") for it in shown)
+        table("Bounds", ("load", "measured", "bound", "holds"), rows)
     raise typer.Exit(0 if all(finding.holds for finding in findings) else 1)
 
 

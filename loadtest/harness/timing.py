@@ -4,6 +4,7 @@ import socket
 import statistics
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, Self, TypeVar
 from urllib.parse import urlencode
 
@@ -78,9 +79,9 @@ def p99(times: Sequence[float]) -> float:
 
 
 def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown, ready for the docs."""
+    """As Markdown, ready for the docs. Each row is printed as soon as it is known."""
     print(f"\n{title}\n")
-    for row in (columns, ["---"] * len(columns), *rows):
+    for row in chain([columns, ["---"] * len(columns)], rows):
         print("|", " | ".join(map(_cell, row)), "|", flush=True)
 
 

@@ -5,7 +5,7 @@ A turn is one request, or one burst of deliveries, so the host's other load fall
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -51,6 +51,9 @@ class Cost:
     cpu: float  # the mean, in the server
 
 
+Row = tuple[str, list[Cost]]  # an operation, and its cost on each side
+
+
 @contextmanager
 def side(program: Program, beside: str, messages: int) -> Iterator[Side]:
     with rig.scratch_store(beside, program) as store:
@@ -60,31 +63,29 @@ def side(program: Program, beside: str, messages: int) -> Iterator[Side]:
         yield Side(program, store, mailstore("account", "token", _ADDRESS))
 
 
-def measure(sides: Sequence[Side], pages: int, deliveries: int) -> dict[str, list[Cost]]:
-    costs = {}
+def measure(sides: Sequence[Side], pages: int, deliveries: int) -> Iterator[Row]:
     with ExitStack() as stack:
         servers = [stack.enter_context(each.serving(*rig.UNCACHED)) for each in sides]
         for name in _PAGES:
-            costs[f"{name}, uncached"] = _pages(sides, servers, name, pages)
+            yield f"{name}, uncached", _pages(sides, servers, name, pages)
     with ExitStack() as stack:
         ports, servers = [], []
         for each in sides:
             ports.append(port := rig.free_port())
             servers.append(stack.enter_context(each.serving("--lmtp", f"127.0.0.1:{port}")))
-        costs["first page, cached"] = _pages(sides, servers, "first page", pages)
-        costs["delivery over one connection"] = _deliveries(servers, ports, deliveries)
-        costs["delivery over eight"] = _bursts(servers, ports, ceil(deliveries / _BURST))
-    return costs
+        yield "first page, cached", _pages(sides, servers, "first page", pages)
+        yield "delivery over one connection", _deliveries(servers, ports, deliveries)
+        yield "delivery over eight", _bursts(servers, ports, ceil(deliveries / _BURST))
 
 
-def report(commit: str, messages: int, costs: dict[str, list[Cost]]) -> None:
+def report(commit: str, messages: int, rows: Iterable[Row]) -> None:
     table(
         f"In an inbox of {messages:,} messages, ms. A ratio above 1 means that this is slower",
         ("operation", commit, "this checkout", "ratio", f"CPU: {commit}", "this checkout", "ratio"),
-        [
+        (
             (name, old.time, new.time, new.time / old.time, old.cpu, new.cpu, _cpu_ratio(new, old))
-            for name, (old, new) in costs.items()
-        ],
+            for name, (old, new) in rows
+        ),
     )
 
 
