@@ -10,6 +10,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 SENDER = "post@example.com"
 
+_TRY_LATER = 451
+_TRIES = 5
+
 
 def connect(port: int, timeout: float = 60) -> smtplib.LMTP:
     return smtplib.LMTP("127.0.0.1", port, local_hostname="loadtest", timeout=timeout)
@@ -25,17 +28,21 @@ def deliver_large(port: int, recipient: str, raw: bytes) -> None:
 
     It is sent as it is, since smtplib's own dot-stuffing would stall the threads that measure.
     """
-    with connect(port, timeout=600) as lmtp:
-        lmtp.ehlo()
-        lmtp.mail(SENDER)
-        lmtp.rcpt(recipient)
-        code, reply = lmtp.docmd("DATA")
-        if code == 354:
-            for piece in (unique(b""), raw, b".\r\n"):
-                lmtp.send(piece)
-            code, reply = lmtp.getreply()
-        if code != 250:
-            raise smtplib.SMTPDataError(code, reply)
+    pieces = (unique(b""), raw, b".\r\n")
+    for _ in range(_TRIES):  # a server that has had no room for too long asks for a repeat
+        with connect(port, timeout=600) as lmtp:
+            lmtp.ehlo()
+            lmtp.mail(SENDER)
+            lmtp.rcpt(recipient)
+            code, reply = lmtp.docmd("DATA")
+            if code == 354:
+                for piece in pieces:
+                    lmtp.send(piece)
+                code, reply = lmtp.getreply()
+        if code != _TRY_LATER:
+            break
+    if code != 250:
+        raise smtplib.SMTPDataError(code, reply)
 
 
 def with_attachment(size: int) -> bytes:

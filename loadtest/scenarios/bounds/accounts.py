@@ -97,8 +97,8 @@ def _listing(small: str, few: int, large: str, many: int) -> Finding:
     return Finding(
         f"a page of the account list, among {few:,} accounts and among {many:,}",
         f"{ms[few]:.1f} ms and {ms[many]:.1f} ms",
-        "less than twice as long",
-        ms[many] < 2 * ms[few],
+        "at most 1.25 times as long",
+        ms[many] <= 1.25 * ms[few],
     )
 
 

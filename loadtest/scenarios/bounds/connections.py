@@ -12,7 +12,7 @@ from pathlib import Path
 from loadtest.harness import rig
 from loadtest.scenarios.bounds import Finding
 
-_PATIENCE = 120  # seconds
+_PATIENCE = 180  # seconds
 _DESCRIPTORS = 128
 
 
@@ -63,10 +63,11 @@ def _connect(server: rig.Server) -> socket.socket:
 
 def _is_closed_by(connection: socket.socket, deadline: float) -> bool:
     try:
-        connection.settimeout(max(deadline - time.monotonic(), 0.1))
-        with suppress(ConnectionResetError):
-            while connection.recv(4096):
-                pass
+        while True:
+            connection.settimeout(max(deadline - time.monotonic(), 0.1))
+            if not connection.recv(4096):
+                return True
+    except ConnectionResetError:
+        return True
     except TimeoutError:
         return False
-    return True

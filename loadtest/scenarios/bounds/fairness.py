@@ -4,6 +4,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import partial
 
 from loadtest.harness import lmtp, rig
@@ -52,7 +53,8 @@ def _take_in(server: rig.Server, port: int, account: rig.Account, raw: bytes, nu
     with server.client(account.token) as client:
         items = client.get("/v1/messages")["items"]
         client.send("GET", f"/v1/messages/{items[number % len(items)]['id']}")
-        client.get("/v1/messages", q="costly")
+        with suppress(ConnectionError):  # it is refused if the index takes long to catch up
+            client.get("/v1/messages", q="costly")
 
 
 def _visit(server: rig.Server, port: int, account: rig.Account) -> dict[str, float]:

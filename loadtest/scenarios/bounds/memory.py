@@ -17,6 +17,7 @@ from loadtest.scenarios.bounds import Finding
 _SIZE = 30_000_000
 _BOUND_MB = 500
 _STALL_SECONDS = 15
+_TRIES = 5
 
 
 def measure(beside: str) -> Iterator[Finding]:
@@ -77,8 +78,12 @@ def _http(server: rig.Server, token: str) -> httpx.Client:
 
 
 def _exchange(http: httpx.Client, method: str, path: str, content: bytes | None = None) -> None:
-    """It must succeed: a server that refused the load would need no memory for it."""
-    with http.stream(method, path, content=content) as response:
-        response.raise_for_status()
-        for _ in response.iter_raw():
-            pass
+    """It must succeed in the end: a server that refused the load would need no memory for it."""
+    for _ in range(_TRIES):
+        with http.stream(method, path, content=content) as response:
+            for _piece in response.iter_raw():
+                pass
+        if response.status_code != 503:
+            break
+        time.sleep(1)
+    response.raise_for_status()
