@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Unpack
 
-from mailstore.accounts import claims, records, tokens
+from mailstore.accounts import claims, index, records, tallies, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias
 from mailstore.accounts.model import (
     MAX_ALIASES,
@@ -24,14 +24,20 @@ from mailstore.errors import Conflict, InvalidRequest, NotFound, TooLarge
 from mailstore.retrying import Backoff
 
 
-async def create(engine: Engine, address: str, **settings: Unpack[AccountSettings]) -> Account:
-    blank = Account(id=new_id(), address=canonical(address), created_at=int(time.time()))
+async def create(
+    engine: Engine, address: str, *, id: str | None = None, **settings: Unpack[AccountSettings]
+) -> Account:
+    """Calls with one `id` make one account. It must not be the id of one that was removed."""
+    blank = Account(id=id or new_id(), address=canonical(address), created_at=int(time.time()))
     account = (await _change_for(settings))(blank)
     await records.reserve(engine, account.id)
+    await index.add(engine, [(account.address, account.id)])
+    await tallies.announce(engine, account.id, "making")
     try:
         return await _gain(engine, account.id, account.address, lambda _: account)
     except Conflict:
         await _delete(engine, account.id)
+        await index.discard(engine, [(account.address, account.id)])
         raise
 
 
@@ -90,6 +96,7 @@ async def end(engine: Engine, account_id: str) -> None:
     """From now on nothing finds the account: its tokens are void and its mail is refused."""
     backoff = Backoff()
     while (record := await records.load(engine, account_id, Level.SERIAL)) and not record.removed:
+        await tallies.announce(engine, account_id, "ending")
         if await records.revise(engine, record, removed=True):
             return
         await backoff.lost()
@@ -103,6 +110,7 @@ async def erase(engine: Engine, account_id: str) -> None:
         # Its own address goes last: by that, a removal that was killed is found again.
         for alias in record.account.aliases:
             await claims.drop(engine, alias, account_id)
+        await index.discard(engine, [(record.account.address, account_id)])
         await _delete(engine, account_id)
         await claims.drop(engine, record.account.address, account_id)
 

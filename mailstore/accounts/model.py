@@ -3,9 +3,9 @@
 import re
 import secrets
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Literal, TypedDict
+from typing import Literal, Self, TypedDict
 
 from mailstore.errors import InvalidRequest
 
@@ -34,6 +34,10 @@ class Account:
     @property
     def addresses(self) -> tuple[str, ...]:
         return (self.address, *self.aliases)
+
+    def without_secrets(self) -> Self:
+        """For a stored answer. It still tells whether there is a password."""
+        return replace(self, password_hash=self.password_hash and "withheld")
 
 
 def new_id() -> str:

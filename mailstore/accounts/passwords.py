@@ -4,7 +4,7 @@ import asyncio
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
-from argon2 import PasswordHasher
+from argon2 import PasswordHasher, low_level
 from argon2.exceptions import VerifyMismatchError
 
 from mailstore.errors import InvalidRequest
@@ -30,6 +30,14 @@ async def verify_password(password_hash: str | None, password: str) -> bool:
     if len(password) > MAX_PASSWORD:
         return False
     return await asyncio.wrap_future(_threads.submit(_verify, password_hash, _encoded(password)))
+
+
+async def stretch(secret: bytes, salt: bytes) -> bytes:
+    """32 bytes, against which a guess at `secret` is as slow to test as a guess at a password."""
+    costs = (_hasher.time_cost, _hasher.memory_cost, _hasher.parallelism)
+    return await asyncio.wrap_future(
+        _threads.submit(low_level.hash_secret_raw, secret, salt, *costs, 32, _hasher.type)
+    )
 
 
 def _verify(password_hash: str | None, password: bytes) -> bool:

@@ -61,11 +61,16 @@ async def issue(
     scopes: Iterable[Scope] = ALL_SCOPES,
     expires_at: int | None = None,
     session: Token | None = None,
+    secret: str | None = None,
 ) -> tuple[str, Token]:
     """A new token and its secret, which is never seen again.
 
-    It is the operator's, unless `session` asks for it.
+    It is the operator's, unless `session` asks for it. Calls with one `secret` make one token.
     """
+    if secret and (
+        row := await engine.get(TOKENS, account.id, (id_of(secret),), level=Level.QUORUM)
+    ):
+        return secret, _token(row)
     name = checked_name(name)
     if not (scopes := frozenset(scopes)):
         raise InvalidRequest("A token needs at least one scope.")
@@ -74,7 +79,7 @@ async def issue(
     if sum(not token.is_session for token in await _prune(engine, account)) >= MAX_TOKENS:
         raise TooLarge(f"An account may have at most {MAX_TOKENS:,} tokens. Revoke one first.")
     origin = f"{_BY_SESSION}{session.password_mark}" if session else _BY_OPERATOR
-    return await _store(engine, account, name, scopes, expires_at, origin)
+    return await _store(engine, account, name, scopes, expires_at, origin, secret=secret)
 
 
 async def open_session(
@@ -85,6 +90,10 @@ async def open_session(
     await _delete(engine, account.id, sessions[: 1 - MAX_TOKENS])
     expires_at = int(time.time()) + SESSION_LIFETIME
     return await _store(engine, account, name, ALL_SCOPES, expires_at, client, is_session=True)
+
+
+def secret_of(account_id: str, randomness: bytes) -> str:
+    return _PREFIX + base64.urlsafe_b64encode(bytes.fromhex(account_id) + randomness).decode()
 
 
 def handle_of(secret: str) -> str:
@@ -188,9 +197,9 @@ async def _store(
     origin: str,
     *,
     is_session: bool = False,
+    secret: str | None = None,
 ) -> tuple[str, Token]:
-    body = bytes.fromhex(account.id) + secrets.token_bytes(32)
-    secret = _PREFIX + base64.urlsafe_b64encode(body).decode()
+    secret = secret or secret_of(account.id, secrets.token_bytes(32))
     row = (
         *_digest(secret),
         name,

@@ -2,11 +2,13 @@
 
 import asyncio
 import hmac
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from typing import NamedTuple, Unpack
 
-from mailstore.accounts import directory, lifecycle, tokens
+from mailstore.accounts import directory, index, issuing, lifecycle, receipts, tallies, tokens
 from mailstore.accounts.model import Account, AccountSettings, Scope, Token, is_id
+from mailstore.accounts.receipts import Attempt, Request
 from mailstore.errors import NotFound, Unauthorized
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage import heads
@@ -31,74 +33,129 @@ def as_operator(service: Service, secret: bytes) -> "Operator":
         raise NotFound("The admin routes are off. Set MAILSTORE_ADMIN_TOKEN to turn them on.")
     if not hmac.compare_digest(secret, service.admin_token.encode()):
         raise Unauthorized("This needs the admin token.")
-    return Operator(service)
+    return Operator(service, service.admin_token)
 
 
 class Operator:
-    """A `reference` is an account's id or one of its addresses."""
+    """A `reference` is an account's id or one of its addresses. A `key` is an idempotency key."""
 
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, admin_token: str) -> None:
         self._worker = service.worker
         self._engine = service.worker.engine
         self._grants = service.grants
+        self._admin_token = admin_token
 
     async def list_accounts(self, after: str, limit: int) -> AccountPage:
         """In order of address."""
-        accounts = await directory.all_accounts(self._engine)
-        rest = [account for account in accounts if account.address > after]
-        items = await asyncio.gather(*map(self._described, rest[:limit]))
-        last = items[-1].account.address if len(rest) > limit else None
-        return AccountPage(items, len(accounts), last)
+        total = await tallies.total(self._engine)  # first: it fills an index that is missing
+        if total.is_old:
+            self._worker.spawn(tallies.renew(self._engine))
+        accounts = await index.accounts_after(self._engine, after, limit + 1)
+        items = await asyncio.gather(*map(self._described, accounts[:limit]))
+        last = items[-1].account.address if len(accounts) > limit else None
+        return AccountPage(items, total.accounts, last)
 
-    async def add_account(self, address: str, **settings: Unpack[AccountSettings]) -> Described:
-        return await self._described(await lifecycle.create(self._engine, address, **settings))
+    async def add_account(
+        self, address: str, *, key: str | None = None, **settings: Unpack[AccountSettings]
+    ) -> Described:
+        async def add(attempt: Attempt) -> Described:
+            if not attempt.is_first and await self._was_removed(attempt.target):
+                raise NotFound("The account that this request made has been removed since.")
+            account = await lifecycle.create(self._engine, address, id=attempt.target, **settings)
+            return await self._described(account)
+
+        request = _request(key, "add account", address, **settings)
+        return await receipts.once(self._engine, request, add, Described)
 
     async def describe(self, reference: str) -> Described:
         return await self._described(await self._find(reference))
 
-    async def change(self, reference: str, **settings: Unpack[AccountSettings]) -> Described:
-        account = await self._find(reference)
-        with self._grants.changing(account.id):
-            account = await lifecycle.update(self._engine, account.id, **settings)
-        return await self._described(account)
+    async def change(
+        self, reference: str, *, key: str | None = None, **settings: Unpack[AccountSettings]
+    ) -> Described:
+        request = _request(key, "change account", reference, **settings)
+        update = partial(lifecycle.update, self._engine, **settings)
+        return await self._change_once(request, reference, update)
 
-    async def remove(self, reference: str) -> None:
-        account_id = await lifecycle.id_to_remove(self._engine, reference)
-        with self._grants.changing(account_id):
-            await lifecycle.end(self._engine, account_id)
-        await removal.remove(self._worker, account_id)
+    async def remove(self, reference: str, *, key: str | None = None) -> None:
+        async def remove(attempt: Attempt) -> None:
+            with self._grants.changing(attempt.target):
+                await lifecycle.end(self._engine, attempt.target)
+            await removal.remove(self._worker, attempt.target)
 
-    async def add_alias(self, reference: str, alias: str) -> Described:
-        account = await self._find(reference)
-        with self._grants.changing(account.id):
-            account = await lifecycle.add_alias(self._engine, account.id, alias)
-        return await self._described(account)
+        request = _request(key, "remove account", reference)
+        target = partial(lifecycle.id_to_remove, self._engine, reference)
+        await receipts.once(self._engine, request, remove, None, target)
 
-    async def remove_alias(self, reference: str, alias: str) -> None:
-        account = await self._find(reference)
-        with self._grants.changing(account.id):
-            await lifecycle.remove_alias(self._engine, account.id, alias)
+    async def add_alias(self, reference: str, alias: str, *, key: str | None = None) -> Described:
+        request = _request(key, "add alias", reference, alias)
+        add = partial(lifecycle.add_alias, self._engine, alias=alias)
+        return await self._change_once(request, reference, add)
+
+    async def remove_alias(self, reference: str, alias: str, *, key: str | None = None) -> None:
+        await self._delete_once(
+            _request(key, "remove alias", reference, alias),
+            reference,
+            lambda account: lifecycle.remove_alias(self._engine, account.id, alias),
+        )
 
     async def list_tokens(self, reference: str) -> list[Token]:
         return await tokens.tokens_of(self._engine, await self._find(reference))
 
     async def issue_token(
-        self, reference: str, *, name: str, scopes: Iterable[Scope], expires_at: int | None
+        self,
+        reference: str,
+        *,
+        name: str,
+        scopes: Iterable[Scope],
+        expires_at: int | None,
+        key: str | None = None,
     ) -> tuple[str, Token]:
-        account = await self._find(reference)
-        return await tokens.issue(
-            self._engine, account, name=name, scopes=scopes, expires_at=expires_at
+        return await issuing.issue_once(
+            self._engine,
+            await self._find(reference),
+            key=key,
+            credential=self._admin_token,
+            session=None,
+            name=name,
+            scopes=scopes,
+            expires_at=expires_at,
         )
 
-    async def revoke_token(self, reference: str, token_id: str) -> None:
-        account = await self._find(reference)
-        with self._grants.changing(account.id):
-            await tokens.revoke(self._engine, account, token_id)
+    async def revoke_token(self, reference: str, token_id: str, *, key: str | None = None) -> None:
+        request = _request(key, "revoke token", reference, token_id)
+        revoke = partial(tokens.revoke, self._engine, token_id=token_id)
+        await self._delete_once(request, reference, revoke)
 
-    async def revoke_all_tokens(self, reference: str) -> None:
-        account = await self._find(reference)
-        with self._grants.changing(account.id):
-            await tokens.revoke_all(self._engine, account)
+    async def revoke_all_tokens(self, reference: str, *, key: str | None = None) -> None:
+        request = _request(key, "revoke all tokens", reference)
+        await self._delete_once(request, reference, partial(tokens.revoke_all, self._engine))
+
+    async def _change_once(
+        self, request: Request, reference: str, change: Callable[[str], Awaitable[Account]]
+    ) -> Described:
+        async def target() -> str:
+            return (await self._find(reference)).id
+
+        async def make(attempt: Attempt) -> Described:
+            with self._grants.changing(attempt.target):
+                account = await change(attempt.target)
+            return await self._described(account)
+
+        return await receipts.once(self._engine, request, make, Described, target)
+
+    async def _delete_once(
+        self, request: Request, reference: str, delete: Callable[[Account], Awaitable[object]]
+    ) -> None:
+        async def make() -> None:
+            account = await self._find(reference)
+            with self._grants.changing(account.id):
+                await delete(account)
+
+        await receipts.delete_once(self._engine, request, make)
+
+    async def _was_removed(self, account_id: str) -> bool:
+        return (await heads.read_head(AccountStore(self._worker, account_id))).head.removed
 
     async def _find(self, reference: str) -> Account:
         if "@" in reference:
@@ -109,4 +166,9 @@ class Operator:
 
     async def _described(self, account: Account) -> Described:
         row = await heads.read_head(AccountStore(self._worker, account.id))
-        return Described(account, row.head)
+        return Described(account.without_secrets(), row.head)
+
+
+def _request(key: str | None, *terms: str, **settings: Unpack[AccountSettings]) -> Request:
+    shown = {name: None if name == "password" else value for name, value in settings.items()}
+    return Request(None, key, (*terms, sorted(shown.items())), settings.get("password"))

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Iterable
+from functools import partial
 from typing import cast
 
-from mailstore.accounts import directory, lifecycle, tokens
+from mailstore.accounts import directory, issuing, lifecycle, receipts, tokens
 from mailstore.accounts.model import Account, AccountSettings, Scope, Token
 from mailstore.accounts.signing_in import check_password
 from mailstore.engines.fallback import falling_back
@@ -29,16 +30,28 @@ async def describe(access: Access, store: AccountStore) -> tuple[Account, Head]:
 
 @writing(Scope.MODIFY)
 async def personalise(
-    access: Access, store: AccountStore, *, name: str | None, signature: str | None
+    access: Access,
+    store: AccountStore,
+    *,
+    name: str | None,
+    signature: str | None,
+    key: str | None = None,
 ) -> tuple[Account | AccountSettings, Head]:
     """None leaves a setting as it is. Without the right to read, only those set come back."""
-    head, settings = await heads.current(store), AccountSettings()
+    settings = AccountSettings()
     if name is not None:
         settings["name"] = name
     if signature is not None:
         settings["signature"] = signature
-    with access.service.grants.changing(store.account):
-        account = await lifecycle.update(store.engine, store.account, **settings)
+
+    async def change(_: receipts.Attempt) -> tuple[Account, Head]:
+        head = await heads.current(store)
+        with access.service.grants.changing(store.account):
+            account = await lifecycle.update(store.engine, store.account, **settings)
+        return account.without_secrets(), head
+
+    request = receipts.Request(store.account, key, ("personalise", name, signature))
+    account, head = await receipts.once(store.engine, request, change, tuple[Account, Head])
     if access.may(Scope.READ):
         return account, head
     return cast(AccountSettings, {field: getattr(account, field) for field in settings}), head
@@ -71,17 +84,29 @@ async def issue_token(
     name: str,
     scopes: Iterable[Scope],
     expires_at: int | None,
+    key: str | None = None,
 ) -> tuple[str, Token]:
     """The token outlives the session that makes it, and ends with the present password."""
     access.require_session()
-    account, session = access.actor.account, access.actor.token
-    return await tokens.issue(
-        store.engine, account, name=name, scopes=scopes, expires_at=expires_at, session=session
+    return await issuing.issue_once(
+        store.engine,
+        access.actor.account,
+        key=key,
+        credential=access.actor.secret,
+        session=access.actor.token,
+        name=name,
+        scopes=scopes,
+        expires_at=expires_at,
     )
 
 
 @writing()
-async def revoke_token(access: Access, store: AccountStore, token_id: str) -> None:
+async def revoke_token(
+    access: Access, store: AccountStore, token_id: str, *, key: str | None = None
+) -> None:
     access.require_session()
-    with access.service.grants.changing(access.actor.account.id):
-        await tokens.revoke(store.engine, access.actor.account, token_id)
+    account = access.actor.account
+    request = receipts.Request(account.id, key, ("revoke token", token_id))
+    with access.service.grants.changing(account.id):
+        revoke = partial(tokens.revoke, store.engine, account, token_id)
+        await receipts.delete_once(store.engine, request, revoke)

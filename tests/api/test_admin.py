@@ -6,7 +6,7 @@ from tests.support.api import Person, letter, problem_of, running_site
 
 ACCOUNTS = "/v1/admin/accounts"
 ADMIN_TOKEN = "the operator's"
-RUNNER_NOTES = ("wakeups", "task_clocks")
+STORE_NOTES = ("wakeups", "task_clocks", "account_tallies")
 
 
 @pytest.fixture
@@ -131,6 +131,6 @@ async def test_of_a_well_used_account_removal_leaves_only_the_head(site, admin):
 
     await admin.delete(f"{ACCOUNTS}/{address}")
     assert problem_of(await me.http.get("/v1/collections")) == (401, "unauthorized")
-    # The runner's own notes hold only times and ids, and expire.
-    rows = [row for row in await rows_in(site.worker.engine) if row[0] not in RUNNER_NOTES]
+    # The store's own notes hold only times, numbers and ids.
+    rows = [row for row in await rows_in(site.worker.engine) if row[0] not in STORE_NOTES]
     assert [(table, partition) for table, partition, _ in rows] == [("heads", me.account.id)]

@@ -43,13 +43,18 @@ async def used_account(worker):
     return account
 
 
+async def accounts_rows(engine):
+    """The tallies belong to the store, and hold only numbers and ids."""
+    return {row for row in await rows_in(engine) if row[0] != "account_tallies"}
+
+
 async def test_only_the_head_is_left_and_others_lose_nothing(worker):
     await used_account(worker)
-    before = await rows_in(worker.engine)
+    before = await accounts_rows(worker.engine)
     account = await used_account(worker)
     await remove(worker, account.id, grace=0)
 
-    after = await rows_in(worker.engine)
+    after = await accounts_rows(worker.engine)
     assert before <= after
     assert [(table, partition) for table, partition, _ in after - before] == [("heads", account.id)]
 
@@ -60,7 +65,7 @@ async def test_a_late_delivery_is_refused_and_leaves_nothing(worker):
     with pytest.raises(NotFound):
         await deliver(worker, account)
     await worker.settle()
-    assert {table for table, _, _ in await rows_in(worker.engine)} == {"heads"}
+    assert {table for table, _, _ in await accounts_rows(worker.engine)} == {"heads"}
 
 
 async def test_its_addresses_are_free_for_a_new_and_empty_account(worker):
@@ -103,5 +108,5 @@ async def test_a_removal_killed_at_any_step_is_finished_by_running_it_again(work
         with suppress(NotFound):  # only the answer to its last step was lost
             account_id = await lifecycle.id_to_remove(worker.engine, account.address)
             await remove(worker, account_id, grace=0)
-        assert {table for table, _, _ in await rows_in(worker.engine)} == {"heads"}
+        assert {table for table, _, _ in await accounts_rows(worker.engine)} == {"heads"}
     assert step > 10

@@ -14,6 +14,7 @@ from mailstore.api.auth import (
     SignedIn,
     client_of,
 )
+from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
 from mailstore.mail.model.values import Head
@@ -74,10 +75,12 @@ async def get_account(access: CanRead) -> Response:
 
 
 @router.patch("", response_model=AccountInfo | AccountChanged)
-async def change_account(access: CanModify, change: AccountChange) -> Response:
+async def change_account(
+    access: CanModify, change: AccountChange, key: KeyHeader = None
+) -> Response:
     given = change.model_dump(exclude_unset=True)
     account, head = await own_account.personalise(
-        access, name=given.get("name"), signature=given.get("signature")
+        access, name=given.get("name"), signature=given.get("signature"), key=key
     )
     if not isinstance(account, Account):
         return answer({"id": access.account.id, "state": str(head.state), **account}, head)

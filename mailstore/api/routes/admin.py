@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from mailstore.api.auth import (
     TheOperator,
 )
+from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routes.account import AccountChange, AccountInfo
 from mailstore.api.routes.tokens import NewToken, TokenInfo, Tokens, TokenWish, shown_once
@@ -59,8 +60,10 @@ async def list_accounts(
 
 
 @router.post("", status_code=201)
-async def add_account(operator: TheOperator, new: NewAccount) -> AdminAccount:
-    return _shown(await operator.add_account(**new.model_dump()))
+async def add_account(
+    operator: TheOperator, new: NewAccount, key: KeyHeader = None
+) -> AdminAccount:
+    return _shown(await operator.add_account(key=key, **new.model_dump()))
 
 
 @router.get("/{account}")
@@ -70,26 +73,34 @@ async def show_account(operator: TheOperator, reference: Reference) -> AdminAcco
 
 @router.patch("/{account}")
 async def set_account(
-    operator: TheOperator, reference: Reference, change: AdminChange
+    operator: TheOperator, reference: Reference, change: AdminChange, key: KeyHeader = None
 ) -> AdminAccount:
     """A new password ends every session, and every token but the operator's."""
-    return _shown(await operator.change(reference, **change.model_dump(exclude_unset=True)))
+    return _shown(
+        await operator.change(reference, key=key, **change.model_dump(exclude_unset=True))
+    )
 
 
 @router.delete("/{account}", status_code=204)
-async def remove_account(operator: TheOperator, reference: Reference) -> None:
+async def remove_account(
+    operator: TheOperator, reference: Reference, key: KeyHeader = None
+) -> None:
     """Deletes the account with all of its mail. If it is cut short, ask again."""
-    await operator.remove(reference)
+    await operator.remove(reference, key=key)
 
 
 @router.post("/{account}/aliases", status_code=201)
-async def add_alias(operator: TheOperator, reference: Reference, new: NewAlias) -> AdminAccount:
-    return _shown(await operator.add_alias(reference, new.alias))
+async def add_alias(
+    operator: TheOperator, reference: Reference, new: NewAlias, key: KeyHeader = None
+) -> AdminAccount:
+    return _shown(await operator.add_alias(reference, new.alias, key=key))
 
 
 @router.delete("/{account}/aliases/{alias:path}", status_code=204)
-async def remove_alias(operator: TheOperator, reference: Reference, alias: str) -> None:
-    await operator.remove_alias(reference, alias)
+async def remove_alias(
+    operator: TheOperator, reference: Reference, alias: str, key: KeyHeader = None
+) -> None:
+    await operator.remove_alias(reference, alias, key=key)
 
 
 @router.get("/{account}/tokens")
@@ -99,23 +110,31 @@ async def list_account_tokens(operator: TheOperator, reference: Reference) -> To
 
 @router.post("/{account}/tokens", status_code=201)
 async def create_account_token(
-    operator: TheOperator, reference: Reference, wish: TokenWish, response: Response
+    operator: TheOperator,
+    reference: Reference,
+    wish: TokenWish,
+    response: Response,
+    key: KeyHeader = None,
 ) -> NewToken:
     secret, token = await operator.issue_token(
-        reference, name=wish.name, scopes=wish.scopes, expires_at=wish.expiry
+        reference, name=wish.name, scopes=wish.scopes, expires_at=wish.expiry, key=key
     )
     return shown_once(secret, token, response)
 
 
 @router.delete("/{account}/tokens", status_code=204)
-async def revoke_account_tokens(operator: TheOperator, reference: Reference) -> None:
+async def revoke_account_tokens(
+    operator: TheOperator, reference: Reference, key: KeyHeader = None
+) -> None:
     """Ends every token and session of the account."""
-    await operator.revoke_all_tokens(reference)
+    await operator.revoke_all_tokens(reference, key=key)
 
 
 @router.delete("/{account}/tokens/{id}", status_code=204)
-async def revoke_account_token(operator: TheOperator, reference: Reference, id: str) -> None:
-    await operator.revoke_token(reference, id)
+async def revoke_account_token(
+    operator: TheOperator, reference: Reference, id: str, key: KeyHeader = None
+) -> None:
+    await operator.revoke_token(reference, id, key=key)
 
 
 def _shown(described: Described) -> AdminAccount:

@@ -10,6 +10,7 @@ from mailstore.accounts.model import Maker, Scope, Token
 from mailstore.api.auth import (
     SignedIn,
 )
+from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
 from mailstore.service import own_account
@@ -54,7 +55,7 @@ class TokenInfo(BaseModel):
 
 
 class NewToken(TokenInfo):
-    token: str = Field(description="The secret, which is shown only this once.")
+    token: str = Field(description="The secret, which only this request and its repeats show.")
 
 
 class Tokens(BaseModel):
@@ -69,18 +70,20 @@ async def list_tokens(access: SignedIn, response: Response) -> Tokens:
 
 
 @router.post("", status_code=201)
-async def create_token(access: SignedIn, wish: TokenWish, response: Response) -> NewToken:
+async def create_token(
+    access: SignedIn, wish: TokenWish, response: Response, key: KeyHeader = None
+) -> NewToken:
     """The token outlives this session, and ends with the account's present password."""
     secret, token = await own_account.issue_token(
-        access, name=wish.name, scopes=wish.scopes, expires_at=wish.expiry
+        access, name=wish.name, scopes=wish.scopes, expires_at=wish.expiry, key=key
     )
     return shown_once(secret, token, response)
 
 
 @router.delete("/{id}", status_code=204)
-async def revoke_token(access: SignedIn, id: str) -> None:
+async def revoke_token(access: SignedIn, id: str, key: KeyHeader = None) -> None:
     """Ends a token or a session."""
-    await own_account.revoke_token(access, id)
+    await own_account.revoke_token(access, id, key=key)
 
 
 def shown_once(secret: str, token: Token, response: Response) -> NewToken:

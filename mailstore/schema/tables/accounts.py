@@ -1,4 +1,4 @@
-"""Accounts. All but `tokens` are written by compare-and-set alone."""
+"""Accounts. All but `tokens` and `account_index` are written by compare-and-set alone."""
 
 from mailstore.schema.table import Table
 
@@ -51,4 +51,28 @@ ALLOWANCES = Table(
     partition="subject",
     clustering={"name": "text"},
     values={"revision": "text", "taken": "blob"},
+)
+
+ACCOUNT_INDEX = Table(
+    name="account_index",
+    comment="The accounts in order of address; derived from accounts",
+    partition="list",
+    clustering={"address": "text", "account": "text"},
+    values={},
+)
+
+ACCOUNT_TALLIES = Table(
+    name="account_tallies",
+    comment="How many accounts have an id that starts with each digit; derived from accounts",
+    partition="digit",
+    clustering={},
+    values={"revision": "text", "settled": "bigint", "pending": "blob", "counted_at": "bigint"},
+)
+
+ACCOUNT_RECEIPTS = Table(
+    name="account_receipts",
+    comment="The change to an account that was made under each idempotency key; rows expire",
+    partition="account",
+    clustering={"key_hash": "blob"},
+    values={"request": "blob", "password_hash": "text", "target": "text", "result": "blob"},
 )
