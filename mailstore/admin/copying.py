@@ -8,18 +8,25 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 
+from mailstore.accounts import tallies
 from mailstore.engines.port import Columns, Engine, Level, Put, Row
 from mailstore.engines.sqlite.engine import SqliteEngine
 from mailstore.errors import Conflict
 from mailstore.schema.table import Table
 from mailstore.schema.tables import TABLES
-from mailstore.schema.tables.accounts import ACCOUNTS, ADDRESS_CLAIMS
+from mailstore.schema.tables.accounts import (
+    ACCOUNT_INDEX,
+    ACCOUNT_TALLIES,
+    ACCOUNTS,
+    ADDRESS_CLAIMS,
+)
 from mailstore.schema.tables.mail import HEADS
 from mailstore.schema.tables.tasks import TASK_CLOCKS
 
 _LAST = (ADDRESS_CLAIMS, ACCOUNTS)
-# The clocks of the task runner belong to the store, not to its accounts.
-ORDER = (HEADS, *(t for t in TABLES.values() if t not in (HEADS, TASK_CLOCKS, *_LAST)), *_LAST)
+# These belong to the store, not to its accounts.
+_LEFT = (TASK_CLOCKS, ACCOUNT_INDEX, ACCOUNT_TALLIES)
+ORDER = (HEADS, *(t for t in TABLES.values() if t not in (HEADS, *_LEFT, *_LAST)), *_LAST)
 
 _BATCH_ROWS = 2000
 _BATCH_BYTES = 2 << 20
@@ -39,6 +46,7 @@ async def copy(source: SqliteEngine, target: Engine, on_table: Callable[[Table],
                 "The embedded store changed meanwhile. Stop it, and copy to a new keyspace."
             )
         on_table(table)
+    await tallies.recount(target)
 
 
 async def _heads(engine: Engine) -> dict[str, Row]:
