@@ -92,7 +92,8 @@ async def _run(session: Session, entry: Entry, command: Command) -> Status:
         if session.state not in entry.states:
             raise Bad(_why_not_now(session.state, entry.states))
         await _require_credential(session)
-        return await entry.run(session, command) or Ok()
+        with session.wire.reassuring(entry.silent_seconds):
+            return await entry.run(session, command) or Ok()
     except (No, Bad, Bye) as raised:
         status = raised
     except MailstoreError as error:
@@ -117,23 +118,28 @@ def _why_not_now(state: State, allowed: State) -> str:
 
 
 async def _require_credential(session: Session) -> None:
-    if session.state is not State.NOT_AUTHENTICATED and not await sessions.still_holds(
-        session.access
-    ):
+    is_signed_in = session.state in State.AUTHENTICATED | State.SELECTED
+    if is_signed_in and not await sessions.still_holds(session.access):
         raise Bye("That password or token no longer holds.", "EXPIRED")
 
 
 async def _guard(session: Session) -> None:
-    """Ends the connection when the server stops, or when its credential does."""
-    draining = session.wire.connection.draining
+    """Ends the connection when the server stops, or when the client has no credential."""
+    draining, began = session.wire.connection.draining, time.monotonic()
     try:
-        while not draining.is_set():
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_CREDENTIAL_CHECK_SECONDS):
-                    await draining.wait()
-                    break
+        while not await _is_set_within(draining, _CREDENTIAL_CHECK_SECONDS):
+            is_late = time.monotonic() - began >= limits.SECONDS_TO_SIGN_IN
+            if is_late and session.state is State.NOT_AUTHENTICATED:
+                raise Bye("Signing in took too long.")
             with suppress(TryLater):
                 await _require_credential(session)
         raise Bye("The server is stopping. Connect again.", "UNAVAILABLE")
     except Bye as bye:
         session.wire.interrupt(bye)
+
+
+async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()

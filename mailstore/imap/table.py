@@ -20,6 +20,7 @@ from mailstore.imap.commands import (
 )
 from mailstore.imap.state.session import Session, State
 from mailstore.imap.syntax.command import Command
+from mailstore.imap.syntax.limits import SECONDS_TO_SIGN_IN
 from mailstore.imap.syntax.status import Ok
 
 
@@ -33,6 +34,7 @@ class Entry(NamedTuple):
     run: Callable[[Session, Command], Awaitable[Ok | None]]
     states: State
     then: Then = Then.UPDATES
+    silent_seconds: float = 15  # after which the client hears that the command is still running
 
 
 _STRANGER = State.NOT_AUTHENTICATED
@@ -47,10 +49,10 @@ COMMANDS = {
     "LOGOUT": Entry(general.logout, _ANY),
     "STARTTLS": Entry(sign_in.starttls, _STRANGER),
     "LOGIN": Entry(sign_in.login, _STRANGER),
-    "AUTHENTICATE": Entry(sign_in.authenticate, _STRANGER),
+    "AUTHENTICATE": Entry(sign_in.authenticate, _STRANGER, silent_seconds=SECONDS_TO_SIGN_IN),
     "ENABLE": Entry(general.enable, _SIGNED_IN),
     "NAMESPACE": Entry(general.namespace, _SIGNED_IN),
-    "IDLE": Entry(idle.idle, _SIGNED_IN),
+    "IDLE": Entry(idle.idle, _SIGNED_IN, silent_seconds=120),
     "SELECT": Entry(select.select, _SIGNED_IN, Then.NOTHING),
     "EXAMINE": Entry(select.select, _SIGNED_IN, Then.NOTHING),
     "CREATE": Entry(folders.create, _SIGNED_IN),

@@ -111,8 +111,9 @@ async def destroy(access: Access, store: AccountStore, folder: int, uids: BitMap
 async def move(
     access: Access, store: AccountStore, folder: int, uids: BitMap, target: int
 ) -> Placed:
+    validity = await _uid_validity(store, target)
     steps = await _in_steps(store, uids, partial(by_uid.move, folder, target))
-    return await _placed(store, target, [pair for step in steps for pair in step])
+    return _placed(validity, [pair for step in steps for pair in step])
 
 
 @writing(Scope.READ, Scope.INSERT)
@@ -120,8 +121,8 @@ async def copy(
     access: Access, store: AccountStore, folder: int, uids: BitMap, target: int
 ) -> Placed:
     """Copies all of the messages or none."""
-    pairs = await copying.copy(store, access.service.runner, folder, uids, target)
-    return await _placed(store, target, pairs)
+    validity = await _uid_validity(store, target)
+    return _placed(validity, await copying.copy(store, access.service.runner, folder, uids, target))
 
 
 async def _add(
@@ -149,7 +150,11 @@ async def _in_steps(
     return [result async for result, _ in in_steps(store, uids, operation)]
 
 
-async def _placed(store: AccountStore, target: int, pairs: by_uid.Pairs) -> Placed:
+async def _uid_validity(store: AccountStore, target: int) -> int:
+    """It is read before the change, since a failure after it would say that nothing was done."""
     folder, head = await read(store, lambda snapshot: folders.find_folder(snapshot, target))
-    sources, uids = BitMap(old for old, _ in pairs), BitMap(new for _, new in pairs)
-    return Placed(uid_validity_of(folder, head), sources, uids)
+    return uid_validity_of(folder, head)
+
+
+def _placed(uid_validity: int, pairs: by_uid.Pairs) -> Placed:
+    return Placed(uid_validity, BitMap(old for old, _ in pairs), BitMap(new for _, new in pairs))

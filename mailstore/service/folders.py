@@ -1,12 +1,13 @@
 """Folders by their paths, with keywords and subscriptions, as mail apps ask for them."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
 from msgspec import msgpack
 from msgspec.structs import replace
 
 from mailstore.accounts.model import Scope
-from mailstore.errors import Conflict, InvalidRequest, TooLarge
+from mailstore.errors import Conflict, InvalidRequest, MailstoreError, TooLarge
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.folders import FolderTree, Path, same_path, tree_of
@@ -70,7 +71,8 @@ async def delete(access: Access, store: AccountStore, number: int, path: Path) -
     folder, _ = await read(store, lambda snapshot: snapshot.collection(number))
     await emptying.delete_collection(store, access.service.runner, number, None)
     if folder.subscribed:
-        await commit(store, lambda plan: _subscribe(plan, path, True), bulk=True)
+        with suppress(MailstoreError):  # the folder is gone all the same
+            await commit(store, lambda plan: _subscribe(plan, path, True), bulk=True)
 
 
 @writing(Scope.MODIFY)
@@ -95,10 +97,16 @@ async def ensure_keywords(
     return numbers
 
 
-async def _ensure_parents(plan: Plan, path: Path) -> list[int]:
-    """The folders above the end of `path`, after `NO_PARENT`."""
+def _check_path(path: Path) -> None:
     if not 0 < len(path) <= MAX_DEPTH:
         raise InvalidRequest(f"Folders may be {MAX_DEPTH} deep.")
+    if not all(name.strip() for name in path):
+        raise InvalidRequest("A folder's name cannot be blank.")
+
+
+async def _ensure_parents(plan: Plan, path: Path) -> list[int]:
+    """The folders above the end of `path`, after `NO_PARENT`."""
+    _check_path(path)
     parents = [NO_PARENT]
     for depth, name in enumerate(path[:-1], 1):
         found = await catalog.find_named(plan, Kind.FOLDER, name, parents[-1])
@@ -119,6 +127,7 @@ async def _subscribe(plan: Plan, path: Path, wanted: bool) -> None:
         folder = await plan.collection(found.number)
         plan.set_collection(folder.number, replace(folder, subscribed=wanted))
     elif wanted:
+        _check_path(path)
         key = msgpack.encode(path)
         if len(key) > _MAX_PATH_BYTES or len(await _stray_subscriptions(plan)) >= MAX_COLLECTIONS:
             raise TooLarge("There is no room for a subscription to that missing folder.")

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count
 
+from tests.support.api import letter
 from tests.support.servers import PATIENCE
 
 _LITERAL = re.compile(rb"\{(\d+)\}\r\n\Z")
@@ -103,3 +104,10 @@ class Client:
             ]
             assert got + answer.untagged[len(got) :] == expected, (command, answer)
             assert matches(f"{status}…", answer.status), (command, answer)
+
+
+async def fill(client, count, folder="INBOX"):
+    """Appends so many short messages, whose subjects count from 1."""
+    for first in range(0, count, 200):
+        letters = (letter(f"No. {n + 1}") for n in range(first, min(first + 200, count)))
+        await client.ok(f"APPEND {folder} ", b" ".join(map(literal, letters)))

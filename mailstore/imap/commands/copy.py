@@ -16,10 +16,10 @@ async def copy(session: Session, command: Command) -> Ok:
     uids, target = await _read_arguments(session, command)
     folder = session.selected.number
     # A sequence number names a message, and COPY is all or nothing (RFC 2180 section 4.4.1).
-    if not command.by_uid and len(await folder_reads.entries(session.access, folder, uids)) < len(
-        uids
-    ):
-        raise No("Some of those messages have been expunged.", "EXPUNGEISSUED")
+    if not command.by_uid:
+        held = await folder_reads.entries(session.access, folder, uids)
+        if len(held) < len(uids):
+            raise No("Some of those messages have been expunged.", "EXPUNGEISSUED")
     return _outcome(await folder_writes.copy(session.access, folder, uids, target))
 
 

@@ -50,7 +50,9 @@ async def list_folders(session: Session, command: Command) -> None:
     parents = {folder.parent for folder in tree.folders.values()}
     uses = _XLIST_USES if command.name == "XLIST" else _SPECIAL_USES
 
-    for path in await _matching(session, request, tree, chosen | above):
+    matching = await _matching(session, request, tree, chosen | above)
+    shown = chosen | _stand_ins(chosen, matching) if above else chosen
+    for path in filter(shown.__contains__, matching):
         folder, name = tree.folders.get(path), session.encode_path(path)
         attributes = _attributes(folder, parents, uses) if folder else [r"\NonExistent"]
         if shows_subscriptions and path in subscribed:
@@ -69,8 +71,7 @@ async def list_subscriptions(session: Session, command: Command) -> None:
     tree = await folders.tree(session.access)
     subscribed = await _subscribed(session, tree, with_strays=True)
     matching = await _matching(session, request, tree, subscribed | _ancestors(subscribed))
-    # A folder above one that the pattern does not reach stands in for it.
-    stand_ins = _ancestors(subscribed.difference(matching)) if b"%" in request.patterns[0] else ()
+    stand_ins = _stand_ins(subscribed, matching) if b"%" in request.patterns[0] else ()
     parents = {folder.parent for folder in tree.folders.values()}
     for path in matching:
         if path in subscribed:
@@ -125,12 +126,17 @@ async def _subscribed(session: Session, tree: FolderTree, *, with_strays: bool) 
     return missing | {path for path, folder in tree.folders.items() if folder.subscribed}
 
 
+def _stand_ins(chosen: set[Path], matching: list[Path]) -> set[Path]:
+    """The folders above those that the patterns do not reach (RFC 5258 section 3.5)."""
+    return _ancestors(chosen.difference(matching))
+
+
 def _ancestors(paths: Iterable[Path]) -> set[Path]:
-    return {parent[:depth] for parent in {p[:-1] for p in paths} for depth in _depths(parent)}
-
-
-def _depths(path: Path) -> range:
-    return range(1, len(path) + 1)
+    found: set[Path] = set()
+    for path in paths:
+        while (path := path[:-1]) and path not in found:
+            found.add(path)
+    return found
 
 
 async def _matching(

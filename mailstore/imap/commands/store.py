@@ -1,9 +1,11 @@
 """STORE (RFC 9051 section 6.4.6, RFC 7162 section 3.1.3)."""
 
+from contextlib import suppress
 from typing import Literal
 
 from pyroaring import BitMap
 
+from mailstore.errors import TryLater
 from mailstore.imap.state import flags
 from mailstore.imap.state.session import Session
 from mailstore.imap.syntax.command import Command
@@ -44,11 +46,12 @@ async def store_flags(session: Session, command: Command) -> Ok | None:
         session.access, selected.number, uids, change, unchanged_since
     )
 
-    if item.endswith(".SILENT"):
-        await _answer_silently(session, stored, is_conditional=unchanged_since is not None)
-    else:
-        await flags.send(session, stored.entries)
-        selected.note_told(stored.entries)
+    with suppress(TryLater):  # the flags are stored, and are then told after a later command
+        if item.endswith(".SILENT"):
+            await _answer_silently(session, stored, is_conditional=unchanged_since is not None)
+        else:
+            await flags.send(session, stored.entries)
+            selected.note_told(stored.entries)
     if failed := stored.modified:
         numbers = failed if command.by_uid else BitMap(map(selected.sequence_number, failed))
         return Ok("Some have changed since.", f"MODIFIED {format_set(numbers)}")

@@ -17,7 +17,7 @@ from mailstore.service.spool import Spool
 _TAG = re.compile(rb'[^\x00-\x20\x7f-\xff(){%*"\\+]{1,255}(?= |\Z)')
 _ANNOUNCEMENT = re.compile(rb"\{(\d{1,20})(\+?)\}\Z")
 _LONGEST_ANNOUNCEMENT = 32
-_APPEND_PAST_ITS_FOLDER = re.compile(rb"[^ ]+ APPEND (?!\{\d+\+?\}\Z)", re.IGNORECASE)
+_APPEND_PAST_ITS_FOLDER = re.compile(rb"[^ ]{1,255} APPEND (?!\{\d+\+?\}\Z)", re.IGNORECASE)
 _PIECE_BYTES = 64 << 10
 
 

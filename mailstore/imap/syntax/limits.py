@@ -5,7 +5,7 @@ from typing import NamedTuple
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 
 MAX_NESTING = 50  # of lists and search keys
-PATTERN_BYTES = 16 << 10  # of one LIST
+PATTERN_BYTES = 8 << 10  # of one LIST
 
 
 class Limits(NamedTuple):
@@ -15,11 +15,15 @@ class Limits(NamedTuple):
     silent_seconds: float
 
 
+SECONDS_TO_SIGN_IN = 180
 BEFORE_SIGN_IN = Limits(
-    command_bytes=8 << 10, message_bytes=0, discarded_bytes=64 << 10, silent_seconds=60
+    command_bytes=32 << 10,  # for the longest ID (RFC 2971 section 3.3)
+    message_bytes=0,
+    discarded_bytes=128 << 10,
+    silent_seconds=SECONDS_TO_SIGN_IN,
 )
 SIGNED_IN = Limits(
-    command_bytes=256 << 10,
+    command_bytes=128 << 10,
     message_bytes=MAX_MESSAGE_BYTES,
     discarded_bytes=4 * MAX_MESSAGE_BYTES,
     silent_seconds=35 * 60,  # at least 30 minutes (RFC 9051 section 5.4)

@@ -16,6 +16,7 @@ SEPARATOR = "/"
 _DIVISION, _ESCAPE = "\N{DIVISION SLASH}", "\N{SYMBOL FOR ESCAPE}"
 _SLASH = re.compile(f"(?<!{_ESCAPE})({_ESCAPE}*+)([/{_DIVISION}])")
 
+_CONTROL = re.compile(rb"[\x00-\x1f\x7f]")
 _NOT_PLAIN = re.compile(r"&|[^\x20-\x7e]+")
 _SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 
@@ -38,11 +39,14 @@ def encode(name: str, *, utf8: bool) -> bytes:
 
 def decode(data: bytes, *, utf8: bool) -> str:
     """Some apps send UTF-8 without having enabled it, and nothing else can be meant by it."""
+    if _CONTROL.search(data):
+        raise No("A name cannot hold control characters.", "CANNOT")
     with suppress(ValueError):
         text = data.decode()
         if utf8 or not text.isascii():
             return text
-        if _to_utf7(name := _SHIFTED.sub(_unshifted, text)) == text:
+        name = _SHIFTED.sub(_unshifted, text)
+        if _to_utf7(name) == text and not _CONTROL.search(name.encode()):
             return name
     raise No(f"That name is not valid {'UTF-8' if utf8 else 'modified UTF-7'}.", "CANNOT")
 

@@ -15,6 +15,7 @@ from mailstore.imap.syntax.names import SEPARATOR
 from mailstore.mail.model.folders import folded
 
 _WILDCARDS = re.compile(r"[*%]{2,}")
+_LEVELS = re.compile(f"(?={SEPARATOR})")
 
 
 class Patterns:
@@ -24,7 +25,9 @@ class Patterns:
         bit = 1
         for pattern in patterns:
             self._start |= bit
-            for symbol in _WILDCARDS.sub(lambda run: max(run[0]), folded(pattern)):
+            for symbol in _WILDCARDS.sub(
+                lambda run: "*" if "*" in run[0] else "%", folded(pattern)
+            ):
                 if symbol in "*%":
                     self._wildcards |= bit
                     self._stars |= bit if symbol == "*" else 0
@@ -33,21 +36,22 @@ class Patterns:
                 bit <<= 1
             self._ends |= bit
             bit <<= 1
-        self._after: dict[str, int] = {}  # by name, so that no parent is read twice
+        self._after: dict[tuple[int, str], int] = {}  # so that no parent's name is read twice
 
     def match(self, name: str) -> bool:
-        return bool(self._states_after(name) & self._ends)
+        states = self._skipping(self._start)
+        for level in _LEVELS.split(name):
+            if (states, level) not in self._after:
+                self._after[states, level] = self._read(states, level)
+            states = self._after[states, level]
+        return bool(states & self._ends)
 
-    def _states_after(self, name: str) -> int:
-        if name not in self._after:
-            parent, separator, own = name.rpartition(SEPARATOR)
-            states = self._states_after(parent) if separator else self._skipping(self._start)
-            for character in folded(separator + own):
-                staying = self._stars if character == SEPARATOR else self._wildcards
-                advancing = states & self._letters.get(character, 0)
-                states = self._skipping(states & staying | advancing << 1)
-            self._after[name] = states
-        return self._after[name]
+    def _read(self, states: int, text: str) -> int:
+        for character in folded(text):
+            staying = self._stars if character == SEPARATOR else self._wildcards
+            advancing = states & self._letters.get(character, 0)
+            states = self._skipping(states & staying | advancing << 1)
+        return states
 
     def _skipping(self, states: int) -> int:
         """A wildcard may match nothing. No two are neighbours, so one step is enough."""

@@ -1,13 +1,16 @@
 """A client's connection: responses gathered into few writes, and reads that a BYE can cut short."""
 
 import asyncio
-from collections.abc import AsyncIterable, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 
 from mailstore.connections import Connection
 from mailstore.imap.syntax import limits
-from mailstore.imap.syntax.status import Bye, Status
+from mailstore.imap.syntax.status import Bye, Ok, Status
 
 _BUFFER_BYTES = 64 << 10
+_READS_IN_A_ROW = 32
 
 
 class Wire:
@@ -16,6 +19,7 @@ class Wire:
         self.limits = limits.BEFORE_SIGN_IN
         self.is_within_response = False  # if that fails, nothing more can be said
         self._output = bytearray()
+        self._reads = count(1)
         self._waiting: asyncio.Timeout | None = None
         self._interruption: Bye | None = None
 
@@ -50,6 +54,25 @@ class Wire:
         self._output += b"+ %b\r\n" % text
         await self.flush()
 
+    @contextmanager
+    def reassuring(self, every: float) -> Iterator[None]:
+        """Says something now and then, since apps and routers give up on a silent connection."""
+        call_later = asyncio.get_running_loop().call_later
+
+        def reassure() -> None:
+            nonlocal timer
+            timer = call_later(every, reassure)
+            if not self.is_within_response:
+                self.untagged(Ok("Still here."))
+                with suppress(OSError):  # which the command will meet too
+                    self._write()
+
+        timer = call_later(every, reassure)
+        try:
+            yield
+        finally:
+            timer.cancel()
+
     async def pace(self) -> None:
         """Waits for a slow client, so that it holds no more than a buffer."""
         if len(self._output) >= _BUFFER_BYTES:
@@ -57,10 +80,13 @@ class Wire:
 
     async def flush(self) -> None:
         if self._output:
-            output, self._output = self._output, bytearray()
-            self.connection.write(bytes(output))
+            self._write()
             await self.connection.drain()
         await asyncio.sleep(0)  # a client that is always ready must not keep the loop to itself
+
+    def _write(self) -> None:
+        output, self._output = self._output, bytearray()
+        self.connection.write(bytes(output))
 
     # Reading
 
@@ -78,6 +104,8 @@ class Wire:
             self._waiting.reschedule(0)
 
     async def _wait_for(self, read: Callable[[int], Awaitable[bytes]], size: int) -> bytes:
+        if next(self._reads) % _READS_IN_A_ROW == 0:  # which never wait, if the client is ahead
+            await asyncio.sleep(0)
         if self._interruption:
             raise self._interruption
         try:
