@@ -49,3 +49,16 @@ TASK_BACKLOG = Gauge(
     "Tasks that are running, or are due and wait for their turn",
     multiprocess_mode="livesum",
 )
+CONNECTIONS = Gauge(
+    "mailstore_connections",
+    "Open connections of mail apps",
+    ["listener"],
+    multiprocess_mode="livesum",
+)
+CONNECTIONS_ACCEPTED = Counter(
+    "mailstore_connections_accepted", "Connections that mail apps have opened", ["listener"]
+)
+CONNECTIONS_REFUSED = Counter(
+    "mailstore_connections_refused", "Connections that were turned away or cut off", ["reason"]
+)
+APP_SIGN_INS = Counter("mailstore_app_sign_ins", "Attempts of mail apps to sign in", ["outcome"])

@@ -1,12 +1,15 @@
-"""Verified tokens in a worker's memory, so that most requests ask the store nothing about them."""
+"""Verified credentials in a worker's memory, so that most requests ask the store nothing."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeVar, cast
 
 from cachetools import LRUCache
 
-from mailstore.accounts import tokens
+from mailstore.accounts import directory, tokens
+from mailstore.accounts.credentials import Bearer, Credential, Password
+from mailstore.accounts.model import Account
 from mailstore.accounts.tokens import Grant
 from mailstore.engines.fallback import falling_back
 from mailstore.engines.port import Engine, Level
@@ -14,28 +17,36 @@ from mailstore.engines.port import Engine, Level
 # How long a revocation, suspension or removal made elsewhere can go unnoticed.
 TRUST_SECONDS = 3.0
 
+T = TypeVar("T", Grant, Account)
+
 
 class Grants:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._trusted: LRUCache[str, tuple[Grant, float]] = LRUCache(10_000)
+        self._trusted: LRUCache[str | Password, tuple[Grant | Account, float]] = LRUCache(10_000)
         self._changes = 0
 
     async def verify(
         self, secret: str, lowest: Level = Level.QUORUM, *, afresh: bool = False
     ) -> Grant | None:
-        now = time.monotonic()
-        if entry := self._trusted.get(secret):
-            grant, trusted_until = entry
-            if now < trusted_until and not (afresh or grant.token.expired):
-                return grant
-            del self._trusted[secret]
-        changes = self._changes
-        verified = await tokens.verify(falling_back(self._engine, lowest), secret)
-        # A read that a change overtook may have seen the token as it was before.
-        if verified and changes == self._changes:
-            self._trusted[secret] = (verified, now + TRUST_SECONDS)
-        return verified
+        def look_up() -> Awaitable[Grant | None]:
+            return tokens.verify(falling_back(self._engine, lowest), secret)
+
+        grant = await self._recall(secret, look_up, afresh)
+        return None if grant is None or grant.token.expired else grant
+
+    async def account_of(
+        self, credential: Credential, lowest: Level = Level.QUORUM, *, afresh: bool = False
+    ) -> Account | None:
+        """None once the credential has ended, and while the account is suspended."""
+        if isinstance(credential, Bearer):
+            grant = await self.verify(credential.secret, lowest, afresh=afresh)
+            account = grant.account if grant else None
+        else:
+            account = await self._recall(
+                credential, lambda: self._owner(credential, lowest), afresh
+            )
+        return None if account is None or account.suspended else account
 
     @contextmanager
     def changing(self, account_id: str) -> Iterator[None]:
@@ -47,6 +58,25 @@ class Grants:
             yield
         finally:
             self._changes += 1
-            for secret, (grant, _) in list(self._trusted.items()):
-                if grant.account.id == account_id:
-                    del self._trusted[secret]
+            for key, (found, _) in list(self._trusted.items()):
+                if (found.account if isinstance(found, Grant) else found).id == account_id:
+                    del self._trusted[key]
+
+    async def _owner(self, password: Password, lowest: Level) -> Account | None:
+        account = await directory.get(falling_back(self._engine, lowest), password.account_id)
+        return account if account and account.password_hash == password.hash else None
+
+    async def _recall(
+        self, key: str | Password, look_up: Callable[[], Awaitable[T | None]], afresh: bool
+    ) -> T | None:
+        now = time.monotonic()
+        if entry := self._trusted.get(key):
+            if now < entry[1] and not afresh:
+                return cast(T, entry[0])
+            del self._trusted[key]
+        changes = self._changes
+        found = await look_up()
+        # A read that a change overtook may have seen the credential as it was before.
+        if found and changes == self._changes:
+            self._trusted[key] = (found, now + TRUST_SECONDS)
+        return found

@@ -7,6 +7,7 @@ from typing import Unpack
 
 from mailstore.accounts import claims, index, records, tallies, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias
+from mailstore.accounts.credentials import announce_revocation
 from mailstore.accounts.model import (
     MAX_ALIASES,
     Account,
@@ -45,7 +46,10 @@ async def update(engine: Engine, account_id: str, **settings: Unpack[AccountSett
     change = await _change_for(settings)
     if "password" in settings:
         await tokens.revoke_of_unknown_makers(engine, account_id)
-    return await _update(engine, account_id, change)
+    account = await _update(engine, account_id, change)
+    if "password" in settings or settings.get("suspended"):
+        await announce_revocation(engine, account_id)
+    return account
 
 
 async def add_alias(engine: Engine, account_id: str, alias: str) -> Account:
@@ -98,8 +102,9 @@ async def end(engine: Engine, account_id: str) -> None:
     while (record := await records.load(engine, account_id, Level.SERIAL)) and not record.removed:
         await tallies.announce(engine, account_id, "ending")
         if await records.revise(engine, record, removed=True):
-            return
+            break
         await backoff.lost()
+    await announce_revocation(engine, account_id)
 
 
 async def erase(engine: Engine, account_id: str) -> None:

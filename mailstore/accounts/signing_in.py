@@ -7,16 +7,19 @@ address has an account: not the limits, not the answer, not the time.
 
 import asyncio
 import hashlib
+import time
+from contextlib import suppress
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from weakref import WeakValueDictionary
 
 from mailstore.accounts import claims, directory, limits, tokens
 from mailstore.accounts.addresses import canonical
 from mailstore.accounts.limits import Allowance
-from mailstore.accounts.model import Account, new_id
+from mailstore.accounts.model import SESSION_LIFETIME, Account, new_id
 from mailstore.accounts.passwords import verify_password
-from mailstore.engines.port import Engine
-from mailstore.errors import InvalidRequest, RateLimited
+from mailstore.engines.port import Engine, Level, Put
+from mailstore.errors import InvalidRequest, RateLimited, StoreError
+from mailstore.schema.tables.accounts import FAMILIAR_CLIENTS
 
 WINDOW = 300
 
@@ -44,7 +47,7 @@ async def check_password(
         address = canonical(address)
     except InvalidRequest:
         return None
-    network = _network(client)
+    network = network_of(client)
     async with _turns.setdefault(network, asyncio.Lock()):
         charges = [(BY_BOTH, _subject(address, network)), (BY_CLIENT, _subject(network))]
         await _take_all(engine, charges)
@@ -54,13 +57,21 @@ async def check_password(
             charges.append((BY_ADDRESS, _subject(address)))
         except RateLimited:
             # Many strangers together must not lock people out where they have signed in before.
-            if not await _has_session_from(engine, account, network):
+            if not await _is_familiar(engine, account, network):
                 await _give_back_all(engine, charges)
                 raise
         if not await verify_password(account.password_hash if account else None, password):
             return None
         await _give_back_all(engine, charges)
         return account
+
+
+async def note_familiar(engine: Engine, account: Account, client: str) -> None:
+    """Does for a mail app, which opens no session, what a session does: see `_is_familiar`."""
+    row = (_familiar(account, network_of(client)), int(time.time()))
+    with suppress(StoreError):
+        put = Put(FAMILIAR_CLIENTS, [row], ttl=SESSION_LIFETIME)
+        await engine.write(account.id, [put], level=Level.QUORUM)
 
 
 async def _look_up(engine: Engine, address: str) -> Account | None:
@@ -70,9 +81,19 @@ async def _look_up(engine: Engine, address: str) -> Account | None:
     return account if account and address in account.addresses else None
 
 
-async def _has_session_from(engine: Engine, account: Account | None, network: str) -> bool:
-    held = await tokens.tokens_of(engine, account) if account else []
-    return any(token.client and _network(token.client) == network for token in held)
+async def _is_familiar(engine: Engine, account: Account | None, network: str) -> bool:
+    """Whether the present password has lately been given from there."""
+    if account is None:
+        return False
+    key = (_familiar(account, network),)
+    if await engine.get(FAMILIAR_CLIENTS, account.id, key, level=Level.QUORUM):
+        return True
+    held = await tokens.tokens_of(engine, account)
+    return any(token.client and network_of(token.client) == network for token in held)
+
+
+def _familiar(account: Account, network: str) -> str:
+    return _subject(account.password_hash or "", network)
 
 
 async def _take_all(engine: Engine, charges: list[tuple[Allowance, str]]) -> None:
@@ -88,7 +109,7 @@ async def _give_back_all(engine: Engine, charges: list[tuple[Allowance, str]]) -
     await asyncio.gather(*(limits.give_back(engine, *charge) for charge in charges))
 
 
-def _network(client: str) -> str:
+def network_of(client: str) -> str:
     """One IPv6 client has a whole /64 to choose its address from."""
     try:
         address = ip_address(client)

@@ -18,6 +18,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from mailstore.accounts import directory
+from mailstore.accounts.credentials import announce_revocation
 from mailstore.accounts.model import (
     ALL_SCOPES,
     DAY,
@@ -111,7 +112,7 @@ async def end_session(engine: Engine, handle: str) -> bool:
         return False
     if not (token := _token(row)).is_session:
         raise Forbidden("This needs a session. Sign in with POST /v1/sessions.")
-    await _delete(engine, account_id, [token])
+    await _revoke(engine, account_id, [token])
     return True
 
 
@@ -142,11 +143,11 @@ async def revoke(engine: Engine, account: Account, token_id: str) -> None:
     named = [token for token in await tokens_of(engine, account) if token.id == token_id]
     if not named:
         raise NotFound(f"{account.address} has no such token.")
-    await _delete(engine, account.id, named)
+    await _revoke(engine, account.id, named)
 
 
 async def revoke_all(engine: Engine, account: Account) -> None:
-    await _delete(engine, account.id, await _stored(engine, account.id))
+    await _revoke(engine, account.id, await _stored(engine, account.id))
 
 
 async def revoke_of_unknown_makers(engine: Engine, account_id: str) -> None:
@@ -228,6 +229,11 @@ async def _prune(engine: Engine, account: Account) -> list[Token]:
     young = time.time() - DAY
     await _delete(engine, account.id, [t for t in ended if t.expired or t.created_at < young])
     return [token for token in stored if _holds(token, account)]
+
+
+async def _revoke(engine: Engine, account_id: str, tokens: list[Token]) -> None:
+    await _delete(engine, account_id, tokens)
+    await announce_revocation(engine, account_id)
 
 
 async def _delete(engine: Engine, account_id: str, tokens: list[Token]) -> None:

@@ -1,6 +1,7 @@
 """The account behind `serve --demo`."""
 
 import secrets
+from collections.abc import Sequence
 from functools import partial
 
 from rich.console import Console
@@ -10,13 +11,16 @@ from mailstore.accounts import directory, lifecycle, tokens
 from mailstore.demo.generator import OWNER_NAME
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.service.endpoints import Endpoint
 from mailstore.transfer.generated import generated
 from mailstore.transfer.importing import import_mail
 
 ADDRESS = "demo@example.com"
+_PROTOCOLS = {"imap": "IMAP", "submission": "SMTP", "pop3": "POP3"}
+_SECURITY = {"tls": "SSL/TLS", "starttls": "STARTTLS", "none": "no encryption"}
 
 
-async def prepare(worker: Worker, *, messages: int, url: str) -> str:
+async def prepare(worker: Worker, *, messages: int, url: str, endpoints: Sequence[Endpoint]) -> str:
     """Fills the account unless that is done, gives it a new password, and says how to sign in."""
     engine, password = worker.engine, secrets.token_urlsafe(12)
     account = await directory.resolve(engine, ADDRESS)
@@ -40,6 +44,15 @@ async def prepare(worker: Worker, *, messages: int, url: str) -> str:
         f"Open {url} and sign in:\n"
         f"  address   {ADDRESS}\n"
         f"  password  {password}\n"
+        f"{_for_mail_apps(endpoints)}"
         f"Or use the API:\n"
         f'  curl -H "Authorization: Bearer {token}" "{url}v1/messages?in=inbox&limit=3"'
     )
+
+
+def _for_mail_apps(endpoints: Sequence[Endpoint]) -> str:
+    lines = "".join(
+        f"  {_PROTOCOLS[protocol]:<10}{host}, port {port}, {_SECURITY[security]}\n"
+        for protocol, host, port, security in endpoints
+    )
+    return lines and f"Or connect a mail app, with that address and password:\n{lines}"

@@ -1,78 +1,82 @@
-"""One client's connection, with one buffer for all that it sends."""
+"""One client's connection, with one buffer for all that it sends.
+
+Whatever goes wrong with the client, its network or its TLS is an `OSError`.
+"""
 
 import asyncio
-from ipaddress import ip_address
-from ssl import SSLContext
 
-STALLED_SECONDS = 300
-_PIECE_BYTES = 64 << 10
+from mailstore.connections.census import Place
+from mailstore.connections.certificates import Certificate
+from mailstore.connections.channel import BUFFER_BYTES, Channel
+from mailstore.connections.proxy import Address
+from mailstore.connections.tls import Tls
 
 
 class Connection:
     def __init__(
         self,
-        reader: asyncio.StreamReader,
-        writer: asyncio.StreamWriter,
-        tls: SSLContext | None,
+        channel: Channel,
+        place: Place,
+        client: Address | None,  # None if a proxy did not name it
+        certificate: Certificate | None,
         draining: asyncio.Event,
     ) -> None:
-        self.client: str = writer.get_extra_info("peername")[0]
+        self.client = str(client or channel.peer)
         self.draining = draining  # set when the server begins to stop
-        self.is_secure = False
-        self.account: str | None = None
-        self._reader, self._writer, self._tls = reader, writer, tls
+        self._is_local = client is not None and client.is_loopback
+        self._channel, self._place, self._certificate = channel, place, certificate
+        self._stream: Channel | Tls = channel
         self._buffer = bytearray()
 
     @property
+    def is_secure(self) -> bool:
+        return self._stream is not self._channel
+
+    @property
     def takes_password(self) -> bool:
-        return self.is_secure or ip_address(self.client).is_loopback
+        return self.is_secure or self._is_local
 
     @property
     def can_start_tls(self) -> bool:
-        return self._tls is not None and not self.is_secure
+        return self._certificate is not None and not self.is_secure
 
     def signed_in(self, account: str) -> None:
-        self.account = account
+        """Raises `RateLimited` if the account has too many connections."""
+        self._place.sign_in(account)
 
     async def readline(self, limit: int) -> bytes:
         """A line with its LF, or the next `limit` bytes of a longer one. Empty at the end."""
-        while not (end := self._buffer.find(b"\n", 0, limit) + 1) and len(self._buffer) < limit:
-            if not (piece := await self._reader.read(_PIECE_BYTES)):
+        searched = 0
+        while not (end := self._buffer.find(b"\n", searched, limit) + 1):
+            if (searched := len(self._buffer)) >= limit:
+                break
+            if not (piece := await self._stream.receive(BUFFER_BYTES)):
                 return b""
             self._buffer += piece
         return self._take(end or limit)
 
     async def read(self, most: int) -> bytes:
         """At least one byte. Empty at the end."""
-        return self._take(most) if self._buffer else await self._reader.read(most)
+        return self._take(most) if self._buffer else await self._stream.receive(most)
 
     def write(self, data: bytes) -> None:
-        if self._writer.is_closing():
-            raise ConnectionResetError
-        self._writer.write(data)
+        self._stream.send(data)
 
     async def drain(self) -> None:
-        """Raises `TimeoutError` if the client has stopped reading."""
-        async with asyncio.timeout(STALLED_SECONDS):
-            await self._writer.drain()
+        """Waits for a slow client. Raises `TimeoutError` if it has stopped reading."""
+        await self._channel.drain()
 
     async def start_tls(self) -> None:
         """What came in clear is dropped, since anyone on the way may have added it."""
-        assert self._tls
-        loop, self._reader = asyncio.get_running_loop(), asyncio.StreamReader()
+        assert self._certificate
         self._buffer.clear()
-        protocol = asyncio.StreamReaderProtocol(self._reader)
-        self._clear_writer = self._writer  # which closes the socket once it is collected
-        transport = await loop.start_tls(
-            self._writer.transport, protocol, self._tls, server_side=True
-        )
-        assert transport
-        protocol.connection_made(transport)
-        self._writer = asyncio.StreamWriter(transport, protocol, self._reader, loop)
-        self.is_secure = True
+        tls = Tls(self._channel, self._certificate.context)
+        await tls.shake_hands()
+        self._stream = tls
 
-    def close(self) -> None:
-        self._writer.close()
+    def end(self) -> None:
+        if isinstance(self._stream, Tls):
+            self._stream.end()
 
     def _take(self, count: int) -> bytes:
         data = bytes(self._buffer[:count])

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from mailstore.cache import DEFAULT_BYTES
+from mailstore.connections import Limits
 from mailstore.engines.port import Level
 from mailstore.service.delivery import webhook
 from mailstore.service.outgoing import outbox
@@ -45,5 +46,19 @@ class Settings:
     write_level: Level = Level.QUORUM
     is_metered: bool = False
     trash_days: float = 30
-    imap: str | None = None
     mail: MailSettings = field(default_factory=MailSettings)
+    # For mail apps, as the options spell them. `mail_apps` reads and checks these.
+    imap: str | None = None
+    imaps: str | None = None
+    submission: str | None = None
+    submissions: str | None = None
+    pop3: str | None = None
+    pop3s: str | None = None
+    tls_cert: str | None = None
+    tls_key: str | None = None
+    proxy_from: str | None = None
+    public_host: str | None = None
+    public_ports: str | None = None
+    max_connections: int = Limits.total
+    max_client_connections: int = Limits.per_client
+    max_account_connections: int = Limits.per_account

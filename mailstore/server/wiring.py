@@ -12,20 +12,20 @@ import msgspec
 from fastapi import FastAPI
 
 from mailstore.accounts.grants import Grants
+from mailstore.accounts.known_passwords import KnownPasswords
+from mailstore.accounts.revocations import Revocations
 from mailstore.api.app import create_app
 from mailstore.cache import Cache
 from mailstore.cache.shared import Shared
-from mailstore.connections import Listener, serving
 from mailstore.engines.connect import open_engine
 from mailstore.engines.metered import metered
-from mailstore.imap import server as imap
 from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.search.text import tokens
-from mailstore.server import process
+from mailstore.server import mail_apps, process
 from mailstore.server.settings import MailSettings, Settings
 from mailstore.service.bulk import copying, emptying, retention, selections
 from mailstore.service.core import Service
@@ -89,16 +89,14 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
         if settings.mail.lmtp:
             lmtp = serving_lmtp(service, *parse_listener(settings.mail.lmtp))
             await stack.enter_async_context(lmtp)
-        if settings.imap:
-            listener = Listener(*parse_listener(settings.imap)[:2])
-            await stack.enter_async_context(serving(listener, partial(imap.serve, service)))
         service.runner.start()
         stack.push_async_callback(service.runner.stop)
+        await stack.enter_async_context(mail_apps.serving_mail_apps(service, settings))
         yield
 
 
 def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Settings) -> Service:
-    indexer = Indexer(worker)
+    indexer, grants = Indexer(worker), Grants(worker.engine)
     worker.listeners.append(indexer.hear)
     periodic_jobs = [
         replaying.periodic_job(worker),
@@ -115,9 +113,12 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         indexer=indexer,
         runner=Runner(worker.engine, handlers, periodic_jobs=periodic_jobs, settle=settle),
         watcher=Watcher(worker),
-        grants=Grants(worker.engine),
+        grants=grants,
+        passwords=KnownPasswords(worker.engine, grants),
+        revocations=Revocations(worker.engine, grants),
         sending_limits=settings.mail.limits,
         trash_days=settings.trash_days,
+        endpoints=mail_apps.endpoints(settings),
         admin_token=settings.admin_token,
     )
 
@@ -144,7 +145,8 @@ def _add_handlers(
 
 def _background_work(service: Service) -> Iterator[Coroutine[None, None, None]]:
     worker = service.worker
-    yield service.watcher.poll()
+    yield service.watcher.run()
+    yield service.revocations.run()
     yield replaying.watch(worker)
     yield Backlog(worker.engine).watch()
     if worker.cache.shared:

@@ -1,8 +1,9 @@
 """What signing in gives: who acts, on which account, and with which rights."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-from mailstore.accounts.model import Account, Scope, Token
+from mailstore.accounts.credentials import Bearer, Credential
+from mailstore.accounts.model import Account, Scope
 from mailstore.errors import Forbidden
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.storage.budget import Room
@@ -14,9 +15,8 @@ from mailstore.service.core import Service
 class Actor:
     """Who has signed in, and with what."""
 
-    account: Account  # as it was at most `grants.TRUST_SECONDS` ago
-    token: Token
-    secret: str = field(repr=False)
+    account: Account  # as it was then; a long connection asks `sessions.renewed`
+    credential: Credential
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,8 @@ class Access:
             if right not in self.rights:
                 raise Forbidden(f"This needs a token with the scope '{right}'.")
 
-    def require_session(self) -> None:
-        if not self.actor.token.is_session:
+    def require_session(self) -> Bearer:
+        credential = self.actor.credential
+        if not (isinstance(credential, Bearer) and credential.token.is_session):
             raise Forbidden("This needs a session. Sign in with POST /v1/sessions.")
+        return credential

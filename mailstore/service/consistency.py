@@ -27,3 +27,12 @@ def choose(service: Service, name: str | None = None, min_state: str | None = No
         reads = Level.QUORUM if replicas.is_below_quorum(reads) else reads
         writes = Level.QUORUM if replicas.is_below_quorum(writes) else writes
     return Consistency(reads, writes, min_state, replicas.is_below_quorum(reads))
+
+
+def at_least_quorum(service: Service) -> Consistency:
+    """The server's settings, each raised to a quorum if it is lower."""
+    usual, quorum = choose(service), choose(service, "quorum")
+    is_low = service.worker.engine.replicas.is_below_quorum
+    reads = quorum.reads if is_low(usual.reads) else usual.reads
+    writes = quorum.writes if is_low(usual.writes) else usual.writes
+    return Consistency(reads, writes, None, is_low(reads))

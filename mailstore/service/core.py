@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 
 from mailstore.accounts.grants import Grants
+from mailstore.accounts.known_passwords import KnownPasswords
+from mailstore.accounts.revocations import Revocations
 from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage.budget import Budget
 from mailstore.mail.storage.worker import Worker
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.service.admission import Admission
+from mailstore.service.endpoints import Endpoint
 from mailstore.service.outgoing.sending import SendingLimits
 from mailstore.tasks.runner import Runner
 
@@ -19,9 +22,12 @@ class Service:
     runner: Runner
     watcher: Watcher
     grants: Grants
+    passwords: KnownPasswords
+    revocations: Revocations
     admission: Admission = field(default_factory=Admission)
     sending_limits: SendingLimits
     trash_days: float  # 0 keeps trash and spam for ever
+    endpoints: tuple[Endpoint, ...]  # best first
     admin_token: str | None = field(repr=False)
 
     @property

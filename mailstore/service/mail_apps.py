@@ -1,19 +1,38 @@
 """Signing in from a mail app, which has only an address and a password to give."""
 
-from contextlib import suppress
-
-from mailstore.errors import Unauthorized
+from mailstore.accounts.addresses import canonical
+from mailstore.accounts.credentials import Bearer, Password
+from mailstore.errors import Forbidden, InvalidRequest, MailstoreError, Unauthorized
+from mailstore.metrics import APP_SIGN_INS
 from mailstore.service import consistency, sessions
-from mailstore.service.access import Access
+from mailstore.service.access import Access, Actor
 from mailstore.service.core import Service
 
 
 async def with_password(service: Service, address: str, secret: str, *, client: str) -> Access:
-    """The secret is the account's password, or one of its tokens."""
-    quorum = consistency.choose(service, "quorum")
-    with suppress(Unauthorized):
-        access = await sessions.with_token(service, secret, quorum, to_write=True)
-        if address.lower() in access.account.addresses:
-            return access
-    token, _ = await sessions.open_session(service, address, secret, name="Mail app", client=client)
-    return await sessions.with_token(service, token, quorum, to_write=True)
+    """The secret is the account's password, or one of its tokens. It leaves no session behind."""
+    levels = consistency.at_least_quorum(service)  # or a UID might return
+    try:
+        actor = await _actor(service, address, secret, client)
+        if actor.account.suspended:
+            raise Forbidden(sessions.SUSPENDED)
+        access = await sessions.access_of(service, actor, levels, levels.reads)
+    except MailstoreError as error:
+        APP_SIGN_INS.labels(error.code).inc()
+        raise
+    APP_SIGN_INS.labels("ok").inc()
+    return access
+
+
+async def _actor(service: Service, address: str, secret: str, client: str) -> Actor:
+    try:
+        address = canonical(address)
+    except InvalidRequest:
+        raise Unauthorized(sessions.BAD_PASSWORD) from None
+    grant = await service.grants.verify(secret)
+    if grant and address in grant.account.addresses:
+        return Actor(grant.account, Bearer(grant.account.id, secret, grant.token))
+    account = await service.passwords.check(address, secret, client=client)
+    if account and account.password_hash:
+        return Actor(account, Password(account.id, account.password_hash))
+    raise Unauthorized(sessions.BAD_PASSWORD)

@@ -87,13 +87,13 @@ async def issue_token(
     key: str | None = None,
 ) -> tuple[str, Token]:
     """The token outlives the session that makes it, and ends with the present password."""
-    access.require_session()
+    session = access.require_session()
     return await issuing.issue_once(
         store.engine,
         access.actor.account,
         key=key,
-        credential=access.actor.secret,
-        session=access.actor.token,
+        credential=session.secret,
+        session=session.token,
         name=name,
         scopes=scopes,
         expires_at=expires_at,

@@ -1,9 +1,13 @@
 """Signing in and out. `client` is the caller's network address."""
 
+from dataclasses import replace
+
 from mailstore.accounts import tokens
-from mailstore.accounts.model import Token
+from mailstore.accounts.credentials import Bearer
+from mailstore.accounts.model import ALL_SCOPES, Token
 from mailstore.accounts.signing_in import check_password
 from mailstore.accounts.tokens import handle_of as handle_of
+from mailstore.engines.port import Level
 from mailstore.errors import Forbidden, Unauthorized
 from mailstore.mail.model.ids import Ids, seq_of
 from mailstore.mail.storage import heads, levels
@@ -13,6 +17,8 @@ from mailstore.service.consistency import Consistency
 from mailstore.service.core import Service
 
 BAD_TOKEN = "The token is wrong, has expired or was revoked."
+BAD_PASSWORD = "The address or the password is wrong."
+SUSPENDED = "This account is suspended."
 
 
 async def with_token(
@@ -26,22 +32,48 @@ async def with_token(
     grant = await service.grants.verify(secret, level, afresh=afresh)
     if grant is None:
         raise Unauthorized(BAD_TOKEN)
-    account = grant.account
-    if account.suspended:
-        raise Unauthorized("This account is suspended.")
+    if grant.account.suspended:
+        raise Unauthorized(SUSPENDED)
+    actor = Actor(grant.account, Bearer(grant.account.id, secret, grant.token))
+    return await access_of(service, actor, consistency, level)
+
+
+async def access_of(
+    service: Service, actor: Actor, consistency: Consistency, level: Level
+) -> Access:
+    """For one whose credential has just been verified."""
+    account, credential = actor.account, actor.credential
     store = levels.to_read(service.worker, account.id, level)
     if consistency.min_state is not None:
         seq_of(consistency.min_state, await heads.current(store))
-    actor, epoch = Actor(account, grant.token, secret), await _epoch(store)
-    return Access(
-        service, actor, account, grant.token.scopes, consistency, epoch, Ids(account.id, epoch)
-    )
+    rights = credential.token.scopes if isinstance(credential, Bearer) else ALL_SCOPES
+    epoch = await _epoch(store)
+    return Access(service, actor, account, rights, consistency, epoch, Ids(account.id, epoch))
+
+
+async def renewed(access: Access) -> Access | None:
+    """With the account's present quota and addresses, or None if the credential has ended.
+
+    A long connection asks before each command. Mostly it is answered from memory.
+    """
+    credential = access.actor.credential
+    account = await access.service.grants.account_of(credential, access.consistency.reads)
+    if account is None:
+        return None
+    if account is access.account:
+        return access
+    return replace(access, actor=Actor(account, credential), account=account)
 
 
 async def still_holds(access: Access) -> bool:
-    """For a long connection to ask now and then. Mostly it is answered from memory."""
-    grant = await access.service.grants.verify(access.actor.secret, access.consistency.reads)
-    return grant is not None and not grant.account.suspended
+    return await renewed(access) is not None
+
+
+async def until_revoked(access: Access) -> None:
+    """Returns a moment after the credential has ended. The wait costs the store nothing."""
+    credential, level = access.actor.credential, access.consistency.reads
+    with access.service.revocations.watching(credential, level) as ended:
+        await ended.wait()
 
 
 async def open_session(
@@ -51,9 +83,9 @@ async def open_session(
     engine = service.worker.engine
     account = await check_password(engine, address, password, client=client)
     if account is None:
-        raise Unauthorized("The address or the password is wrong.")
+        raise Unauthorized(BAD_PASSWORD)
     if account.suspended:
-        raise Forbidden("This account is suspended.")
+        raise Forbidden(SUSPENDED)
     return await tokens.open_session(engine, account, name=name, client=client)
 
 

@@ -13,8 +13,6 @@ from mailstore.service.access import Access
 from mailstore.service.operations import reading, store_to_read
 from mailstore.service.sessions import still_holds
 
-_TOKEN_CHECK_SECONDS = 5
-
 
 @reading(Scope.READ)
 async def current_head(access: Access, store: AccountStore) -> Head:
@@ -26,13 +24,17 @@ async def changes_since(access: Access, store: AccountStore, state: str) -> Chan
     return await changes.since(store, state)
 
 
-async def watch(access: Access) -> AsyncGenerator[AccountState]:
-    """The account's state, now and at least whenever it moves. It ends when the access does."""
+async def watch(access: Access, *, at_least_every: float = 5) -> AsyncGenerator[AccountState]:
+    """The account's state, now and whenever it moves. It ends when the access does.
+
+    While the state stands still, it asks the store nothing.
+    """
     access.require(Scope.READ)
-    watcher = access.service.watcher
-    states = watcher.states(store_to_read(access), at_least_every=_TOKEN_CHECK_SECONDS)
-    async with aclosing(states):
-        async for state in states:
-            if not await still_holds(access):
-                return
-            yield state
+    service, told = access.service, None
+    states = service.watcher.states(store_to_read(access), at_least_every=at_least_every)
+    with service.revocations.watching(access.actor.credential, access.consistency.reads) as ended:
+        async with aclosing(states):
+            async for state in states:
+                if ended.is_set() or (state != told and not await still_holds(access)):
+                    return
+                yield (told := state)

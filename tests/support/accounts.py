@@ -29,10 +29,11 @@ async def fresh_account(engine, **settings):
 
 
 async def rows_in(engine):
-    """All that a store holds, as (table, partition, row)."""
+    """All that a store holds, as (table, partition, row), but for word that is gone in minutes."""
     return {
         (table.name, partition, tuple(row))
         for table in TABLES.values()
+        if table.name != "announcements"
         async for partition, row in engine.scan(table, level=Level.QUORUM)
     }
 

@@ -65,7 +65,7 @@ class Tokens(BaseModel):
 @router.get("")
 async def list_tokens(access: SignedIn, response: Response) -> Tokens:
     response.headers["Cache-Control"] = "no-store"
-    held, own = await own_account.list_tokens(access), access.actor.token
+    held, own = await own_account.list_tokens(access), access.require_session().token
     return Tokens(items=[TokenInfo.of(token, current=token == own) for token in held])
 
 

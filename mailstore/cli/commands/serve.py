@@ -11,7 +11,7 @@ import typer
 from mailstore.cache.shared import Shared
 from mailstore.cli import demo
 from mailstore.cli.amounts import parse_size
-from mailstore.cli.commands import mail_options
+from mailstore.cli.commands import app_options, mail_options
 from mailstore.cli.options import Store, default_store, run
 from mailstore.engines.levels import level_named
 from mailstore.engines.sqlite.database import FILE_NAME
@@ -75,10 +75,24 @@ def serve(
     retry_hours: mail_options.RetryHours = MailSettings.retry_hours,
     webhook: mail_options.WebhookUrl = None,
     webhook_secret: mail_options.WebhookSecret = None,
+    imap: app_options.Imap = None,
+    imaps: app_options.Imaps = None,
+    submission: app_options.Submission = None,
+    submissions: app_options.Submissions = None,
+    pop3: app_options.Pop3 = None,
+    pop3s: app_options.Pop3s = None,
+    tls_cert: app_options.TlsCert = None,
+    tls_key: app_options.TlsKey = None,
+    proxy_from: app_options.ProxyFrom = None,
+    public_host: app_options.PublicHost = None,
+    public_ports: app_options.PublicPorts = None,
+    max_connections: app_options.MaxConnections = Settings.max_connections,
+    max_client_connections: app_options.MaxClientConnections = Settings.max_client_connections,
+    max_account_connections: app_options.MaxAccountConnections = Settings.max_account_connections,
 ) -> None:
-    """Serve REST and the browser client, and run tasks."""
+    """Serve REST, the browser client and mail apps, and run tasks."""
     # Imported here, so that the other commands start quickly.
-    from mailstore.server import listening, logs, monitoring, wiring
+    from mailstore.server import listening, logs, mail_apps, monitoring, wiring
 
     settings = Settings(
         store=store,
@@ -98,16 +112,32 @@ def serve(
             webhook=webhook,
             webhook_secret=webhook_secret,
         ),
+        imap=imap,
+        imaps=imaps,
+        submission=submission,
+        submissions=submissions,
+        pop3=pop3,
+        pop3s=pop3s,
+        tls_cert=tls_cert,
+        tls_key=tls_key,
+        proxy_from=proxy_from,
+        public_host=public_host,
+        public_ports=public_ports,
+        max_connections=max_connections,
+        max_client_connections=max_client_connections,
+        max_account_connections=max_account_connections,
     )
-    settings.mail.check()
     if cache:
         Shared(cache)  # which refuses a bad URL
-    bound, url = listening.claim(host, port)
+    with mail_apps.checked(settings):
+        settings.mail.check()
+        bound, url = listening.claim(host, port)
 
     async def greeting(worker: Worker) -> str:
         wiring.set_levels(worker, settings)  # which refuses one that can never be met
         if with_demo or demo_messages:
-            return await demo.prepare(worker, messages=demo_messages or 3000, url=url)
+            endpoints, messages = mail_apps.endpoints(settings), demo_messages or 3000
+            return await demo.prepare(worker, messages=messages, url=url, endpoints=endpoints)
         return f"Serving {url}"
 
     # Opening the store here too turns its absence into one line, before any worker starts.

@@ -1,4 +1,7 @@
-"""Accounts. All but `tokens` and `account_index` are written by compare-and-set alone."""
+"""Accounts.
+
+All but `tokens`, `account_index` and `familiar_clients` are written by compare-and-set alone.
+"""
 
 from mailstore.schema.table import Table
 
@@ -75,4 +78,12 @@ ACCOUNT_RECEIPTS = Table(
     partition="account",
     clustering={"key_hash": "blob"},
     values={"request": "blob", "password_hash": "text", "target": "text", "result": "blob"},
+)
+
+FAMILIAR_CLIENTS = Table(
+    name="familiar_clients",
+    comment="Hashes of the networks from which a mail app has signed in; rows expire",
+    partition="account",
+    clustering={"network": "text"},
+    values={"signed_in_at": "bigint"},
 )

@@ -1,0 +1,87 @@
+"""Tells a worker's open connections when what they signed in with has ended.
+
+Whatever ends a credential announces its account, and only those accounts are looked up. In case an
+announcement was lost, the others are looked up in turn, a few at a time.
+"""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import islice
+
+from mailstore.accounts.credentials import REVOCATIONS, Bearer, Credential
+from mailstore.accounts.grants import Grants
+from mailstore.engines.announcements import Listener
+from mailstore.engines.port import Engine, Level
+from mailstore.errors import StoreError
+
+ROUND_SECONDS = 1.0
+RECHECK_SECONDS = 60.0  # at the soonest
+_RECHECKS_A_ROUND = 10
+_AT_ONCE = 50
+
+
+@dataclass(eq=False)
+class _Held:
+    level: Level
+    checked_at: float = field(default_factory=time.monotonic)
+    holders: int = 0
+    ended: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+class Revocations:
+    def __init__(self, engine: Engine, grants: Grants) -> None:
+        self._listener, self._grants = Listener(engine, REVOCATIONS), grants
+        self._held: dict[Credential, _Held] = {}
+        self._doubted: set[Credential] = set()
+        self._announced: dict[str, float] = {}  # accounts, and when each was heard of
+
+    @contextmanager
+    def watching(self, credential: Credential, level: Level) -> Iterator[asyncio.Event]:
+        """Gives an event that is set once the credential has ended."""
+        held = self._held.get(credential)
+        if held is None or held.ended.is_set():  # a suspension may have been lifted
+            held = self._held[credential] = _Held(level)
+            if credential.account_id in self._announced:  # perhaps while it was signing in
+                self._doubted.add(credential)
+        held.holders += 1
+        try:
+            yield held.ended
+        finally:
+            held.holders -= 1
+            if not held.holders and self._held.get(credential) is held:
+                del self._held[credential]
+
+    async def run(self) -> None:
+        """Until it is cancelled."""
+        while True:
+            await asyncio.sleep(ROUND_SECONDS)
+            if self._held:
+                self._doubt(set(await self._listener.news()))
+                doubted, self._doubted = list(self._doubted), set()
+                for start in range(0, len(doubted), _AT_ONCE):
+                    await asyncio.gather(*map(self._check, doubted[start : start + _AT_ONCE]))
+
+    def _doubt(self, announced: set[str]) -> None:
+        now = time.monotonic()
+        recent = {id: at for id, at in self._announced.items() if now - at < REVOCATIONS.look_back}
+        self._announced = recent | dict.fromkeys(announced, now)
+        for credential in self._held:
+            has_expired = isinstance(credential, Bearer) and credential.token.expired
+            if has_expired or credential.account_id in announced:
+                self._doubted.add(credential)
+        for credential, held in islice(self._held.items(), _RECHECKS_A_ROUND):  # longest unchecked
+            if now - held.checked_at >= RECHECK_SECONDS:
+                self._doubted.add(credential)
+
+    async def _check(self, credential: Credential) -> None:
+        if (held := self._held.pop(credential, None)) is None:
+            return
+        self._held[credential], held.checked_at = held, time.monotonic()
+        try:
+            if not await self._grants.account_of(credential, held.level, afresh=True):
+                held.ended.set()
+        except StoreError:
+            self._doubted.add(credential)
