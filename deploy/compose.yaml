@@ -84,7 +84,7 @@ services:
   mailstore:
     <<: *mailstore
     restart: unless-stopped
-    stop_grace_period: 45s
+    stop_grace_period: 60s
     command: [serve]
     environment:
       <<: *store
@@ -97,7 +97,20 @@ services:
       MAILSTORE_CACHE: valkey://:${CACHE_PASSWORD:?run setup.sh}@172.30.1.30
       MAILSTORE_RELAY: smtp://172.30.0.25?tls_ca=/run/secrets/ca.pem
       FORWARDED_ALLOW_IPS: 172.30.0.80
-    ports: ["127.0.0.1:9464:9464"]
+      MAILSTORE_IMAPS: 172.30.0.20:1993
+      MAILSTORE_SUBMISSIONS: 172.30.0.20:1465
+      MAILSTORE_SUBMISSION: 172.30.0.20:1587
+      MAILSTORE_TLS_CERT: /var/lib/certificate/host.pem
+      MAILSTORE_TLS_KEY: /var/lib/certificate/host.pem
+      MAILSTORE_PUBLIC_HOST: ${MAIL_HOST:?run setup.sh}
+      MAILSTORE_PUBLIC_PORTS: imaps=993,submissions=465,submission=587
+    ulimits: {nofile: 65536}
+    volumes: ["certificate:/var/lib/certificate:ro"]
+    ports:
+      - 127.0.0.1:9464:9464
+      - ${LISTEN_ADDRESS:-127.0.0.1}:993:1993
+      - ${LISTEN_ADDRESS:-127.0.0.1}:465:1465
+      - ${LISTEN_ADDRESS:-127.0.0.1}:587:1587
     networks:
       front: {ipv4_address: 172.30.0.20}
       back: {ipv4_address: 172.30.1.20}
@@ -108,6 +121,7 @@ services:
     depends_on:
       migrate: {condition: service_completed_successfully}
       valkey: {condition: service_started}
+      certificate: {condition: service_healthy}
 
   rspamd:
     build: rspamd
@@ -140,6 +154,7 @@ services:
     restart: unless-stopped
     command: [caddy, run, --config, /etc/caddy/Caddyfile, --adapter, caddyfile]
     environment:
+      MAIL_DOMAIN: ${MAIL_DOMAIN:?run setup.sh}
       MAIL_HOST: ${MAIL_HOST:?run setup.sh}
       UPSTREAM: 172.30.0.20:8080
       XDG_DATA_HOME: /var/lib
@@ -150,6 +165,21 @@ services:
       - ${LISTEN_ADDRESS:-127.0.0.1}:80:80
       - ${LISTEN_ADDRESS:-127.0.0.1}:443:443
     networks: {front: {ipv4_address: 172.30.0.80}}
+
+  certificate:
+    image: caddy:2
+    restart: unless-stopped
+    command: [sh, /etc/mailstore/share-certificate.sh, /var/lib/caddy, "${MAIL_HOST:?run setup.sh}",
+              /var/lib/certificate/host.pem, "10001", /run/secrets/mail-apps.pem]
+    volumes:
+      - ./share-certificate.sh:/etc/mailstore/share-certificate.sh:ro
+      - caddy:/var/lib/caddy:ro
+      - certificate:/var/lib/certificate
+    secrets: [mail-apps.pem]
+    network_mode: none
+    healthcheck:
+      test: [CMD, test, -s, /var/lib/certificate/host.pem]
+      interval: 5s
 
 networks:
   front:
@@ -164,6 +194,7 @@ secrets:
   dkim.key: {file: secrets/dkim.key}
   internode.crt: {file: secrets/internode.crt}
   internode.pem: {file: secrets/internode.pem}
+  mail-apps.pem: {file: secrets/mail-apps.pem}
   postfix.pem: {file: secrets/postfix.pem}
   valkey.conf: {file: secrets/valkey.conf}
 
@@ -172,6 +203,7 @@ volumes:
   cassandra2:
   cassandra3:
   caddy:
+  certificate:
   milter:
   postfix:
   rspamd:

@@ -43,7 +43,7 @@ new_secrets() {
 COMPOSE_PROJECT_NAME=mailstore
 MAIL_DOMAIN=$domain
 MAIL_HOST=$host
-# 0.0.0.0 opens the ports 25, 80 and 443 to the world.
+# 0.0.0.0 opens the ports 25, 80, 443, 465, 587 and 993 to the world.
 LISTEN_ADDRESS=127.0.0.1
 SUPERUSER_PASSWORD=$(openssl rand -hex 24)
 STORE_PASSWORD=$(openssl rand -hex 24)
@@ -62,12 +62,19 @@ new_internode_key() {
     mv secrets/internode.{new,pem}
 }
 
+# mailstore shows this to mail apps until Caddy has a certificate.
+new_stand_in() {
+    umask 077
+    new_certificate mail-apps "DNS:$host"
+}
+
 if [[ -e .env ]]; then
     echo "Keeping .env and the secrets that there are." >&2
 else
     new_secrets
 fi
 [[ -e secrets/internode.pem ]] || new_internode_key
+[[ -e secrets/mail-apps.pem ]] || new_stand_in
 
 # One string of a TXT record holds 255 characters at most.
 key=$(openssl pkey -in secrets/dkim.key -pubout -outform DER | openssl base64 -A)
@@ -76,4 +83,9 @@ $domain. MX 10 $host.
 $domain. TXT "v=spf1 mx -all"
 mailstore._domainkey.$domain. TXT "v=DKIM1; k=rsa; p=${key:0:200}" "${key:200}"
 _dmarc.$domain. TXT "v=DMARC1; p=quarantine"
+autoconfig.$domain. CNAME $host.
+autodiscover.$domain. CNAME $host.
+_imaps._tcp.$domain. SRV 0 1 993 $host.
+_submissions._tcp.$domain. SRV 0 1 465 $host.
+_submission._tcp.$domain. SRV 0 1 587 $host.
 END

@@ -18,6 +18,7 @@ from mailstore.api.routes import (
     drafts,
     health,
     lists,
+    mail_apps,
     messages,
     reading,
     send,
@@ -45,6 +46,7 @@ _RESOURCES = (
     drafts,
     send,
     admin,
+    mail_apps,
 )
 
 

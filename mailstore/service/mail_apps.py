@@ -24,6 +24,11 @@ async def with_password(service: Service, address: str, secret: str, *, client: 
     return access
 
 
+def login_name(address: str) -> str:
+    """What an app should sign in as. It says nothing of whether there is such an account."""
+    return canonical(address)
+
+
 async def _actor(service: Service, address: str, secret: str, client: str) -> Actor:
     try:
         address = canonical(address)

@@ -69,6 +69,7 @@ CALLS = [
     Call("GET /v1/account", "read"),
     Call("PATCH /v1/account", "modify", {"name": "Ada"}),
     Call("POST /v1/account/password", "session", {"old": PASSWORD, "new": "another one"}),
+    Call("GET /v1/mail-apps", "read"),
     Call("DELETE /v1/sessions/current", "session"),
     Call("GET /v1/tokens", "session"),
     Call("POST /v1/tokens", "session", {}),

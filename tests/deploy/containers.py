@@ -90,7 +90,7 @@ class Containers:
             ip(self.internet, f"address add {subnet[1]}/24 dev {name}")
         for number, (name, service) in enumerate(self.compose["services"].items()):
             self._add_namespace(own := f"{self.internet}-{name}")
-            for index, (network, options) in enumerate(service["networks"].items()):
+            for index, (network, options) in enumerate(service.get("networks", {}).items()):
                 subnet, device = self.subnets[network], f"eth{index}"
                 ip(own, f"link add {device} up type veth peer {name}{index} netns {self.internet}")
                 ip(self.internet, f"link set {name}{index} master {network} up")

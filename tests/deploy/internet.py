@@ -21,6 +21,10 @@ def _dns_options(zone):
         name, kind, *values = (word.removesuffix(".") for word in shlex.split(line))
         if kind == "MX":
             yield f"--mx-host={name},{values[1]},{values[0]}"
+        elif kind == "CNAME":
+            yield f"--cname={name},{values[0]}"
+        elif kind == "SRV":
+            yield f"--srv-host={name},{values[3]},{values[2]},{values[0]},{values[1]}"
         else:
             yield f"--txt-record={name},{','.join(values)}"
 

@@ -3,13 +3,14 @@
 It takes minutes and needs root, so it runs only when named.
 """
 
+import imaplib
 import os
 import secrets
 import signal
 import smtplib
 import socket
 import ssl
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from email.utils import formatdate
 
 import httpx
@@ -66,7 +67,7 @@ def stack(containers, far_server):
     """As `docker compose up`, and an account."""
     with (containers.directory / "rspamd/override.d/options.inc").open("a") as options:
         options.write("disable_hyperscan = true;\n")  # compiling its patterns takes half a minute
-    for name in (*NODES, "valkey", "rspamd", "postfix", "caddy"):
+    for name in (*NODES, "valkey", "rspamd", "postfix", "caddy", "certificate"):
         containers.start(name)
     wait(lambda: all(map(containers.is_healthy, NODES)))
     succeed(containers.run("roles"))
@@ -186,6 +187,22 @@ def test_sent_mail_has_a_signature_that_the_dns_records_bear_out(stack, ada, far
     send_in(stack, sent.content, source=OWN_ADDRESS, sender=ADA["address"])  # for Rspamd to verify
     results = prepared(ada, "Signed")[1]["Authentication-Results"]
     assert all(f"{check}=pass" in results for check in ("dkim", "spf", "dmarc")), results
+
+
+def test_a_mail_app_is_shown_caddys_certificate_and_told_the_published_ports(stack, browser):
+    authority = stack.directory / "caddy.volume/pki/authorities/local/root.crt"
+    trust = ssl.create_default_context(cafile=authority)
+    trust.check_hostname = False  # it is reached by its address
+
+    def signs_in():
+        with (
+            suppress(ssl.SSLCertVerificationError),
+            imaplib.IMAP4_SSL(stack.address("mailstore"), 1993, ssl_context=trust) as imap,
+        ):
+            return imap.login(*ADA.values())
+
+    wait(signs_in)
+    assert "<port>993</port>" in browser(VISITOR).get("/mail/config-v1.1.xml").text
 
 
 def test_behind_the_proxy_the_cookie_is_secure_and_other_sites_are_refused(browser):

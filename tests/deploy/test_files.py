@@ -1,5 +1,6 @@
 """Each file of deploy/, judged by its own tool."""
 
+import os
 import re
 import shutil
 import stat
@@ -12,8 +13,12 @@ import yaml
 from prometheus_client import REGISTRY
 
 from mailstore import metrics
+from mailstore.connections.certificates import Certificate
+from mailstore.server.mail_apps import endpoints
+from mailstore.server.settings import Settings
 from mailstore.smtp.server import parse_listener
 from tests.deploy.conftest import DOMAIN, HOST, ROOT, copy_of_deploy, set_up
+from tests.deploy.containers import wait
 from tests.support.programs import need
 
 pytestmark = pytest.mark.slow
@@ -50,9 +55,9 @@ def test_each_setup_has_secrets_of_its_own_and_keeps_them(deploy, tmp_path):
     assert (other / ".env").read_text() == settings
 
 
-def test_setup_adds_the_nodes_key_to_a_deployment_that_lacks_it(deploy, tmp_path):
+def test_setup_adds_the_keys_that_an_older_deployment_lacks(deploy, tmp_path):
     older = shutil.copytree(deploy, tmp_path / "deploy")
-    for file in older.glob("secrets/internode.*"):
+    for file in (*older.glob("secrets/internode.*"), older / "secrets/mail-apps.pem"):
         file.unlink()
     accepted(set_up(older, DOMAIN, HOST))
     secrets = yaml.safe_load((older / "compose.yaml").read_text())["secrets"]
@@ -61,7 +66,7 @@ def test_setup_adds_the_nodes_key_to_a_deployment_that_lacks_it(deploy, tmp_path
         for name, secret in secrets.items()
         if (older / secret["file"]).read_bytes() != (deploy / secret["file"]).read_bytes()
     }
-    assert changed == {"internode.crt", "internode.pem"}
+    assert changed == {"internode.crt", "internode.pem", "mail-apps.pem"}
 
 
 def test_nodes_demand_each_others_key_and_stop_on_a_failed_disk():
@@ -90,9 +95,40 @@ def test_the_image_does_not_run_as_root():
     assert int(re.findall(r"(?m)^USER (\d+)", last_stage)[-1]) > 0
 
 
-def test_systemd_takes_the_unit(tmp_path):
-    unit = (ROOT / "deploy/mailstore.service").read_text().replace("/opt/mailstore", sys.prefix)
-    (file := tmp_path / "mailstore.service").write_text(unit)
+def test_mail_apps_are_told_the_ports_that_are_published_and_in_dns(deploy):
+    service = yaml.safe_load((deploy / "compose.yaml").read_text())["services"]["mailstore"]
+    given = {k.removeprefix("MAILSTORE_").lower(): v for k, v in service["environment"].items()}
+    records = set_up(deploy, DOMAIN, HOST).stdout
+    for pair in given["public_ports"].split(","):
+        name, port = pair.split("=")
+        inside = given[name].rpartition(":")[2]
+        assert any(published.endswith(f"}}:{port}:{inside}") for published in service["ports"])
+        assert f"_{name}._tcp.{DOMAIN}. SRV 0 1 {port} {HOST}." in records
+    told = endpoints(Settings(store="", public_host=HOST, public_ports=given["public_ports"]))
+    assert {(e.port, e.security) for e in told} == {(993, "tls"), (465, "tls"), (587, "starttls")}
+
+
+def test_mailstore_gets_a_stand_in_and_then_each_certificate_that_caddy_has(deploy, tmp_path):
+    stand_in, target = deploy / "secrets/mail-apps.pem", tmp_path / "host.pem"
+    command = [deploy / "share-certificate.sh", tmp_path, HOST, target, str(os.getuid()), stand_in]
+    with subprocess.Popen(command, env=os.environ | {"PAUSE": "0.05"}) as sharing:
+        try:
+            wait(target.exists)
+            Certificate(str(target), str(target))
+            for authority in ("one", "another"):
+                (directory := tmp_path / "certificates" / authority / HOST).mkdir(parents=True)
+                (directory / f"{HOST}.key").write_text("key ")
+                (directory / f"{HOST}.crt").write_text(authority)
+                wait(lambda expected=f"key {authority}": target.read_text() == expected)
+        finally:
+            sharing.terminate()
+    assert (sharing.returncode, stat.S_IMODE(target.stat().st_mode)) == (0, 0o600)
+
+
+@pytest.mark.parametrize("name", ["mailstore.service", "mailstore-certificate.service"])
+def test_systemd_takes_the_unit(tmp_path, name):
+    unit = (ROOT / "deploy" / name).read_text().replace("/opt/mailstore", sys.prefix)
+    (file := tmp_path / name).write_text(unit)
     accepted(tool("systemd", "systemd-analyze", "verify", "--recursive-errors=no", file))
 
 

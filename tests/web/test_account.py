@@ -1,3 +1,5 @@
+import plistlib
+
 from playwright.async_api import expect
 
 from loadtest.harness.chromium import sign_in
@@ -82,3 +84,15 @@ async def test_the_theme_follows_the_system_until_one_is_chosen(host, me):
         await tab.dialog.get_by_label("Theme").select_option("light")
         await tab.page.reload()
         await expect(paper).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+async def test_settings_say_how_to_connect_a_mail_app(tab):
+    await tab.button("Settings").click()
+    apps = tab.dialog.get_by_role("region", name="Mail apps")
+    await expect(apps.get_by_role("row").nth(1)).to_have_text(
+        "Incoming (IMAP)mail.example.com993SSL/TLS"
+    )
+    async with tab.page.expect_download() as download:
+        await apps.get_by_role("link", name="Profile").click()
+    profile = plistlib.loads((await (await download.value).path()).read_bytes())
+    assert profile["PayloadContent"][0]["EmailAddress"] == tab.me.account.address

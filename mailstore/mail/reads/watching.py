@@ -78,7 +78,7 @@ class Watcher:
     async def _listen(self) -> None:
         listener = Listener(self._worker.engine, _COMMITS)
         while True:
-            await asyncio.sleep(ANNOUNCING_SECONDS if self._watches else SHORTEST_ROUND)
+            await asyncio.sleep(ANNOUNCING_SECONDS)
             for announcement in await listener.news() if self._watches else ():
                 self.hear(announcement)
 

@@ -1,4 +1,4 @@
-/** @import { Account, Token } from "./types.js" */
+/** @import { Account, MailServer, Token } from "./types.js" */
 
 import { coalesced } from "../pacing.js";
 import { request } from "./http.js";
@@ -35,6 +35,13 @@ export const updateAccount = (body) => request("PATCH", "/account", { body });
 
 /** Ends every session, this one too, and their tokens. @param {{old: string, new: string}} body */
 export const changePassword = (body) => request("POST", "/account/password", { body });
+
+/** @returns {Promise<{servers: MailServer[]}>} */
+export const getMailApps = () => request("GET", "/mail-apps");
+
+/** @param {Account} account */
+export const appleProfileUrl = ({ address, name }) =>
+  `/mail.mobileconfig?${new URLSearchParams({ emailaddress: address, name })}`;
 
 /** @returns {Promise<{items: Token[]}>} */
 export const getTokens = () => request("GET", "/tokens");

@@ -155,4 +155,12 @@
  * @property {boolean} current
  */
 
+/**
+ * @typedef {object} MailServer
+ * @property {"imap" | "submission" | "pop3"} protocol
+ * @property {string} host
+ * @property {number} port
+ * @property {"tls" | "starttls" | "none"} security
+ */
+
 export {};

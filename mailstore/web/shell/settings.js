@@ -1,19 +1,20 @@
 /** @import { Child } from "../ui/dom.js" */
 
-import { changePassword, getAccount, updateAccount } from "../api/account.js";
+import { changePassword, getAccount, getMailApps, updateAccount } from "../api/account.js";
 import { Problem } from "../api/http.js";
 import { account } from "../mail/account.js";
 import { field, form, submitButton } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { size } from "../ui/format.js";
+import { mailApps } from "./mail-apps.js";
 import { shortcuts, theme } from "./preferences.js";
 import { renewSession } from "./session.js";
 import { accessLists } from "./tokens.js";
 
 export async function showSettings() {
   const access = accessLists();
-  const [fresh] = await Promise.all([getAccount(), access.load()]);
+  const [fresh, { servers }] = await Promise.all([getAccount(), getMailApps(), access.load()]);
   account.set(fresh);
   openDialog(
     "Settings",
@@ -21,6 +22,7 @@ export async function showSettings() {
     section("Profile", profile()),
     section("Space used", ...space()),
     section("This browser", ...browser()),
+    servers.length > 0 && section("Mail apps", ...mailApps(servers)),
     section("Password", password(access.load)),
     section("Sessions", access.sessions),
     section("API tokens", access.tokens, access.maker),

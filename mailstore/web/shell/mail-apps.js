@@ -1,0 +1,37 @@
+// How to connect a mail app to the account.
+
+/** @import { MailServer } from "../api/types.js" */
+
+import { appleProfileUrl } from "../api/account.js";
+import { account } from "../mail/account.js";
+import { h } from "../ui/dom.js";
+
+const PROTOCOLS = { imap: "Incoming (IMAP)", pop3: "Incoming (POP3)", submission: "Outgoing (SMTP)" };
+const SECURITY = { tls: "SSL/TLS", starttls: "STARTTLS", none: "None" };
+
+/** @param {MailServer[]} servers */
+export function mailApps(servers) {
+  const has = (/** @type {string} */ kind) => servers.some(({ protocol }) => protocol === kind);
+  const suitsApple = has("submission") && (has("imap") || has("pop3"));
+  const advice =
+    "Sign in with your address and your password. To give an app a password of its own, which " +
+    "you can revoke, make a token below and use that.";
+  const profile = { class: "button", href: appleProfileUrl(account.value) };
+  const titles = ["Server", "Host", "Port", "Security"];
+  return [
+    h("p", {}, advice),
+    h(
+      "table",
+      { class: "servers" },
+      h("thead", {}, h("tr", {}, ...titles.map((title) => h("th", { scope: "col" }, title)))),
+      h("tbody", {}, ...servers.map(row)),
+    ),
+    suitsApple && h("a", profile, "Profile for iPhone, iPad and Mac"),
+  ];
+}
+
+/** @param {MailServer} server */
+function row({ protocol, host, port, security }) {
+  const cells = [PROTOCOLS[protocol], host, String(port), SECURITY[security]];
+  return h("tr", {}, ...cells.map((cell) => h("td", {}, cell)));
+}
