@@ -10,7 +10,7 @@ from mailstore.errors import MailstoreError, TryLater
 from mailstore.imap import failures
 from mailstore.imap.capabilities import capabilities
 from mailstore.imap.state import updates
-from mailstore.imap.state.session import Session, State
+from mailstore.imap.state.session import Session, State, revoked
 from mailstore.imap.syntax import limits
 from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.framing import Refused, read_command
@@ -24,12 +24,12 @@ from mailstore.service.spool import Spool
 
 log = logging.getLogger(__name__)
 
-_CREDENTIAL_CHECK_SECONDS = 60  # of a silent client; each command has a check of its own
-
 
 async def serve(service: Service, connection: Connection) -> None:
     session = Session(service, wire := Wire(connection))
-    guard = asyncio.create_task(_guard(session))
+    guards = [
+        asyncio.create_task(g) for g in (_end_when_stopping(wire), _end_when_revoked(session))
+    ]
     try:
         with suppress(EOFError, OSError):  # the client has gone, or has stopped reading
             bye = await _converse(session)
@@ -37,7 +37,8 @@ async def serve(service: Service, connection: Connection) -> None:
                 wire.untagged(bye)
             await wire.flush()
     finally:
-        guard.cancel()
+        for guard in guards:
+            guard.cancel()
 
 
 async def _converse(session: Session) -> Bye | None:
@@ -91,7 +92,7 @@ async def _run(session: Session, entry: Entry, command: Command) -> Status:
     try:
         if session.state not in entry.states:
             raise Bad(_why_not_now(session.state, entry.states))
-        await _require_credential(session)
+        await session.renew_access()
         with session.wire.reassuring(entry.silent_seconds):
             return await entry.run(session, command) or Ok()
     except (No, Bad, Bye) as raised:
@@ -117,29 +118,12 @@ def _why_not_now(state: State, allowed: State) -> str:
     return "Select a folder first." if State.SELECTED in allowed else "You have signed in already."
 
 
-async def _require_credential(session: Session) -> None:
-    is_signed_in = session.state in State.AUTHENTICATED | State.SELECTED
-    if is_signed_in and not await sessions.still_holds(session.access):
-        raise Bye("That password or token no longer holds.", "EXPIRED")
+async def _end_when_stopping(wire: Wire) -> None:
+    await wire.connection.draining.wait()
+    wire.interrupt(Bye("The server is stopping. Connect again.", "UNAVAILABLE"))
 
 
-async def _guard(session: Session) -> None:
-    """Ends the connection when the server stops, or when the client has no credential."""
-    draining, began = session.wire.connection.draining, time.monotonic()
-    try:
-        while not await _is_set_within(draining, _CREDENTIAL_CHECK_SECONDS):
-            is_late = time.monotonic() - began >= limits.SECONDS_TO_SIGN_IN
-            if is_late and session.state is State.NOT_AUTHENTICATED:
-                raise Bye("Signing in took too long.")
-            with suppress(TryLater):
-                await _require_credential(session)
-        raise Bye("The server is stopping. Connect again.", "UNAVAILABLE")
-    except Bye as bye:
-        session.wire.interrupt(bye)
-
-
-async def _is_set_within(event: asyncio.Event, seconds: float) -> bool:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-    return event.is_set()
+async def _end_when_revoked(session: Session) -> None:
+    await session.signed_in.wait()
+    await sessions.until_revoked(session.access)
+    session.wire.interrupt(revoked())

@@ -20,7 +20,6 @@ from mailstore.imap.commands import (
 )
 from mailstore.imap.state.session import Session, State
 from mailstore.imap.syntax.command import Command
-from mailstore.imap.syntax.limits import SECONDS_TO_SIGN_IN
 from mailstore.imap.syntax.status import Ok
 
 
@@ -41,6 +40,7 @@ _STRANGER = State.NOT_AUTHENTICATED
 _SELECTED = State.SELECTED
 _SIGNED_IN = State.AUTHENTICATED | _SELECTED
 _ANY = _STRANGER | _SIGNED_IN
+_QUIETLY = 120  # for a command that waits for its client
 
 COMMANDS = {
     "CAPABILITY": Entry(general.capability, _ANY),
@@ -49,10 +49,10 @@ COMMANDS = {
     "LOGOUT": Entry(general.logout, _ANY),
     "STARTTLS": Entry(sign_in.starttls, _STRANGER),
     "LOGIN": Entry(sign_in.login, _STRANGER),
-    "AUTHENTICATE": Entry(sign_in.authenticate, _STRANGER, silent_seconds=SECONDS_TO_SIGN_IN),
+    "AUTHENTICATE": Entry(sign_in.authenticate, _STRANGER, silent_seconds=_QUIETLY),
     "ENABLE": Entry(general.enable, _SIGNED_IN),
     "NAMESPACE": Entry(general.namespace, _SIGNED_IN),
-    "IDLE": Entry(idle.idle, _SIGNED_IN, silent_seconds=120),
+    "IDLE": Entry(idle.idle, _SIGNED_IN, silent_seconds=_QUIETLY),
     "SELECT": Entry(select.select, _SIGNED_IN, Then.NOTHING),
     "EXAMINE": Entry(select.select, _SIGNED_IN, Then.NOTHING),
     "CREATE": Entry(folders.create, _SIGNED_IN),

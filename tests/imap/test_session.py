@@ -5,7 +5,7 @@ import base64
 import pytest
 from prometheus_client import REGISTRY
 
-from mailstore.accounts import tokens
+from mailstore.accounts import lifecycle, tokens
 from mailstore.accounts.model import Scope
 from tests.support.accounts import PASSWORD, cheapen_hashes
 from tests.support.api import letter, running_site
@@ -117,6 +117,19 @@ async def test_after_a_revocation_nothing_more_is_told(site, connect, me, engine
     await me.add(letter())
     for answer in (await asking.send("STATUS INBOX (MESSAGES)"), await idling.answer("i")):
         assert ([line[:15] for line in answer.untagged], answer.status) == (["* BYE [EXPIRED]"], "")
+
+
+async def test_a_silent_connection_ends_with_its_token(connect, me, engine):
+    secret, token = await tokens.issue(engine, me.account)
+    silent = await connect(me, secret)
+    await tokens.revoke(engine, me.account, token.id)
+    assert (await silent.response()).startswith("* BYE [EXPIRED]")
+
+
+async def test_a_new_quota_binds_a_connection_that_is_open(site, imap, me, engine):
+    with site.service.grants.changing(me.account.id):
+        await lifecycle.update(engine, me.account.id, quota=1)
+    assert (await imap.send("APPEND INBOX ", literal(letter()))).status.startswith("NO [OVERQUOTA]")
 
 
 async def test_a_server_that_stops_says_bye(engine, port):

@@ -6,7 +6,8 @@ from contextlib import aclosing, suppress
 from mailstore.accounts.model import Scope
 from mailstore.errors import MailstoreError, TryLater
 from mailstore.imap.state import updates
-from mailstore.imap.state.session import Session, State
+from mailstore.imap.state.session import Session, State, revoked
+from mailstore.imap.syntax import limits
 from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.framing import read_reply
 from mailstore.imap.syntax.status import Bad, Bye
@@ -43,12 +44,12 @@ async def _push(session: Session, speaking: asyncio.Lock) -> None:
         except MailstoreError as error:
             raise Bye(str(error)) from None
         else:
-            raise Bye("That password or token no longer holds.", "EXPIRED")
+            raise revoked()
 
 
 async def _follow(session: Session, speaking: asyncio.Lock) -> None:
     """Returns when the credential has ended, which is checked before anything is told."""
-    states = sync.watch(session.access)
+    states = sync.watch(session.access, at_least_every=limits.SIGNED_IN.silent_seconds)
     async with aclosing(states):
         async for _ in states:
             async with speaking:

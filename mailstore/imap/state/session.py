@@ -1,14 +1,16 @@
 """One client: who has signed in, what it has enabled, and the folder that it has selected."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Flag, auto
 
 from mailstore.imap.state.selected import Selected
 from mailstore.imap.syntax import limits, names
-from mailstore.imap.syntax.status import Bad, Ok
+from mailstore.imap.syntax.status import Bad, Bye, Ok
 from mailstore.imap.syntax.wire import Wire
 from mailstore.mail.model.folders import Path
+from mailstore.service import sessions
 from mailstore.service.access import Access
 from mailstore.service.core import Service
 
@@ -22,6 +24,10 @@ class State(Flag):
     LOGOUT = auto()
 
 
+def revoked() -> Bye:
+    return Bye("That password or token no longer holds.", "EXPIRED")
+
+
 @dataclass(slots=True, eq=False)
 class Session:
     service: Service
@@ -33,6 +39,7 @@ class Session:
     condstore: bool = False
     qresync: bool = False
     after_answer: Callable[[], Awaitable[None]] | None = None
+    signed_in: asyncio.Event = field(default_factory=asyncio.Event)
     _access: Access | None = None
     _selected: Selected | None = None
 
@@ -51,6 +58,15 @@ class Session:
     def sign_in(self, access: Access) -> None:
         self._access, self.state = access, State.AUTHENTICATED
         self.wire.limits = limits.SIGNED_IN
+        self.signed_in.set()
+
+    async def renew_access(self) -> None:
+        """Before each command, so that it has the account's present quota."""
+        if self._access:
+            access = await sessions.renewed(self._access)
+            if access is None:
+                raise revoked()
+            self._access = access
 
     def select(self, folder: Selected | None) -> None:
         self._selected, self.state = folder, State.SELECTED if folder else State.AUTHENTICATED

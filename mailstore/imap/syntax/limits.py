@@ -15,12 +15,11 @@ class Limits(NamedTuple):
     silent_seconds: float
 
 
-SECONDS_TO_SIGN_IN = 180
 BEFORE_SIGN_IN = Limits(
     command_bytes=32 << 10,  # for the longest ID (RFC 2971 section 3.3)
     message_bytes=0,
     discarded_bytes=128 << 10,
-    silent_seconds=SECONDS_TO_SIGN_IN,
+    silent_seconds=100,  # `connections` cuts it off a little later, whatever it says
 )
 SIGNED_IN = Limits(
     command_bytes=128 << 10,
