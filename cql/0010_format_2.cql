@@ -51,3 +51,13 @@ CREATE TABLE IF NOT EXISTS recent_uids (
     uid bigint,
     PRIMARY KEY (account, folder)
 ) WITH comment = 'The first UID of each folder that no IMAP session has been told of';
+
+CREATE TABLE IF NOT EXISTS outlines (
+    account text,
+    pack text,
+    part int,
+    version int,
+    outline blob,
+    PRIMARY KEY (account, pack, part)
+) WITH comment = 'The envelope, list fields and part tree of each body, made again when missing'
+    AND compression = {'class': 'LZ4Compressor', 'chunk_length_in_kb': 4};

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from mailstore.admin.checking.orphans import remove_orphans
+from mailstore.admin.checking.outlines import check_outlines
 from mailstore.admin.checking.survey import survey
 from mailstore.admin.checking.suspects import AllCounts, Finding, Suspect
 from mailstore.errors import Unavailable
@@ -37,6 +38,8 @@ async def check(store: AccountStore, *, repair: bool = False) -> Report:
             await _round(store, report, repair and round < _ROUNDS)
             if len(report.mended) == mended:
                 break
+        outline_faults = await check_outlines(store, repair=repair)
+        (report.mended if repair else report.differences).extend(outline_faults)
         await _check_search(store, report, repair)
         if repair:
             try:

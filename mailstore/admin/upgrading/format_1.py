@@ -3,7 +3,8 @@
 1. The *fence* finishes the last old commit, and moves the head to where no old server can follow.
    It leaves the head at format 1, which no new server serves either.
 2. Ordinary commits give the collections their new columns, and then each message its UID, which is
-   its number. The facts of those records make the UID indexes and the new counts.
+   its number. The facts of those records make the UID indexes and the new counts. A body that is
+   larger than a chunk was one zstd frame, and is stored again so that it can be read by range.
 3. A last commit sets the format.
 
 Each step can tell from the rows what is done, so the conversion resumes wherever it was stopped.
@@ -22,7 +23,8 @@ from mailstore.engines.port import Level, Put, Value
 from mailstore.mail.commit.attempts import log_entry
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
-from mailstore.mail.model.preparing import crlf_size_of
+from mailstore.mail.model.chunks import CHUNK_BYTES
+from mailstore.mail.model.preparing import prepare_raw
 from mailstore.mail.model.values import (
     BUILT_IN,
     DRAFTS,
@@ -40,6 +42,7 @@ from mailstore.mail.storage.catalog import keyword_key
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import collections
 from mailstore.mail.writes.steps import STEP, in_steps
+from mailstore.mime.line_ends import crlf_size
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import COLLECTION_NAMES, COLLECTIONS, HEADERS, HEADS
 
@@ -132,14 +135,21 @@ async def _convert_messages(store: AccountStore, start: int, end: int) -> None:
 
 
 async def _fixed_fields(store: AccountStore, record: MessageRecord, raw: bytes) -> FixedFields:
-    crlf_size = await offload(store.account, len(raw), partial(crlf_size_of, raw))
-    return replace(record.fixed, crlf_size=crlf_size)
+    old = record.fixed
+    if old.size <= CHUNK_BYTES and old.body.chunks == 1:
+        return replace(old, crlf_size=crlf_size(raw, 0, len(raw)))
+    prepare = partial(prepare_raw, raw, received_at=old.received_at)
+    prepared = await offload(store.account, len(raw), prepare)
+    (body,) = await bodies.save(store, [prepared])
+    return replace(old, crlf_size=prepared.crlf_size, body=body)
 
 
 async def _convert_some_messages(
     fixed: dict[int, FixedFields], numbers: Sequence[int], plan: Plan
 ) -> None:
     for number, old in (await plan.records(numbers)).items():
+        if old.fixed.body != fixed[number].body:
+            plan.dropped.append(fixed[number].body if old.state.uid else old.fixed.body)
         if not old.state.uid:  # or another upgrade was quicker
             is_draft = old.state.folder == DRAFTS
             state = replace(old.state, uid=number, modseq=plan.modseq, draft=is_draft)

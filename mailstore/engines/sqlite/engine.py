@@ -22,13 +22,13 @@ from mailstore.engines.sqlite import sql
 from mailstore.engines.sqlite.database import set_up
 from mailstore.engines.sqlite.threads import Threads
 from mailstore.schema.table import Table
-from mailstore.schema.tables.mail import LEDGER, MESSAGES
+from mailstore.schema.tables.mail import LEDGER, MESSAGES, OUTLINES
 from mailstore.schema.tables.search import SEARCH_RUNS
 from mailstore.schema.tables.writing import PARCELS
 
 SCAN_ROWS = 200
-# What is stored outside an account's partition, and the notes that come before it.
-_BULKY = (LEDGER, MESSAGES, PARCELS, SEARCH_RUNS)
+# What is stored outside an account's partition, and what is written before it.
+_BULKY = (LEDGER, MESSAGES, OUTLINES, PARCELS, SEARCH_RUNS)
 
 
 class SqliteEngine:

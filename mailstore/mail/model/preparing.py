@@ -2,10 +2,10 @@
 
 from hashlib import blake2b
 
-import zstandard
 from msgspec import Struct
 
 from mailstore.errors import InvalidRequest, TooLarge
+from mailstore.mail.model import chunks, outlines
 from mailstore.mail.model.orders import sort_text
 from mailstore.mail.model.summaries import fixed_summary
 from mailstore.mail.model.threads import links_of
@@ -28,7 +28,9 @@ class PreparedMessage(Struct, frozen=True, gc=False):
     subject: bytes
     links: tuple[int, ...]
     digest: bytes  # of the raw bytes
-    body: bytes  # compressed
+    body: bytes  # its compressed chunks, end to end
+    chunk_sizes: tuple[int, ...]
+    outline: bytes  # encoded
 
 
 def prepare(
@@ -38,17 +40,20 @@ def prepare(
         raise TooLarge(f"A message may have at most {MAX_MESSAGE_BYTES >> 20} MiB.")
     received_at = min(max(received_at, EARLIEST), LATEST)
     subject = base_subject(mail.subject)
+    outline, compressed = outlines.outline_of(raw), chunks.compress(raw)
     return PreparedMessage(
         summary=fixed_summary(mail, received_at=received_at, size=len(raw), draft_id=draft_id),
         received_at=received_at,
         size=len(raw),
-        crlf_size=crlf_size_of(raw),
+        crlf_size=outline.root.end,
         sender=_sort_name(mail.sender),
         recipient=_sort_name(mail.to[0] if mail.to else None),
         subject=sort_text(subject),
         links=links_of(mail, subject),
         digest=blake2b(raw, digest_size=16).digest(),
-        body=zstandard.compress(raw, 3),
+        body=b"".join(compressed),
+        chunk_sizes=tuple(map(len, compressed)),
+        outline=outlines.encode(outline),
     )
 
 
@@ -56,10 +61,6 @@ def prepare_raw(raw: bytes, *, received_at: int) -> PreparedMessage:
     if not raw:
         raise InvalidRequest("The message is empty.")
     return prepare(raw, parse(raw), received_at=received_at)
-
-
-def crlf_size_of(raw: bytes) -> int:
-    return len(raw) + raw.count(b"\n") - raw.count(b"\r\n")
 
 
 def _sort_name(address: Address | None) -> bytes:

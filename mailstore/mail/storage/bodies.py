@@ -6,47 +6,50 @@ is deleted after the commit that drops it, so a crash can only leave bodies that
 
 import asyncio
 import secrets
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
-from typing import IO, TypeVar, cast
+from itertools import accumulate, pairwise
+from typing import TypeVar
 
-import zstandard
+from zstandard import ZstdError
 
 from mailstore.engines.port import Delete, Key, Put, Row
 from mailstore.errors import DiskFull, NotFound, OutcomeUnknown, StoreError, Unavailable
+from mailstore.mail.model.chunks import CHUNK_BYTES, decompress, rough_size
 from mailstore.mail.model.preparing import PreparedMessage
 from mailstore.mail.model.values import BodyRef, MessageRecord
-from mailstore.mail.storage import ledger
+from mailstore.mail.storage import ledger, outlines
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
-from mailstore.schema.tables.mail import MESSAGES
+from mailstore.schema.tables.mail import MESSAGES, OUTLINES
 
 T = TypeVar("T")
 
-CHUNK_BYTES = 256 << 10
 PACK_BYTES = 16 << 20
 PIECE_BYTES = 1 << 20
+GONE = "The message's body is gone."
 _CALL_BYTES = 2 << 20
 _CALL_CHUNKS = _CALL_BYTES // CHUNK_BYTES
 _CHEAPER_THAN_PARSING = 16  # so many bytes unpack in the time that one is parsed
-_GONE = "The message's body is gone."
 
 
 class Pack:
     def __init__(self) -> None:
         self.name = secrets.token_hex(12)
         self.rows: list[Row] = []
+        self.outlines: dict[BodyRef, bytes] = {}
         self.parts = self.size = 0
 
     def add(self, prepared: PreparedMessage) -> BodyRef:
         body, part = prepared.body, self.parts
-        starts = range(0, len(body), CHUNK_BYTES)
-        self.rows += [(part, n, body[at : at + CHUNK_BYTES]) for n, at in enumerate(starts)]
+        spans = pairwise(accumulate(prepared.chunk_sizes, initial=0))
+        self.rows += [(part, n, body[start:end]) for n, (start, end) in enumerate(spans)]
         self.parts += 1
         self.size += len(body)
-        return BodyRef(self.name, part, len(starts))
+        location = BodyRef(self.name, part, len(prepared.chunk_sizes))
+        self.outlines[location] = prepared.outline
+        return location
 
 
 async def save(store: AccountStore, prepared_messages: Sequence[PreparedMessage]) -> list[BodyRef]:
@@ -62,13 +65,18 @@ async def save(store: AccountStore, prepared_messages: Sequence[PreparedMessage]
 
 
 async def write(store: AccountStore, packs: Sequence[Pack]) -> None:
+    outlined = [row for pack in packs for row in outlines.rows_of(pack.outlines)]
+    puts = [Put(OUTLINES, rows) for rows in _runs(outlined, lambda row: len(row[-1]))]
     try:
-        await ledger.note(store, MESSAGES, [pack.name for pack in packs])
+        await ledger.note(store, MESSAGES, [pack.name for pack in packs], along_with=puts[:1])
+        for put in puts[1:]:
+            await store.engine.write(store.account, [put], level=store.level)
         for pack in packs:
             for rows in _runs(pack.rows, lambda row: len(row[-1])):
                 await store.engine.write(pack.name, [Put(MESSAGES, rows)], level=store.level)
     except DiskFull:  # the part that fitted would take the room of mail that fits whole
         with suppress(StoreError):
+            await outlines.delete(store, [row[:2] for row in outlined])
             for pack in packs:
                 await ledger.erase(store, MESSAGES, pack.name)
         raise
@@ -79,7 +87,7 @@ async def write(store: AccountStore, packs: Sequence[Pack]) -> None:
 async def load(store: AccountStore, location: BodyRef) -> bytes:
     (raw,) = await load_many(store, [location])
     if raw is None:
-        raise NotFound(_GONE)
+        raise NotFound(GONE)
     return raw
 
 
@@ -107,43 +115,69 @@ async def load_many(store: AccountStore, locations: Sequence[BodyRef]) -> list[b
     for pack, keys in large:  # one by one, so that other requests get their turn
         await fetch(pack, keys)
 
-    def unpack() -> list[bytes | None]:
-        pieces = [
-            [data.get((at.pack, at.part, n), b"") for n in range(at.chunks)] for at in locations
-        ]
-        return [zstandard.decompress(b"".join(body)) if all(body) else None for body in pieces]
+    stored = [[data.get((at.pack, at.part, n), b"") for n in range(at.chunks)] for at in locations]
+    return await offload(
+        store.account,
+        sum(rough_size(body) for body in stored if all(body)) // _CHEAPER_THAN_PARSING,
+        lambda: [decompress(body) if all(body) else None for body in stored],
+    )
 
-    firsts = (data.get((at.pack, at.part, 0)) for at in locations)
-    size = sum(zstandard.frame_content_size(first) for first in firsts if first)
-    return await offload(store.account, size // _CHEAPER_THAN_PARSING, unpack)
+
+async def load_each(
+    store: AccountStore, records: Sequence[MessageRecord]
+) -> AsyncIterator[tuple[MessageRecord, bytes]]:
+    """Those that are still there and can be unpacked, read a few megabytes at a time."""
+    for batch in batches(records):
+        try:
+            raws = await load_many(store, [record.fixed.body for record in batch])
+        except ZstdError:
+            raws = [await _unless_damaged(store, record.fixed.body) for record in batch]
+        for record, raw in zip(batch, raws, strict=True):
+            if raw is not None:
+                yield record, raw
+
+
+async def _unless_damaged(store: AccountStore, location: BodyRef) -> bytes | None:
+    with suppress(ZstdError, NotFound):
+        return await load(store, location)
+    return None
+
+
+async def load_chunks(store: AccountStore, location: BodyRef, numbers: range) -> bytes:
+    """The raw bytes that these chunks hold."""
+    stored: list[bytes] = []
+    for at in range(0, len(numbers), _CALL_CHUNKS):
+        keys = [(location.part, number) for number in numbers[at : at + _CALL_CHUNKS]]
+        rows = await store.engine.get_many(MESSAGES, location.pack, keys, level=store.level)
+        if len(rows) < len(keys) or not all(row[-1] for row in rows):
+            raise NotFound(GONE)
+        stored += [row[-1] for row in sorted(rows)]
+    size = rough_size(stored) // _CHEAPER_THAN_PARSING
+    return await offload(store.account, size, lambda: decompress(stored))
 
 
 async def stream(store: AccountStore, location: BodyRef, span: range) -> AsyncIterator[bytes]:
-    """Those bytes of a raw message, in pieces. It holds a few times `PIECE_BYTES` in memory.
+    """Those bytes of a raw message, in pieces of at most `PIECE_BYTES`."""
+    for at in range(span.start - span.start % CHUNK_BYTES, span.stop, PIECE_BYTES):
+        end = min(at + PIECE_BYTES, span.stop)
+        piece = await load_chunks(store, location, range(at // CHUNK_BYTES, -(-end // CHUNK_BYTES)))
+        yield piece[max(span.start - at, 0) : end - at]
 
-    A body is one zstd frame, so all that comes before `span` is read too, and nothing after it.
-    """
-    unfetched, fetched = chunk_keys(location), _Chunks()
-    reader = zstandard.ZstdDecompressor().stream_reader(cast(IO[bytes], fetched), CHUNK_BYTES)
-    for at in range(0, span.stop, PIECE_BYTES):
-        # The reader takes a lack of chunks for the end, so it is kept more than a piece ahead.
-        if unfetched and len(fetched) < PIECE_BYTES // CHUNK_BYTES + 2:
-            keys, unfetched = unfetched[:_CALL_CHUNKS], unfetched[_CALL_CHUNKS:]
-            rows = await store.engine.get_many(MESSAGES, location.pack, keys, level=store.level)
-            if len(rows) < len(keys) or not all(row[-1] for row in rows):
-                raise NotFound(_GONE)
-            fetched.extend(row[-1] for row in sorted(rows))
-        size = min(PIECE_BYTES, span.stop - at)
-        piece = await offload(
-            store.account, size // _CHEAPER_THAN_PARSING, partial(reader.read, size)
+
+async def gone(store: AccountStore, locations: Iterable[BodyRef]) -> list[BodyRef]:
+    """Those of them that have been discarded."""
+    packs: dict[str, dict[Key, BodyRef]] = defaultdict(dict)
+    for location in locations:
+        packs[location.pack][location.part, 0] = location
+
+    async def lacking(pack: str, firsts: dict[Key, BodyRef]) -> list[BodyRef]:
+        there = await store.engine.get_many(
+            MESSAGES, pack, list(firsts), level=store.level, columns=("part", "chunk")
         )
-        if at + size > span.start:
-            yield piece[max(span.start - at, 0) :]
+        return [firsts[key] for key in firsts.keys() - set(there)]
 
-
-class _Chunks(deque[bytes]):
-    def read(self, size: int) -> bytes:
-        return self.popleft() if self else b""
+    found = await asyncio.gather(*(lacking(pack, firsts) for pack, firsts in packs.items()))
+    return [location for some in found for location in some]
 
 
 def batches(records: Sequence[MessageRecord]) -> Iterator[Sequence[MessageRecord]]:
@@ -152,13 +186,14 @@ def batches(records: Sequence[MessageRecord]) -> Iterator[Sequence[MessageRecord
 
 
 async def discard(store: AccountStore, locations: Iterable[BodyRef]) -> None:
-    """Deletes bodies that nothing names, and each pack that this leaves empty."""
+    """Deletes bodies that nothing names, their outlines, and each pack that this leaves empty."""
     packs: dict[str, list[Key]] = defaultdict(list)
     for location in locations:
         packs[location.pack] += chunk_keys(location)
     engine, level = store.engine, store.level
     for pack, keys in packs.items():
         await engine.write(pack, [Delete(MESSAGES, keys)], level=level)
+        await outlines.delete(store, {(pack, part) for part, _ in keys})
         if not await engine.slice(MESSAGES, pack, limit=1, level=level, columns=("part",)):
             await ledger.erase(store, MESSAGES, pack)
 

@@ -1,4 +1,4 @@
-"""The mailbox. All but `ledger`, `messages` and `recent_uids` are written by commits alone."""
+"""The mailbox. Commits write all but `ledger`, `messages`, `outlines` and `recent_uids`."""
 
 from mailstore.schema.table import Table
 
@@ -173,6 +173,14 @@ LEDGER = Table(
     partition="account",
     clustering={"kind": "text", "id": "text"},
     values={"noted_at": "bigint"},
+)
+
+OUTLINES = Table(
+    name="outlines",
+    comment="The envelope, list fields and part tree of each body, made again when missing",
+    partition="account",
+    clustering={"pack": "text", "part": "int"},
+    values={"version": "int", "outline": "blob"},
 )
 
 MESSAGES = Table(

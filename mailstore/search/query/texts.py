@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from functools import partial
 
-import zstandard
-
+from mailstore.errors import NotFound
 from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.values import BodyRef, MessageRecord
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.parse import parse
 from mailstore.offloading import offload
-from mailstore.schema.tables.mail import MESSAGES
 from mailstore.search.query.snippets import Marker, Snippet
 from mailstore.search.storage.entries import batches, from_bodies
 from mailstore.search.text.syntax import Query
@@ -51,8 +49,8 @@ async def snippets(
 
 async def _start_of(store: AccountStore, body: BodyRef) -> bytes | None:
     """The whole lines that a body's first chunk holds."""
-    row = await store.engine.get(MESSAGES, body.pack, (body.part, 0), level=store.level)
-    if row is None:
+    try:
+        start = await bodies.load_chunks(store, body, range(1))
+    except NotFound:
         return None
-    start = zstandard.ZstdDecompressor().stream_reader(row[-1]).read(bodies.CHUNK_BYTES)
     return start.rpartition(b"\n")[0]

@@ -10,8 +10,8 @@ from contextlib import asynccontextmanager
 
 from mailstore.engines.port import Put
 from mailstore.errors import MailstoreError, OutcomeUnknown, Unavailable
+from mailstore.mail.model.chunks import CHUNK_BYTES
 from mailstore.mail.storage import ledger
-from mailstore.mail.storage.bodies import CHUNK_BYTES
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.mail import LEDGER
 from mailstore.schema.tables.writing import PARCELS
