@@ -29,7 +29,7 @@ from mailstore.mail.writes import intake
 from mailstore.mime.parse import parse
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
 from mailstore.search.storage.entries import entry_of
-from mailstore.search.text.tokens import tokenise
+from mailstore.search.text.extracts import Extract, extract
 
 _AT_ONCE = 3  # one mailbox is planned while the others wait for the store
 
@@ -37,7 +37,7 @@ _AT_ONCE = 3  # one mailbox is planned while the others wait for the store
 class Prepared(NamedTuple):
     prepared: PreparedMessage
     state: MessageState
-    terms: bytes
+    extract: Extract
 
 
 def seeded(store: str, count: int, smallest: int = SMALLEST, largest: int = LARGEST) -> Population:
@@ -84,7 +84,7 @@ def _pool(count: int) -> tuple[list[Letter], list[Prepared]]:
         parsed = parse(each.raw)
         letters.append(Letter(parsed.message_id or "", len(each.raw)))
         prepared = prepare(each.raw, parsed, received_at=each.received_at)
-        mail.append(Prepared(prepared, MessageState(INBOX, seen=each.seen), tokenise(parsed)))
+        mail.append(Prepared(prepared, MessageState(INBOX, seen=each.seen), extract(parsed)))
     return letters, mail
 
 
@@ -94,5 +94,5 @@ async def _fill(store: AccountStore, mail: Sequence[Prepared]) -> None:
         batch = [(each.prepared, each.state) for each in mail[start : start + intake.IMPORT_BATCH]]
         await intake.import_stored(store, await intake.store_unimported(store, batch))
     headers, _ = await read(store, lambda snapshot: snapshot.records(range(1, len(mail) + 1)))
-    entries = {n: entry_of(header, mail[n - 1].terms) for n, header in headers.items()}
+    entries = {n: entry_of(header, mail[n - 1].extract) for n, header in headers.items()}
     await Upkeep(store, Sizes()).catch_up(entries)

@@ -18,6 +18,7 @@ from mailstore.imap.commands import (
     status,
     store,
 )
+from mailstore.imap.search.commands import search, sort, thread
 from mailstore.imap.state.session import Session, State
 from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.status import Ok
@@ -73,6 +74,12 @@ COMMANDS = {
     "UNSELECT": Entry(select.unselect, _SELECTED),
     "EXPUNGE": Entry(expunge.expunge, _SELECTED, Then.NOTHING),
     "UID EXPUNGE": Entry(expunge.expunge, _SELECTED, Then.NOTHING),
+    "SEARCH": Entry(search, _SELECTED, Then.UPDATES_BUT_EXPUNGES),
+    "UID SEARCH": Entry(search, _SELECTED, Then.UPDATES_BUT_EXPUNGES),
+    "SORT": Entry(sort, _SELECTED, Then.UPDATES_BUT_EXPUNGES),
+    "UID SORT": Entry(sort, _SELECTED, Then.UPDATES_BUT_EXPUNGES),
+    "THREAD": Entry(thread, _SELECTED, Then.UPDATES_BUT_EXPUNGES),
+    "UID THREAD": Entry(thread, _SELECTED, Then.UPDATES_BUT_EXPUNGES),
     "COPY": Entry(copy.copy, _SELECTED),
     "UID COPY": Entry(copy.copy, _SELECTED),
     "MOVE": Entry(copy.move, _SELECTED, Then.NOTHING),

@@ -142,6 +142,7 @@ def _attachment(part: Part, number: int, charset: str | None, shown: set[str]) -
         cid=cid,
         inline=cid in shown,
         content=part.content(),
+        charset=part.parameters.get("charset"),
     )
 
 

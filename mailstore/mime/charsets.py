@@ -45,6 +45,10 @@ def decode(data: bytes, label: str | None, *, otherwise: str | None = None) -> s
     return text.removeprefix("\ufeff").replace("\0", "")
 
 
+def is_known(label: str) -> bool:
+    return label.lower() in _ASCII_LABELS or _codec(label) is not None
+
+
 def ascii_compatible(label: str | None) -> str | None:
     """`label`, unless it cannot be true of bytes that were just read as ASCII."""
     return None if (_codec(label) or "").startswith(("utf-16", "utf-32")) else label

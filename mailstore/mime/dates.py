@@ -1,7 +1,7 @@
 """Dates in headers: RFC 5322 with its obsolete forms, asctime and ISO 8601."""
 
 import re
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, timedelta, timezone
 from email.utils import parsedate_tz
 
 # Outside these years a date says only that the sender's clock was wrong.
@@ -32,6 +32,17 @@ _HALF_DAY = re.compile(r"\b(\d\d?)(:[\d:]+) ?([AP])M\b")
 
 def parse_date(value: str) -> int | None:
     """Seconds since 1970; None if `value` is no date, or an impossible or absurd one."""
+    moment = _moment(value)
+    return int(moment.timestamp()) if moment else None
+
+
+def parse_day(value: str) -> date | None:
+    """The day as it is written, whatever the time and the zone."""
+    moment = _moment(value)
+    return moment.date() if moment else None
+
+
+def _moment(value: str) -> datetime | None:
     try:
         if usual := _USUAL.match(value):  # nearly all are, and this is several times as fast
             day, month, year, time, zone = usual.groups()
@@ -40,7 +51,7 @@ def parse_date(value: str) -> int | None:
             moment = _unusual(value[:_MAX_LENGTH].strip())
     except (ValueError, IndexError, OverflowError):
         return None
-    return int(moment.timestamp()) if moment.year in _YEARS else None
+    return moment if moment.year in _YEARS else None
 
 
 def _unusual(value: str) -> datetime:

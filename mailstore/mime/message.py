@@ -22,6 +22,7 @@ class Attachment:
     cid: str | None  # without angle brackets
     inline: bool  # shown as part of the HTML body
     content: bytes
+    charset: str | None = None  # as its Content-Type says
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,17 +19,31 @@ _TAG = r"\[[^\[\]]*+\] ?"
 _LEADER = re.compile(
     rf" |(?:{_REPLY_OR_FORWARD}) ?(?:{_TAG}|\(\d+\) ?|\^\d+)?[:：]|(?P<tag>{_TAG})", re.IGNORECASE
 )
+_STANDARD_LEADER = re.compile(rf" |(?:re|fwd?) ?(?:{_TAG})?:|(?P<tag>{_TAG})", re.IGNORECASE)
 
 
 def base_subject(subject: str) -> str:
     """`subject` without reply and forward marks or leading list tags. Its case is kept."""
+    return _stripped(subject, _LEADER)[0]
+
+
+def standard_base_subject(subject: str) -> tuple[str, bool]:
+    """By the RFC's marks alone, which are English, and whether it had any."""
+    return _stripped(subject, _STANDARD_LEADER)
+
+
+def _stripped(subject: str, leaders: re.Pattern[str]) -> tuple[str, bool]:
     text = " ".join(subject.split())
-    start, end = 0, len(text)
+    start, end, is_marked = 0, len(text), False
     while True:
         end = _before_trailers(text, start, end)
-        start = _after_leaders(text, start, end)
+        while leader := leaders.match(text, start, end):
+            if leader["tag"] and leader.end() == end:
+                break  # a tag with nothing after it is the subject
+            is_marked |= not leader["tag"] and leader[0] != " "
+            start = leader.end()
         if end - start < 6 or text[start : start + 5].lower() != "[fwd:" or text[end - 1] != "]":
-            return text[start:end]
+            return text[start:end], is_marked or end < len(text)
         start, end = start + 5, end - 1
 
 
@@ -42,11 +56,3 @@ def _before_trailers(text: str, start: int, end: int) -> int:
         else:
             break
     return end
-
-
-def _after_leaders(text: str, start: int, end: int) -> int:
-    while leader := _LEADER.match(text, start, end):
-        if leader["tag"] and leader.end() == end:
-            break  # a tag with nothing after it is the subject
-        start = leader.end()
-    return start

@@ -5,4 +5,6 @@ message numbers, put in order by `ordering`, and shown by `snippets`.
 
 The index is a `manifest` of immutable `runs`, each holding `postings` and `columns` for a range of
 message numbers, and the `tail` of newer messages. `indexing` keeps it up to date.
+
+`folders` answers IMAP's SEARCH, SORT and THREAD from the same index.
 """

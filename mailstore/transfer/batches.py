@@ -11,7 +11,7 @@ from mailstore.mail.model.values import MAX_TAGS
 from mailstore.mail.writes.collections import MAX_NAME
 from mailstore.mail.writes.intake import IMPORT_BATCH
 from mailstore.mime.parse import parse
-from mailstore.search.text.tokens import tokenise
+from mailstore.search.text.extracts import Extract, extract
 from mailstore.transfer.found import (
     Choice,
     Collections,
@@ -32,7 +32,7 @@ BATCH_BYTES = 8 * 2**20  # of raw mail
 class ImportBatch:
     unparsed: list[Found] = field(default_factory=list)
     messages: list[tuple[PreparedMessage, Marks]] = field(default_factory=list)
-    tokens: dict[bytes, bytes] = field(default_factory=dict)  # for the index, by arrival's digest
+    extracts: dict[bytes, Extract] = field(default_factory=dict)  # for the index, by digest
     folders: list[NamePath] = field(default_factory=list)
     tags: list[NamePath] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
@@ -71,7 +71,7 @@ def batches(source: Source) -> Iterator[ImportBatch]:
 def parsed(batch: ImportBatch, *, index: bool) -> ImportBatch:
     """Takes the raw mail out of `batch`, which its reader may still hold."""
     unparsed, batch.unparsed = batch.unparsed, []
-    done = replace(batch, messages=[], tokens={})
+    done = replace(batch, messages=[], extracts={})
     for found in unparsed:
         _add(done, found, index=index)
     return done
@@ -89,7 +89,7 @@ def _add(batch: ImportBatch, found: Found, *, index: bool) -> None:
         reason = f"has more than the {MAX_TAGS} that a message may have, and lost {names}"
         batch.skipped.append(Skipped(f"the tag list of the message {mail.subject[:80]!r}", reason))
     if index:
-        batch.tokens[prepared.digest] = tokenise(mail)
+        batch.extracts[prepared.digest] = extract(mail)
 
 
 @lru_cache(256)  # so that equal marks are also pickled once a batch

@@ -60,7 +60,7 @@ async def import_mail(
         records = await intake.import_stored(store, stored)
         new = [(h, each.prepared.digest) for h, each in zip(records, stored, strict=True) if h]
         if feed:
-            await feed.add((record, batch.tokens[digest]) for record, digest in new)
+            await feed.add((record, batch.extracts[digest]) for record, digest in new)
         copies -= marked_copies(
             (each.prepared, each.state) for h, each in zip(records, stored, strict=True) if h
         )

@@ -52,7 +52,9 @@ def test_no_app_is_sent_where_its_password_would_be_refused():
 @pytest.mark.slow
 def test_two_options_cannot_name_one_port(tmp_path):
     port = free_port()
-    done = mailstore("serve", "--store", tmp_path, "--port", port, "--imap", f":{port}", check=False)
+    done = mailstore(
+        "serve", "--store", tmp_path, "--port", port, "--imap", f":{port}", check=False
+    )
     assert (done.returncode, len(done.stderr.splitlines())) == (1, 1)
 
 

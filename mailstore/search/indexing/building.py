@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
 from mailstore.search.storage import blocks, columns, postings, runs
-from mailstore.search.storage.blocks import END, BlockSpan
+from mailstore.search.storage.blocks import END, Block, BlockSpan
 from mailstore.search.storage.columns import Column
 from mailstore.search.storage.entries import IndexEntry
 from mailstore.search.storage.postings import Postings
@@ -20,11 +20,9 @@ from mailstore.search.storage.runs import Run, RunGone
 
 _WINDOW_BLOCKS = 48
 
-Encoded = list[tuple[bytes, bytes, bytes]]
-
 
 async def build(store: AccountStore, entries: Sequence[IndexEntry], first: int, end: int) -> Run:
-    def encode() -> tuple[Encoded, dict[str, bytes]]:
+    def encode() -> tuple[list[Block], dict[str, bytes]]:
         inverted = postings.invert((entry.number - first, entry.tokens) for entry in entries)
         made = {name: Column.of(name, entries, first, end).encode() for name in columns.NAMES}
         return list(blocks.encode(inverted, END)), made
@@ -41,7 +39,7 @@ async def build(store: AccountStore, entries: Sequence[IndexEntry], first: int, 
 async def merge(store: AccountStore, sources: Sequence[Run], live: NDArray[np.bool_]) -> Run:
     """One run for neighbouring `sources`, without the slots that are not `live`."""
 
-    def encode(parts: list[Postings], last_key: bytes) -> Encoded:
+    def encode(parts: list[Postings], last_key: bytes) -> list[Block]:
         return list(blocks.encode(postings.combine(parts, live), last_key))
 
     def join(parts: list[bytes]) -> bytes:

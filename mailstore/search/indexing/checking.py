@@ -22,12 +22,14 @@ from mailstore.offloading import offload
 from mailstore.search.indexing import building
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
 from mailstore.search.storage import columns, entries, manifest, postings, runs, tail
+from mailstore.search.storage.blocks import Dictionary, terms_of
 from mailstore.search.storage.columns import Column
 from mailstore.search.storage.entries import IndexEntry
 from mailstore.search.storage.postings import Postings
 from mailstore.search.storage.runs import Run, RunGone
 
 _BATCH_MESSAGES = 256
+_BATCH_BLOCKS = 48
 # What decoding damaged bytes can raise.
 _DAMAGE = (ZstdError, DecodeError, struct.error, ValueError, IndexError)
 
@@ -83,6 +85,8 @@ async def _verify_run(store: AccountStore, run: Run) -> str | None:
         stored = {n: Column.decode(await runs.read_column(store, run, n)) for n in columns.NAMES}
         if any(len(column.values) != len(difference) for column in stored.values()):
             return "cannot be read"
+        if not await _has_true_dictionary(store, run):
+            return "has a wrong dictionary"
     except RunGone:
         return "has rows missing"
     except _DAMAGE:
@@ -97,11 +101,22 @@ async def _verify_run(store: AccountStore, run: Run) -> str | None:
         difference -= _digests(inverted, len(difference))
         wrong += [entry.number for entry in made if difference[entry.number - run.first]]
         indexed = [
-            replace(e, **{name: column.at(e.number - run.first) for name, column in stored.items()})
+            columns.with_values(e, {n: each.at(e.number - run.first) for n, each in stored.items()})
             for e in made
         ]
         wrong += await _differing(store, indexed, made)
     return _wrong_about(wrong) if wrong else None
+
+
+async def _has_true_dictionary(store: AccountStore, run: Run) -> bool:
+    data = await runs.read_dictionary(store, run)
+    listed = (await offload(store.account, len(data), partial(Dictionary.decode, data))).terms
+    keys = await runs.read_keys(store, run)
+    for start in range(0, len(keys), _BATCH_BLOCKS):
+        for key, block in await runs.read_blocks(store, run, keys[start], _BATCH_BLOCKS):
+            if listed.get(key) != terms_of(block):
+                return False
+    return list(listed) == keys
 
 
 async def _verify_tail(store: AccountStore, numbers: range) -> list[int]:

@@ -11,6 +11,7 @@ from mailstore.mail.model.values import MessageRecord
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
 from mailstore.search.storage.entries import IndexEntry, entry_of
+from mailstore.search.text.extracts import Extract
 
 log = logging.getLogger(__name__)
 
@@ -40,12 +41,12 @@ class Feed:
             self._building.cancel()
             await asyncio.gather(self._building, return_exceptions=True)
 
-    async def add(self, messages: Iterable[tuple[MessageRecord, bytes]]) -> None:
-        """Takes committed messages, each with what `tokens.tokenise` made of it.
+    async def add(self, messages: Iterable[tuple[MessageRecord, Extract]]) -> None:
+        """Takes committed messages, each with what `extract` made of it.
 
         One run is built while the mail of the next arrives. This waits only if that falls behind.
         """
-        self._pending.update((h.number, entry_of(h, tokens)) for h, tokens in messages)
+        self._pending.update((h.number, entry_of(h, each)) for h, each in messages)
         if not self._pending:
             return
         end = max(self._pending) + 1

@@ -2,9 +2,10 @@
 
 import asyncio
 from array import array
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from pyroaring import BitMap
@@ -14,14 +15,18 @@ from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
 from mailstore.search.indexing.indexer import Indexer
-from mailstore.search.query import lookup
+from mailstore.search.query import infixes, lookup
 from mailstore.search.storage import columns, manifest, runs, tail
 from mailstore.search.storage.columns import Column
 from mailstore.search.storage.entries import IndexEntry
 from mailstore.search.storage.packing import Integers
-from mailstore.search.storage.runs import Run
+from mailstore.search.storage.runs import Run, RunGone
 from mailstore.search.text.syntax import Phrase
+from mailstore.search.text.tokens import Infix
 
+T = TypeVar("T")
+
+_TRIES = 5
 _RETRY_SECONDS = 5
 _SCAN_SPEEDUP = 8  # tokens are searched at least this much faster than mail is parsed
 
@@ -40,6 +45,25 @@ class Index:
         newest = await offload(self.store.account, size, partial(tail.find, self.tail, phrase))
         numbers = BitMap.union(BitMap(newest), *(to_bitmap(numbers) for numbers, _ in found))
         return numbers, any(cut_short for _, cut_short in found)
+
+    async def find_infix(self, infix: Infix) -> BitMap:
+        found = await asyncio.gather(*(infixes.find(self.store, run, infix) for run in self.runs))
+        size = sum(len(entry.tokens) for entry in self.tail) // _SCAN_SPEEDUP
+        newest = await offload(self.store.account, size, partial(tail.find_infix, self.tail, infix))
+        return BitMap(newest).union(*map(to_bitmap, found))
+
+    async def find_in_column(self, name: str, text: bytes) -> BitMap:
+        """The messages whose value has `text` in it."""
+        first, end = self.tail_numbers.start, self.tail_numbers.stop
+        stored = await asyncio.gather(*(self._column(run, name) for run in self.runs))
+
+        def scan() -> Integers:
+            found = [c.holding(text) + run.first for c, run in zip(stored, self.runs, strict=True)]
+            newest = Column.of(name, self.tail, first, end).holding(text) + first
+            return np.concatenate([*found, newest])
+
+        size = sum(each.memory for each in stored) // _SCAN_SPEEDUP
+        return to_bitmap(await offload(self.store.account, size, scan))
 
     async def column(self, name: str, numbers: Integers) -> Column:
         """The values of ascending `numbers`. Only the runs that hold some of them are read."""
@@ -65,8 +89,9 @@ class Index:
         cache, key = self.store.worker.cache, ("column", run.id, name)
         column: Column | None = cache.get(key)
         if column is None:
-            column = Column.decode(await runs.read_column(self.store, run, name))
-            cache.put(key, column, 500 + column.memory)
+            data = await runs.read_column(self.store, run, name)
+            column = await offload(self.store.account, len(data), partial(Column.decode, data))
+            cache.put(key, column, 500 + column.weigh())
         return column
 
 
@@ -88,6 +113,20 @@ async def open_index(indexer: Indexer, snapshot: Snapshot) -> Index:
     return Index(store, current.runs, await _tail(indexer, snapshot, numbers), numbers)
 
 
+async def outlasting_runs(
+    indexer: Indexer, store: AccountStore, attempt: Callable[[], Awaitable[T]]
+) -> T:
+    """Starts over if a run is deleted under `attempt`, which opens the index itself."""
+    for _ in range(_TRIES):
+        try:
+            return await attempt()
+        except RunGone as gone:
+            if store.may_be_stale:  # it may be gone from this replica alone
+                raise Unavailable("Part of the search index is not on this replica.") from None
+            await indexer.retire(store, await manifest.forget(store, gone.run))
+    raise Unavailable("The search index is changing too fast to be read.")
+
+
 def to_bitmap(numbers: Integers) -> BitMap:
     return BitMap(array("I", numbers.astype(np.uint32).tobytes()), optimize=False)
 
@@ -107,5 +146,5 @@ async def _tail(indexer: Indexer, snapshot: Snapshot, numbers: range) -> list[In
         if len(added) > len(stored):
             indexer.wake(store.account)
         entries = entries + added
-        cache.put(key, (further.stop, entries), sum(500 + len(e.tokens) for e in entries) + 200)
+        cache.put(key, (further.stop, entries), sum(1500 + len(e.tokens) for e in entries) + 200)
     return [entry for entry in entries if entry.number < numbers.stop]

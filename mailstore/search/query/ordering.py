@@ -18,7 +18,7 @@ from mailstore.mail.storage import bitmaps
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.search.query.index import Index, to_array, to_bitmap
 from mailstore.search.query.matching import Matches
-from mailstore.search.storage.columns import Column
+from mailstore.search.storage.columns import Column, ascending
 from mailstore.search.storage.packing import Integers
 
 _SAMPLES = 400
@@ -75,7 +75,7 @@ async def in_order(snapshot: Snapshot, index: Index, matches: Matches, order: Or
     places = _newest_first(dates.values)
     for column in others:
         values = column.values[places]
-        places = places[_ascending(values if order.is_text else -values)]
+        places = places[ascending(values if order.is_text else -values)]
 
     def key_at(position: int) -> bytes:
         place = places[position]
@@ -144,12 +144,4 @@ def _lead(column: Column, place: int) -> bytes:
 
 def _newest_first(dates: Integers) -> Integers:
     """Indexes into the dates of ascending numbers. Of equal dates, the higher number is newer."""
-    return _ascending(dates)[::-1]
-
-
-def _ascending(values: Integers) -> Integers:
-    """A stable argsort. Sorting each value together with its index is several times quicker."""
-    bits = len(values).bit_length()
-    keys = values << bits | np.arange(len(values))
-    keys.sort()
-    return keys & (1 << bits) - 1
+    return ascending(dates)[::-1]

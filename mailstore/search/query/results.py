@@ -5,23 +5,19 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from mailstore.errors import InvalidRequest, Unavailable
+from mailstore.errors import InvalidRequest
 from mailstore.mail.model.orders import Order
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.search.query import matching, ordering, texts
-from mailstore.search.query.index import Index, open_index
+from mailstore.search.query.index import Index, open_index, outlasting_runs
 from mailstore.search.query.lookup import MAX_EXPANSION
 from mailstore.search.query.matching import Matches
 from mailstore.search.query.ordering import Hits
 from mailstore.search.query.snippets import Snippet
-from mailstore.search.storage import manifest
-from mailstore.search.storage.runs import RunGone
 from mailstore.search.text.syntax import Query
 
 T = TypeVar("T")
-
-_TRIES = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,16 +67,10 @@ async def _answer(
     query: Query,
     finish: Callable[[Index, Matches], Awaitable[T]],
 ) -> T:
-    """Starts over if a run is deleted under it."""
-    for _ in range(_TRIES):
+    async def attempt() -> T:
         index, sets = await asyncio.gather(
             open_index(indexer, snapshot), matching.searched(snapshot, query, collection)
         )
-        try:
-            return await finish(index, await matching.match(snapshot, index, query, sets))
-        except RunGone as gone:
-            store = snapshot.store
-            if store.may_be_stale:  # it may be gone from this replica alone
-                raise Unavailable("Part of the search index is not on this replica.") from None
-            await indexer.retire(store, await manifest.forget(store, gone.run))
-    raise Unavailable("The search index is changing too fast to be read.")
+        return await finish(index, await matching.match(snapshot, index, query, sets))
+
+    return await outlasting_runs(indexer, snapshot.store, attempt)

@@ -7,8 +7,11 @@ hold it. Its positions are stored apart under the same key, and only phrases rea
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import zstandard
+from msgspec import msgpack
 from numpy.typing import NDArray
 
 from mailstore.search.storage.packing import Integers, Planes, integers, pack, unpack
@@ -24,8 +27,40 @@ _BYTES_PER_TERM = 6
 _POSITIONS_PER_BYTE = 4  # so a block has about 32 kB of positions at most
 
 
-def encode(postings: Postings, last_key: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
-    """(key, block, positions) for one block or more, of which the last has `last_key`."""
+class Block(NamedTuple):
+    key: bytes
+    terms: bytes  # with a space between them
+    data: bytes
+    positions: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Dictionary:
+    """The terms of each of a run's blocks, by its key, for look-ups that no order helps."""
+
+    terms: dict[bytes, bytes]
+    memory: int
+
+    @classmethod
+    def decode(cls, data: bytes) -> "Dictionary":
+        packed = zstandard.decompress(data)
+        terms = msgpack.decode(packed, type=dict[bytes, bytes])
+        return cls(terms, len(packed) + 150 * len(terms))
+
+    @staticmethod
+    def encode(terms: dict[bytes, bytes]) -> bytes:
+        return zstandard.compress(msgpack.encode(terms), 1)
+
+    def blocks_with(self, letters: bytes) -> list[bytes]:
+        return [key for key, terms in self.terms.items() if letters in terms]
+
+
+def terms_of(block: bytes) -> bytes:
+    return unpack(block)[0].tobytes()
+
+
+def encode(postings: Postings, last_key: bytes) -> Iterator[Block]:
+    """One block or more, of which the last has `last_key`."""
     terms = postings.terms
     slot_steps = to_steps(postings.slots, postings.counts)
     posting_at = edges(postings.counts)
@@ -41,9 +76,11 @@ def encode(postings: Postings, last_key: bytes) -> Iterator[tuple[bytes, bytes, 
         while end < len(terms) and word_of(terms[end]) == word_of(terms[end - 1]):
             end += 1
         inside = slice(posting_at[start], posting_at[end])
-        yield (
+        text = b" ".join(terms[start:end])
+        yield Block(
             last_key if end == len(terms) else word_of(terms[end - 1]),
-            pack(b" ".join(terms[start:end]), postings.counts[start:end], slot_steps[inside]),
+            text,
+            pack(text, postings.counts[start:end], slot_steps[inside]),
             pack(postings.repeats[inside], postings.steps[position_at[start] : position_at[end]]),
         )
         if end == len(terms):

@@ -1,18 +1,25 @@
 """One value for each message of a run: what results are filtered, sorted and grouped by."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
+from operator import attrgetter
 
 import numpy as np
 from msgspec import msgpack
+from msgspec.structs import asdict, replace
 from numpy.typing import NDArray
 
 from mailstore.search.storage.entries import IndexEntry
 from mailstore.search.storage.packing import Integers, integers, pack, unpack
+from mailstore.search.text.header_keys import HeaderKeys
 
-TEXTS = ("sender", "recipient", "subject")
-NAMES = ("thread", "received_at", "size", *TEXTS)
+_KEYS = asdict(HeaderKeys())
+TEXTS = ("sender", "recipient", "subject", *(name for name in _KEYS if _KEYS[name] == b""))
+NAMES = tuple(dict.fromkeys(["thread", "received_at", "size", "crlf_size", *TEXTS, *_KEYS]))
+
+_FEW_LABELS = 128
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +32,7 @@ class Column:
     @classmethod
     def of(cls, name: str, entries: Sequence[IndexEntry], first: int, end: int) -> "Column":
         """For the numbers in [first, end). Those without an entry have a blank."""
-        given = [getattr(entry, name) for entry in entries]
+        given = list(map(attrgetter(f"keys.{name}" if name in _KEYS else name), entries))
         labels = sorted({b"", *given}) if name in TEXTS else []
         values = np.zeros(end - first, np.int64)
         values[[entry.number - first for entry in entries]] = (
@@ -51,6 +58,28 @@ class Column:
     def encode(self) -> bytes:
         return pack(self.values, msgpack.encode(self.labels))
 
+    def followed_by(self, more: "Column") -> "Column":
+        """Like `join`, and far quicker if `more` is short."""
+        if not len(self.values):
+            return more
+        if not self.labels or len(more.labels) > _FEW_LABELS:
+            return Column.join([self, more])
+        labels, shifts = list(self.labels), np.zeros(len(self.labels) + 1, np.int64)
+        for label in reversed(more.labels):
+            at = bisect_left(self.labels, label)
+            if label not in self.labels[at : at + 1]:
+                labels.insert(at, label)
+                shifts[at] += 1
+        ranks = np.array([bisect_left(labels, label) for label in more.labels])
+        earlier = self.values + np.cumsum(shifts)[self.values]
+        return Column(np.concatenate([earlier, ranks[more.values]]), labels)
+
+    def holding(self, text: bytes) -> Integers:
+        """The slots whose label has `text` in it. The blank has not even the empty one."""
+        holds = np.array([text in label for label in self.labels], bool)
+        holds[0] = False
+        return np.flatnonzero(holds[self.values])
+
     def take(self, slots: Integers) -> "Column":
         return Column(self.values[slots], self.labels)._trimmed()
 
@@ -65,6 +94,10 @@ class Column:
     def memory(self) -> int:
         return self.values.nbytes + 100 * len(self.labels)
 
+    def weigh(self) -> int:
+        """Its memory, more exactly and more slowly."""
+        return self.values.nbytes + 50 * len(self.labels) + sum(map(len, self.labels))
+
     def _trimmed(self) -> "Column":
         """Without unused labels. The first stays, since it is the blank."""
         if not self.labels:
@@ -73,6 +106,20 @@ class Column:
         used[0] = used[self.values] = True
         labels = [self.labels[index] for index in np.flatnonzero(used).tolist()]
         return Column((np.cumsum(used) - 1)[self.values], labels)
+
+
+def with_values(entry: IndexEntry, values: Mapping[str, int | bytes]) -> IndexEntry:
+    """The entry as columns with these values describe it."""
+    keys = replace(entry.keys, **{name: values[name] for name in _KEYS})
+    return replace(entry, keys=keys, **{n: value for n, value in values.items() if n not in _KEYS})
+
+
+def ascending(values: Integers) -> Integers:
+    """A stable argsort. Sorting each value together with its index is several times quicker."""
+    bits = len(values).bit_length()
+    keys = values << bits | np.arange(len(values))
+    keys.sort()
+    return keys & (1 << bits) - 1
 
 
 def _ranks(texts: list[bytes], labels: list[bytes]) -> list[int]:

@@ -5,6 +5,7 @@ from functools import partial
 from typing import TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mailstore.mail.model.values import MessageRecord
 from mailstore.mail.storage import bodies, rows
@@ -12,7 +13,8 @@ from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.parse import parse
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import HEADERS
-from mailstore.search.text.tokens import tokenise
+from mailstore.search.text.extracts import Extract, extract
+from mailstore.search.text.header_keys import HeaderKeys
 
 T = TypeVar("T")
 
@@ -29,10 +31,12 @@ class IndexEntry(Struct, frozen=True, array_like=True, gc=False):
     recipient: bytes
     subject: bytes
     tokens: bytes
+    crlf_size: int = 0
+    keys: HeaderKeys = HeaderKeys()
 
 
-def entry_of(record: MessageRecord, tokens: bytes) -> IndexEntry:
-    fixed = record.fixed
+def entry_of(record: MessageRecord, extracted: Extract) -> IndexEntry:
+    fixed, keys = record.fixed, extracted.keys
     return IndexEntry(
         record.number,
         record.state.thread,
@@ -41,7 +45,9 @@ def entry_of(record: MessageRecord, tokens: bytes) -> IndexEntry:
         fixed.sender,
         fixed.recipient,
         fixed.subject,
-        tokens,
+        extracted.tokens,
+        fixed.crlf_size,
+        keys if keys.sent_at else replace(keys, sent_at=fixed.received_at),  # RFC 5256 section 2.2
     )
 
 
@@ -90,6 +96,6 @@ def batches(records: Iterable[MessageRecord]) -> Iterator[list[MessageRecord]]:
 
 def _read(records: list[MessageRecord], raws: list[bytes | None]) -> list[IndexEntry]:
     return [
-        entry_of(record, b"" if raw is None else tokenise(parse(raw)))
+        entry_of(record, Extract() if raw is None else extract(parse(raw)))
         for record, raw in zip(records, raws, strict=True)
     ]

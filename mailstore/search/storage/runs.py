@@ -4,6 +4,7 @@ import secrets
 import time
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import partial
 
 from msgspec import Struct
 
@@ -11,14 +12,16 @@ from mailstore.engines.port import Put, Row
 from mailstore.errors import Unavailable
 from mailstore.mail.storage import ledger
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import offload
 from mailstore.schema.tables.search import SEARCH_RUNS
-from mailstore.search.storage.blocks import END
+from mailstore.search.storage.blocks import END, Block, Dictionary
 
 # A run that no manifest lists after this long was left by a worker that died.
 ORPHAN_SECONDS = 3600
 
 _CHUNK_BYTES = 256 << 10
 _CALL_BYTES = 1 << 20
+_TERMS = b"terms"
 
 
 class Run(Struct, frozen=True, array_like=True):
@@ -36,6 +39,7 @@ class RunPart(IntEnum):
     BLOCK = 0
     POSITIONS = 1
     COLUMN = 2
+    DICTIONARY = 3
 
 
 class RunGone(Exception):
@@ -53,9 +57,11 @@ class RunWriter:
         self._noted = False
         self._rows: list[Row] = []
         self._size = 0
+        self._terms: dict[bytes, bytes] = {}
 
-    async def add_blocks(self, blocks: Iterable[tuple[bytes, bytes, bytes]]) -> None:
-        for key, block, positions in blocks:
+    async def add_blocks(self, blocks: Iterable[Block]) -> None:
+        for key, terms, block, positions in blocks:
+            self._terms[key] = terms
             # A block is one row, so that a slice can count them. It has at most a few bytes for
             # each message of the run.
             await self._add_row((RunPart.BLOCK.value, key, 0, block))
@@ -65,6 +71,9 @@ class RunWriter:
         await self._add_chunks(RunPart.COLUMN, name.encode(), data)
 
     async def finish(self, *, first: int, end: int, messages: int, weight: int) -> Run:
+        size, encode = sum(map(len, self._terms.values())), partial(Dictionary.encode, self._terms)
+        dictionary = await offload(self._store.account, size, encode)
+        await self._add_chunks(RunPart.DICTIONARY, _TERMS, dictionary)
         await self._flush()
         if time.time() - self._began > ORPHAN_SECONDS / 2:
             raise Unavailable("Indexing stalled for so long that its work may have been removed.")
@@ -105,6 +114,20 @@ async def read_blocks(
     if len(found) < limit and not (found and found[-1][0] == END):
         raise RunGone(run)
     return found
+
+
+async def get_blocks(store: AccountStore, run: Run, keys: list[bytes]) -> list[bytes]:
+    """In any order."""
+    wanted = [(RunPart.BLOCK.value, key, 0) for key in keys]
+    found = await store.engine.get_many(SEARCH_RUNS, run.id, wanted, level=store.level)
+    if len(found) < len(keys):
+        raise RunGone(run)
+    return [row[-1] for row in found]
+
+
+async def read_dictionary(store: AccountStore, run: Run) -> bytes:
+    (data,) = await _read_chunks(store, run, RunPart.DICTIONARY, [_TERMS])
+    return data
 
 
 async def read_keys(store: AccountStore, run: Run) -> list[bytes]:

@@ -76,3 +76,8 @@ def find(tail: Iterable[IndexEntry], phrase: Phrase) -> list[int]:
     search = re.compile(pattern).search
     first = b" " + phrase.words[0].text  # far quicker to rule out than the pattern
     return [entry.number for entry in tail if first in entry.tokens and search(entry.tokens)]
+
+
+def find_infix(tail: Iterable[IndexEntry], infix: tokens.Infix) -> list[int]:
+    likely = (entry for entry in tail if infix.letters in entry.tokens)
+    return [entry.number for entry in likely if any(map(infix.is_in, entry.tokens.split()))]

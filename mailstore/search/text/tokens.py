@@ -2,26 +2,36 @@
 
 A term is a word of the text, or a word of a header followed by MARK and a letter for its field.
 So a word's terms sort together, and one read finds it in every field.
+
+IMAP searches more of a message than the query language does. Those terms begin with a sign that no
+word does, and each is given once, since no phrase is looked for among them.
 """
 
 import re
 from collections.abc import Iterator
-from enum import Enum
+from dataclasses import dataclass
+from enum import Enum, Flag, auto
 from hashlib import blake2b
 
 from mailstore.mime.message import Mail
 from mailstore.search.text import words
+from mailstore.search.text.passages import further_passages, is_trace_field
 
-# Raise this with any change to the terms that a message gives. Every index is then built anew.
-VERSION = 1
+# Raise this with any change to what `extract` gives. Every index is then built anew.
+VERSION = 2
 
 MARK = b"\x01"
 GAP = b"|"  # takes up a position, so that no phrase runs from one field or address into the next
 HAS_ATTACHMENT = b"+attachment"
+OVERSIZED = b"+oversized"  # the message has words that are not among its terms
+_FIELD_NAME, _HEADER_WORD, _FURTHER_WORD = b":", b"%", b"#"
 
 # Past the first of these, only words that have not yet occurred are kept, and no phrases.
 MAX_ORDERED_BYTES = 2 << 20
 MAX_FURTHER_WORDS = 200_000
+_MAX_HEADER_CHARACTERS = 64 << 10
+# A long word of a header is given in pieces that overlap by this much, so one holds any infix.
+MAX_INFIX_BYTES = words.MAX_WORD_BYTES // 2
 
 _PIECE = re.compile(r".{1,65536}\w{0,200}", re.DOTALL)
 
@@ -33,6 +43,27 @@ class Field(Enum):
     CC = b"c"
     OTHER_ADDRESS = b"o"
     FILENAME = b"n"
+
+
+class Zone(Flag):
+    HEADER = auto()
+    BODY = auto()
+    ALL = HEADER | BODY
+
+
+@dataclass(frozen=True, slots=True)
+class Infix:
+    """Stands for every term of a zone that has these letters in it."""
+
+    letters: bytes
+    zone: Zone
+
+    def is_in(self, term: bytes) -> bool:
+        if self.letters not in term or term.startswith((b"+", b"<", b"@")):
+            return False
+        is_of_header = MARK in term or term.startswith((_FIELD_NAME, _HEADER_WORD))
+        zone = Zone.HEADER if is_of_header else Zone.BODY
+        return zone in self.zone and self.letters in word_of(term)
 
 
 def tokenise(mail: Mail) -> bytes:
@@ -47,6 +78,7 @@ def tokenise(mail: Mail) -> bytes:
         elif len(further) < MAX_FURTHER_WORDS:
             further.update(dict.fromkeys(terms))
         else:
+            further[OVERSIZED] = None
             break
     kept += (b"%s %s" % (GAP, term) for term in further)
     return b" ".join([*kept, b""])
@@ -61,6 +93,11 @@ def message_id_word(message_id: str) -> bytes:
     return b"<" + _digest(message_id)
 
 
+def field_term(name: str) -> bytes:
+    """That of the messages which have such a header field."""
+    return _FIELD_NAME + name.lower().encode()[: words.MAX_WORD_BYTES]
+
+
 def word_of(term: bytes) -> bytes:
     return term.partition(MARK)[0]
 
@@ -71,6 +108,8 @@ def _digest(text: str) -> bytes:
 
 def _terms(mail: Mail) -> Iterator[list[bytes]]:
     """Lists of terms, none of them empty."""
+    if header := _header_terms(mail):
+        yield header
     if mail.has_attachments:
         yield [HAS_ATTACHMENT]
     if mail.message_id:
@@ -87,7 +126,30 @@ def _terms(mail: Mail) -> Iterator[list[bytes]]:
             yield from _field(field, f"{address.name or ''} {address.email}")
     for attachment in mail.attachments:
         yield from _field(Field.FILENAME, attachment.name or "")
-    yield from _pieces(mail.text)
+    passages, given = list(further_passages(mail)), set[bytes]()
+    for piece in _pieces(mail.text):
+        if passages:
+            given.update(piece)
+        yield piece
+    for passage in passages:
+        for piece in _pieces(passage):
+            if new := [word for word in dict.fromkeys(piece) if word not in given]:
+                given.update(new)
+                yield [_FURTHER_WORD + word for word in new]
+
+
+def _header_terms(mail: Mail) -> list[bytes]:
+    terms = [field_term(name) for name, _ in mail.headers]
+    text = " ".join([value for name, value in mail.headers if not is_trace_field(name)])
+    if len(text) > _MAX_HEADER_CHARACTERS:
+        terms.append(OVERSIZED)
+    for word in words.split_uncut(text[:_MAX_HEADER_CHARACTERS]):
+        if len(word) <= words.MAX_WORD_BYTES:
+            terms.append(_HEADER_WORD + word)
+        else:
+            starts = range(0, len(word) - MAX_INFIX_BYTES, MAX_INFIX_BYTES)
+            terms += [_HEADER_WORD + word[at : at + words.MAX_WORD_BYTES] for at in starts]
+    return list(dict.fromkeys(terms))
 
 
 def _field(field: Field, text: str) -> Iterator[list[bytes]]:

@@ -44,12 +44,16 @@ _ASCII_FOLDS = bytes(
 
 
 def split(text: str) -> list[bytes]:
-    if not text.isascii():
-        text = BEYOND_ASCII.sub(_fold_stretch, compose(text.replace("\r\n", "\n")))
-    words = fold_ascii(text).split()
+    words = split_uncut(text)
     if words and max(map(len, words)) > MAX_WORD_BYTES:
         return [word[:MAX_WORD_BYTES] for word in words]
     return words
+
+
+def split_uncut(text: str) -> list[bytes]:
+    if not text.isascii():
+        text = BEYOND_ASCII.sub(_fold_stretch, compose(text.replace("\r\n", "\n")))
+    return fold_ascii(text).split()
 
 
 def fold_ascii(text: str) -> bytes:

@@ -1,0 +1,102 @@
+"""Answers a query of a folder. This is what the service calls."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from pyroaring import AbstractBitMap
+
+from mailstore.mail.model.criteria import Criteria, Forest, Found, Sorting, Threading
+from mailstore.mail.model.uids import UidIndex, bitmap_of
+from mailstore.mail.reads.folders import whole_index
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage.snapshot import Snapshot
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import offload
+from mailstore.search.folders import filtering, threads
+from mailstore.search.folders.source import Source
+from mailstore.search.indexing.indexer import Indexer
+from mailstore.search.query.index import outlasting_runs
+from mailstore.search.storage.columns import ascending
+from mailstore.search.storage.packing import Integers
+
+T = TypeVar("T")
+
+_THREADING_BYTES = 32  # a message is threaded in the time that so many bytes of mail are parsed
+
+
+async def find(
+    indexer: Indexer,
+    store: AccountStore,
+    folder: int,
+    uids: AbstractBitMap,
+    criteria: Criteria,
+    order: Sequence[Sorting],
+) -> Found:
+    async def finish(source: Source, entries: UidIndex, places: Integers) -> Found:
+        if order:
+            numbers, keys = entries.numbers[places], []
+            for key, reverse in order:
+                values = (await source.column(key.value, numbers)).values
+                keys.append(-values if reverse else values)
+            size = len(places) * len(keys)
+            places = await offload(store.account, size, partial(_sorted, places, keys))
+        return Found(entries.uids[places], entries.modseqs[places])
+
+    return await _answer(indexer, store, folder, uids, criteria, finish)
+
+
+async def thread(
+    indexer: Indexer,
+    store: AccountStore,
+    folder: int,
+    uids: AbstractBitMap,
+    criteria: Criteria,
+    algorithm: Threading,
+) -> Forest:
+    async def finish(source: Source, entries: UidIndex, places: Integers) -> Forest:
+        if not len(places):
+            return Forest(np.empty(0, np.uint32), np.empty(0, np.int64))
+        column = partial(source.column, numbers=entries.numbers[places])
+        dates, subjects = await column("sent_at"), await column("base_subject")
+        messages = threads.Messages(entries.uids[places], dates.values, subjects.values)
+        size = len(places) * _THREADING_BYTES
+        if algorithm is Threading.ORDEREDSUBJECT:
+            return await offload(store.account, size, partial(threads.by_subject, messages))
+        is_reply, ids = await column("is_reply"), await column("message_id")
+        references = await column("references")
+        work = partial(threads.by_references, messages, is_reply.values, ids.values, references)
+        return await offload(store.account, size + len(references.labels), work)
+
+    return await _answer(indexer, store, folder, uids, criteria, finish)
+
+
+async def _answer(
+    indexer: Indexer,
+    store: AccountStore,
+    folder: int,
+    uids: AbstractBitMap,
+    criteria: Criteria,
+    finish: Callable[[Source, UidIndex, Integers], Awaitable[T]],
+) -> T:
+    """Only the UID index is read at one state. The rest never changes, so no commit voids it."""
+    entries, head = await read(store, lambda snapshot: whole_index(snapshot, folder))
+    if len(entries) and entries.numbers.max() >= head.next_message:  # it is of a later state
+        entries = entries.where(entries.numbers < head.next_message)
+    searched = bitmap_of(entries.uids) & uids
+
+    async def attempt() -> T:
+        source = Source(indexer, Snapshot(store, head))
+        matches = await filtering.matching(source, entries, criteria, searched)
+        return await finish(source, entries, np.flatnonzero(matches))
+
+    return await outlasting_runs(indexer, store, attempt)
+
+
+def _sorted(places: Integers, keys: Sequence[Integers]) -> Integers:
+    """Ties stay in the folder's order, even under a reversed key (RFC 5256 section 3)."""
+    order = ascending(keys[-1])
+    for values in keys[-2::-1]:
+        order = order[ascending(values[order])]
+    return places[order]

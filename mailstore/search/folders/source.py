@@ -1,0 +1,42 @@
+"""What one query of a folder reads."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from mailstore.mail.storage.snapshot import Snapshot
+from mailstore.offloading import offload
+from mailstore.search.indexing.indexer import Indexer
+from mailstore.search.query.index import Index, open_index
+from mailstore.search.storage.columns import Column
+from mailstore.search.storage.packing import Integers
+
+
+@dataclass(slots=True)
+class Source:
+    indexer: Indexer
+    snapshot: Snapshot
+    _index: Index | None = None
+
+    async def index(self) -> Index:
+        if self._index is None:
+            self._index = await open_index(self.indexer, self.snapshot)
+        return self._index
+
+    async def column(self, name: str, numbers: Integers) -> Column:
+        """The values of those messages, with labels that others have too.
+
+        A worker keeps a column for the whole account, by message number. No value ever changes,
+        so moves and flags leave it alone, and new mail only makes it longer.
+        """
+        account, head = self.snapshot.account, self.snapshot.head
+        cache, key = self.snapshot.store.worker.cache, ("whole column", account, head.epoch, name)
+        whole: Column
+        whole, size = cache.get(key) or (Column(np.empty(0, np.int64)), 0)
+        if len(numbers) and numbers.max() >= len(whole.values):
+            index = await self.index()
+            more = await index.column(name, np.arange(len(whole.values), head.next_message))
+            whole = await offload(account, more.memory, partial(whole.followed_by, more))
+            cache.put(key, (whole, size := size + more.weigh()), size)
+        return Column(whole.values[numbers], whole.labels)

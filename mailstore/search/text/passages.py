@@ -1,0 +1,56 @@
+"""The text of a message that IMAP searches, beyond what its reader is shown first."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from mailstore.mime.charsets import decode
+from mailstore.mime.html_text import MAX_HTML_READ, text_from_html
+from mailstore.mime.message import Mail
+from mailstore.mime.parse import parse
+
+_MAX_ATTACHED_BYTES = 4 << 20  # of all of a message's attachments that are text
+_MAX_LEVELS = 3  # of messages inside messages
+# What servers write for each other. It is mostly unique, and would be most of the index.
+_TRACE_FIELD = re.compile(
+    r"(x-)?received|arc-.*|.*-signature|x-(gm|google|ms|microsoft|forefront|ymail)-.*"
+)
+
+
+@lru_cache(maxsize=1024)
+def _is_trace(name: str) -> bool:
+    return _TRACE_FIELD.fullmatch(name.lower()) is not None
+
+
+def is_trace_field(name: str) -> bool:
+    return len(name) < 100 and _is_trace(name)
+
+
+def further_passages(mail: Mail, level: int = 0) -> Iterator[str]:
+    """All but `mail.text`: the HTML beside it, and attached texts and messages."""
+    if mail.html and _is_multipart(mail):
+        yield text_from_html(mail.html[:MAX_HTML_READ])
+    allowance = _MAX_ATTACHED_BYTES
+    for attachment in mail.attachments:
+        if not allowance or not attachment.content_type.startswith(("text/", "message/")):
+            continue
+        content = attachment.content[:allowance]
+        allowance -= len(content)
+        if attachment.content_type in ("message/rfc822", "message/global") and level < _MAX_LEVELS:
+            inner = parse(content)
+            yield "\n".join(header_lines(inner))
+            yield inner.text
+            yield from further_passages(inner, level + 1)
+        elif attachment.content_type == "text/html":
+            yield text_from_html(decode(content[:MAX_HTML_READ], attachment.charset))
+        else:
+            yield decode(content, attachment.charset).replace("\r", "")
+
+
+def header_lines(mail: Mail) -> list[str]:
+    return [f"{name}: {'' if is_trace_field(name) else value}" for name, value in mail.headers]
+
+
+def _is_multipart(mail: Mail) -> bool:
+    types = (value for name, value in mail.headers if name.lower() == "content-type")
+    return "multipart/" in next(types, "").lower()
