@@ -1,5 +1,6 @@
 """Signing in, rights, and how a connection ends."""
 
+import asyncio
 import base64
 
 import pytest
@@ -7,8 +8,10 @@ from prometheus_client import REGISTRY
 
 from mailstore.accounts import lifecycle, tokens
 from mailstore.accounts.model import Scope
+from mailstore.imap.table import COMMANDS
 from tests.support.accounts import PASSWORD, cheapen_hashes
 from tests.support.api import letter, running_site
+from tests.support.certificates import Pair
 from tests.support.imap import Client, literal
 from tests.support.stores import embedded_only
 
@@ -82,6 +85,34 @@ async def test_authenticate_refuses_what_is_not_ones_own_password(connect, addre
     """)
     assert (await imap.send("AUTHENTICATE PLAIN\r\n*")).status == "BAD Signing in was cancelled."
     assert (await imap.send(b"LOGIN a \xff")).status.startswith("NO [AUTHENTICATIONFAILED]")
+
+
+async def test_a_remote_client_must_start_tls_before_it_gives_a_password(engine, port, tmp_path):
+    pair, listening = Pair(tmp_path), {"imap": f"127.0.0.1:{port}", "proxy_from": "127.0.0.1"}
+    async with running_site(engine, **listening, **pair.settings) as site:
+        me = await site.person()
+        imap = Client(*await asyncio.open_connection("127.0.0.1", port))
+        imap.write(f"PROXY TCP4 192.0.2.1 127.0.0.1 1234 {port}\r\n")  # a made-up client
+        assert "STARTTLS LOGINDISABLED]" in await imap.response()
+        login = f'LOGIN {me.account.address} "{me.token}"'
+        for command in (login, "AUTHENTICATE PLAIN"):
+            assert (await imap.send(command)).status.startswith("NO [PRIVACYREQUIRED]")
+        await imap.ok("STARTTLS\r\nx LOGOUT")  # of which the second line must be dropped
+        await imap.writer.start_tls(pair.trust, server_hostname="localhost")
+        await imap.says(f"""
+            C: CAPABILITY
+            S: * CAPABILITY … SASL-IR AUTH=PLAIN AUTH=LOGIN
+            C: STARTTLS
+            S: BAD
+            C: {login}
+        """)
+        await imap.close()
+
+
+async def test_a_long_command_says_that_it_is_still_running(imap, monkeypatch):
+    monkeypatch.setitem(COMMANDS, "IDLE", COMMANDS["IDLE"]._replace(silent_seconds=0.01))
+    imap.write("i IDLE\r\n")
+    assert [await imap.response() for _ in range(3)] == ["+ Idling.", *["* OK Still here."] * 2]
 
 
 async def test_a_token_gives_only_its_scopes(imap, connect, me, engine):
