@@ -40,6 +40,16 @@ class Connection:
     def can_start_tls(self) -> bool:
         return self._certificate is not None and not self.is_secure
 
+    @property
+    def has_input(self) -> bool:
+        """Whether a whole line can be read without waiting."""
+        return b"\n" in self._buffer
+
+    @property
+    def unread(self) -> bytes:
+        """What has come, and can be read without waiting."""
+        return bytes(self._buffer)
+
     def signed_in(self, account: str) -> None:
         """Raises `RateLimited` if the account has too many connections."""
         self._place.sign_in(account)

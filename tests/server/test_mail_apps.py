@@ -1,6 +1,7 @@
 """`serve`'s options for mail apps."""
 
 import asyncio
+import re
 import socket
 from contextlib import ExitStack
 
@@ -10,7 +11,7 @@ import pytest
 from mailstore.errors import InvalidRequest
 from mailstore.server.mail_apps import checked, endpoints
 from mailstore.server.settings import Settings
-from tests.support.api import new_account
+from tests.support.api import new_account, running_site
 from tests.support.certificates import Pair
 from tests.support.imap import Client
 from tests.support.servers import PATIENCE, eventually, free_port, mailstore, serving
@@ -47,6 +48,22 @@ def test_no_app_is_sent_where_its_password_would_be_refused():
     assert endpoints(Settings(store="", imap=":143", public_host="mail.example.com")) == ()
     local = endpoints(Settings(store="", imap=":143", public_host="localhost"))
     assert local == (("imap", "localhost", 143, "none"),)
+
+
+@embedded_only
+async def test_a_remote_app_must_start_tls_before_it_gives_a_password(engine, tmp_path):
+    pair, port = Pair(tmp_path), free_port()
+    settings = {"imap": f":{port}", "proxy_from": "127.0.0.1", **pair.settings}
+    async with running_site(engine, **settings) as site:
+        me, client = await site.person(), Client(*await asyncio.open_connection("127.0.0.1", port))
+        client.write("PROXY TCP4 192.0.2.7 192.0.2.1 50000 143\r\n")
+        assert {"STARTTLS", "LOGINDISABLED"} <= set(re.findall(r"\w+", await client.response()))
+        login = f"LOGIN {me.account.address} {me.token}"
+        assert (await client.send(login)).status.startswith("NO [PRIVACYREQUIRED]")
+        await client.ok("STARTTLS")
+        await client.writer.start_tls(pair.trust, server_hostname="localhost")
+        await client.ok(login)
+        await client.close()
 
 
 @pytest.mark.slow

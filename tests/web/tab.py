@@ -196,7 +196,8 @@ class Host:
 async def hosting(browser, store_url):
     engine = await open_engine(store_url)
     try:
-        async with serving(store_url) as server:
+        told = ("--public-host", "mail.example.com", "--public-ports", "imaps=993,submissions=465")
+        async with serving(store_url, *told) as server:
             yield (host := Host(browser, server, engine))
             for person in host.people:
                 await person.http.aclose()

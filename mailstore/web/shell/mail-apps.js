@@ -6,7 +6,11 @@ import { appleProfileUrl } from "../api/account.js";
 import { account } from "../mail/account.js";
 import { h } from "../ui/dom.js";
 
-const PROTOCOLS = { imap: "Incoming (IMAP)", pop3: "Incoming (POP3)", submission: "Outgoing (SMTP)" };
+const PROTOCOLS = {
+  imap: "Incoming (IMAP)",
+  pop3: "Incoming (POP3)",
+  submission: "Outgoing (SMTP)",
+};
 const SECURITY = { tls: "SSL/TLS", starttls: "STARTTLS", none: "None" };
 
 /** @param {MailServer[]} servers */
