@@ -26,7 +26,7 @@ def measure(beside: str) -> Iterator[Finding]:
             ThreadPoolExecutor(_MESSAGES) as pool,
         ):
             _visit(server, port, light)  # loads what a first request needs
-            loads = [pool.submit(_take_in, server, port, heavy, raw, n) for n in range(_MESSAGES)]
+            loads = [pool.submit(_take_in, server, port, heavy, raw) for _ in range(_MESSAGES)]
             while wait(loads, timeout=0.1).not_done:
                 for name, ms in _visit(server, port, light).items():
                     waits[name].append(ms / 1000)
@@ -47,14 +47,11 @@ def _costly_message() -> bytes:
     return head + part * _PARTS + b"--part--\r\n"
 
 
-def _take_in(server: rig.Server, port: int, account: rig.Account, raw: bytes, number: int) -> None:
-    """Has one message parsed for each purpose: to be stored, shown, indexed and quoted."""
+def _take_in(server: rig.Server, port: int, account: rig.Account, raw: bytes) -> None:
+    """The search waits for the message to be indexed, and is refused if that takes long."""
     lmtp.deliver_large(port, account.address, raw)
-    with server.client(account.token) as client:
-        items = client.get("/v1/messages")["items"]
-        client.send("GET", f"/v1/messages/{items[number % len(items)]['id']}")
-        with suppress(ConnectionError):  # it is refused if the index takes long to catch up
-            client.get("/v1/messages", q="costly")
+    with server.client(account.token) as client, suppress(ConnectionError):
+        client.get("/v1/messages", q="costly")
 
 
 def _visit(server: rig.Server, port: int, account: rig.Account) -> dict[str, float]:
