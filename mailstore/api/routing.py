@@ -8,6 +8,7 @@ import inspect
 from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, get_args, get_origin
+from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request, Response, params
 from fastapi.routing import APIRoute
@@ -53,13 +54,18 @@ class _Route(APIRoute):
         takes = _parameters(signature, self.path)
         known = frozenset(takes.query_names())
         makes_its_response = signature.return_annotation is Response
-        if self.methods == {"GET"} and makes_its_response and not takes.has_others:
-            handler = _direct(self.endpoint, takes, handler)
+        is_plain_read = self.methods == {"GET"} and makes_its_response and not takes.has_others
+        endpoint = self.endpoint
 
         async def handle(request: Request) -> Response:
-            if request.scope["query_string"]:
-                _refuse_unknown(request, known)
-            return await handler(request)
+            query = _query_of(request, known)
+            arguments = _arguments(takes, request, query) if is_plain_read else None
+            if arguments is None:
+                return await handler(request)
+            for name, authenticate in takes.callers.items():
+                arguments[name] = await authenticate(request)
+            response: Response = await endpoint(**arguments)
+            return response
 
         return handle
 
@@ -87,35 +93,32 @@ def _parameters(signature: inspect.Signature, path: str) -> _Parameters:
     return takes
 
 
-def _refuse_unknown(request: Request, known: frozenset[str]) -> None:
-    given = request.query_params
-    for name in given:
+def _query_of(request: Request, known: frozenset[str]) -> dict[str, str]:
+    text = request.scope["query_string"].decode("latin-1")
+    pairs = parse_qsl(text, keep_blank_values=True) if text else []
+    query = dict(pairs)
+    for name in query:
         if name not in known:
             raise InvalidRequest(f"There is no parameter {name[:40]!r} here.")
-    if len(given.multi_items()) > len(given):
+    if len(pairs) > len(query):
         raise InvalidRequest("A parameter may be given only once.")
+    return query
 
 
-def _direct(endpoint: Callable[..., Any], takes: _Parameters, general: Handler) -> Handler:
-    """Whatever is missing or wrong goes to `general`, which says so as for any other route."""
-
-    async def handle(request: Request) -> Response:
-        query = dict(request.query_params.multi_items()) if request.scope["query_string"] else {}
-        if not takes.required <= query.keys():
-            return await general(request)
-        arguments: dict[str, Any] = {name: request.path_params[name] for name in takes.path}
-        try:
-            for name, model in takes.whole_query.items():
-                arguments[name] = model.model_validate(query)
-            for name in takes.query.keys() & query.keys():
-                arguments[name] = takes.query[name].validate_python(query[name])
-        except ValidationError:
-            return await general(request)
-        for name in takes.request:
-            arguments[name] = request
-        for name, authenticate in takes.callers.items():
-            arguments[name] = await authenticate(request)
-        response: Response = await endpoint(**arguments)
-        return response
-
-    return handle
+def _arguments(
+    takes: _Parameters, request: Request, query: dict[str, str]
+) -> dict[str, Any] | None:
+    """None if something is missing or wrong, which FastAPI then says as for any other route."""
+    if not takes.required <= query.keys():
+        return None
+    arguments: dict[str, Any] = {name: request.path_params[name] for name in takes.path}
+    try:
+        for name, model in takes.whole_query.items():
+            arguments[name] = model.model_validate(query)
+        for name in takes.query.keys() & query.keys():
+            arguments[name] = takes.query[name].validate_python(query[name])
+    except ValidationError:
+        return None
+    for name in takes.request:
+        arguments[name] = request
+    return arguments
