@@ -58,7 +58,7 @@ async def test_reload_and_back_return_to_the_same_place(full):
     await full.rows.nth(17).locator(".date").click()
     id, y = await full.current.get_attribute("data-id"), await y_of(full.current)
     await expect(full.page).to_have_url(re.compile(rf"#/all\?sort=sender&message={id}$"))
-    await full.page.wait_for_function("() => history.state?.selected")
+    await full.page.wait_for_function("() => history.state?.spot?.selected")
 
     async def is_back():
         await expect(full.current).to_have_attribute("data-id", id)
