@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match, Route
 
 from mailstore.errors import InvalidRequest, MailstoreError, NotFound, TryLater, Unauthorized
 
@@ -40,6 +41,8 @@ def problem(error: MailstoreError) -> Response:
         headers["Retry-After"] = str(error.retry_after)
     if isinstance(error, Unauthorized):
         headers["WWW-Authenticate"] = "Bearer"
+    if error.status == HTTPStatus.REQUEST_TIMEOUT:
+        headers["Connection"] = "close"  # the rest of the body is not coming (RFC 9110 15.5.9)
     return _document(error.status, error.code, str(error), headers)
 
 
@@ -64,11 +67,22 @@ async def _handle(request: Request, error: Exception) -> Response:
             return problem(NotFound("There is nothing at that path."))
         case HTTPException(status_code=405):
             detail = f"That path does not take {request.method}."
-            return _document(405, "method_not_allowed", detail, error.headers)
+            return _document(405, "method_not_allowed", detail, {"Allow": _allowed(request)})
         case _ if isinstance(error.__cause__, MailstoreError):  # raised while FastAPI read the body
             return problem(error.__cause__)
         case _:
             return problem(InvalidRequest("The body cannot be read."))
+
+
+def _allowed(request: Request) -> str:
+    """Starlette names the methods of only one of a path's routes (RFC 9110 section 15.5.6)."""
+    methods = {
+        method
+        for route in request.app.routes
+        if isinstance(route, Route) and route.matches(request.scope)[0] is Match.PARTIAL
+        for method in route.methods or ()
+    } or {"GET"}  # the client's files and the probes
+    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
 
 
 def _fault(fault: Mapping[str, Any]) -> str:

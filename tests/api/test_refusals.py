@@ -1,5 +1,7 @@
 """A bad request gets its problem document, and changes nothing."""
 
+import asyncio
+
 import pytest
 
 from mailstore.accounts import tokens
@@ -197,3 +199,30 @@ async def test_each_write_needs_its_scope(site, me):
             for secret, problem in ((token, (403, "forbidden")), (None, (401, "unauthorized"))):
                 response = await site.client(secret).request(method, path, json=(body or [None])[0])
                 assert problem_of(response) == problem
+
+
+@pytest.mark.parametrize(
+    ("path", "allowed"),
+    [
+        ("/v1/messages", "GET, HEAD, POST"),
+        ("/v1/drafts/d1", "DELETE, GET, HEAD, PUT"),
+        ("/v1/send", "POST"),
+        ("/healthz", "GET, HEAD"),
+        ("/web/index.html", "GET, HEAD"),
+    ],
+)
+async def test_wrong_method_is_told_all_the_right_ones(me, path, allowed):
+    answer = await me.http.options(path)
+    assert problem_of(answer) == (405, "method_not_allowed")
+    assert answer.headers["Allow"] == allowed
+
+
+@pytest.mark.parametrize("path", ["/v1/uploads", "/v1/send"])
+async def test_body_that_stalls_ends_its_connection(me, monkeypatch, path):
+    async def stall():
+        yield b"{"
+        await asyncio.Event().wait()
+
+    monkeypatch.setattr("mailstore.api.limits.PATIENCE", 0.05)
+    answer = await me.http.post(path, content=stall())
+    assert (answer.status_code, answer.headers["Connection"]) == (408, "close")
