@@ -56,8 +56,7 @@ def envelope_of(fields: Mapping[bytes, Sequence[bytes]]) -> Envelope:
     def mailboxes(name: bytes) -> tuple[Mailbox, ...]:
         if name not in fields:
             return ()
-        value = b",".join(fields[name])  # RFC 5322 section 4.5.3
-        return _remembered(value) if len(value) < 200 else _mailboxes(value)
+        return mailboxes_in(b",".join(fields[name]))  # RFC 5322 section 4.5.3
 
     subject = first(b"subject")
     return Envelope(
@@ -72,6 +71,10 @@ def envelope_of(fields: Mapping[bytes, Sequence[bytes]]) -> Envelope:
         in_reply_to=first(b"in-reply-to"),
         message_id=first(b"message-id"),
     )
+
+
+def mailboxes_in(value: bytes) -> tuple[Mailbox, ...]:
+    return _remembered(value) if len(value) < 200 else _mailboxes(value)
 
 
 def _mailboxes(value: bytes) -> tuple[Mailbox, ...]:

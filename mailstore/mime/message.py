@@ -3,7 +3,7 @@
 Times are whole seconds since 1970. No string holds a NUL or a lone surrogate.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mailstore.mime.preview import preview
 
@@ -22,7 +22,7 @@ class Attachment:
     cid: str | None  # without angle brackets
     inline: bool  # shown as part of the HTML body
     content: bytes
-    charset: str | None = None  # as its Content-Type says
+    charset: str | None = field(default=None, compare=False)  # as its Content-Type says
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +39,8 @@ class Mail:
     sent_at: int | None = None  # from Date
     received_at: int | None = None  # from the newest Received header
     headers: tuple[tuple[str, str], ...] = ()  # in order, unfolded and decoded
+    # The same with their encoded words, which may hide punctuation until a field is taken apart.
+    written_headers: tuple[tuple[str, str], ...] = field(default=(), compare=False, repr=False)
     text: str = ""  # made from the HTML if there is no plain text
     html: str | None = None  # not yet sanitised
     attachments: tuple[Attachment, ...] = ()

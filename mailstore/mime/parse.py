@@ -17,6 +17,8 @@ MAX_DECODED_BYTES = 1024 * 1024  # of all fields together; further encoded words
 _BEFORE_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(?:>?From (?! *:).*+\n)?")
 _BRACKETED_ID = re.compile(r"<([^<>]*+)>")
 
+_Fields = tuple[tuple[str, str], ...]
+
 
 def parse(raw: bytes) -> Mail:
     if b"\n" not in raw:  # the line ends of classic Mac OS
@@ -36,6 +38,7 @@ def parse(raw: bytes) -> Mail:
         return parse_addresses(value(name)) if name in first else ()
 
     message_id = value("message-id")
+    written_headers, headers = _as_text(fields, body.charset)
     return Mail(
         subject=" ".join(decode_words(value("subject")).split()),
         sender=next(iter(addresses("from") or addresses("sender")), None),
@@ -48,7 +51,8 @@ def parse(raw: bytes) -> Mail:
         references=_ids(value("references")),
         sent_at=parse_date(value("date")),
         received_at=_received_at(fields),
-        headers=_decoded(fields, body.charset),
+        headers=headers,
+        written_headers=written_headers,
         text=body.text,
         html=body.html,
         attachments=body.attachments,
@@ -56,16 +60,18 @@ def parse(raw: bytes) -> Mail:
     )
 
 
-def _decoded(fields: list[tuple[str, str]], charset: str | None) -> tuple[tuple[str, str], ...]:
+def _as_text(fields: list[tuple[str, str]], charset: str | None) -> tuple[_Fields, _Fields]:
+    """As they were written, and with their encoded words decoded."""
     values = "".join([value for _, value in fields])
     if values.isascii() and "=?" not in values and "\x1b" not in values:
-        return tuple(fields)
-    decoded, size = [], 0
+        return (plain := tuple(fields)), plain
+    written, decoded, size = [], [], 0
     for name, value in fields:
         size += len(value)
         text = decode_raw(value, charset)
+        written.append((name, text))
         decoded.append((name, decode_words(text) if size <= MAX_DECODED_BYTES else text))
-    return tuple(decoded)
+    return tuple(written), tuple(decoded)
 
 
 def _ids(value: str) -> tuple[str, ...]:

@@ -30,7 +30,7 @@ MAIL = [
     ),
     letter(
         "=?utf-8?q?R=C3=A9sum=C3=A9?=",
-        sender="bob@example.net",
+        sender="bob (home)@ example.net (=?utf-8?q?Roe=2C_Bob?=)",
         body="The end, deep down. 東京都に行く $$$",
         Cc="Ann <ann@example.org>",
         Date="2 Jan 2024 00:10:00 +0900",
@@ -94,6 +94,7 @@ async def test_each_key_finds_what_the_rfc_says(site, me, imap, mail):
         "YOUNGER 3600": "3",
         "OLDER 3600": "1 2",
         'FROM "N LEE <an"': "1",
+        'FROM "roe, bob <bob@example.net>"': "2",
         "CC ample.or": "2",
         'BCC ""': "3",
         "TO person99@": "3",

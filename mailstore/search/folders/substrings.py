@@ -20,7 +20,7 @@ from mailstore.search.query.index import Index
 from mailstore.search.storage.entries import batches, from_bodies
 from mailstore.search.text import tokens, words
 from mailstore.search.text.collation import casemap
-from mailstore.search.text.header_keys import CUT, KEPT_FIELDS, comparable
+from mailstore.search.text.header_keys import CUT, KEPT_FIELDS, comparable, readings
 from mailstore.search.text.passages import further_passages, header_lines, is_trace_field
 from mailstore.search.text.syntax import Phrase, Word
 from mailstore.search.text.tokens import MAX_INFIX_BYTES, Infix, Zone
@@ -68,11 +68,10 @@ async def read_for(
 
 
 async def _in_column(index: Index, name: str, text: bytes) -> Bounds:
-    cut = await index.find_in_column(name, CUT)
     if b"\n" in text:  # it parts one field from the next
         return Bounds(BitMap(), BitMap())
     certain = await index.find_in_column(name, text)
-    return Bounds(certain, certain | cut)
+    return Bounds(certain, certain | await index.find_in_column(name, CUT))
 
 
 async def _in_text(index: Index, text: str, zone: Zone) -> Bounds:
@@ -111,8 +110,8 @@ def _held_by(mail: Mail, wanted: Sequence[Substring]) -> list[Substring]:
     def holds(each: Substring) -> bool:
         in_field = comparable(each.text)
         if isinstance(each, FieldHolds):
-            values = (value for name, value in mail.headers if name.lower() == each.name)
-            return any(in_field in comparable(value) for value in values)
+            values = (value for name, value in mail.written_headers if name.lower() == each.name)
+            return any(in_field in text for value in values for text in readings(each.name, value))
         text = casemap(each.text).replace("\r", "")
         return any(text in passage for passage in body) or (
             each.or_header and any(in_field in line for line in header)

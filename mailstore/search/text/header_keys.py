@@ -1,13 +1,15 @@
 """What IMAP sorts, threads and searches a message by, of its header (RFC 5256, RFC 5957)."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
 from msgspec import Struct
 
 from mailstore.mime.dates import parse_day
-from mailstore.mime.message import Address, Mail
+from mailstore.mime.encoded_words import decode_words
+from mailstore.mime.envelopes import Mailbox, mailboxes_in
+from mailstore.mime.message import Mail
 from mailstore.mime.parse import MAX_REFERENCES
 from mailstore.mime.subjects import standard_base_subject
 from mailstore.search.text.collation import casemap
@@ -21,9 +23,11 @@ KEPT_FIELDS = {
     for name in ("from", "to", "cc", "bcc", "subject", "message-id")
 }
 
+_MAX_TEXT_BYTES = 2000
+_ADDRESS_FIELDS = {"from", "to", "cc", "bcc"}
 _READ_FIELDS = {*KEPT_FIELDS, "date", "references", "in-reply-to"}
 _SPACES = re.compile(r"[ \t]{2,}|\t")
-_GROUP = re.compile(r'([^"(,:<@]++):')
+_NOT_AS_IN_AN_ENVELOPE = re.compile(r'[("]| @|@ ')
 _MESSAGE_ID = re.compile(r"<([^<>@]*+@[^<>]*+)>")
 
 
@@ -51,7 +55,7 @@ class HeaderKeys(Struct, frozen=True, array_like=True, gc=False):
 
 def header_keys(mail: Mail) -> HeaderKeys:
     fields: dict[str, list[str]] = {}
-    for name, value in mail.headers:
+    for name, value in mail.written_headers:
         if name.lower() in _READ_FIELDS:
             fields.setdefault(name.lower(), []).append(value)
 
@@ -60,23 +64,18 @@ def header_keys(mail: Mail) -> HeaderKeys:
 
     day = parse_day(first("date"))
     subject, is_reply = standard_base_subject(casemap(mail.subject))
-    sender = [mail.sender] if mail.sender and first("from").strip() else []
-    from_mailbox, from_display = _address_keys(first("from"), sender)
-    to_mailbox, to_display = _address_keys(first("to"), mail.to)
     references = _ids(first("references")) or _ids(first("in-reply-to"))[:1]
     return HeaderKeys(
         mail.sent_at or 0,
         day.toordinal() if day else 0,
         subject.encode()[:MAX_KEY_BYTES],
         int(is_reply),
-        from_mailbox,
-        from_display,
-        to_mailbox,
-        to_display,
-        _address_keys(first("cc"), mail.cc)[0],
+        *_address_keys(first("from")),
+        *_address_keys(first("to")),
+        _address_keys(first("cc"))[0],
         int.from_bytes(b"".join(_ids(first("message-id"))[:1]), "little", signed=True),
         b"".join(references),
-        *(_field_text(fields.get(name, ())) for name in KEPT_FIELDS),
+        *(_field_text(name, fields.get(name, ())) for name in KEPT_FIELDS),
     )
 
 
@@ -85,21 +84,37 @@ def comparable(value: str) -> str:
     return casemap(_SPACES.sub(" ", value) if "  " in value or "\t" in value else value)
 
 
-def _field_text(values: Iterable[str]) -> bytes:
-    text = "".join([f"{comparable(value)}\n" for value in values]).encode()
-    return text if len(text) <= MAX_KEY_BYTES else text[:MAX_KEY_BYTES] + CUT
+def readings(name: str, value: str) -> Iterator[str]:
+    """What a search sees of a field as it was written. Addresses count as in an envelope too."""
+    yield comparable(decode_words(value))
+    if name in _ADDRESS_FIELDS and _NOT_AS_IN_AN_ENVELOPE.search(value):
+        named = ((_name(each), _address(each)) for each in mailboxes_in(value.encode()))
+        yield comparable(", ".join(f"{who} <{where}>" if who else where for who, where in named))
 
 
-def _address_keys(value: str, addresses: Iterable[Address]) -> tuple[bytes, bytes]:
-    """The mailbox and the display name of the first address in an envelope, where a group's
-    name stands as a mailbox."""
-    if ":" in value and ";" in value and (group := _GROUP.match(value)):
-        return _key(group[1].strip()), _key(group[1].strip())
-    for address in addresses:
-        mailbox, at, host = address.email.rpartition("@")
-        mailbox = (mailbox if at else host).strip('"')
-        return _key(mailbox), _key(address.name or (f"{mailbox}@{host}" if at else mailbox))
+def _field_text(name: str, values: Iterable[str]) -> bytes:
+    text = b""
+    for value in values:
+        for reading in readings(name, value):
+            text += reading.encode() + b"\n"
+            if len(text) > _MAX_TEXT_BYTES:
+                return text[:_MAX_TEXT_BYTES] + CUT
+    return text
+
+
+def _address_keys(value: str) -> tuple[bytes, bytes]:
+    """The first address's mailbox, which may be a group's name, and how it is displayed."""
+    for each in mailboxes_in(value[:_MAX_TEXT_BYTES].encode()):
+        return _key((each.local_part or b"").decode()), _key(_name(each) or _address(each))
     return b"", b""
+
+
+def _name(mailbox: Mailbox) -> str:
+    return decode_words(mailbox.name.decode()) if mailbox.name else ""
+
+
+def _address(mailbox: Mailbox) -> str:
+    return b"@".join(filter(None, [mailbox.local_part, mailbox.domain])).decode()
 
 
 def _key(text: str) -> bytes:
