@@ -18,6 +18,7 @@ from mailstore.imap.commands import (
     status,
     store,
 )
+from mailstore.imap.fetch.command import fetch
 from mailstore.imap.search.commands import search, sort, thread
 from mailstore.imap.state.session import Session, State
 from mailstore.imap.syntax.command import Command
@@ -84,6 +85,8 @@ COMMANDS = {
     "UID COPY": Entry(copy.copy, _SELECTED),
     "MOVE": Entry(copy.move, _SELECTED, Then.NOTHING),
     "UID MOVE": Entry(copy.move, _SELECTED, Then.NOTHING),
+    "FETCH": Entry(fetch, _SELECTED, Then.UPDATES_BUT_EXPUNGES),
+    "UID FETCH": Entry(fetch, _SELECTED),
     "STORE": Entry(store.store_flags, _SELECTED, Then.UPDATES_BUT_EXPUNGES),
     "UID STORE": Entry(store.store_flags, _SELECTED),
 }

@@ -134,7 +134,8 @@ class _ListReader:
         self._route = route
 
     def _colon(self) -> None:
-        if self._in_group or self._bracketed is not None:
+        is_address = self._bracketed is not None or b"@" in b"".join(self._phrase[:1])
+        if self._in_group or is_address:
             self._words.append(b":")
         else:
             self.found.append(Mailbox(local_part=_one_line(b"".join(self._phrase))))

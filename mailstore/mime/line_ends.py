@@ -22,6 +22,7 @@ class Window:
         """It is placed by its end, since it may begin between a CR and its LF."""
         self._raw, self._text = raw, to_crlf(raw)
         self._start = end - len(self._text)
+        self._last_found = (self._start, 0)
 
     def crlf(self, span: range) -> bytes:
         return self._text[span.start - self._start : span.stop - self._start]
@@ -31,11 +32,13 @@ class Window:
         return self._raw[self._place_of(span.start) : self._place_of(span.stop)]
 
     def _place_of(self, offset: int) -> int:
-        place, left = 0, offset - self._start
-        while left > 0:
-            step = min(max(left // 2, 1), _STEP)  # which at most doubles
-            left -= crlf_size(self._raw, place, place + step)
+        """Parts are asked for in order, so it goes on from the last one."""
+        at, place = self._last_found if self._last_found[0] <= offset else (self._start, 0)
+        while at < offset:
+            step = min(max((offset - at) // 2, 1), _STEP)  # which at most doubles
+            at += crlf_size(self._raw, place, place + step)
             place += step
+        self._last_found = (at, place)
         return place
 
 

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.imap.oracle import oracle as oracle
 from tests.support.api import running_site
 from tests.support.imap import Client
 from tests.support.servers import free_port

@@ -1,6 +1,7 @@
 """APPEND, of one message or of several at once (RFC 9051 section 6.3.12, RFC 3502)."""
 
 import time
+from functools import partial
 from typing import NamedTuple
 
 from mailstore.imap.state.flags import NamedFlags, ensure_keywords
@@ -10,6 +11,8 @@ from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.sequences import format_set
 from mailstore.imap.syntax.status import No, Ok
 from mailstore.mail.model.folders import Appended
+from mailstore.mime import binary
+from mailstore.offloading import offload
 from mailstore.service import folder_writes
 
 
@@ -17,6 +20,7 @@ class _Message(NamedTuple):
     flags: NamedFlags
     received_at: int
     size: int
+    is_binary: bool
 
 
 async def append(session: Session, command: Command) -> Ok:
@@ -29,8 +33,11 @@ async def append(session: Session, command: Command) -> Ok:
     numbers = await ensure_keywords(session, [k for each in messages for k in each.flags.keywords])
     async with session.access.room_for(command.messages.size):
         data, start, new = await command.messages.read(), 0, []
-        for flags, received_at, size in messages:
-            new.append(Appended(data[start : start + size], flags.numbered(numbers), received_at))
+        for flags, received_at, size, is_binary in messages:
+            raw = data[start : start + size]
+            if is_binary:  # so that apps without BINARY get it whole (RFC 3516 section 4.4)
+                raw = await offload(session.access.account.id, size, partial(binary.as_text, raw))
+            new.append(Appended(raw, flags.numbered(numbers), received_at))
             start += size
         placed = await folder_writes.append(session.access, found.folder.number, new)
     return Ok("Appended.", f"APPENDUID {placed.uid_validity} {format_set(placed.uids)}")
@@ -45,7 +52,7 @@ def _read_message(command: Command) -> _Message:
         received_at = command.date_time()
         command.space()
     is_wrapped = command.takes(b"UTF8 (")  # RFC 6855 section 4
-    size = command.message_size()
+    is_binary, size = command.sees(b"~"), command.message_size()
     if is_wrapped:
         command.expect(b")")
-    return _Message(NamedFlags.of(names), received_at, size)
+    return _Message(NamedFlags.of(names), received_at, size, is_binary)

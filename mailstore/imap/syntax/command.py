@@ -54,6 +54,10 @@ class Command:
     def at_end(self) -> bool:
         return self._at == len(self._text)
 
+    @property
+    def rest(self) -> bytes:
+        return self._text[self._at :]
+
     def sees(self, *texts: bytes) -> bool:
         """Whether one of these, given in capitals, comes next in any case."""
         return any(self._text[self._at : self._at + len(text)].upper() == text for text in texts)

@@ -7,6 +7,7 @@ from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 MAX_NESTING = 50  # of lists and search keys
 MAX_SEARCH_KEYS = 1000
 SEARCH_STRING_BYTES = 1000
+MAX_SECTIONS = 1000  # of one FETCH
 PATTERN_BYTES = 8 << 10  # of one LIST
 
 

@@ -15,8 +15,12 @@ def quoted(text: bytes) -> bytes:
 
 
 def literal(data: bytes) -> bytes:
-    """It cannot hold NUL (RFC 9051 section 4.3.1), which becomes 0x80 and so keeps the size."""
-    return b"{%d}\r\n%b" % (len(data), data.replace(b"\0", b"\x80"))
+    return b"{%d}\r\n%b" % (len(data), without_nul(data))
+
+
+def without_nul(data: bytes) -> bytes:
+    """A literal cannot hold NUL (RFC 9051 section 4.3.1). It becomes 0x80, which keeps the size."""
+    return data.replace(b"\0", b"\x80")
 
 
 def string(data: bytes) -> bytes:

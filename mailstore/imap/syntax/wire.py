@@ -38,6 +38,11 @@ class Wire:
             if len(self._output) >= _BUFFER_BYTES:
                 await self.flush()
 
+    async def send_whole(self, responses: bytes) -> None:
+        """Each with its `* ` and its CRLF."""
+        self._output += responses
+        await self.pace()
+
     async def stream(self, pieces: AsyncIterable[bytes]) -> None:
         """One untagged response that is too large to hold. It may fail before its first piece."""
         async for piece in pieces:

@@ -1,0 +1,1 @@
+"""FETCH: what a client may ask of its messages, and the answers."""
