@@ -146,6 +146,10 @@ async def test_a_slash_inside_a_name_is_not_a_separator(imap, me):
     assert (await me.collections())[folder]["name"] == "Up/Down"
 
 
+async def test_a_pattern_that_can_be_no_name_matches_nothing(imap):
+    assert await listed(imap, '"" (R&D* Sent)') == ["Sent"]
+
+
 async def test_no_pattern_takes_exponential_time(imap):
     await imap.ok(f"CREATE {'a' * 250}")
     assert await listed(imap, f'"" {"*a%a" * 100}b') == []

@@ -1,7 +1,7 @@
 """LIST with its options (RFC 9051 section 6.3.9, RFC 5258), and the older LSUB and XLIST."""
 
 from collections.abc import Iterable
-from functools import partial
+from contextlib import suppress
 from typing import NamedTuple
 
 from mailstore.imap.commands import status
@@ -145,8 +145,10 @@ async def _matching(
     """In the order of the tree, and then those that name no folder."""
     if sum(len(request.reference) + len(p) + 1 for p in request.patterns) > limits.PATTERN_BYTES:
         raise No(f"The patterns may have {limits.PATTERN_BYTES} bytes.", "LIMIT")
-    decode = partial(names.decode, utf8=session.utf8)
-    patterns = [decode(request.reference) + decode(each) for each in request.patterns if each]
+    patterns = []
+    for pattern in filter(None, request.patterns):
+        with suppress(No):  # what can be no name matches none (RFC 9051 section 6.3.9)
+            patterns.append(names.decode(request.reference + pattern, utf8=session.utf8))
     ordered = [path for path in tree.folders if path in paths] + sorted(paths - tree.folders.keys())
     if "*" in patterns:
         return ordered
