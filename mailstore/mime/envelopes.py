@@ -123,7 +123,7 @@ class _ListReader:
         self._bracketed: list[bytes] | None = None
         self._route: bytes | None = None
         self._comment = b""
-        self._words = self._phrase  # the list that is being added to
+        self._words: list[bytes] = self._phrase  # the list that is being added to
 
     def _open_brackets(self, route: bytes | None) -> None:
         if self._bracketed:  # a comma is missing

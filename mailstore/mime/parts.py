@@ -158,7 +158,7 @@ class _Reader:
         if not self._open:
             return None
         text, boundaries = self._text, tuple(self._open)
-        opening = b"\n--" + commonprefix(boundaries)  # noqa: RUF071 (these are no paths)
+        opening = b"\n--" + (commonprefix(boundaries) or b"")  # noqa: RUF071 (not paths)
         at = max(start - 1, 0)
         while not self._is_spent and (at := text.find(opening, at, end) + 1):
             self._boundary_lines += 1

@@ -35,16 +35,14 @@ def extract_of(section: Section, root: Part, *, rev2: bool) -> Extract:
 
 
 def _part_at(root: Part, path: tuple[int, ...], rev2: bool) -> Part | None:
-    """A message that is no multipart has one part, which is its body."""
-    part = root
-    message: Part | None = root
+    """What is no multipart has one part, which is its own body."""
+    part = holder = root
     for number in path:
-        holder = message or part
-        choices = holder.children if holder.is_multipart else (message,) if message else ()
+        choices = holder.children if holder.is_multipart else (holder,)
         if number > len(choices):
             return None
         part = choices[number - 1]
-        message = message_in(part, rev2=rev2)
+        holder = message_in(part, rev2=rev2) or part
     return part
 
 

@@ -28,13 +28,8 @@ def blocks(selected: Selected, entries: UidIndex, attributes: Sequence[str]) -> 
         _template(selected, entries.palette[kind // 2], bool(kind % 2), attributes)
         for kind in kinds.tolist()
     ]
-    columns = {"UID": entries.uids, "MODSEQ": entries.modseqs}
-    values = np.stack(
-        [numbers, *(columns[name] for name in attributes if name in columns)],
-        axis=1,
-        dtype=np.int64,
-        casting="unsafe",
-    )
+    columns = {"UID": entries.uids.astype(np.int64), "MODSEQ": entries.modseqs.astype(np.int64)}
+    values = np.column_stack([numbers, *(columns[name] for name in attributes if name in columns)])
     step = _BLOCK_BYTES // (max(map(len, templates)) + _LONGEST_NUMBERS) + 1
     for at in range(0, len(entries), step):
         template = b"".join(map(templates.__getitem__, places[at : at + step].tolist()))
