@@ -9,6 +9,7 @@ python3 dev.py lint                      ruff, mypy and import-linter
 
 import hashlib
 import os
+import socket
 import subprocess
 import sys
 import venv
@@ -26,6 +27,8 @@ COMMANDS = {
     "quick": [[*PYTEST, "-m", "not cassandra and not slow"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
 }
+
+DEMO_PORTS = {"imap": 1143, "submission": 1587, "pop3": 1110}
 
 
 def install(target: str) -> None:
@@ -46,6 +49,19 @@ def run(command: list[str]) -> None:
         sys.exit(status)
 
 
+def demo_listeners() -> list[str]:
+    """On loopback. A port that is taken, as by another demo, gives way to any free one."""
+    options = ["--public-host", "127.0.0.1"]
+    for name, usual in DEMO_PORTS.items():
+        try:
+            probe = socket.create_server(("127.0.0.1", usual))
+        except OSError:
+            probe = socket.create_server(("127.0.0.1", 0))
+        with probe:
+            options += [f"--{name}", f"127.0.0.1:{probe.getsockname()[1]}"]
+    return options
+
+
 def main() -> None:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("mailstore needs Python 3.11 or later.")
@@ -57,6 +73,8 @@ def main() -> None:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     install("." if name == "demo" else ".[dev]")
     *earlier, (program, *arguments) = COMMANDS[name]
+    if name == "demo":
+        arguments += demo_listeners()
     for command in earlier:
         run(command)
     os.execv(BIN / program, [str(BIN / program), *arguments, *options])

@@ -60,15 +60,18 @@ class Place:
         self._take("stranger", name, self._limits.strangers_per_client, refusal)
 
     def sign_in(self, account: str) -> None:
-        if self._held:  # or it was taken away meanwhile
+        if "worker" in self._held:  # or it was taken away meanwhile
             self._give_back("account")
             refusal = "This account has too many connections."
             self._take("account", account, self._limits.per_account, refusal)
             self._cease_to_be_stranger()
+            self._give_back("stranger")
 
     def take_away(self, reason: str) -> None:
+        """It counts towards its client until it leaves, since its password may still be queued."""
         CONNECTIONS_REFUSED.labels(reason).inc()
-        self.leave()
+        self._cease_to_be_stranger()
+        self._give_back("worker")
         self._hang_up()
 
     def leave(self) -> None:
@@ -79,7 +82,6 @@ class Place:
     def _cease_to_be_stranger(self) -> None:
         self._deadline.cancel()
         self._census.strangers.pop(self, None)
-        self._give_back("stranger")
 
     def _take(self, kind: str, name: str, limit: int, refusal: str) -> None:
         if self._census.counts[kind, name] >= limit:
