@@ -20,7 +20,7 @@ CREATE TABLE IF NOT EXISTS uid_index (
     account text,
     folder int,
     chunk int,
-    entries blob,
+    "entries" blob,
     PRIMARY KEY (account, folder, chunk)
 ) WITH comment = 'The messages of each folder by UID, with their flags and modseqs, in chunks'
     AND compression = {'class': 'LZ4Compressor', 'chunk_length_in_kb': 16}
