@@ -2,10 +2,11 @@
 
 import base64
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from mailstore.mime.line_ends import Window, to_crlf
 from mailstore.mime.parts import Part, read_parts
+from mailstore.mime.scanning import WINDOW
 from mailstore.mime.transfer_encodings import decode_body
 
 _ENCODED = (b"base64", b"quoted-printable")
@@ -22,7 +23,10 @@ def can_decode(part: Part) -> bool:
 def content(part: Part, window: Window) -> bytes:
     """Its body. In one that holds other parts, each of those is decoded."""
     if _is_encoded(part):
-        return decode_body(window.crlf(part.body), part.content.encoding.decode())
+        text = window.crlf(part.body)
+        if part.content.encoding == b"quoted-printable":
+            text = b"".join(_without_padding(text))
+        return decode_body(text, part.content.encoding.decode())
     if _is_binary(part):
         return window.stored(part.body)
     return _with_children(part, window, whole_part)
@@ -66,6 +70,15 @@ def _with_children(part: Part, window: Window, made: Callable[[Part, Window], by
         pieces += [window.crlf(range(at, child.start)), made(child, window)]
         at = child.end
     return b"".join([*pieces, window.crlf(range(at, part.end))])
+
+
+def _without_padding(text: bytes) -> Iterator[bytes]:
+    """White space at the end of a line was added on the way (RFC 2045 section 6.7)."""
+    start = 0
+    while start < len(text):
+        end = text.find(b"\n", start + WINDOW) + 1 or len(text)
+        yield b"\r\n".join([line.rstrip(b" \t") for line in text[start:end].split(b"\r\n")])
+        start = end
 
 
 def _relabelled(header: bytes, encoding: bytes) -> bytes:

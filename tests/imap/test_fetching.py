@@ -45,6 +45,10 @@ async def test_flags_of_many_have_their_sequence_numbers_and_keywords(imap):
         S: * 296 FETCH (UID 298 FLAGS (\Seen))
         S: * 298 FETCH (UID 300 FLAGS ())
         S: * 299 FETCH (UID 301 FLAGS (\Recent Work))
+        C: UID FETCH 1:258 (UID) (PARTIAL -1:-2)
+        S: * 255 FETCH (UID 256)
+        S: * 256 FETCH (UID 258)
+        C: UID FETCH 1:3 (UID) (PARTIAL 3:9)
     """)
     assert len(await imap.ok("FETCH 1:* FLAGS")) == len(await imap.ok("FETCH 1:* ENVELOPE")) == 299
 

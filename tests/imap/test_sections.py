@@ -132,6 +132,12 @@ async def test_every_kind_of_section(holding, raw):
 
 
 @embedded_only
+async def test_binary_drops_the_padding_of_quoted_printable_lines(holding):
+    imap = await holding(b"Content-Transfer-Encoding: quoted-printable\n\na \t\nb = \nc=20\n")
+    assert await fetched(imap, "BINARY[1]") == b"a\r\nb c \r\n"
+
+
+@embedded_only
 async def test_an_unknown_encoding_is_refused_and_leaves_the_message_unseen(imap):
     await imap.append(letter(Content_Transfer_Encoding="x-uuencode"))
     await imap.ok("SELECT INBOX")

@@ -35,6 +35,8 @@ async def fetch(session: Session, command: Command) -> Ok | None:
     if request.vanished and not session.qresync:
         raise Bad("Enable QRESYNC first.")
     uids = session.selected.resolve(wanted, by_uid=command.by_uid)
+    if request.partial:
+        uids = BitMap(uids.to_array()[request.partial.window])
     if "MODSEQ" in request.attributes:
         session.enable_condstore()
     if request.vanished:
@@ -55,7 +57,8 @@ async def fetch(session: Session, command: Command) -> Ok | None:
 
 
 def _can_share_reads(request: Request) -> bool:
-    return not (request.needs_only_the_index or request.sets_seen or request.vanished)
+    is_plain = not (request.sets_seen or request.vanished or request.partial)
+    return is_plain and not request.needs_only_the_index
 
 
 async def _send_vanished(session: Session, request: Request, wanted: SequenceSet) -> None:

@@ -1,11 +1,13 @@
-"""The arguments of FETCH (RFC 9051 section 6.4.5, RFC 7162 section 3.1.4, RFC 8970)."""
+"""The arguments of FETCH (RFC 9051 section 6.4.5, RFC 7162 section 3.1.4, RFC 8970, RFC 9394)."""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from mailstore.imap.syntax.command import MAX_NUMBER64, Command
 from mailstore.imap.syntax.limits import MAX_SECTIONS
+from mailstore.imap.syntax.partial import PartialRange
 from mailstore.imap.syntax.status import Bad
 from mailstore.imap.syntax.strings import astring, parenthesized
 from mailstore.mail.model.outlines import keeps_fields
@@ -59,8 +61,9 @@ _OF_RFC_822 = {
 class Request:
     attributes: tuple[str, ...]  # every item that is no section
     sections: tuple[Section, ...]
-    changed_since: int | None
-    vanished: bool
+    changed_since: int | None = None
+    vanished: bool = False
+    partial: PartialRange | None = None  # of the messages, before `changed_since` thins them
 
     @property
     def needs_only_the_index(self) -> bool:
@@ -93,16 +96,16 @@ def read_request(command: Command) -> Request:
     modifiers = dict(command.list_of(lambda: _modifier(command))) if command.takes(b" ") else {}
     command.end()
 
-    if "CHANGEDSINCE" in modifiers:
+    if "changed_since" in modifiers:
         items.append("MODSEQ")
-    if "VANISHED" in modifiers and not (command.by_uid and "CHANGEDSINCE" in modifiers):
-        raise Bad("VANISHED goes with UID FETCH and CHANGEDSINCE.")
+    elif "vanished" in modifiers:
+        raise Bad("VANISHED goes with CHANGEDSINCE.")
     distinct = dict.fromkeys(items)
     sections = tuple(item for item in distinct if isinstance(item, Section))
     if len(sections) > MAX_SECTIONS:
         raise Bad(f"A FETCH may name {MAX_SECTIONS} sections.", "LIMIT")
     attributes = tuple(item for item in distinct if isinstance(item, str))
-    return Request(attributes, sections, modifiers.get("CHANGEDSINCE"), "VANISHED" in modifiers)
+    return Request(attributes, sections, **modifiers)
 
 
 def _item(command: Command) -> str | Section:
@@ -152,10 +155,13 @@ def _section(command: Command, name: str) -> Section:
     )
 
 
-def _modifier(command: Command) -> tuple[str, int | None]:
+def _modifier(command: Command) -> tuple[str, Any]:
+    """A field of `Request`, and its value."""
     match name := command.word():
-        case "CHANGEDSINCE":
-            return name, command.space().number64()  # iOS sends 0, which the grammar has not
-        case "VANISHED":
-            return name, None
-    raise Bad(f"FETCH has no modifier {name}.")
+        case "CHANGEDSINCE":  # iOS sends 0, which the grammar does not allow
+            return "changed_since", command.space().number64()
+        case "VANISHED" if command.by_uid:
+            return "vanished", True
+        case "PARTIAL" if command.by_uid:
+            return "partial", PartialRange.read(command.space())
+    raise Bad(f"{command.name} has no modifier {name}.")
