@@ -13,7 +13,7 @@ LONG = "k" * 45 + "needle" + "z" * 30
 MIXED = (
     "--b\r\nContent-Type: multipart/alternative; boundary=c\r\n\r\n"
     "--c\r\n\r\nSee the page.\r\n"
-    "--c\r\nContent-Type: text/html\r\n\r\n<p class=markup>Only <b>rich</b>ly</p>\r\n--c--\r\n"
+    "--c\r\nContent-Type: text/html\r\n\r\n<p class=markup>Only <a href=http://shop.test>rich</a>ly\r\n--c--\r\n"
     "--b\r\nContent-Type: text/csv; charset=koi8-r; name=figures.csv\r\n"
     "Content-Transfer-Encoding: base64\r\n\r\n"
     f"{base64.b64encode('Привет,turnover'.encode('koi8-r')).decode()}\r\n"
@@ -113,6 +113,7 @@ async def test_each_key_finds_what_the_rfc_says(site, me, imap, mail):
         'BODY "eep en"': "1",
         'NOT BODY "deep end"': "2 3",
         'OR BODY "end, deep" BODY "osed wor"': "2 3",
+        "BODY //shop.te": "3",
         "BODY $$$": "2",
         "BODY 京都": "2",
         "BODY richly BODY РИВЕ BODY turnover BODY enclosed": "3",

@@ -23,7 +23,7 @@ from mailstore.search.text.collation import casemap
 from mailstore.search.text.header_keys import CUT, KEPT_FIELDS, comparable, readings
 from mailstore.search.text.passages import further_passages, header_lines, is_trace_field
 from mailstore.search.text.syntax import Phrase, Word
-from mailstore.search.text.tokens import MAX_INFIX_BYTES, Infix, Zone
+from mailstore.search.text.tokens import MAX_INFIX_BYTES, Zone
 
 _LOOKED_UP = 4  # of a substring's words, the longest
 _SELECTIVE_BYTES = 3  # a shorter word is inside so many terms that it rules little out
@@ -79,11 +79,11 @@ async def _in_text(index: Index, text: str, zone: Zone) -> Bounds:
     possible.add_range(0, index.tail_numbers.stop)
     if not text:
         return Bounds(possible, possible)
-    longest = sorted(dict.fromkeys(words.split(text)), key=len, reverse=True)[:_LOOKED_UP]
-    chosen = [word for word in longest if len(word) >= _SELECTIVE_BYTES] or longest[:1]
+    longest = sorted(tokens.infixes_of(text, zone), key=lambda each: -len(each.letters))
+    chosen = [each for each in longest[:_LOOKED_UP] if len(each.letters) >= _SELECTIVE_BYTES]
     oversized, *having = await asyncio.gather(
         _with_term(index, tokens.OVERSIZED),
-        *(index.find_infix(Infix(word[:MAX_INFIX_BYTES], zone)) for word in chosen),
+        *map(index.find_infix, chosen or longest[:1]),
     )
     for numbers in having:
         possible &= numbers

@@ -8,9 +8,11 @@ from mailstore.mime.charsets import decode
 from mailstore.mime.html_text import MAX_HTML_READ, text_from_html
 from mailstore.mime.message import Mail
 from mailstore.mime.parse import parse
+from mailstore.mime.scanning import scan
 
 _MAX_ATTACHED_BYTES = 4 << 20  # of all of a message's attachments that are text
 _MAX_LEVELS = 3  # of messages inside messages
+_LINK = re.compile(r"""(?:https?://|mailto:)[^\s"'<>]{1,2000}+""")
 # What servers write for each other. It is mostly unique, and would be most of the index.
 _TRACE_FIELD = re.compile(
     r"(x-)?received|arc-.*|.*-signature|x-(gm|google|ms|microsoft|forefront|ymail)-.*"
@@ -27,9 +29,11 @@ def is_trace_field(name: str) -> bool:
 
 
 def further_passages(mail: Mail, level: int = 0) -> Iterator[str]:
-    """All but `mail.text`: the HTML beside it, and attached texts and messages."""
-    if mail.html and _is_multipart(mail):
-        yield text_from_html(mail.html[:MAX_HTML_READ])
+    """All but `mail.text`: the HTML beside it, where that links to, and attached texts and messages."""
+    if html := (mail.html or "")[:MAX_HTML_READ]:
+        yield _links(html)
+        if _is_multipart(mail):  # otherwise `mail.text` was made from it
+            yield text_from_html(html)
     allowance = _MAX_ATTACHED_BYTES
     for attachment in mail.attachments:
         if not allowance or not attachment.content_type.startswith(("text/", "message/")):
@@ -42,13 +46,18 @@ def further_passages(mail: Mail, level: int = 0) -> Iterator[str]:
             yield inner.text
             yield from further_passages(inner, level + 1)
         elif attachment.content_type == "text/html":
-            yield text_from_html(decode(content[:MAX_HTML_READ], attachment.charset))
+            html = decode(content[:MAX_HTML_READ], attachment.charset)
+            yield from (_links(html), text_from_html(html))
         else:
             yield decode(content, attachment.charset).replace("\r", "")
 
 
 def header_lines(mail: Mail) -> list[str]:
     return [f"{name}: {'' if is_trace_field(name) else value}" for name, value in mail.headers]
+
+
+def _links(html: str) -> str:
+    return "\n".join(link[0].replace("&amp;", "&") for link in scan(_LINK, html))
 
 
 def _is_multipart(mail: Mail) -> bool:

@@ -57,13 +57,37 @@ class Infix:
 
     letters: bytes
     zone: Zone
+    starts: bool = False  # they must be the first of their word,
+    ends: bool = False  # or the last
 
     def is_in(self, term: bytes) -> bool:
         if self.letters not in term or term.startswith((b"+", b"<", b"@")):
             return False
         is_of_header = MARK in term or term.startswith((_FIELD_NAME, _HEADER_WORD))
         zone = Zone.HEADER if is_of_header else Zone.BODY
-        return zone in self.zone and self.letters in word_of(term)
+        word = word_of(term).lstrip(_HEADER_WORD + _FURTHER_WORD)
+        if zone not in self.zone or self.letters not in word:
+            return False
+        return term.startswith(_FIELD_NAME) or (
+            (not self.starts or word.startswith(self.letters))
+            and (not self.ends or word.endswith(self.letters))
+        )
+
+
+def infixes_of(text: str, zone: Zone) -> list[Infix]:
+    """A message that holds `text` has all of these. Where `text` parts two words, so does it."""
+    found, is_ascii = words.split_uncut(text), text.isascii()
+    return [
+        Infix(
+            word[:MAX_INFIX_BYTES],
+            zone,
+            starts=is_ascii and (place > 1 or not text[0].isalnum()),
+            ends=is_ascii
+            and (place < len(found) or not text[-1].isalnum())
+            and len(word) <= MAX_INFIX_BYTES,
+        )
+        for place, word in enumerate(found, 1)
+    ]
 
 
 def tokenise(mail: Mail) -> bytes:
