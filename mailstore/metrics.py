@@ -13,6 +13,7 @@ REQUEST_SECONDS = Histogram(
 IMAP_COMMAND_SECONDS = Histogram(
     "mailstore_imap_command_seconds", "IMAP commands", ["command", "status"], buckets=_SECONDS
 )
+SUBMISSIONS = Counter("mailstore_submissions", "Messages from mail apps, by reply", ["code"])
 REQUESTS_SHED = Counter(
     "mailstore_requests_shed", "Requests refused because too many were waiting", ["queue"]
 )

@@ -15,10 +15,12 @@ from mailstore.connections.certificates import Certificate
 from mailstore.connections.listening import Network
 from mailstore.errors import InvalidRequest
 from mailstore.imap import server as imap
+from mailstore.pop import server as pop
 from mailstore.server import process
 from mailstore.server.settings import Settings
 from mailstore.service.core import Service
 from mailstore.service.endpoints import Endpoint, Protocol, Security
+from mailstore.smtp import submission
 
 
 class _Door(NamedTuple):
@@ -31,6 +33,10 @@ class _Door(NamedTuple):
 _DOORS = {
     "imaps": _Door("imap", True, imap.serve),
     "imap": _Door("imap", False, imap.serve),
+    "submissions": _Door("submission", True, submission.serve),
+    "submission": _Door("submission", False, submission.serve),
+    "pop3s": _Door("pop3", True, pop.serve),
+    "pop3": _Door("pop3", False, pop.serve),
 }
 _REFUSALS: dict[Protocol, bytes] = {
     "imap": b"* BYE [UNAVAILABLE] %b\r\n",

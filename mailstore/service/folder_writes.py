@@ -5,27 +5,29 @@ A change to many takes several commits, and a UID that the folder no longer hold
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from pyroaring import BitMap
 
 from mailstore.accounts.model import Scope
-from mailstore.errors import MailstoreError, OutcomeUnknown, TooLarge
+from mailstore.errors import InvalidRequest, MailstoreError, OutcomeUnknown, TooLarge
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import preload
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.folders import Appended, FlagChange, FlagsStored, Placed
-from mailstore.mail.model.preparing import PreparedMessage, prepare_raw
+from mailstore.mail.model.likenesses import Likeness, likeness_of
+from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.uids import Flags, UidIndex, UidSet, uid_validity_of
-from mailstore.mail.model.values import BodyRef, MessageState
+from mailstore.mail.model.values import SENT, BodyRef, MessageState
 from mailstore.mail.reads import folders
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.worker import AccountStore
-from mailstore.mail.writes import by_uid, messages
+from mailstore.mail.writes import by_uid, messages, sent_copies
 from mailstore.mail.writes.intake import commit_new_message
 from mailstore.mail.writes.messages import Stored
 from mailstore.mail.writes.steps import in_steps
+from mailstore.mime.parse import parse
 from mailstore.offloading import offload
 from mailstore.service.access import Access
 from mailstore.service.bulk import copying
@@ -37,6 +39,12 @@ MAX_APPENDED = 200  # at once, which one commit must hold
 _SHARES_A_COMMIT = 8  # a change to at most this many joins a group commit
 
 
+class _Ready(NamedTuple):
+    prepared: PreparedMessage
+    flags: Flags
+    likeness: Likeness | None  # only for Sent
+
+
 @writing(Scope.INSERT)
 async def append(
     access: Access, store: AccountStore, folder: int, new: Sequence[Appended]
@@ -44,16 +52,12 @@ async def append(
     """Adds all of the messages or none. They do not count as delivered."""
     if len(new) > MAX_APPENDED:
         raise TooLarge(f"At most {MAX_APPENDED} messages can be appended at once.")
-    prepared = [
-        await offload(
-            store.account, len(one.raw), partial(prepare_raw, one.raw, received_at=one.received_at)
-        )
-        for one in new
+    ready = [
+        await offload(store.account, len(one.raw), partial(_prepare, one, folder)) for one in new
     ]
-    add = partial(
-        _add, folder, list(zip(prepared, (one.flags for one in new), strict=True)), store.quota
-    )
-    if len(new) == 1:
+    prepared = [one.prepared for one in ready]
+    add = partial(_add, folder, ready, store.quota, access.may(Scope.DESTROY))
+    if len(new) == 1 and folder != SENT:  # where `sent_copies` needs a commit to itself
         placed, _ = await commit_new_message(
             store, prepared[0], lambda plan, body: add([body], plan), folder=folder
         )
@@ -125,18 +129,31 @@ async def copy(
     return _placed(validity, await copying.copy(store, access.service.runner, folder, uids, target))
 
 
+def _prepare(new: Appended, folder: int) -> _Ready:
+    if not new.raw:
+        raise InvalidRequest("The message is empty.")
+    mail = parse(new.raw)
+    likeness = likeness_of(mail, new.received_at) if folder == SENT else None
+    return _Ready(prepare(new.raw, mail, received_at=new.received_at), new.flags, likeness)
+
+
 async def _add(
     folder: int,
-    new: list[tuple[PreparedMessage, Flags]],
+    new: list[_Ready],
     quota: int | None,
+    may_destroy: bool,
     saved: list[BodyRef],
     plan: Plan,
 ) -> Placed:
-    await preload(plan, links=[link for prepared, _ in new for link in prepared.links])
+    await preload(plan, links=[link for one in new for link in one.prepared.links])
     uids = BitMap()
-    for (prepared, flags), body in zip(new, saved, strict=True):
-        state = await by_uid.with_flags(plan, MessageState(folder), flags)
-        record = await messages.add(plan, Stored(prepared, body, state), quota=quota)
+    for (prepared, flags, likeness), body in zip(new, saved, strict=True):
+        stored = Stored(prepared, body, await by_uid.with_flags(plan, MessageState(folder), flags))
+        record = await (
+            sent_copies.add_appended(plan, stored, likeness, by_name=may_destroy, quota=quota)
+            if likeness
+            else messages.add(plan, stored, quota=quota)
+        )
         uids.add(record.state.uid)
     return Placed(uid_validity_of(await plan.collection(folder), plan.head), BitMap(), uids)
 

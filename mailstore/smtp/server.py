@@ -1,21 +1,21 @@
 """The LMTP listener."""
 
-import asyncio
-import logging
 import os
 import socket
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Sequence
+from contextlib import AbstractAsyncContextManager
+from functools import partial
 from ipaddress import ip_network
-from weakref import WeakSet
 
+from mailstore.connections import Limits, Listener, serving
+from mailstore.connections.listening import Network
 from mailstore.errors import InvalidRequest
-from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.service.core import Service
-from mailstore.smtp.protocol import Connection
-from mailstore.smtp.recipients import Network, Recipients
+from mailstore.service.receiving import Receiver
+from mailstore.smtp import lmtp
 
-DRAIN_SECONDS = 10
+# They are apart from those of mail apps, and one mail server may have every connection.
+_LIMITS = Limits(total=10_000, per_client=10_000, per_account=10_000)
 
 
 def parse_listener(text: str) -> tuple[str, int, list[Network]]:
@@ -45,26 +45,15 @@ def check_free(host: str, port: int, clients: Sequence[Network]) -> None:
         raise InvalidRequest(f"LMTP cannot listen on {host}:{port}: {reason}.") from None
 
 
-@asynccontextmanager
-async def serving_lmtp(
+def serving_lmtp(
     service: Service, host: str, port: int, clients: Sequence[Network]
-) -> AsyncIterator[None]:
-    """Every worker listens on the same port, and the kernel shares out the connections."""
-    logging.getLogger("mail.log").setLevel(logging.ERROR)  # aiosmtpd logs every command
-    hostname = socket.gethostname()
-    recipients = Recipients(service, clients)
-    connections = WeakSet[Connection]()
-
-    def connect() -> Connection:
-        connection = Connection(recipients.check, hostname=hostname, max_size=MAX_MESSAGE_BYTES)
-        connections.add(connection)
-        return connection
-
-    server = await asyncio.get_running_loop().create_server(connect, host, port, reuse_port=True)
-    try:
-        yield
-    finally:
-        # What was not answered, the mail server sends again, and it is stored once.
-        server.close()
-        await asyncio.gather(*(connection.end(DRAIN_SECONDS) for connection in connections))
-        await asyncio.sleep(0)
+) -> AbstractAsyncContextManager[None]:
+    """What was not answered when it stops, the mail server sends again, and it is stored once."""
+    listener = Listener(
+        name="lmtp",
+        host=host,
+        port=port,
+        handler=partial(lmtp.serve, Receiver(service), clients),
+        refusal=b"421 4.3.2 %b\r\n",
+    )
+    return serving([listener], _LIMITS)

@@ -13,7 +13,7 @@ from mailstore.api import limits
 from mailstore.server import listening, process
 from mailstore.server.connections import MAX_HEAD_BYTES, Connection
 from mailstore.server.settings import MailSettings
-from mailstore.smtp import protocol
+from mailstore.smtp import session
 from tests.support.api import letter, problem_of, running_site
 from tests.support.post import lmtp, until
 from tests.support.servers import eventually, free_port, serving
@@ -116,7 +116,7 @@ async def test_body_that_trickles_is_refused(me, monkeypatch, path):
 
 
 async def test_idle_mail_server_is_told_and_let_go(engine, monkeypatch):
-    monkeypatch.setattr(protocol, "PATIENCE", 0.05)
+    monkeypatch.setattr(session, "PATIENCE", 0.05)
     port = free_port()
     async with running_site(engine, mail=MailSettings(lmtp=f"127.0.0.1:{port}")):
         reader, writer = await asyncio.open_connection("127.0.0.1", port)

@@ -7,7 +7,7 @@ import pytest
 
 import mailstore
 
-PROTOCOLS = ("api", "imap", "smtp")
+PROTOCOLS = ("api", "imap", "pop", "smtp")
 PARTS = {"worker", "engine", "store", "indexer", "runner", "watcher", "grants", "admission"}
 
 

@@ -92,6 +92,13 @@ async def test_mail_waits_for_a_relay_that_is_down():
     assert statuses(await send(Relay().url)) == ["pending"]
 
 
+async def test_eight_bit_text_needs_8bitmime():
+    async with Relay().running(enable_SMTPUTF8=False, decode_data=True) as relay:
+        [outcome] = await send(relay.url, raw="Subject: Hi\r\n\r\nGrüße\r\n".encode())
+    assert (outcome.status, relay.received) == ("failed", [])
+    assert "8BITMIME" in outcome.detail
+
+
 @pytest.mark.parametrize(("smtputf8", "status"), [(True, "sent"), (False, "failed")])
 async def test_international_address_needs_smtputf8(smtputf8, status):
     async with Relay().running(enable_SMTPUTF8=smtputf8) as relay:

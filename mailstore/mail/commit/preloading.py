@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Iterable
 
 from mailstore.mail.commit.plan import Plan
+from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.schema.tables.mail import THREAD_LINKS
 
 
@@ -13,6 +14,6 @@ async def preload(plan: Plan, *, messages: Iterable[int] = (), links: Iterable[i
     await plan.threads([*(record.state.thread for record in records.values()), *linked])
 
 
-async def linked_threads(plan: Plan, links: Iterable[int]) -> set[int]:
-    found = await plan.rows(THREAD_LINKS, [(link,) for link in links])
+async def linked_threads(snapshot: Snapshot, links: Iterable[int]) -> set[int]:
+    found = await snapshot.rows(THREAD_LINKS, [(link,) for link in links])
     return {thread for _, thread in found.values()}

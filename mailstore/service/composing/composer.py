@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NoReturn
 
-from mailstore.accounts import directory
 from mailstore.accounts.model import Account
-from mailstore.errors import Forbidden, InvalidRequest, NotFound, TooLarge
+from mailstore.errors import InvalidRequest, NotFound, TooLarge
 from mailstore.mail.model.compositions import Composition, FileRef
 from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES, SENT, Head, MessageRecord
@@ -17,13 +16,12 @@ from mailstore.mail.storage import bodies
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime import forwards, replies
 from mailstore.mime.compose import compose, new_message_id
-from mailstore.mime.compose_fields import wire_address
 from mailstore.mime.message import Address, Attachment, Mail
 from mailstore.mime.parse import parse
 from mailstore.mime.unfinished import Unfinished, headers_for, unfinished_in
 from mailstore.offloading import offload
 from mailstore.service.composing import uploads
-from mailstore.service.composing.own_addresses import own_addresses
+from mailstore.service.composing.own_addresses import own_addresses, require_own
 
 _MAX_ATTACHED = MAX_MESSAGE_BYTES * 57 // 78  # base64 writes 57 bytes as a line of 78
 _FIELD_BYTES = 200
@@ -68,9 +66,7 @@ async def write_out(
     if unfinished and draft_id is None:
         _refuse_unfinished(unfinished[0])
     sender = mail.sender or Address(None, account.address)
-    wire_address(sender.email)
-    if not await directory.may_send_as(store.engine, account, sender.email):
-        raise Forbidden(f"{sender.email} is not this account's address or one of its aliases.")
+    await require_own(store.engine, account, sender.email)
     now = int(time.time())
     dated = replace(
         mail,

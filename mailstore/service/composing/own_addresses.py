@@ -4,10 +4,18 @@ from mailstore.accounts import directory
 from mailstore.accounts.addresses import matches
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Engine
+from mailstore.errors import Forbidden
+from mailstore.mime.compose_fields import wire_address
 from mailstore.mime.message import Mail
 from mailstore.mime.replies import recipients
 
 _MAX_EXAMINED = 1000  # as many as a draft's field holds
+
+
+async def require_own(engine: Engine, account: Account, sender: str) -> None:
+    wire_address(sender)
+    if not await directory.may_send_as(engine, account, sender):
+        raise Forbidden(f"{sender} is not this account's address or one of its aliases.")
 
 
 async def own_addresses(engine: Engine, account: Account, mail: Mail) -> set[str]:

@@ -19,6 +19,7 @@ from mailstore.accounts.model import Account
 from mailstore.errors import InvalidRequest, MailstoreError, NotFound, OverQuota, TryLater
 from mailstore.mail.storage.budget import Budget
 from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.mail.writes import deliveries
 from mailstore.metrics import OUTBOX_RECIPIENTS
 from mailstore.service.composing import temporary_blobs
 from mailstore.service.delivery.final import deliver
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 KIND = "send"
 PATIENCE = 4 * 86400  # RFC 5321 section 4.5.4.1
 WARN_AFTER = 4 * 3600
-BLOB_LIFETIME = 90 * 86400  # only an orphan or held mail lasts that long
+BLOB_LIFETIME = deliveries.LONGEST_WAIT
 _CRASHED = "The server met an error of its own."
 
 

@@ -124,13 +124,19 @@ async def _transact(
     """Fills `refused`, and returns what holds for all the other recipients."""
     options = [f"SIZE={len(raw)}"] if client.supports_extension("size") else []
     international = [one for one in recipients if not one.isascii()]
-    if not (sender.isascii() and raw.isascii()):
+    header_end = raw.find(b"\r\n\r\n")
+    if not (sender.isascii() and (raw if header_end < 0 else raw[:header_end]).isascii()):
         international = list(recipients)
     if international and client.supports_extension("smtputf8"):
         options += ["SMTPUTF8", "BODY=8BITMIME"]
     elif international:
         detail = "The message has an international address, and the relay lacks SMTPUTF8."
         refused.update({one: RecipientOutcome(one, "failed", detail) for one in international})
+    if "BODY=8BITMIME" not in options and not raw.isascii() and len(refused) < len(recipients):
+        if not client.supports_extension("8bitmime"):  # RFC 6152 section 3
+            detail = "The message has 8-bit text, and the relay lacks 8BITMIME."
+            return RecipientOutcome("", "failed", detail)
+        options.append("BODY=8BITMIME")
 
     if len(refused) < len(recipients):
         await client.mail(sender, options=options, encoding="utf-8")

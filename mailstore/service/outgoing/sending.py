@@ -1,5 +1,6 @@
 """Accepting mail to send. One commit files it in Sent and writes the task that `outbox` does."""
 
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,7 +22,8 @@ from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.compositions import Composition, SentMessage
 from mailstore.mail.model.edits import Edit
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
-from mailstore.mail.model.values import SENT, BodyRef, Head, MessageState, Unsent
+from mailstore.mail.model.preparing import PreparedMessage
+from mailstore.mail.model.values import SENT, BodyRef, Head, MessageRecord, MessageState, Unsent
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import messages
 from mailstore.mail.writes.deliveries import delivery_of
@@ -31,11 +33,11 @@ from mailstore.mime.compose import without_bcc
 from mailstore.mime.compose_fields import wire_address
 from mailstore.mime.message import Mail
 from mailstore.service.composing import drafts, temporary_blobs
-from mailstore.service.composing.composer import Written, mail_of, write_out
+from mailstore.service.composing.composer import mail_of, write_out
 from mailstore.service.composing.repeats import unless_repeated
 from mailstore.service.outgoing import outbox
 from mailstore.service.outgoing.progress import Envelope
-from mailstore.tasks.rows import Task, new_task, put_task
+from mailstore.tasks.rows import new_task, put_task
 from mailstore.tasks.runner import Runner
 
 
@@ -73,27 +75,82 @@ async def send(
 
     async def write() -> tuple[SentMessage, Head]:
         outgoing = await _outgoing(store, account, what, versions)
-        recipients = _recipients(outgoing.mail, allowed.per_message)
+        named = (*outgoing.mail.to, *outgoing.mail.cc, *outgoing.mail.bcc)
+        recipients = distinct_recipients((one.email for one in named), allowed.per_message)
         written = await write_out(store, account, outgoing.mail)
-        share = (store.engine, allowed.allowance, account.id, len(recipients))
-        try:
-            await limits.take(*share)
-        except OutcomeUnknown as error:  # of the allowance alone: nothing was sent
-            raise Unavailable(str(error)) from error
-        counts = True
-        try:
-            sent, head = await _queue(store, runner, outgoing, written, recipients, once)
-            counts = sent.message_id == written.mail.message_id  # else this is a repeat
-        except MailstoreError as error:
-            counts = isinstance(error, OutcomeUnknown)
-            raise
-        finally:
-            if not counts:
-                with suppress(StoreError):
-                    await limits.give_back(*share)
-        return sent, head
+        raw, mail = without_bcc(written.raw), written.mail
+        assert mail.sender
+        assert mail.message_id
+        envelope = Envelope(
+            wire_address(mail.sender.email), recipients, len(raw), mail.subject, mail.message_id
+        )
+        file = partial(_file, outgoing, store.quota)
+        return await enqueue(store, runner, allowed, envelope, raw, written.prepared, file, once)
 
     return await unless_repeated(store, once, write())
+
+
+async def enqueue(
+    store: AccountStore,
+    runner: Runner,
+    allowed: SendingLimits,
+    envelope: Envelope,
+    raw: bytes,
+    copy: PreparedMessage,
+    file: Callable[[Plan, Stored], Awaitable[MessageRecord]],
+    once: IdempotencyKey | None,
+) -> tuple[SentMessage, Head]:
+    """Takes from the account's allowance and queues `raw`. `file` puts its `copy` in Sent.
+
+    The task has the bytes to itself, since the copy may be destroyed before they are out.
+    """
+    task = new_task(outbox.KIND, b"")  # the commit fills it in, once the copy has an id
+
+    async def operation(plan: Plan, body: BodyRef) -> SentMessage:
+        unsent = [Unsent(email, "pending") for email in envelope.recipients]
+        state = MessageState(SENT, seen=True, delivery=delivery_of(len(unsent), unsent))
+        record = await file(plan, Stored(copy, body, state))
+        id, thread_id = plan.ids.message(record.number), plan.ids.thread(record.state.thread)
+        payload = msgpack.encode(structs.replace(envelope, copy=id))
+        plan.write(put_task(replace(task, payload=payload)))
+        return SentMessage(id, thread_id, envelope.message_id, task.id)
+
+    share = (store.engine, allowed.allowance, store.account, len(envelope.recipients))
+    try:
+        await limits.take(*share)
+    except OutcomeUnknown as error:  # of the allowance alone: nothing was sent
+        raise Unavailable(str(error)) from error
+    counts = True
+    try:
+        await temporary_blobs.save(store, task.id, raw, ttl=outbox.BLOB_LIFETIME)
+        async with (
+            temporary_blobs.unless_refused(store, task.id),
+            runner.causing(store.account, task),
+        ):
+            sent, head = await commit_new_message(store, copy, operation, folder=SENT, once=once)
+        if sent.task != task.id:  # this is a repeat
+            counts = False
+            store.worker.spawn(temporary_blobs.discard(store, task.id))
+    except MailstoreError as error:
+        counts = isinstance(error, OutcomeUnknown)
+        raise
+    finally:
+        if not counts:
+            with suppress(StoreError):
+                await limits.give_back(*share)
+    return sent, head
+
+
+def distinct_recipients(emails: Iterable[str], most: int) -> tuple[str, ...]:
+    """Each once, as it was first spelled."""
+    distinct: dict[str, str] = {}
+    for email in map(wire_address, emails):
+        distinct.setdefault(email.lower(), email)
+        if len(distinct) > most:
+            raise TooLarge(f"A message may have at most {most:,} recipients.")
+    if not distinct:
+        raise InvalidRequest("The message has no recipient.")
+    return tuple(distinct.values())
 
 
 async def _outgoing(
@@ -105,67 +162,11 @@ async def _outgoing(
     return _Outgoing(mail, draft.reply_to_id, draft)
 
 
-def _recipients(mail: Mail, most: int) -> tuple[str, ...]:
-    """Each once, as it was first spelled."""
-    distinct: dict[str, str] = {}
-    for address in (*mail.to, *mail.cc, *mail.bcc):
-        email = wire_address(address.email)
-        distinct.setdefault(email.lower(), email)
-        if len(distinct) > most:
-            raise TooLarge(f"A message may have at most {most:,} recipients.")
-    if not distinct:
-        raise InvalidRequest("The message has no recipient.")
-    return tuple(distinct.values())
-
-
-async def _queue(
-    store: AccountStore,
-    runner: Runner,
-    outgoing: _Outgoing,
-    written: Written,
-    recipients: tuple[str, ...],
-    once: IdempotencyKey | None,
-) -> tuple[SentMessage, Head]:
-    """The task has a copy of its own, since the one in Sent may be destroyed before it is out."""
-    raw, mail = without_bcc(written.raw), written.mail
-    assert mail.sender
-    assert mail.message_id
-    envelope = Envelope(
-        wire_address(mail.sender.email), recipients, len(raw), mail.subject, mail.message_id
-    )
-    task = new_task(outbox.KIND, b"")  # the commit fills it in, once the copy has an id
-    await temporary_blobs.save(store, task.id, raw, ttl=outbox.BLOB_LIFETIME)
-    operation = partial(_file, outgoing, written, task, envelope, store.quota)
-    async with temporary_blobs.unless_refused(store, task.id), runner.causing(store.account, task):
-        sent, head = await commit_new_message(
-            store, written.prepared, operation, folder=SENT, once=once
-        )
-    if sent.task != task.id:
-        store.worker.spawn(temporary_blobs.discard(store, task.id))
-    return sent, head
-
-
-async def _file(
-    outgoing: _Outgoing,
-    written: Written,
-    task: Task,
-    envelope: Envelope,
-    quota: int | None,
-    plan: Plan,
-    body: BodyRef,
-) -> SentMessage:
+async def _file(outgoing: _Outgoing, quota: int | None, plan: Plan, copy: Stored) -> MessageRecord:
     """`plan.store` is that of whoever began the commit, and need not have the quota."""
     ids = plan.ids
     if draft := outgoing.draft:
         await drafts.destroy(plan, draft.id, [ids.message(draft.record.number)])
     if outgoing.reply_to_id:
         await messages.change(plan, [ids.message_number(outgoing.reply_to_id)], Edit(answered=True))
-    unsent = [Unsent(email, "pending") for email in envelope.recipients]
-    state = MessageState(SENT, seen=True, delivery=delivery_of(len(unsent), unsent))
-    record = await messages.add(plan, Stored(written.prepared, body, state), quota=quota)
-    payload = msgpack.encode(structs.replace(envelope, copy=ids.message(record.number)))
-    plan.write(put_task(replace(task, payload=payload)))
-    thread_id = ids.thread(record.state.thread)
-    return SentMessage(
-        ids.message(record.number), thread_id, written.mail.message_id or "", task.id
-    )
+    return await messages.add(plan, copy, quota=quota)

@@ -1,0 +1,41 @@
+"""AUTH with PLAIN (RFC 4616) or LOGIN, as SMTP (RFC 4954) and POP (RFC 5034) both have it."""
+
+from base64 import b64decode, b64encode
+
+from mailstore.connections.dialogue import Dialogue
+from mailstore.errors import Unauthorized
+
+MECHANISMS = ("PLAIN", "LOGIN")
+
+
+class BadExchange(Exception):
+    """The client cancelled it, or did not keep to its form."""
+
+
+async def credentials(
+    dialogue: Dialogue, mechanism: str, first: str, *, prompt: str
+) -> tuple[str, str]:
+    """The address and the secret. `first` is the response that came with the command, if any."""
+
+    async def ask(challenge: bytes) -> str:
+        await dialogue.say(f"{prompt} {b64encode(challenge).decode()}")
+        return _decode(await dialogue.line())
+
+    if mechanism == "LOGIN":  # Outlook gives up on an empty challenge
+        return _decode(first) if first else await ask(b"Username:"), await ask(b"Password:")
+    match (_decode(first) if first else await ask(b"")).split("\0"):
+        case [acting_as, address, secret] if acting_as.lower() in ("", address.lower()):
+            return address, secret
+        case [_, _, _]:
+            raise Unauthorized("Nobody can sign in as another.")
+        case _:
+            raise BadExchange("That is not PLAIN's three fields")
+
+
+def _decode(response: bytes | str) -> str:
+    if response in (b"*", "*"):
+        raise BadExchange("Signing in was cancelled")
+    try:
+        return "" if response in (b"=", "=") else b64decode(response, validate=True).decode()
+    except ValueError:
+        raise BadExchange("That is not base64 of UTF-8") from None
