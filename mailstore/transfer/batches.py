@@ -35,6 +35,8 @@ class ImportBatch:
     extracts: dict[bytes, Extract] = field(default_factory=dict)  # for the index, by digest
     folders: list[NamePath] = field(default_factory=list)
     tags: list[NamePath] = field(default_factory=list)
+    tag_keywords: dict[NamePath, str] = field(default_factory=dict)
+    unsubscribed: list[NamePath] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     position: Position | None = None
@@ -52,6 +54,8 @@ def batches(source: Source) -> Iterator[ImportBatch]:
             case Collections():
                 batch.folders += filter(None, map(_allowed_path, item.folders))
                 batch.tags += filter(None, map(_allowed_path, item.tags))
+                batch.tag_keywords.update(item.tag_keywords)
+                batch.unsubscribed += map(_allowed_path, item.unsubscribed)
             case Choice():
                 batch.choices.append(item)
             case Skipped():

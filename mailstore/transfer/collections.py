@@ -3,12 +3,15 @@
 from collections.abc import Iterable, Sequence
 from functools import partial
 
+from msgspec.structs import replace
+
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.folders import folded
+from mailstore.mail.model.keywords import is_keyword, is_tag
 from mailstore.mail.model.values import INBOX, NO_PARENT, Collection, Kind, MessageState
 from mailstore.mail.reads.reading import read
-from mailstore.mail.storage.catalog import all_collections
+from mailstore.mail.storage.catalog import all_collections, find_keyword, find_named
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import collections
 from mailstore.transfer.found import Marks, NamePath
@@ -39,7 +42,7 @@ async def choose_folder(store: AccountStore, name: str | None) -> int:
         found = [n for n, path in paths.items() if folded(spell(path)) == wanted]
         if len(found) == 1:
             return found[0]
-    (number,), _ = await commit(store, partial(_ensure, Kind.FOLDER, [(name,)]))
+    number, _ = await commit(store, partial(collections.ensure, kind=Kind.FOLDER, path=[name]))
     return number
 
 
@@ -51,22 +54,28 @@ class Numbers:
         self._known: dict[Kind, dict[NamePath, int]] = {
             Kind.FOLDER: {(): default_folder},
             Kind.TAG: {},
+            Kind.KEYWORD: {},
         }
+        # For those that the import makes. Any that is there already stays as its owner has it.
+        self.tag_keywords: dict[NamePath, str] = {}
+        self.unsubscribed: set[NamePath] = set()
 
     async def ensure(self, kind: Kind, paths: Iterable[NamePath]) -> None:
         known = self._known[kind]
         missing = [path for path in dict.fromkeys(paths) if path not in known]
         for start in range(0, len(missing), _PER_COMMIT):
             some = missing[start : start + _PER_COMMIT]
-            numbers, _ = await commit(self._store, partial(_ensure, kind, some))
+            numbers, _ = await commit(self._store, partial(self._ensure, kind, some))
             known.update(zip(some, numbers, strict=True))
 
     async def states(self, marks: Iterable[Marks]) -> dict[Marks, MessageState]:
         """Makes the folders and tags that are missing."""
         distinct = dict.fromkeys(marks)
+        self.tag_keywords = dict(p for m in distinct for p in m.tag_keywords) | self.tag_keywords
         await self.ensure(Kind.FOLDER, (each.folder for each in distinct))
         await self.ensure(Kind.TAG, (tag for each in distinct for tag in each.tags))
-        folders, tags = self._known[Kind.FOLDER], self._known[Kind.TAG]
+        await self.ensure(Kind.KEYWORD, ((word,) for each in distinct for word in each.keywords))
+        folders, tags, keywords = self._known.values()
         return {
             each: MessageState(
                 folder=folders[each.folder],
@@ -74,10 +83,30 @@ class Numbers:
                 seen=each.seen,
                 starred=each.starred,
                 answered=each.answered,
+                draft=each.draft,
+                deleted=each.deleted,
+                keywords=tuple(sorted({keywords[word,] for word in each.keywords})),
             )
             for each in distinct
         }
 
+    async def _ensure(self, kind: Kind, paths: Sequence[NamePath], plan: Plan) -> list[int]:
+        if kind is Kind.KEYWORD:
+            return [await collections.ensure_keyword(plan, word) for (word,) in paths]
+        return [await self._find_or_make(plan, kind, path) for path in paths]
 
-async def _ensure(kind: Kind, paths: Sequence[NamePath], plan: Plan) -> list[int]:
-    return [await collections.ensure(plan, kind, path) for path in paths]
+    async def _find_or_make(self, plan: Plan, kind: Kind, path: NamePath) -> int:
+        number = NO_PARENT
+        for depth, name in enumerate(path, 1):
+            found = await find_named(plan, kind, name, number)
+            number = found or await self._make(plan, kind, path[:depth], number)
+        return number
+
+    async def _make(self, plan: Plan, kind: Kind, path: NamePath, parent: int) -> int:
+        keyword = self.tag_keywords.get(path, "") if kind is Kind.TAG else ""
+        if not (is_keyword(keyword) and is_tag(keyword)) or await find_keyword(plan, keyword):
+            keyword = ""
+        made = await collections.create(plan, kind, path[-1], parent, keyword=keyword)
+        if kind is Kind.FOLDER and path in self.unsubscribed:
+            plan.set_collection(made.number, replace(made, subscribed=False))
+        return made.number

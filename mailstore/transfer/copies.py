@@ -27,7 +27,7 @@ class Copy:
 
 
 def marked_copies(found: Iterable[tuple[PreparedMessage, MessageState]]) -> set[Copy]:
-    every = (Copy(fingerprint_of(prepared, to.folder), marks_of(to)) for prepared, to in found)
+    every = (Copy(fingerprint_of(prepared, to), marks_of(to)) for prepared, to in found)
     return {copy for copy in every if copy.marks != ImportedMarks()}
 
 
@@ -62,18 +62,25 @@ def _merged(old: MessageState, marks: ImportedMarks) -> MessageState:
     given = old.imported
     if given is None:  # stored without that record, so its owner may have taken any mark off
         return old
-    new_tags = [tag for tag in marks.tags if tag not in given.tags]
-    added_tags = [tag for tag in new_tags if tag not in old.tags][: MAX_TAGS - len(old.tags)]
     return replace(
         old,
-        tags=tuple(sorted((*old.tags, *added_tags))),
+        tags=_with_new(old.tags, marks.tags, given.tags),
         seen=old.seen or (marks.seen and not given.seen),
         starred=old.starred or (marks.starred and not given.starred),
         answered=old.answered or (marks.answered and not given.answered),
+        draft=old.draft or (marks.draft and not given.draft),
+        keywords=_with_new(old.keywords, marks.keywords, given.keywords),
         imported=ImportedMarks(
-            tuple(sorted((*given.tags, *new_tags))),
+            tuple(sorted({*given.tags, *marks.tags})),
             given.seen or marks.seen,
             given.starred or marks.starred,
             given.answered or marks.answered,
+            given.draft or marks.draft,
+            tuple(sorted({*given.keywords, *marks.keywords})),
         ),
     )
+
+
+def _with_new(held: Sequence[int], found: Sequence[int], given: Sequence[int]) -> tuple[int, ...]:
+    new = [each for each in found if each not in given and each not in held]
+    return tuple(sorted([*held, *new][:MAX_TAGS]))

@@ -10,7 +10,7 @@ from mailstore.transfer.found import TOO_LARGE, Found, Marks
 from mailstore.transfer.streams import CHUNK, Stream, Unreadable
 
 LENGTH = re.compile(rb"(\d{1,12}) *\r?\n")
-_READ, _DELETED, _ANSWERED, _FLAGGED = 0x1, 0x2, 0x4, 0x10
+_READ, _DELETED, _ANSWERED, _FLAGGED, _DRAFT = 0x1, 0x2, 0x4, 0x10, 0x40
 
 
 def read(stream: Stream, time: int) -> Found:
@@ -30,6 +30,7 @@ def read(stream: Stream, time: int) -> Found:
         seen=bool(flags & _READ),
         starred=bool(flags & _FLAGGED),
         answered=bool(flags & _ANSWERED),
+        draft=bool(flags & _DRAFT),
     )
     return Found(raw, marks, file_time=properties.get("date-received", time))
 

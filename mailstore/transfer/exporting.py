@@ -27,11 +27,11 @@ from mailstore.mail.model.values import (
 )
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bitmaps, bodies
-from mailstore.mail.storage.catalog import all_collections
+from mailstore.mail.storage.catalog import all_with_keywords
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.transfer.collections import paths_of
-from mailstore.transfer.found import Marks, NamePath, Position
+from mailstore.transfer.found import Collections, Marks, NamePath, Position
 from mailstore.transfer.writers import Format, Message, Writer, open_writer
 
 _HEADERS_AT_ONCE = 500
@@ -50,7 +50,15 @@ class _Contents:
     numbers: BitMap
     folders: dict[int, NamePath]
     tags: dict[int, NamePath]
+    keywords: dict[int, str]  # of tags and plain keywords
+    unsubscribed: tuple[NamePath, ...]
     next_collection: int
+
+    @property
+    def collections(self) -> Collections:
+        keywords = tuple((path, self.keywords[tag]) for tag, path in self.tags.items())
+        folders, tags = tuple(self.folders.values()), tuple(self.tags.values())
+        return Collections(folders, tags, keywords, self.unsubscribed)
 
 
 async def export_mail(
@@ -71,7 +79,7 @@ async def export_mail(
                 unwritten += bodiless
                 written += len(group) - len(bodiless)
                 on_progress(Position(written, len(contents.numbers)))
-        await asyncio.to_thread(writer.finish, list(contents.tags.values()))
+        await asyncio.to_thread(writer.finish, contents.collections)
     except OSError as error:
         raise MailstoreError(f"The export to {top} is incomplete: {error.strerror}.") from error
     # A message that was destroyed meanwhile has lost its record too.
@@ -81,10 +89,13 @@ async def export_mail(
 
 
 async def _contents(snapshot: Snapshot) -> _Contents:
-    every = await all_collections(snapshot)
+    every = await all_with_keywords(snapshot)
     sets = await asyncio.gather(*(bitmaps.load_set(snapshot, n) for n in (ALL, DELETED, *HIDDEN)))
     folders, tags = paths_of(every, Kind.FOLDER), paths_of(every, Kind.TAG)
-    return _Contents(BitMap.union(*sets), folders, tags, snapshot.head.next_collection)
+    keywords = {each.number: each.keyword for each in every}
+    unsubscribed = tuple(folders[each.number] for each in every if not each.subscribed)
+    numbers, next_collection = BitMap.union(*sets), snapshot.head.next_collection
+    return _Contents(numbers, folders, tags, keywords, unsubscribed, next_collection)
 
 
 async def _records(store: AccountStore, numbers: Iterable[int]) -> list[MessageRecord]:
@@ -122,5 +133,16 @@ def _marks(state: MessageState, contents: _Contents) -> Marks:
         folder = folders.get(state.previous_folder, folders[INBOX])
     else:  # the mail of a deleted folder is on its way to the trash
         folder = folders.get(state.folder, folders[TRASH])
-    tags = tuple(contents.tags[tag] for tag in state.tags if tag in contents.tags)
-    return Marks(folder, tags, state.seen, state.starred, state.answered)
+    keywords = contents.keywords
+    tags = {contents.tags[tag]: keywords[tag] for tag in state.tags if tag in contents.tags}
+    return Marks(
+        folder=folder,
+        tags=tuple(tags),
+        seen=state.seen,
+        starred=state.starred,
+        answered=state.answered,
+        draft=state.draft,
+        deleted=state.deleted,
+        keywords=tuple(keywords[each] for each in state.keywords if each in keywords),
+        tag_keywords=tuple(tags.items()),
+    )

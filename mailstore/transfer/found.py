@@ -1,11 +1,15 @@
 """What a source of mail yields, and what a writer of mail takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from mailstore.mail.model.keywords import keyword_for
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 
 # A folder or a tag, by its names from the top down. A built-in goes by its own name: ("Inbox",).
 NamePath = tuple[str, ...]
+
+# Tags, each with the keyword by which mail apps know it.
+TagKeywords = tuple[tuple[NamePath, str], ...]
 
 TOO_LARGE = f"is larger than the {MAX_MESSAGE_BYTES // 2**20} MiB that a message may have"
 
@@ -19,6 +23,16 @@ class Marks:
     seen: bool = False
     starred: bool = False
     answered: bool = False
+    draft: bool = False
+    deleted: bool = False
+    keywords: tuple[str, ...] = ()  # those that are not tags
+    tag_keywords: TagKeywords = field(default=(), compare=False)  # they describe tags, not mail
+
+    @property
+    def all_keywords(self) -> list[str]:
+        """Those of its tags, in order, and then the others."""
+        known = dict(self.tag_keywords)
+        return [*(known.get(tag) or keyword_for(tag[-1]) for tag in self.tags), *self.keywords]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,10 +47,15 @@ class Found:
 
 @dataclass(frozen=True, slots=True)
 class Collections:
-    """Folders and tags that exist even if no message is in them."""
+    """Folders and tags that exist even if no message is in them.
+
+    The last two fields say how to make them, and so must come before any mention of them.
+    """
 
     folders: tuple[NamePath, ...] = ()
     tags: tuple[NamePath, ...] = ()
+    tag_keywords: TagKeywords = ()
+    unsubscribed: tuple[NamePath, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

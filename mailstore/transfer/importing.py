@@ -104,6 +104,8 @@ async def _store(
 ) -> tuple[list[Stored], set[Copy]]:
     """Writes the bodies of a batch's new messages, and lets go of the large ones."""
     messages, batch.messages = batch.messages, []
+    numbers.tag_keywords |= batch.tag_keywords
+    numbers.unsubscribed.update(batch.unsubscribed)
     await numbers.ensure(Kind.FOLDER, batch.folders)
     await numbers.ensure(Kind.TAG, batch.tags)
     states = await numbers.states(marks for _, marks in messages)

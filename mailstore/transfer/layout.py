@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mailstore.transfer import compression, maildir, manifest, names
 from mailstore.transfer.files import File, Place, Walk
-from mailstore.transfer.found import NamePath
+from mailstore.transfer.found import Collections, NamePath
 
 _MBOX_SUFFIX = re.compile(rf"(?i)(\.(mbox|mbx|mbs))?({compression.SUFFIX})?$")
 _APPLE_SUFFIX = re.compile(r"(?i)\.(imap)?mbox$")
@@ -23,6 +23,7 @@ class Layout:
         self._with_subfolders: set[Place] = set()  # the tops of Maildir++ trees
         self._mailboxes: set[Place] = set()  # less the suffix that showed them to be one
         self._keywords: dict[Place, dict[str, str]] = {}
+        self._subscriptions: dict[Place, set[str]] = {}
         self._manifests: dict[Place, manifest.ExportManifest] = {}
         self._exported: dict[Place, NamePath] = {}
         # The path itself names a folder only if it is Apple's `Name.mbox`, or the mbox in one.
@@ -47,6 +48,8 @@ class Layout:
                 self._mailboxes.add((*place[:depth], part.rpartition(".")[0]))
         if file.stream and name == maildir.KEYWORDS:
             self._keywords[above] = maildir.read_keywords(file.stream.read_fully(2**16))
+        if file.stream and name == maildir.SUBSCRIPTIONS:
+            self._subscriptions[above] = maildir.read_subscriptions(file.stream.read_fully(2**22))
         if file.stream and name == manifest.NAME:
             self._note_export(above, file.stream.read_fully(manifest.MAX_BYTES))
         return ()
@@ -54,8 +57,24 @@ class Layout:
     def _note_export(self, top: Place, data: bytes) -> None:
         if found := manifest.decode(data):
             self._manifests[top] = found
-            for folder, path in found.folders.items():
+            for folder, path in found.paths.items():
                 self._exported[_composed((*top, *filter(None, path.split("/"))))] = folder
+
+    def settings(self) -> Collections:
+        """The keywords of the source's tags, and the folders that it has no subscription to."""
+        exports = [each.collections for each in self._manifests.values()]
+        unsubscribed = [folder for each in exports for folder in each.unsubscribed]
+        for place in sorted(self._maildirs):
+            listed = self._subscriptions.get(place[:-1])
+            if (
+                place
+                and _is_subfolder(place[-1])
+                and listed is not None
+                and place[-1] not in listed
+            ):
+                unsubscribed.append(self.maildir_folder(place))
+        keywords = tuple(pair for each in exports for pair in each.tag_keywords)
+        return Collections(tag_keywords=keywords, unsubscribed=tuple(unsubscribed))
 
     def is_maildir(self, place: Place) -> bool:
         return place in self._maildirs
@@ -67,7 +86,7 @@ class Layout:
     def keywords(self, place: Place) -> dict[str, str]:
         return self._keywords.get(place, {})
 
-    def tag_set(self, place: Place, number: int) -> tuple[NamePath, ...] | None:
+    def tag_set(self, place: Place, number: int) -> manifest.TagSet | None:
         found = self._manifests.get(place) or self._manifests.get(place[:-1])
         return found.tag_sets[number] if found and number < len(found.tag_sets) else None
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 from string import ascii_lowercase
 
 from mailstore.transfer import compression, marks, names
-from mailstore.transfer.found import Marks, NamePath
+from mailstore.transfer.found import Marks
 
 KEYWORDS = "dovecot-keywords"
 SUBSCRIPTIONS = "subscriptions"
@@ -24,17 +25,22 @@ class Exported:
 
 
 def read_marks(file_name: str, keywords: Mapping[str, str]) -> Marks | None:
-    """None if the name has no place for flags, as that of new mail."""
+    """None if the name has no place for flags, as that of new mail.
+
+    Mail that another program holds as deleted goes to the trash, where its owner can see it.
+    """
     info = _INFO.search(file_name)
     if info is None:
         return None
-    letters = info[1]
-    return Marks(
-        folder=(names.TRASH,) if "T" in letters else (),
-        tags=marks.tags(keywords[letter] for letter in letters if letter in keywords),
+    letters, is_own = info[1], read_exported(file_name) is not None
+    return replace(
+        marks.of_keywords(keywords[letter] for letter in letters if letter in keywords),
+        folder=(names.TRASH,) if "T" in letters and not is_own else (),
         seen="S" in letters,
         starred="F" in letters,
         answered="R" in letters,
+        draft="D" in letters,
+        deleted="T" in letters and is_own,
     )
 
 
@@ -44,7 +50,8 @@ def read_exported(file_name: str) -> Exported | None:
 
 
 def file_name(serial: int, size: int, exported: Exported, marks: Marks, letters: str) -> str:
-    flags = "F" * marks.starred + "R" * marks.answered + "S" * marks.seen
+    held = (marks.draft, marks.starred, marks.answered, marks.seen, marks.deleted)
+    flags = "".join(compress("DFRST", held))
     unique = f"{exported.received_at}.Q{serial}T{exported.tag_set}.mailstore"
     return f"{unique},S={size}:2,{flags}{''.join(sorted(letters))}"
 
@@ -55,11 +62,17 @@ def read_keywords(data: bytes) -> dict[str, str]:
     return {LETTERS[int(n)]: word.strip() for n, word in lines if int(n) < len(LETTERS)}
 
 
+def read_subscriptions(data: bytes) -> set[str]:
+    """The names of the folders' directories, from either version of Dovecot's file."""
+    lines = data.decode("utf-8-sig", errors="replace").replace("\t", ".").splitlines()
+    return {f".{name}" for line in lines for name in (line, line.removeprefix("INBOX."))}
+
+
 def write_subscriptions(directories: Iterable[str]) -> bytes:
     """Version 2 of Dovecot's file, in which a tab parts the names of a folder. The top is ""."""
     folders = (directory[1:].replace(".", "\t") or "INBOX" for directory in directories)
     return "".join(f"{line}\n" for line in ("V\t2", "", *folders)).encode()
 
 
-def write_keywords(tags: Sequence[NamePath]) -> bytes:
-    return "".join(f"{n} {names.keyword(tag)}\n" for n, tag in enumerate(tags)).encode()
+def write_keywords(keywords: Sequence[str]) -> bytes:
+    return "".join(f"{n} {keyword}\n" for n, keyword in enumerate(keywords)).encode()

@@ -1,7 +1,7 @@
 """`mailstore.json`: what an export's file names cannot hold.
 
 A folder's name may be too long for a file, or mean something else to import (a folder of one's own
-called Junk). A Maildir has room for only 26 keywords, so its file names refer to a set of tags.
+called Junk). A Maildir has room for only 26 keywords, so its file names refer to a set of them.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,23 +11,29 @@ from typing import Literal
 import msgspec
 
 from mailstore.mail.model.values import BUILT_IN, MAX_COLLECTIONS
-from mailstore.transfer.found import NamePath
+from mailstore.transfer.found import Collections, NamePath
+from mailstore.transfer.marks import of_keywords
 
 NAME = "mailstore.json"
 MAX_BYTES = 32 * 2**20
 
 
+TagSet = tuple[tuple[NamePath, ...], tuple[str, ...]]  # a message's tags and plain keywords
+
+
 @dataclass(frozen=True, slots=True)
 class ExportManifest:
-    folders: Mapping[NamePath, str]  # where the mbox or Maildir of each is; the top is ""
-    tags: tuple[NamePath, ...]
-    tag_sets: tuple[tuple[NamePath, ...], ...]
+    collections: Collections
+    paths: Mapping[NamePath, str]  # where the mbox or Maildir of each folder is; the top is ""
+    tag_sets: tuple[TagSet, ...] = ()
 
 
 class _Node(msgspec.Struct, omit_defaults=True):
     name: str
     parent: int | None = None  # the index of an earlier node
     path: str = ""
+    subscribed: bool = True
+    keyword: str = ""
 
 
 class _File(msgspec.Struct):
@@ -35,15 +41,21 @@ class _File(msgspec.Struct):
     folders: list[_Node]
     tags: list[_Node]
     tag_sets: list[list[int]]
+    plain_keywords: dict[int, tuple[str, ...]] = {}  # by tag set
 
 
 def encode(manifest: ExportManifest) -> bytes:
-    folders, tags = _numbered(manifest.folders), _numbered(manifest.tags)
+    every, paths = manifest.collections, manifest.paths
+    folders, tags = _numbered(paths), _numbered(every.tags)
+    unsubscribed, keywords = set(every.unsubscribed), dict(every.tag_keywords)
     file = _File(
         version=1,
-        folders=[_Node(f[-1], folders.get(f[:-1]), manifest.folders[f]) for f in folders],
-        tags=[_Node(tag[-1], tags.get(tag[:-1])) for tag in tags],
-        tag_sets=[[tags[tag] for tag in tag_set] for tag_set in manifest.tag_sets],
+        folders=[
+            _Node(f[-1], folders.get(f[:-1]), paths[f], f not in unsubscribed) for f in folders
+        ],
+        tags=[_Node(tag[-1], tags.get(tag[:-1]), keyword=keywords.get(tag, "")) for tag in tags],
+        tag_sets=[[tags[tag] for tag in tag_set] for tag_set, _ in manifest.tag_sets],
+        plain_keywords={n: plain for n, (_, plain) in enumerate(manifest.tag_sets) if plain},
     )
     return msgspec.json.encode(file) + b"\n"
 
@@ -52,11 +64,18 @@ def decode(data: bytes) -> ExportManifest | None:
     try:
         file = msgspec.json.decode(data, type=_File)
         folders, tags = _paths(file.folders), _paths(file.tags)
-        return ExportManifest(
-            {folder: node.path for folder, node in zip(folders, file.folders, strict=True)},
+        nodes = dict(zip(folders, file.folders, strict=True))
+        collections = Collections(
+            tuple(nodes),
             tuple(tags),
-            tuple(tuple(tags[n] for n in tag_set) for tag_set in file.tag_sets),
+            tuple(zip(tags, (node.keyword for node in file.tags), strict=True)),
+            tuple(folder for folder, node in nodes.items() if not node.subscribed),
         )
+        tag_sets = tuple(
+            (tuple(tags[n] for n in held), of_keywords(file.plain_keywords.get(at, ())).keywords)
+            for at, held in enumerate(file.tag_sets)
+        )
+        return ExportManifest(collections, {f: node.path for f, node in nodes.items()}, tag_sets)
     except (ValueError, IndexError, msgspec.MsgspecError):
         return None
 

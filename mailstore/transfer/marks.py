@@ -4,11 +4,14 @@ import csv
 import email.errors
 import email.header
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from urllib.parse import unquote
 
+from mailstore.mail.model.keywords import is_keyword, is_tag, tag_name_for
+from mailstore.mail.model.values import MAX_TAGS
 from mailstore.transfer import names
-from mailstore.transfer.found import Marks, NamePath
+from mailstore.transfer.found import Marks
 
 _MAX_HEADER_BYTES = 2**16
 _BLANK_LINE = re.compile(rb"\n\r?\n")
@@ -21,14 +24,6 @@ _TAKEOUT = ("x-gm-thrid", "x-gmail-labels")
 
 # Thunderbird's nsMsgMessageFlags.
 _READ, _REPLIED, _MARKED, _EXPUNGED, _IMAP_DELETED = 0x1, 0x2, 0x4, 0x8, 0x200000
-_THUNDERBIRD_TAGS = {
-    "$label1": "Important",
-    "$label2": "Work",
-    "$label3": "Personal",
-    "$label4": "To Do",
-    "$label5": "Later",
-}
-_PROGRAMS_KEYWORD = re.compile(r"[$\\].*|(non|not)?junk|junkrecorded|redirected", re.IGNORECASE)
 
 # Takeout writes its own labels in the language of the account.
 _UNREAD = re.compile("unread|ungelesen|non lus?|no leídos?|da leggere|não lidas?|ongelezen")
@@ -76,9 +71,9 @@ def of_message(fields: Fields) -> Marks:
     if "x-mozilla-status" in fields:
         status = _hex(fields, "x-mozilla-status")
         keys = fields.get("x-mozilla-keys", "").split()
-        return Marks(
+        return replace(
+            of_keywords(keys, lambda key: unquote(re.sub("=(?=[0-9a-f]{2})", "%", key))),
             folder=(names.TRASH,) if _hex(fields, "x-mozilla-status2") & _IMAP_DELETED else (),
-            tags=tags(unquote(re.sub("=(?=[0-9a-f]{2})", "%", key)) for key in keys),
             seen=bool(status & _READ),
             starred=bool(status & _MARKED),
             answered=bool(status & _REPLIED),
@@ -87,20 +82,22 @@ def of_message(fields: Fields) -> Marks:
     values = (fields.get(name, "") for name in ("status", "x-status"))
     letters = "".join(value for value in values if not value.strip("ROAFDTNU "))
     keywords = fields.get("x-keywords", "")
-    return Marks(
+    return replace(
+        of_keywords(keywords.split("," if "," in keywords else None)),
         folder=(names.TRASH,) if "D" in letters else (),
-        tags=tags(keywords.split("," if "," in keywords else None)),
         seen="R" in letters,
         starred="F" in letters,
         answered="A" in letters,
+        draft="T" in letters,
     )
 
 
-def tags(keywords: Iterable[str]) -> tuple[NamePath, ...]:
-    """The IMAP keywords that a person set, as opposed to a program."""
-    named = (_THUNDERBIRD_TAGS.get(word.lower(), word.strip()) for word in keywords)
-    kept = (word for word in named if word and not _PROGRAMS_KEYWORD.fullmatch(word))
-    return tuple((names.decode_utf7(word),) for word in kept)
+def of_keywords(keywords: Iterable[str], unescape: Callable[[str], str] = str) -> Marks:
+    """The IMAP keywords that a person set become tags. A program's stay plain keywords."""
+    words = [word for word in map(str.strip, keywords) if word]
+    tags = {(names.decode_utf7(unescape(tag_name_for(w))),): w for w in words if is_tag(w)}
+    plain = [word for word in words if is_keyword(word) and not is_tag(word)]
+    return Marks(tags=tuple(tags), keywords=tuple(plain[:MAX_TAGS]), tag_keywords=(*tags.items(),))
 
 
 def _is_takeout(fields: Fields) -> bool:

@@ -22,8 +22,9 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
-from mailstore.transfer import forms, names
+from mailstore.transfer import forms
 from mailstore.transfer.found import Found, Marks
+from mailstore.transfer.marks import of_keywords
 from mailstore.transfer.streams import CHUNK, Stream, Unreadable
 
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
@@ -53,10 +54,11 @@ _TO_ESCAPE = re.compile(rb"\n(>*From )")
 _MAX_ENTRY_BYTES = MAX_MESSAGE_BYTES * 7 // 6 + CHUNK
 
 _EXPORT = re.compile(
-    rb"X-Mailstore: lines=(\d{1,3}); received=(-?\d{1,12}); flags=([RAF]*)"
+    rb"X-Mailstore: lines=(\d{1,3}); received=(-?\d{1,12}); flags=([RAFTD]*)"
     rb"(; unterminated)?(\r?\n)"
 )
 _TAG = b"X-Mailstore-Tag: "
+_KEYWORDS = b"X-Keywords: "
 
 
 @dataclass(frozen=True, slots=True)
@@ -204,29 +206,41 @@ def read_exported(envelope: bytes, content: bytes) -> Found | None:
     if match is None:
         return None
     lines, received_at, flags, unterminated, newline = match.groups()
-    tags, start = [], match.end()
+    tags, words, start = [], [], match.end()
     for _ in range(int(lines) - 1):
         end = content.find(b"\n", start) + 1 or len(content)
         if content.startswith(_TAG, start):
             tags.append(tuple(map(unquote, content[start + len(_TAG) : end].strip().split(b"/"))))
+        elif content.startswith(_KEYWORDS, start):
+            words = content[start + len(_KEYWORDS) : end].decode(errors="replace").split()
         start = end
     end = len(content)
     if content.endswith(b"\n" + newline):
         end -= len(newline)
     if unterminated and content.endswith(newline, 0, end):
         end -= len(newline)
-    marks = Marks((), tuple(tags), b"R" in flags, b"F" in flags, b"A" in flags)
+    marks = Marks(
+        tags=tuple(tags),
+        seen=b"R" in flags,
+        starred=b"F" in flags,
+        answered=b"A" in flags,
+        draft=b"T" in flags,
+        deleted=b"D" in flags,
+        keywords=of_keywords(words[len(tags) :]).keywords,
+        tag_keywords=tuple(zip(tags, words, strict=False)),
+    )
     return Found(_unescape(content, start, end), marks, int(received_at))
 
 
 def exported(raw: bytes, marks: Marks, received_at: int) -> Iterator[bytes]:
     """The pieces of one entry."""
-    seen, others = "R" * marks.seen, "A" * marks.answered + "F" * marks.starred
+    seen = "R" * marks.seen
+    others = "A" * marks.answered + "F" * marks.starred + "T" * marks.draft + "D" * marks.deleted
     headers = [f"Status: {seen}O"]
     if others:
         headers.append(f"X-Status: {others}")
-    if marks.tags:
-        headers.append(f"X-Keywords: {' '.join(map(names.keyword, marks.tags))}")
+    if keywords := marks.all_keywords:
+        headers.append(_KEYWORDS.decode() + " ".join(keywords))
     headers += (_TAG.decode() + "/".join(quote(name, "") for name in tag) for tag in marks.tags)
     terminated = raw.endswith(b"\n")
     own = f"X-Mailstore: lines={len(headers) + 1}; received={received_at}; flags={seen}{others}"

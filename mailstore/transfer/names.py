@@ -71,11 +71,6 @@ def usual(path: NamePath, choose: Choose) -> NamePath:
     return path
 
 
-def keyword(tag: NamePath) -> str:
-    """A tag as an IMAP keyword, which is an atom."""
-    return re.sub(r'[ (){%*"\\\]]', "_", "/".join(map(encode_utf7, tag)))
-
-
 def encode_utf7(name: str) -> str:
     """IMAP's modified UTF-7 (RFC 3501 section 5.1.3)."""
 

@@ -58,12 +58,22 @@ class _Source:
     def __init__(self, root: Path, choose: names.Choose) -> None:
         self._root = root
         self._choose = choose
+        self._untold: list[Collections] = []
 
     @cached_property
     def _layout(self) -> Layout:
-        return Layout(self._root, self._choose)
+        layout = Layout(self._root, self._choose)
+        if (settings := layout.settings()) != Collections():
+            self._untold.append(settings)
+        return layout
 
     def visit(self, file: File) -> Iterator[Item]:
+        for item in self._items(file):
+            if self._untold:  # before the first folder, which it took the layout to name
+                yield self._untold.pop()
+            yield item
+
+    def _items(self, file: File) -> Iterator[Item]:
         place, stream = file.place, file.stream
         name = place[-1] if place else self._root.name
         if "__MACOSX" in place:
@@ -111,8 +121,8 @@ class _Source:
         raw, keywords = _read_message(stream), self._layout.keywords(directory)
         if exported := maildir.read_exported(name):
             flags = maildir.read_marks(name, keywords) or Marks()
-            tags = self._layout.tag_set(directory, exported.tag_set)
-            flags = flags if tags is None else replace(flags, tags=tags)
+            if tag_set := self._layout.tag_set(directory, exported.tag_set):
+                flags = replace(flags, tags=tag_set[0], keywords=tag_set[1], tag_keywords=())
             found = Found(raw, flags, exported.received_at)
         elif forms.is_opaque(raw[: forms.SNIFF_BYTES]):
             raise Unreadable(stream.name, forms.why_not_mail(raw))
@@ -189,4 +199,4 @@ def _exported_collections(stream: Stream) -> Collections:
     found = manifest.decode(stream.read_fully(manifest.MAX_BYTES))
     if found is None:
         raise Unreadable(stream.name, "is damaged, so folders are named after their files")
-    return Collections(tuple(found.folders), found.tags)
+    return found.collections

@@ -13,7 +13,7 @@ from typing import IO
 
 from mailstore.errors import Conflict
 from mailstore.transfer import maildir, manifest, mbox, names
-from mailstore.transfer.found import Marks, NamePath
+from mailstore.transfer.found import Collections, Marks, NamePath
 
 # File systems allow 255 and 1,024 or more. The rest is for suffixes and the directory's own path.
 _MAX_NAME_BYTES = 200
@@ -50,8 +50,8 @@ class MboxWriter:
             for raw, marks, received_at in messages:
                 file.writelines(mbox.exported(raw, marks, received_at))
 
-    def finish(self, tags: Sequence[NamePath]) -> None:
-        _write_manifest(self._top, manifest.ExportManifest(self._paths, tuple(tags), ()))
+    def finish(self, collections: Collections) -> None:
+        _write_manifest(self._top, manifest.ExportManifest(collections, self._paths))
 
 
 class MaildirWriter:
@@ -60,8 +60,8 @@ class MaildirWriter:
     def __init__(self, top: Path, folders: Iterable[NamePath]) -> None:
         self._top = top
         self._paths: dict[NamePath, str] = {}
-        self._keywords: dict[NamePath, list[NamePath]] = {}
-        self._tag_sets: dict[tuple[NamePath, ...], int] = {(): 0}
+        self._keywords: dict[NamePath, list[str]] = {}
+        self._tag_sets: dict[manifest.TagSet, int] = {((), ()): 0}
         self._written = 0
         taken: set[str] = set()
         for folder in sorted(folders):
@@ -78,28 +78,30 @@ class MaildirWriter:
         directory = self._top / self._paths[folder]
         for raw, marks, received_at in messages:
             self._written += 1
-            tag_set = self._tag_sets.setdefault(marks.tags, len(self._tag_sets))
+            tag_set = self._tag_sets.setdefault((marks.tags, marks.keywords), len(self._tag_sets))
             exported = maildir.Exported(received_at, tag_set)
-            letters = self._letters(folder, marks.tags)
+            letters = self._letters(folder, list(dict.fromkeys(marks.all_keywords)))
             name = maildir.file_name(self._written, len(raw), exported, marks, letters)
             with _create(directory / "tmp" / name) as file:
                 file.write(raw)
             os.utime(directory / "tmp" / name, (received_at, received_at))
             (directory / "tmp" / name).rename(directory / "cur" / name)
 
-    def _letters(self, folder: NamePath, tags: Sequence[NamePath]) -> str:
+    def _letters(self, folder: NamePath, words: Sequence[str]) -> str:
         known = self._keywords.setdefault(folder, [])
-        known += [tag for tag in tags if tag not in known][: len(maildir.LETTERS) - len(known)]
-        return "".join(maildir.LETTERS[known.index(tag)] for tag in tags if tag in known)
+        known += [word for word in words if word not in known][: len(maildir.LETTERS) - len(known)]
+        return "".join(maildir.LETTERS[known.index(word)] for word in words if word in known)
 
-    def finish(self, tags: Sequence[NamePath]) -> None:
+    def finish(self, collections: Collections) -> None:
         for folder, keywords in self._keywords.items():
             if keywords:
                 with _create(self._top / self._paths[folder] / maildir.KEYWORDS) as file:
                     file.write(maildir.write_keywords(keywords))
+        unsubscribed = set(collections.unsubscribed)
+        subscribed = (path for folder, path in self._paths.items() if folder not in unsubscribed)
         with _create(self._top / maildir.SUBSCRIPTIONS) as file:
-            file.write(maildir.write_subscriptions(self._paths.values()))
-        content = manifest.ExportManifest(self._paths, tuple(tags), tuple(self._tag_sets))
+            file.write(maildir.write_subscriptions(subscribed))
+        content = manifest.ExportManifest(collections, self._paths, tuple(self._tag_sets))
         _write_manifest(self._top, content)
 
 

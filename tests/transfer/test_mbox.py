@@ -146,13 +146,17 @@ def test_a_message_that_is_too_large_is_named_and_its_neighbours_are_read(tmp_pa
     ("headers", "marks"),
     [
         (["Status: RO", "X-Status: AF"], Marks(seen=True, starred=True, answered=True)),
+        (["X-Status: T"], Marks(draft=True)),
         (["status: O", "x-status: D"], Marks(folder=("Trash",))),
         (["Status: Rejected", "X-Status: Draft"], Marks()),
-        (["X-Keywords: NotJunk $Forwarded Caf&AOk- todo"], Marks(tags=tags("Café", "todo"))),
+        (
+            ["X-Keywords: NotJunk $Forwarded Caf&AOk- todo"],
+            Marks(tags=tags("Café", "todo"), keywords=("NotJunk", "$Forwarded")),
+        ),
         (["X-Keywords: to do, done"], Marks(tags=tags("to do", "done"))),
         (
             ["X-Mozilla-Status: 0003", "X-Mozilla-Keys: $label2 nonjunk caf=c3=a9  ", "Status: F"],
-            Marks(tags=tags("Work", "café"), seen=True, answered=True),
+            Marks(tags=tags("Work", "café"), seen=True, answered=True, keywords=("nonjunk",)),
         ),
         (["X-Mozilla-Status: 0000", "X-Mozilla-Status2: 00200000"], Marks(folder=("Trash",))),
         (["X-Mozilla-Status: none"], Marks()),

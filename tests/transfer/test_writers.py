@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 
 from mailstore.errors import Conflict
-from mailstore.transfer.found import Marks
+from mailstore.transfer.found import Collections, Marks
 from mailstore.transfer.writers import Format, open_writer
 from tests.transfer.mailboxes import Read, counted_by_python, mail, read_file, tarred
 from tests.transfer.strategies import accounts
@@ -19,7 +19,7 @@ def export(top, format, folders, messages, tags=()):
     writer = open_writer(top, format, {INBOX, *folders})
     for message in messages:
         writer.write(message[1].folder, [message])
-    writer.finish(tags)
+    writer.finish(Collections(tags=tuple(tags)))
 
 
 def read_back(read):
@@ -72,12 +72,12 @@ def test_other_programs_see_the_flags_of_an_mbox(tmp_path):
 
 
 def test_other_programs_see_the_folders_flags_and_dates_of_a_maildir(tmp_path):
-    marks = Marks(("Büro", "v1.2"), (("To do",),), seen=True, starred=True, answered=True)
+    marks = Marks(("Büro", "v1.2"), (("To do",),), *[True] * 5, keywords=("$Forwarded",))
     messages = [(mail("a"), marks, 1709542800)]
     export(tmp_path, Format.MAILDIR, [("Büro",), marks.folder], messages, marks.tags)
     [message] = mailbox.Maildir(tmp_path).get_folder("B&APw-ro.v1_2")
-    assert (message.get_flags(), message.get_date()) == ("FRSa", 1709542800)
-    assert (tmp_path / ".B&APw-ro.v1_2/dovecot-keywords").read_text() == "0 To_do\n"
+    assert (message.get_flags(), message.get_date()) == ("DFRSTab", 1709542800)
+    assert (tmp_path / ".B&APw-ro.v1_2/dovecot-keywords").read_text() == "0 To_do\n1 $Forwarded\n"
 
 
 @both_formats

@@ -68,12 +68,16 @@ async def commit_new_message(
     return result
 
 
-def fingerprint_of(prepared: PreparedMessage, folder: int) -> bytes:
-    return blake2b(prepared.digest + folder.to_bytes(4), digest_size=16).digest()
+def fingerprint_of(prepared: PreparedMessage, wanted: MessageState) -> bytes:
+    """A copy that is flagged as deleted must not stand for one that is to be kept."""
+    place = wanted.folder.to_bytes(4) + b"deleted" * wanted.deleted
+    return blake2b(prepared.digest + place, digest_size=16).digest()
 
 
 def marks_of(wanted: MessageState) -> ImportedMarks:
-    return ImportedMarks(wanted.tags, wanted.seen, wanted.starred, wanted.answered)
+    return ImportedMarks(
+        wanted.tags, wanted.seen, wanted.starred, wanted.answered, wanted.draft, wanted.keywords
+    )
 
 
 async def store_unimported(
@@ -85,7 +89,7 @@ async def store_unimported(
     """
     fresh: dict[bytes, tuple[PreparedMessage, MessageState]] = {}
     for prepared, wanted in found:
-        fresh.setdefault(fingerprint_of(prepared, wanted.folder), (prepared, wanted))
+        fresh.setdefault(fingerprint_of(prepared, wanted), (prepared, wanted))
     keys = [(fingerprint,) for fingerprint in fresh]
     known = await store.engine.get_many(FINGERPRINTS, store.account, keys, level=store.level)
     for fingerprint, _ in known:
