@@ -4,6 +4,7 @@ The commits that were lost will be numbered again. A new epoch keeps their state
 that was cached under them from being taken for the new ones.
 """
 
+import math
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.catalog import all_collections
 from mailstore.mail.storage.worker import AccountStore
-from mailstore.mail.writes.collections import new_uid_validity
+from mailstore.mail.writes.collections import renew_uid_validity
 from mailstore.mail.writes.steps import in_steps
 from mailstore.search.storage import manifest, tail
 
@@ -32,8 +33,7 @@ async def renew_epoch(store: AccountStore) -> None:
     async def renew(plan: Plan) -> None:
         # `finished` can have outrun its head. Commits up to it would pass for finished.
         plan.seq = max(plan.seq, (await heads.read_head(store)).applied + 1)
-        # The lost history may have made folders faster than the clock runs.
-        validity = max(plan.now, plan.head.last_uid_validity) + MAX_COLLECTIONS
+        validity = _past_lost_validities(plan)
         plan.head = replace(
             plan.head,
             epoch=next_epoch(plan.head),
@@ -48,7 +48,16 @@ async def renew_epoch(store: AccountStore) -> None:
         pass
 
 
+def _past_lost_validities(plan: Plan) -> int:
+    """The lost history may have made folders faster than the clock runs, so this leaves a margin.
+
+    It moves with the clock even so, which tells two restores of one backup apart.
+    """
+    ahead = max(plan.head.last_uid_validity - plan.now, 0)
+    return plan.now + MAX_COLLECTIONS * (1 + math.ceil(ahead / MAX_COLLECTIONS))
+
+
 async def _renew_uid_validities(numbers: Sequence[int], plan: Plan) -> None:
     """UIDs are used again too, so every mail app must forget those that it knows."""
-    for number, folder in (await plan.collections(numbers)).items():
-        plan.set_collection(number, replace(folder, uid_validity=new_uid_validity(plan)))
+    for number in await plan.collections(numbers):
+        await renew_uid_validity(plan, number)

@@ -7,6 +7,7 @@ from mailstore.admin.checking.expectations import BLOCK
 from mailstore.engines.port import Delete, DeleteRange, Put
 from mailstore.schema.tables.mail import COLLECTION_NAMES, FINGERPRINTS, THREAD_LINKS, THREADS
 from mailstore.schema.tables.writing import DRAFTS
+from mailstore.service import folders
 from tests.admin.test_checking import lose_a_row, plant, stored
 from tests.support.api import TINY, letter
 from tests.support.rigs import fill, listed, quiet_site
@@ -103,6 +104,18 @@ async def test_name_that_was_taken_while_lost_stays_with_one_folder(site, me):
     assert (await check(store, repair=True)).differences == []
     found = await me.collections()
     assert (found[first]["name"], found[second]["name"]) == (f"Work ({first})", "Work")
+
+
+async def test_keyword_that_was_taken_while_lost_stays_with_one_tag(site, me):
+    store, first = site.store_of(me), await me.make("tag", "To do")
+    await plant(store, DeleteRange(COLLECTION_NAMES))
+    await me.make("tag", "To_do")
+    assert (await check(store, repair=True)).differences == []
+    assert [*(await folders.tree(await site.access_of(me))).keywords.values()] == [
+        "To_do_2",
+        "To_do",
+    ]
+    assert (await me.collections())[first]["name"] == "To do"
 
 
 async def test_row_that_outlived_its_drafts_message_is_removed(site, me):

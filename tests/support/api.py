@@ -16,6 +16,8 @@ from mailstore.errors import NotFound
 from mailstore.mail.storage.worker import AccountStore, Tuning, Worker
 from mailstore.server.settings import Settings
 from mailstore.server.wiring import wired
+from mailstore.service import sessions
+from mailstore.service.consistency import choose
 from tests.support.servers import eventually
 
 TINY = Tuning(segment_size=8, thread_size=4, patience=0.02)
@@ -123,6 +125,12 @@ class Site:
         account, token = await new_account(self.worker.engine, address, **settings)
         self.people.append(person := Person(account, token, self.client(token)))
         return person
+
+    async def access_of(self, person):
+        """For calling the service as a protocol does."""
+        return await sessions.with_token(
+            self.service, person.token, choose(self.service), to_write=True
+        )
 
     def store_of(self, person):
         return AccountStore(self.worker, person.account.id)

@@ -8,6 +8,10 @@ READS = ("get", "get_many", "slice")
 WRITES = ("compare_and_set", "apply", "write")
 
 
+class Killed(Exception):
+    """An `error` that nothing retries, for a worker that is to stop dead."""
+
+
 @dataclass(frozen=True)
 class Call:
     method: str

@@ -1,4 +1,4 @@
-"""What an account's records and threads imply, in about sixty bytes a message."""
+"""What an account's records and threads imply, in about eighty bytes a message."""
 
 import asyncio
 from array import array
@@ -12,7 +12,8 @@ from mailstore.engines.port import Row
 from mailstore.mail.model.facts import Facts, facts_of
 from mailstore.mail.model.orders import Order, message_of, parts_of
 from mailstore.mail.model.threads import member_of
-from mailstore.mail.model.values import Head, MessageRecord, Thread
+from mailstore.mail.model.uids import UidIndex
+from mailstore.mail.model.values import Head, Kind, MessageRecord, Thread
 from mailstore.mail.reads import changes
 from mailstore.mail.storage import rows
 from mailstore.mail.storage.worker import AccountStore
@@ -24,6 +25,7 @@ T = TypeVar("T")
 # Rows are read by ranges of numbers, so no read passes over more dead rows than this.
 BLOCK = 512
 USAGE = (0, "usage")  # among the counts
+_NAMED = "named"  # there too, so that a collection which counts nothing is missed if it is lost
 
 
 class Expectations:
@@ -33,7 +35,12 @@ class Expectations:
         size = head.next_message
         self.views: dict[int, BitMap] = defaultdict(BitMap)  # the messages that their keys name
         self.sets: dict[int, BitMap] = defaultdict(BitMap)
-        self.folders: set[int] = set()
+        self.kinds: dict[int, Kind] = {}  # of the collections that records name
+        self.last_uids: dict[int, int] = defaultdict(int)  # by folder, as are the modseqs
+        self.last_modseqs: dict[int, int] = defaultdict(int)
+        self.unindexed = BitMap()  # messages that no UID index has been found to hold as they are
+        self.body_hashes = array("q", [0]) * size
+        self._entry_hashes = array("q", [0]) * size
         self.thread_of = array("i", [0]) * size
         self.unthreaded = BitMap()  # messages that no thread has been found to hold as they are
         self._key_hashes = [array("q", [0]) * size for _ in Order]
@@ -42,8 +49,12 @@ class Expectations:
         self._counted_at = head.seq
 
     def add_records(self, block: int, records: list[MessageRecord]) -> None:
-        self._add(self._count_records(block, records))
+        self._add(facts := self._count_records(block, records))
+        for (folder, _), entry in facts.uids.items():
+            self._entry_hashes[entry.number] = hash((folder, entry))
         for record in records:
+            self.unindexed.add(record.number)
+            self.body_hashes[record.number] = hash(record.fixed.body.key)
             self.thread_of[record.number] = record.state.thread
             self._member_hashes[record.number] = hash(member_of(record))
             self.unthreaded.add(record.number)
@@ -62,6 +73,15 @@ class Expectations:
                     self.unthreaded.remove(number)
                 else:
                     yield thread.number
+
+    def add_uid_entries(self, folder: int, entries: UidIndex) -> Iterable[int]:
+        """Follows all records. Gives the UIDs of the entries that are not as a record says."""
+        for entry in entries:
+            number = entry.number
+            if number in self.unindexed and self._entry_hashes[number] == hash((folder, entry)):
+                self.unindexed.remove(number)
+            else:
+                yield entry.uid
 
     def has_key(self, order: Order, number: int, key: bytes) -> bool:
         return number < self.head.next_message and self._key_hashes[order][number] == hash(key)
@@ -94,8 +114,16 @@ class Expectations:
     def _count_records(self, block: int, records: list[MessageRecord]) -> Facts:
         facts = facts_of(records)
         usage = sum(record.fixed.size for record in records)
-        self._counts[HEADERS, block] = facts.counts | {USAGE: usage}
-        self.folders.update(record.state.folder for record in records)
+        kinds: dict[int, Kind] = {}
+        for state in (record.state for record in records):
+            kinds[state.folder] = Kind.FOLDER
+            kinds |= dict.fromkeys(state.tags, Kind.TAG)
+            kinds |= dict.fromkeys(state.keywords, Kind.KEYWORD)
+            self.last_uids[state.folder] = max(self.last_uids[state.folder], state.uid)
+            self.last_modseqs[state.folder] = max(self.last_modseqs[state.folder], state.modseq)
+        self.kinds |= kinds
+        named = {(number, _NAMED): 1 for number in kinds}
+        self._counts[HEADERS, block] = facts.counts | named | {USAGE: usage}
         return facts
 
     def _count_threads(self, block: int, threads: list[Thread]) -> Facts:
@@ -116,12 +144,12 @@ class Expectations:
 
 
 async def blocks(
-    store: AccountStore, table: Table, head: Head, decode: Callable[[Row], T]
+    store: AccountStore, table: Table, head: Head, decode: Callable[[Row], T], *, start: int = 0
 ) -> AsyncIterator[tuple[int, list[T]]]:
-    """All records or threads that `head` has numbered, a few blocks at a time."""
-    numbers = range(head.next_message // BLOCK + 1)
-    for start in range(0, len(numbers), 4):
-        some = numbers[start : start + 4]
+    """The records or threads that `head` has numbered, from the block of `start` on."""
+    numbers = range(start // BLOCK, head.next_message // BLOCK + 1)
+    for first in range(0, len(numbers), 4):
+        some = numbers[first : first + 4]
         found = await asyncio.gather(*(_read_block(store, table, n, head) for n in some))
         for block, block_rows in zip(some, found, strict=True):
             yield block, list(map(decode, block_rows))

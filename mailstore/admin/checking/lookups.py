@@ -17,7 +17,7 @@ from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.values import BUILT_IN, Collection, MessageRecord, Thread
-from mailstore.mail.storage.catalog import name_keys
+from mailstore.mail.storage.catalog import keyword_key, name_keys
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.writes import collections
 from mailstore.schema.table import Table
@@ -125,9 +125,14 @@ def _names(collection: Collection) -> list[Key]:
 
 
 async def _rename(plan: Plan, collection: Collection, key: Key) -> None:
-    mark = f" ({plan.ids.collection(collection.number)})"
-    renamed = replace(collection, name=collection.name[: collections.MAX_NAME - len(mark)] + mark)
-    plan.put(COLLECTION_NAMES, (*_names(renamed)[-1], renamed.number))
+    if key == keyword_key(collection.keyword):
+        renamed = replace(collection, keyword=await collections.free_keyword(plan, collection))
+    else:
+        mark = f" ({plan.ids.collection(collection.number)})"
+        name = collection.name[: collections.MAX_NAME - len(mark)] + mark
+        renamed = replace(collection, name=name)
+    for new in {*_names(renamed)} - {*_names(collection)}:
+        plan.put(COLLECTION_NAMES, (*new, renamed.number))
     plan.set_collection(renamed.number, renamed)
 
 

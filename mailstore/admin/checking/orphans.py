@@ -2,6 +2,7 @@
 
 import time
 from collections import defaultdict
+from collections.abc import AsyncIterator
 from dataclasses import replace
 
 from pyroaring import BitMap
@@ -24,15 +25,12 @@ async def remove_orphans(store: AccountStore) -> int:
     old = [pack async for pack, noted_at in ledger.entries(store, MESSAGES) if noted_at < cutoff]
     if not old:
         return 0
-    head = await heads.current(store)
-    everywhere = replace(store, level=Level.ALL)
     named: dict[str, BitMap] = defaultdict(BitMap)
     async for page in deferred_rows.pages(store, Level.ALL):
         for body in deferred_rows.bodies_of(page):
             named[body.pack].add(body.part)
-    async for _, records in blocks(everywhere, HEADERS, head, rows.record_of):
-        for record in records:
-            named[record.fixed.body.pack].add(record.fixed.body.part)
+    async for body in _bodies_of_records(store):
+        named[body.pack].add(body.part)
 
     removed = 0
     for pack in old:
@@ -47,3 +45,17 @@ async def remove_orphans(store: AccountStore) -> int:
             await bodies.discard(store, orphans)
         removed += len(last_chunks)
     return removed
+
+
+async def _bodies_of_records(store: AccountStore) -> AsyncIterator[BodyRef]:
+    """Every body that is named at the end, after which no other can be.
+
+    A copy names an old body under a new number, and its original may go before it is read. So
+    this goes on until the account has no number that it has not seen.
+    """
+    everywhere, seen = replace(store, level=Level.ALL), 0
+    while (head := await heads.current(store)).next_message > seen:
+        async for _, records in blocks(everywhere, HEADERS, head, rows.record_of, start=seen):
+            for record in records:
+                yield record.fixed.body
+        seen = head.next_message

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from pyroaring import BitMap
 
+from mailstore.admin.checking import shared_bodies
 from mailstore.admin.checking.checksums import Checksums
 from mailstore.admin.checking.expectations import Expectations, blocks
 from mailstore.admin.checking.lookups import LOOKUPS
@@ -20,10 +21,12 @@ from mailstore.admin.checking.suspects import (
     RulerStart,
     Suspect,
 )
+from mailstore.admin.checking.uids import ExtraUid, FolderCounters, LostUid, UidBit
 from mailstore.engines.port import Key, Row
 from mailstore.mail.model.orders import LOWEST_KEY, message_of, parts_of
+from mailstore.mail.model.uids import parts_of_uid_set
 from mailstore.mail.model.values import MessageRecord
-from mailstore.mail.storage import bodies, heads, rows
+from mailstore.mail.storage import bodies, heads, rows, uid_indexes
 from mailstore.mail.storage.bitmaps import load_set
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
@@ -37,6 +40,7 @@ from mailstore.schema.tables.mail import (
     RULERS,
     THREAD_LINKS,
     THREADS,
+    UID_INDEX,
 )
 
 _PAGE = 4000
@@ -89,14 +93,33 @@ async def survey(store: AccountStore) -> Survey:
         Members(thread, frozenset(held), tuple(links[thread])) for thread, held in claimants.items()
     )
 
+    found.rows.extend(await shared_bodies.suspects(expected))
+    await _survey_uids(store, found)
     for set_number in expected.sets.keys() | await _distinct(store, MEMBERS):
         stored = await load_set(Snapshot(store, head), set_number)
-        found.rows.extend(Bit(set_number, number) for number in stored ^ expected.sets[set_number])
+        of_uids = parts_of_uid_set(set_number)
+        found.rows.extend(
+            UidBit(*of_uids, member) if of_uids else Bit(set_number, member)
+            for member in stored ^ expected.sets[set_number]
+        )
 
     in_use = await _distinct(store, RULERS) | await _distinct(store, COLLECTION_INDEX)
     for view in sorted(expected.views.keys() | in_use):
         await _survey_view(store, view, found)
     return found
+
+
+async def _survey_uids(store: AccountStore, found: Survey) -> None:
+    """In the order of mending: the counters, the indexes, and after this the sets."""
+    expected = found.expected
+    for folder, uid in expected.last_uids.items():
+        found.rows.append(FolderCounters(folder, uid, expected.last_modseqs[folder]))
+    for folder in await _distinct(store, UID_INDEX):
+        entries = await uid_indexes.load_whole(Snapshot(store, expected.head), folder)
+        found.rows.extend(
+            ExtraUid(folder, uid) for uid in expected.add_uid_entries(folder, entries)
+        )
+    found.rows.extend(map(LostUid, expected.unindexed))
 
 
 async def _survey_view(store: AccountStore, view: int, found: Survey) -> None:

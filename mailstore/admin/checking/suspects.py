@@ -22,7 +22,16 @@ from mailstore.mail.model.orders import LOWEST_KEY, Order
 from mailstore.mail.model.rulers import Ruler, Segment
 from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.threads import member_of
-from mailstore.mail.model.values import BUILT_IN, MERGED, UNREAD, Collection, Counts, Kind, Thread
+from mailstore.mail.model.values import (
+    BUILT_IN,
+    DELETED,
+    MERGED,
+    UNREAD,
+    Collection,
+    Counts,
+    Kind,
+    Thread,
+)
 from mailstore.mail.reads.listings import View
 from mailstore.mail.storage import bodies, rows
 from mailstore.mail.storage.bitmaps import holds
@@ -157,7 +166,7 @@ class Bit:
         if is_due == await holds(snapshot, self.set_number, self.number):
             return None
         bit = {self.set_number: {self.number}}
-        names = {UNREAD: "unread mail", MERGED: "merged threads"}
+        names = {UNREAD: "unread mail", MERGED: "merged threads", DELETED: "deleted mail"}
         name = names.get(self.set_number) or snapshot.ids.collection(self.set_number)
         return Finding(
             f"the set of {name} is wrong about {snapshot.ids.message(self.number)}",
@@ -202,9 +211,9 @@ class AllCounts:
 
         async def mend(plan: Plan) -> None:
             plan.head = replace(plan.head, usage=usage)
-            await plan.collections(wrong)
+            known = await plan.collections(wrong)
             for number, counts in wrong.items():
-                collection = stored.get(number) or await self._recovered(plan, number)
+                collection = known.get(number) or await self._recovered(plan, number)
                 plan.set_collection(number, replace(collection, counts=counts))
 
         names = [*map(snapshot.ids.collection, wrong)] or ["the account's usage"]
@@ -212,8 +221,18 @@ class AllCounts:
 
     async def _recovered(self, plan: Plan, number: int) -> Collection:
         """Only a hash of its name was left, so it gets a new one."""
-        kind = Kind.FOLDER if number in self.expected.folders else Kind.TAG
-        collection = Collection(number, kind, f"Recovered {plan.ids.collection(number)}")
+        expected, id = self.expected, plan.ids.collection(number)
+        collection = Collection(number, expected.kinds.get(number, Kind.TAG), f"Recovered {id}")
+        if collection.kind is Kind.FOLDER:
+            collection = replace(
+                collection,
+                uid_validity=collections.new_uid_validity(plan),
+                uid_next=expected.last_uids[number] + 1,
+                highest_modseq=max(expected.last_modseqs[number], plan.modseq),
+            )
+        else:
+            keyword = await collections.free_keyword(plan, collection)
+            collection = replace(collection, keyword=keyword)
         await collections.place(plan, collection)
         return collection
 

@@ -43,6 +43,7 @@ class OpenFolder:
 @dataclass(frozen=True, slots=True)
 class FolderChanges:
     folder: Collection
+    uid_validity: int  # a repair may raise it, and the UIDs that were known then mean nothing
     changed: UidIndex  # messages that came, or whose flags changed
     vanished: BitMap  # UIDs that are not in the folder, among them all that went
     modseq: int  # this has every change up to it

@@ -55,6 +55,12 @@ def uid_set(folder: int, which: UidSet) -> int:
     return -(4 * folder + which)
 
 
+def parts_of_uid_set(set_number: int) -> tuple[int, UidSet] | None:
+    """The folder and which of its sets that is. None for a set of message numbers."""
+    folder, which = divmod(-set_number, 4)
+    return (folder, UidSet(which)) if folder > 0 else None
+
+
 def uid_sets_of(flags: Flags) -> Iterator[UidSet]:
     yield UidSet.ALL
     if not flags.seen:

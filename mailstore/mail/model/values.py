@@ -67,6 +67,10 @@ class BodyRef(Struct, frozen=True, array_like=True, gc=False):
     part: int
     chunks: int
 
+    @property
+    def key(self) -> tuple[str, int]:
+        return (self.pack, self.part)
+
 
 class FixedFields(Struct, frozen=True, array_like=True, gc=False):
     """What never changes about a message. The three texts are folded for sorting."""
@@ -107,6 +111,8 @@ class ImportedMarks(Struct, frozen=True, array_like=True, gc=False):
     seen: bool = False
     starred: bool = False
     answered: bool = False
+    draft: bool = False
+    keywords: tuple[int, ...] = ()
 
 
 class MessageState(Struct, frozen=True, array_like=True, gc=False):
@@ -118,8 +124,8 @@ class MessageState(Struct, frozen=True, array_like=True, gc=False):
     starred: bool = False
     answered: bool = False
     thread: int = 0
-    entered_seq: int = 0  # the commit that put it in its folder, and when
-    entered_at: int = 0
+    entered_seq: int = 0  # the commit since which its folder has listed it
+    entered_at: int = 0  # when it was put there
     previous_folder: int = INBOX  # where `restore` takes it
     was_moved: bool = False  # out of the folder that it was added to
     delivery: Delivery | None = None
@@ -232,9 +238,8 @@ class ChangeSet(Struct, frozen=True, array_like=True):
     threads: Delta = Delta()
     collections: Delta = Delta()
     delivered: tuple[int, ...] = ()
-    earlier_states: tuple[
-        tuple[int, MessageState], ...
-    ] = ()  # of one commit: updated messages as they were
+    # Of one commit: updated messages as they were.
+    earlier_states: tuple[tuple[int, MessageState], ...] = ()
     touched: tuple[tuple[int, int, int], ...] = ()  # of one commit: folder, UID and modseq
     # Of one commit: `messages` as lists see them, if that differs. To them, a message that is
     # flagged as deleted is gone, and its UID, its draft flag and its plain keywords do not exist.

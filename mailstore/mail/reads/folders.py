@@ -52,8 +52,9 @@ async def changes_since(
 ) -> FolderChanges:
     """`seq` is a commit up to which the caller knows of no other change, if that is later."""
     folder, head = await find_folder(snapshot, number), snapshot.head
+    validity, reached = uids.uid_validity_of(folder, head), _modseq(folder, head)
     if folder.highest_modseq <= modseq:
-        return FolderChanges(folder, uids.EMPTY, BitMap(), _modseq(folder, head), head.seq)
+        return FolderChanges(folder, validity, uids.EMPTY, BitMap(), reached, head.seq)
     touched = await _touched(snapshot, number, modseq, seq)
     if touched is None:
         touched = BitMap(range(1, folder.uid_next))
@@ -61,7 +62,7 @@ async def changes_since(
     else:
         there = await uid_indexes.load_entries(snapshot, number, touched)
     changed, vanished = there.where(there.modseqs > modseq), touched - uids.bitmap_of(there.uids)
-    return FolderChanges(folder, changed, vanished, _modseq(folder, head), head.seq)
+    return FolderChanges(folder, validity, changed, vanished, reached, head.seq)
 
 
 async def entries(snapshot: Snapshot, number: int, wanted: AbstractBitMap) -> UidIndex:
@@ -73,10 +74,9 @@ async def entries(snapshot: Snapshot, number: int, wanted: AbstractBitMap) -> Ui
 
 async def whole_index(snapshot: Snapshot, number: int) -> UidIndex:
     """A worker keeps those that were asked for, and brings them up to date from the log."""
-    cache, key = (
-        snapshot.store.worker.cache,
-        ("uids", snapshot.account, snapshot.head.epoch, number),
-    )
+    cache, head = snapshot.store.worker.cache, snapshot.head
+    # The log does not tell of a repair, but that gives the folder a new UIDVALIDITY.
+    key = ("uids", snapshot.account, head.epoch, head.last_uid_validity, number)
     folder = await find_folder(snapshot, number)
     kept: _Kept | None = cache.get(key)
     if kept and kept.modseq >= folder.highest_modseq:
@@ -87,7 +87,7 @@ async def whole_index(snapshot: Snapshot, number: int) -> UidIndex:
     else:
         fresh = await uid_indexes.load_chunks(snapshot, number, uid_indexes.chunks_of(touched))
         index = _with_chunks(kept.index, fresh)
-    cache.put(key, _Kept(index, _modseq(folder, snapshot.head)), index.rows.nbytes)
+    cache.put(key, _Kept(index, _modseq(folder, head)), index.rows.nbytes)
     return index
 
 

@@ -74,7 +74,7 @@ async def copy(folder: int, target: int, uids: Sequence[int], plan: Plan) -> Pai
     """Each copy is a message of its own, with the same body. The caller answers for the quota."""
     await require_kind(plan, Kind.FOLDER, [target])
     records = await _records(plan, folder, uids)
-    await plan.rows(SHARED_BODIES, [(r.fixed.body.pack, r.fixed.body.part) for r in records])
+    await plan.rows(SHARED_BODIES, [record.fixed.body.key for record in records])
     pairs = []
     for record in records:
         number, old = plan.head.next_message, record.state

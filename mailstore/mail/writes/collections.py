@@ -75,6 +75,13 @@ def new_uid_validity(plan: Plan) -> int:
     return validity
 
 
+async def renew_uid_validity(plan: Plan, number: int) -> None:
+    """Makes every mail app forget the UIDs that it knows of a folder."""
+    folder = (await plan.collections([number])).get(number)
+    if folder and folder.uid_validity <= plan.base.last_uid_validity:  # once is enough for a commit
+        plan.set_collection(number, replace(folder, uid_validity=new_uid_validity(plan)))
+
+
 async def ensure(plan: Plan, kind: Kind, path: Sequence[str], parent: int = NO_PARENT) -> int:
     """The collection at the end of a path of names, made if it is missing."""
     for name in path:

@@ -3,12 +3,12 @@
 They also give it its UID and its modseq, so no operation above has to.
 """
 
+import asyncio
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from mailstore.engines.port import Key
 from mailstore.errors import TooLarge
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import linked_threads
@@ -27,7 +27,7 @@ async def insert(plan: Plan, record: MessageRecord, links: Sequence[int]) -> Mes
 
 async def insert_copy(plan: Plan, record: MessageRecord) -> MessageRecord:
     """Files a message with the body of another, in that one's thread unless it is full."""
-    key = _key_of(record.fixed.body)
+    key = record.fixed.body.key
     row = await plan.row(SHARED_BODIES, key)
     plan.put(SHARED_BODIES, (*key, (row[-1] if row else 1) + 1))
     return await _insert(plan, record, {record.state.thread}, ())
@@ -39,7 +39,7 @@ async def _insert(
     linked = await plan.threads(threads)
     joined = joinable(linked.values(), plan.store.worker.tuning.thread_size)
     thread = united(joined, record, links)
-    uid = await _next_uid(plan, record.state.folder)
+    uid = await next_uid(plan, record.state.folder)
     state = replace(record.state, thread=thread.number, uid=uid, modseq=plan.modseq)
     record = replace(record, state=state)
     plan.set_record(record.number, record)
@@ -66,11 +66,18 @@ async def _insert(
 
 async def refile(plan: Plan, states: Mapping[int, MessageState]) -> None:
     members: dict[int, dict[int, Member | None]] = defaultdict(dict)
-    for number, record in (await plan.records(states)).items():
+    records = await plan.records(states)
+    if targets := {
+        states[n].folder for n, r in records.items() if states[n].folder != r.state.folder
+    }:
+        await asyncio.gather(plan.collections(targets), _threads_of(plan, records.values()))
+    for number, record in records.items():
         old, new = record.state, states[number]
         if new != old:
+            if old.deleted and not new.deleted:  # whoever selected all meanwhile did not see it
+                new = replace(new, entered_seq=plan.seq)
             if new.folder != old.folder:
-                new = replace(new, uid=await _next_uid(plan, new.folder), modseq=plan.modseq)
+                new = replace(new, uid=await next_uid(plan, new.folder), modseq=plan.modseq)
             elif flags_of(new) != flags_of(old):
                 new = replace(new, modseq=plan.modseq)
             plan.set_record(number, record := replace(record, state=new))
@@ -79,7 +86,10 @@ async def refile(plan: Plan, states: Mapping[int, MessageState]) -> None:
 
 
 async def remove(plan: Plan, records: Sequence[MessageRecord]) -> None:
-    await _release_bodies(plan, [record.fixed.body for record in records])
+    bodies = [record.fixed.body for record in records]
+    shared = plan.rows(SHARED_BODIES, [body.key for body in bodies])
+    await asyncio.gather(shared, _threads_of(plan, records))
+    await _release_bodies(plan, bodies)
     members: dict[int, dict[int, Member | None]] = defaultdict(dict)
     for record in records:
         plan.set_record(record.number, None)
@@ -98,7 +108,7 @@ async def _forget_drafts(plan: Plan, records: Sequence[MessageRecord]) -> None:
             plan.delete(DRAFTS, key)
 
 
-async def _next_uid(plan: Plan, number: int) -> int:
+async def next_uid(plan: Plan, number: int) -> int:
     folder = (await plan.collections([number]))[number]
     if folder.uid_next >= MAX_UID:
         raise TooLarge("That folder has used up its UIDs. Move its mail to a new one.")
@@ -107,9 +117,8 @@ async def _next_uid(plan: Plan, number: int) -> int:
 
 
 async def _release_bodies(plan: Plan, bodies: Sequence[BodyRef]) -> None:
-    await plan.rows(SHARED_BODIES, map(_key_of, bodies))
     for body in bodies:
-        match await plan.row(SHARED_BODIES, key := _key_of(body)):
+        match await plan.row(SHARED_BODIES, key := body.key):
             case None:
                 plan.dropped.append(body)
             case (*_, 2):
@@ -118,8 +127,8 @@ async def _release_bodies(plan: Plan, bodies: Sequence[BodyRef]) -> None:
                 plan.put(SHARED_BODIES, (*key, holders - 1))
 
 
-def _key_of(body: BodyRef) -> Key:
-    return (body.pack, body.part)
+async def _threads_of(plan: Plan, records: Iterable[MessageRecord]) -> dict[int, Thread]:
+    return await plan.threads(record.state.thread for record in records)
 
 
 async def _replace_members(plan: Plan, changes: Mapping[int, Mapping[int, Member | None]]) -> None:
