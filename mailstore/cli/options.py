@@ -39,8 +39,17 @@ Store = Annotated[
 Json = Annotated[bool, typer.Option("--json", envvar="MAILSTORE_JSON", help="Print JSON.")]
 
 
-def run(store: str, work: Callable[[Worker], Awaitable[T]], *, create: bool = False) -> T:
-    """`create` is for the few commands that mean to make an embedded store where there is none."""
+def run(
+    store: str,
+    work: Callable[[Worker], Awaitable[T]],
+    *,
+    create: bool = False,
+    upgrade: bool = True,
+) -> T:
+    """`create` is for the few commands that mean to make an embedded store where there is none.
+
+    With `upgrade`, an embedded store of an earlier format is first brought to today's.
+    """
     is_new = create and not is_url(store) and not holds_store(Path(store))
 
     async def on_worker() -> T:
@@ -48,7 +57,7 @@ def run(store: str, work: Callable[[Worker], Awaitable[T]], *, create: bool = Fa
         try:
             if is_new:
                 print(f"Made a new store at {file_in(Path(store)).parent}", file=sys.stderr)
-            if not is_url(store) and not await upgrading.is_upgraded(worker):
+            if upgrade and not is_url(store) and not await upgrading.is_upgraded(worker.engine):
                 await upgrade_accounts(worker)
             return await work(worker)
         finally:
@@ -61,11 +70,13 @@ async def upgrade_accounts(worker: Worker) -> int:
     """Says on standard error how far it has come, at most every few seconds."""
     said = time.monotonic()
 
-    def tell(done: int, total: int) -> None:
+    def tell(progress: upgrading.Progress) -> None:
         nonlocal said
         if time.monotonic() - said > _PROGRESS_SECONDS:
             said = time.monotonic()
-            print(f"Upgrading accounts: {done:,} of {total:,}", file=sys.stderr)
+            share = progress.numbers_done / max(progress.numbers, 1)
+            accounts = f"{progress.accounts_done:,} of {progress.accounts:,} accounts"
+            print(f"Upgrading: {share:.0%} of the mail, and {accounts}", file=sys.stderr)
 
     if upgraded := await upgrading.upgrade(worker, tell):
         print(f"Accounts upgraded to format {FORMAT}: {upgraded:,}", file=sys.stderr)

@@ -14,9 +14,11 @@ from mailstore.schema.table import Table
 from mailstore.schema.tables.accounts import ACCOUNTS
 from mailstore.schema.tables.mail import HEADS
 
+# A head without these is there, and must be refused, or its account would seem to be empty.
+_SINCE_FORMAT_2 = ("format", "first_uid_validity", "last_uid_validity")
 # Columns that a sound row may lack. One that a migration adds to a table belongs here.
 _OPTIONAL: dict[Table, set[str]] = {
-    HEADS: {"redo", "applied", "finished", "wanted"},
+    HEADS: {"redo", "applied", "finished", "wanted", *_SINCE_FORMAT_2},
     ACCOUNTS: {"removed"},
 }
 

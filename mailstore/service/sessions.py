@@ -100,6 +100,6 @@ async def _epoch(store: AccountStore) -> str:
     if known := store.worker.recall(store.account):
         return known.head.epoch
     row = await heads.read_head(store)
-    if row.is_applied and not row.head.removed:
+    if row.is_applied and not row.head.removed and row.head.format == store.format:
         store.worker.remember(store.account, row.head, {})
     return row.head.epoch

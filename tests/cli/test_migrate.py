@@ -4,6 +4,7 @@ import secrets
 import pytest
 
 from mailstore.schema.migrations import shipped
+from tests.formats import frozen
 from tests.support.servers import mailstore
 
 
@@ -52,6 +53,16 @@ def test_replication_that_cannot_work_is_refused_in_one_line(new_store, replicat
     assert result.returncode == 1
     assert problem in line
     assert "does not exist" in migrate(new_store, "--status")
+
+
+@pytest.mark.slow
+def test_an_old_embedded_store_is_upgraded_but_not_by_a_look(tmp_path):
+    store = frozen.embedded(tmp_path / "store")
+    before = (file := tmp_path / "store/mailstore.sqlite3").read_bytes()
+    assert "needs the upgrade to format 2" in migrate(store, "--status")
+    assert file.read_bytes() == before
+    assert json.loads(migrate(store, "--json"))["accounts_upgraded"] == 3
+    assert "is up to date" in migrate(store, "--dry-run")
 
 
 def test_the_embedded_store_needs_none(tmp_path):

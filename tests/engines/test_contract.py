@@ -50,9 +50,11 @@ async def test_every_type_comes_back_as_written(engine, account, level):
         (-(2**31), "", "a'\"; --\0?", 2**31 - 1, False, 0, -1, 1, 2, 2**63 - 1),
         (7, "007", "Überweisung 日本 🙂", 0, True, 3, 4, 5, 6, -(2**63)),
     ]
-    await engine.write(account, [Put(COLLECTIONS, rows)], level=Q)
+    columns = COLLECTIONS.columns[: len(rows[0])]
+    await engine.write(account, [Put(COLLECTIONS, rows, columns)], level=Q)
     for row in rows:
-        assert repr(await engine.get(COLLECTIONS, account, row[:1], level=level)) == repr(row)
+        found = await engine.get(COLLECTIONS, account, row[:1], level=level, columns=columns)
+        assert repr(found) == repr(row)
 
 
 async def test_empty_and_large_blobs_come_back_as_written(engine, account):

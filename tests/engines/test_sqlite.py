@@ -70,7 +70,10 @@ async def test_missing_tables_and_columns_are_added(engine, store_url, file):
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [("user_version = 2", "upgrade mailstore"), ("application_id = 1", "not a mailstore database")],
+    [
+        (f"user_version = {database.FORMAT + 1}", "upgrade mailstore"),
+        ("application_id = 1", "not a mailstore database"),
+    ],
 )
 async def test_newer_or_foreign_file_is_refused_untouched(engine, store_url, file, change, message):
     await engine.close()

@@ -20,7 +20,10 @@ def upgraded(request, tmp_path_factory):
         return
     with frozen.keyspace(request.getfixturevalue("cassandra_session")) as name:
         url = f"{request.getfixturevalue('cluster_url')}/{name}"
-        mailstore("migrate", "--store", url)
+        assert (
+            "Then upgrades each account" in mailstore("migrate", "--store", url, "--dry-run").stdout
+        )
+        assert "upgraded to format 2: 3" in mailstore("migrate", "--store", url).stderr
         yield url, frozen.answers("cassandra")
 
 

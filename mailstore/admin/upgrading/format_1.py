@@ -5,14 +5,15 @@
 2. Ordinary commits give the collections their new columns, and then each message its UID, which is
    its number. The facts of those records make the UID indexes and the new counts. A body that is
    larger than a chunk was one zstd frame, and is stored again so that it can be read by range.
-3. A last commit sets the format.
+3. The rows that format 1 left in `drafts` when their messages were destroyed are removed.
+4. A last commit sets the format.
 
 Each step can tell from the rows what is done, so the conversion resumes wherever it was stopped.
 """
 
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -20,6 +21,7 @@ from msgspec.structs import replace
 from pyroaring import BitMap
 
 from mailstore.engines.port import Level, Put, Value
+from mailstore.errors import Unavailable
 from mailstore.mail.commit.attempts import log_entry
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
@@ -44,6 +46,7 @@ from mailstore.mail.writes import collections
 from mailstore.mail.writes.steps import STEP, in_steps
 from mailstore.mime.line_ends import crlf_size
 from mailstore.offloading import offload
+from mailstore.schema.tables import writing
 from mailstore.schema.tables.mail import COLLECTION_NAMES, COLLECTIONS, HEADERS, HEADS
 
 # Read repair copies only what is selected, and a replica can do nothing with part of a head.
@@ -53,16 +56,23 @@ _OLD_REDO = b"\x01"
 _OLD_COLLECTION = 10  # columns
 
 
-async def upgrade(worker: Worker, account: str) -> None:
+async def upgrade(worker: Worker, account: str, on_step: Callable[[int], None]) -> None:
+    """`on_step` is told how many more message numbers have been dealt with."""
     store = AccountStore(worker, account, format=1)
     await heads.read_head(store)  # which makes one, in the new format, if there is none
     head = await _fence(store)
     if head["format"] == FORMAT:
         return
-    await _convert_collections(store)
-    for start in range(1, head["next_message"], STEP):
-        await _convert_messages(store, start, start + STEP)
-    await commit(store, _finish, bulk=True)
+    try:
+        await _convert_collections(store)
+        for start in range(1, head["next_message"], STEP):
+            await _convert_messages(store, start, start + STEP)
+            on_step(min(STEP, head["next_message"] - start))
+        await _remove_stale_drafts(store)
+        await commit(store, _finish, bulk=True)
+    except Unavailable:
+        if (await heads.read_head(store)).head.format != FORMAT:  # or another upgrade was quicker
+            raise
 
 
 async def _fence(store: AccountStore) -> dict[str, Any]:
@@ -154,6 +164,20 @@ async def _convert_some_messages(
             is_draft = old.state.folder == DRAFTS
             state = replace(old.state, uid=number, modseq=plan.modseq, draft=is_draft)
             plan.set_record(number, replace(old, fixed=fixed[number], state=state))
+
+
+async def _remove_stale_drafts(store: AccountStore) -> None:
+    stored = await store.engine.slice(writing.DRAFTS, store.account, level=store.level)
+
+    async def remove(places: Sequence[int], plan: Plan) -> None:
+        some = [stored[place][:2] for place in places]
+        records = await plan.records(number for _, number in some)
+        for id, number in some:
+            if number not in records:
+                plan.delete(writing.DRAFTS, (id,))
+
+    async for _ in in_steps(store, BitMap(range(len(stored))), remove):
+        pass
 
 
 async def _finish(plan: Plan) -> None:

@@ -51,9 +51,14 @@ def add(
         settings["password"] = _read_password()
     elif sys.stdin.isatty():
         settings["password"] = _ask_password()
-    account = run(
-        store, lambda worker: lifecycle.create(worker.engine, address, **settings), create=True
-    )
+
+    async def create(worker: Worker) -> Account:
+        account = await lifecycle.create(worker.engine, address, **settings)
+        # Its head is made now, or a server of an earlier format could be the first to make it.
+        await heads.read_head(AccountStore(worker, account.id))
+        return account
+
+    account = run(store, create, create=True)
     if as_json:
         print(json.dumps(account_json(account, 0)))
     elif account.password_hash:

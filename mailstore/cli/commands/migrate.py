@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from mailstore.admin.upgrading import accounts as upgrading
 from mailstore.cli.options import Json, Store, run, upgrade_accounts
 from mailstore.cli.output.narration import narrated
-from mailstore.engines.sqlite.database import holds_store
+from mailstore.engines.sqlite.database import holds_store, is_of_earlier_format
 from mailstore.engines.url import is_url, parse_url
 from mailstore.errors import InvalidRequest
+from mailstore.mail.model.values import FORMAT
 from mailstore.schema.replication import parse_replication, spelled
 
 if TYPE_CHECKING:
@@ -36,7 +38,7 @@ def migrate(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Create the Cassandra keyspace, apply the migrations it lacks, and upgrade its accounts."""
+    """Create the Cassandra keyspace or apply the migrations it lacks, and upgrade the accounts."""
     from mailstore.engines.cassandra.session import connect
     from mailstore.schema import migrate as runner
 
@@ -44,29 +46,51 @@ def migrate(
         raise InvalidRequest("give either --status or --dry-run")
     wanted = None if replication is None else parse_replication(replication)
     if not is_url(store):
-        nothing = "The embedded store needs no migrations."
-        if not holds_store(Path(store)):
-            nothing += f" There is none at {store}: `mailstore account add` makes one."
-        elif not (status or dry_run):
-            run(store, upgrade_accounts)
-        print(json.dumps({"keyspace": None, "migrations": []}) if as_json else nothing)
+        _migrate_embedded(store, only_look=status or dry_run, as_json=as_json)
         return
     url = parse_url(store)
     session = connect(url, follow_schema=False)
     with session.cluster, narrated("mailstore.schema"):
         if status:
             found = runner.status(session, url.keyspace)
-            print(json.dumps(asdict(found)) if as_json else _listing(found))
+            is_current = all(each.state in ("applied", "newer") for each in found.migrations)
+            behind = _count_behind(store) if is_current else None
+            report = asdict(found) | {"accounts_to_upgrade": behind}
+            print(json.dumps(report) if as_json else _listing(found) + _waiting(behind))
             return
         plan = (runner.plan if dry_run else runner.migrate)(session, url.keyspace, wanted)
+    report = _report(url.keyspace, plan, dry_run)
+    text = f"Keyspace {url.keyspace} is up to date."
     if not dry_run:
-        run(store, upgrade_accounts)
-    if as_json:
-        print(json.dumps(_report(url.keyspace, plan, dry_run)))
-    elif dry_run and plan.steps:
-        print(_script(url.keyspace, plan))
-    else:
-        print(f"Keyspace {url.keyspace} is up to date.")
+        report["accounts_upgraded"] = run(store, upgrade_accounts)
+    elif plan.steps:
+        text = _script(url.keyspace, plan)
+    elif behind := _count_behind(store):
+        report["accounts_to_upgrade"] = behind
+        text = f"Keyspace {url.keyspace} has every migration.{_waiting(behind)}"
+    print(json.dumps(report) if as_json else text)
+
+
+def _migrate_embedded(store: str, *, only_look: bool, as_json: bool) -> None:
+    report: dict[str, object] = {"keyspace": None, "migrations": []}
+    text = "The embedded store is up to date."
+    if not holds_store(Path(store)):
+        text = "The embedded store needs no migrations. "
+        text += f"There is none at {store}: `mailstore account add` makes one."
+    elif not only_look:
+        report["accounts_upgraded"] = run(store, upgrade_accounts, upgrade=False)
+    elif is_of_earlier_format(Path(store)) or _count_behind(store):
+        report["needs_upgrade"] = True
+        text = f"The embedded store needs the upgrade to format {FORMAT}: run `mailstore migrate`."
+    print(json.dumps(report) if as_json else text)
+
+
+def _count_behind(store: str) -> int:
+    return run(store, lambda worker: upgrading.count_behind(worker.engine), upgrade=False)
+
+
+def _waiting(accounts: int | None) -> str:
+    return f"\nAccounts that need the upgrade to format {FORMAT}: {accounts:,}" if accounts else ""
 
 
 def _listing(status: "MigrationStatus") -> str:
@@ -91,6 +115,8 @@ def _script(keyspace: str, plan: "MigrationPlan") -> str:
         resumed = f", from statement {step.done + 1}" if step.done else ""
         parts.append(f"-- {step.migration.name}{resumed}")
         parts.extend(f"{statement};" for statement in step.statements)
+    if not plan.new_keyspace:
+        parts.append(f"-- Then upgrades each account that is not yet in format {FORMAT}")
     return "\n\n".join(parts)
 
 

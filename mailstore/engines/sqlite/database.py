@@ -68,6 +68,17 @@ def holds_store(directory: Path) -> bool:
         return False
 
 
+def is_of_earlier_format(directory: Path) -> bool:
+    """Changes nothing, whereas opening the store shuts out the release that wrote it."""
+    path = file_in(directory)
+    try:
+        with closing(connect(path)) as connection:
+            _require_known_format(connection, path)
+            return bool(connection.execute("PRAGMA user_version").fetchone()[0] < FORMAT)
+    except sqlite3.Error as error:
+        raise Unavailable(f"cannot open the store {path}: {error}") from error
+
+
 def require_store(directory: Path) -> None:
     if not holds_store(directory):
         place = str(file_in(directory).parent)

@@ -71,7 +71,8 @@ def facts_of(records: Iterable[MessageRecord] = (), threads: Iterable[Thread] = 
         state, keys = record.state, message_keys(record)
         for set_number in sets_of(state):
             facts.bits[set_number].add(record.number)
-        _add_uid_facts(facts, record)
+        if state.uid:  # it has none until an upgrade reaches it
+            _add_uid_facts(facts, record)
         for collection in collections_of(state):
             listed[collection].append(keys)
             facts.counts[collection, "size"] += record.fixed.size
