@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from mailstore.accounts.model import Scope
 from mailstore.mail.model.ids import missing
+from mailstore.mail.model.threads import shown_members
 from mailstore.mail.model.values import Head, MessageRecord, Thread
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
@@ -97,7 +98,7 @@ async def attachment(
 async def thread(access: Access, store: AccountStore, number: int) -> tuple[WholeThread, Head]:
     async def look(snapshot: Snapshot) -> WholeThread:
         found = (await snapshot.threads([number])).get(number)
-        shown = [m.number for m in found.members if not m.deleted] if found else []
+        shown = [member.number for member in shown_members(found)] if found else []
         if found is None or not shown:
             raise missing("thread", access.ids.thread(number))
         records = await snapshot.records(shown)

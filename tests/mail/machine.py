@@ -1,4 +1,4 @@
-"""Does everything that a client can to a mailbox, and holds each answer against `naive`."""
+"""Does everything that a REST client can to a mailbox, and holds each answer against `naive`."""
 
 import asyncio
 import functools
@@ -81,7 +81,8 @@ class Machine(RuleBasedStateMachine):
         self.loop, self.sites, self.reached = loop, sites, reached
         self.model = naive.Mailbox(TINY.thread_size)
         self.arrivals = count()
-        self.states = []  # the server's, each with the model's clock
+        self.states = []  # the server's, each with the model's clock and lists
+        self.delivered = set()  # since the copy last caught up
         self.walk = None
         self.copy = {"messages": {}, "threads": {}, "collections": {}}
 
@@ -93,7 +94,7 @@ class Machine(RuleBasedStateMachine):
     @initialize(rng=st.randoms(use_true_random=True))
     @on_the_loop
     async def begin(self, rng):
-        person = await self.sites[0].person()
+        self.person = person = await self.sites[0].person()
         self.clients = cycle([replace(person, http=s.client(person.token)) for s in self.sites])
         first = await self.me.get("/v1/collections")
         self.copy["collections"] = {item["id"]: item for item in first["items"]}
@@ -146,11 +147,11 @@ class Machine(RuleBasedStateMachine):
         collection, change = self._place(where), self._change(action)
         excepted = [one_of(self.model.messages, pick).id for pick in spared]
         select, clock = {"in": collection, "except_ids": excepted}, self.model.clock
-        if since is not None:
-            select["state"], clock = one_of(self.states[::-1], since % 16)
-        named = [
-            m for m in self.model.listed(collection) if m.id not in excepted and m.entered <= clock
-        ]
+        named = self.model.listed(collection)
+        if since is not None and self.states:
+            select["state"], clock, then = one_of(self.states[::-1], since % 16)
+            named = [m for m in named if m in then.get(collection, ())]
+        named = [m for m in named if m.id not in excepted and m.entered <= clock]
         accepted = await self.me.post("/v1/batch", {"select": select} | _doing(change))
         task = await self.me.finished(accepted["task"])
         assert (task["status"], task["done"], task["total"]) == ("done", len(named), len(named))
@@ -286,6 +287,12 @@ class Machine(RuleBasedStateMachine):
             assert found["id"] == thread.id
             assert_shows(found["messages"], [m.shown() for m in self.model.members(thread)])
 
+    @rule(where=picks)
+    @on_the_loop
+    async def search(self, where):
+        which, rows = self._list((where, "date", False))
+        self._assert_page(await self._get(which, q="letter", limit=500), rows, 0, 500)
+
     @rule()
     @on_the_loop
     async def catch_up(self):
@@ -310,7 +317,7 @@ class Machine(RuleBasedStateMachine):
         while has_more:
             news, collections = await self.me.get("/v1/changes", since=self.copied_at), None
             self.copied_at, has_more = news["state"], news["has_more"]
-            assert sorted(news["delivered"]) == sorted(news["messages"]["created"])
+            assert set(news["delivered"]) == self.delivered & {*news["messages"]["created"]}
             for kind, copy in self.copy.items():
                 assert not copy.keys() & news[kind]["created"]
                 assert copy.keys() >= {*news[kind]["updated"], *news[kind]["destroyed"]}
@@ -322,7 +329,7 @@ class Machine(RuleBasedStateMachine):
                     else:
                         collections = collections or await self.me.collections()
                         copy[id] = collections.get(id)
-        model = self.model
+        model, self.delivered = self.model, set()
         assert self.copy["collections"] == {id: model.counted(id) for id in model.collections}
         assert self.copy["messages"].keys() == {message.id for message in model.messages}
         copied = [self.copy["messages"][message.id] for message in model.messages]
@@ -333,6 +340,22 @@ class Machine(RuleBasedStateMachine):
             assert_shows(self.copy["threads"][thread.id]["messages"], members)
 
     async def _add(self, rng):
+        raw, message = self._new_message(rng)
+        moment = message.received_at.isoformat()
+        params = {"folder": message.folder, "seen": message.seen, "received_at": moment}
+        response = await self.me.http.post("/v1/messages", content=raw, params=params)
+        assert response.status_code == 201, response.text
+        model, summary, threads = self.model, response.json(), len(self.model.all_threads)
+        message.id = summary["id"]
+        model.add(message, summary["thread_id"])
+        assert_shows([summary], [message.shown()])
+        self.delivered.add(message.id)
+        lists = {id: model.listed(id) for id in model.collections}
+        self.states.append((response.headers["Mailstore-State"], model.clock, lists))
+        self.reached["merge"] += len(model.all_threads) < threads
+        self.reached["full thread"] += len(model.held_in(message.thread)) == TINY.thread_size
+
+    def _new_message(self, rng):
         (sender, by_sender), (to, by_to) = rng.choice(PEOPLE), rng.choice(PEOPLE)
         (subject, by_subject), prepared = rng.choice(SUBJECTS), next(self.arrivals)
         own, *cited = (f"<{rng.randrange(14)}@x>" for _ in range(rng.randint(1, 3)))
@@ -342,12 +365,8 @@ class Machine(RuleBasedStateMachine):
         )
         folder = rng.choice(["inbox"] * 16 + self.model.of_kind("folder"))
         moment, seen = rng.choice(TIMES), rng.random() < 0.5
-        params = {"folder": folder, "seen": seen, "received_at": moment.isoformat()}
-        response = await self.me.http.post("/v1/messages", content=raw, params=params)
-        assert response.status_code == 201, response.text
-        summary, threads = response.json(), len(self.model.threads)
-        message = naive.Message(
-            id=summary["id"],
+        return raw, naive.Message(
+            id=None,
             prepared=prepared,
             received_at=moment,
             size=len(raw),
@@ -358,11 +377,6 @@ class Machine(RuleBasedStateMachine):
             folder=folder,
             seen=seen,
         )
-        self.model.add(message, summary["thread_id"])
-        assert_shows([summary], [message.shown()])
-        self.states.append((response.headers["Mailstore-State"], self.model.clock))
-        self.reached["merge"] += len(self.model.threads) < threads
-        self.reached["full thread"] += len(self.model.members(message.thread)) == TINY.thread_size
 
     async def _create(self, kind, name, parent_id):
         new = {"kind": kind, "name": name, "parent_id": parent_id}

@@ -3,7 +3,7 @@
 It takes its ids from the server's answers, and everything else from the letters it is given.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 FOLDERS = ("inbox", "sent", "drafts", "archive", "spam", "trash")
@@ -29,8 +29,18 @@ class Message:
     home: str = "inbox"
     entered: int = 0
     thread: "Thread" = None
+    uid: int | None = None  # None until the server has said which it has in its folder
+    deleted: bool = False
+    draft: bool = False
+    keywords: frozenset[str] = frozenset()  # those that are not tags
+
+    def flags(self):
+        system = ("seen", "starred", "answered", "deleted", "draft")
+        return {name for name in system if getattr(self, name)} | self.tags | self.keywords
 
     def is_in(self, collection):
+        if self.deleted:
+            return False
         if self.folder in HIDDEN:
             return collection == self.folder
         return collection in (self.folder, "all", *self.tags) or (
@@ -75,35 +85,67 @@ class Row:
 class Mailbox:
     def __init__(self, thread_size):
         self.thread_size = thread_size
-        self.messages = []
-        self.threads = []
+        self.held = []  # with the mail that is flagged as deleted
+        self.all_threads = []
         self.collections = {id: _collection("folder", id.title()) for id in FOLDERS}
         self.collections |= {id: _collection("smart", id.title()) for id in ("all", "starred")}
         self.clock = 0  # counts entries into folders
+
+    @property
+    def messages(self):
+        return [message for message in self.held if not message.deleted]
+
+    @property
+    def threads(self):
+        return [thread for thread in self.all_threads if self.members(thread)]
 
     def add(self, message, new_thread_id):
         """Joins the threads that it links, oldest first, as far as there is room."""
         links = {(message.texts["subject"], id) for id in message.mentions}
         joined, size = [], 1
-        for thread in self.threads:
-            if thread.links & links and size + len(self.members(thread)) <= self.thread_size:
+        for thread in self.all_threads:
+            if thread.links & links and size + len(self.held_in(thread)) <= self.thread_size:
                 joined.append(thread)
-                size += len(self.members(thread))
+                size += len(self.held_in(thread))
             thread.links -= links
         if not joined:
-            assert all(new_thread_id not in (t.id, *t.former_ids) for t in self.threads)
-            self.threads.append(Thread(new_thread_id))
-        survivor, *merged = joined or self.threads[-1:]
+            assert all(new_thread_id not in (t.id, *t.former_ids) for t in self.all_threads)
+            self.all_threads.append(Thread(new_thread_id))
+        survivor, *merged = joined or self.all_threads[-1:]
         for thread in merged:
             survivor.links |= thread.links
             survivor.former_ids += [thread.id, *thread.former_ids]
-            self.threads.remove(thread)
-            for member in self.members(thread):
+            self.all_threads.remove(thread)
+            for member in self.held_in(thread):
                 member.thread = survivor
         survivor.links |= links
         message.thread = survivor
         message.entered = self.clock = self.clock + 1
-        self.messages.append(message)
+        self.held.append(message)
+
+    def copy(self, original, folder, id, prepared, new_thread_id):
+        twin = replace(original, id=id, prepared=prepared, tags=set(original.tags), uid=None)
+        if len(self.held_in(original.thread)) >= self.thread_size:
+            self.all_threads.append(Thread(new_thread_id))
+            twin.thread = self.all_threads[-1]
+        self.move(twin, folder)
+        twin.entered = self.clock = self.clock + 1
+        self.held.append(twin)
+        return twin
+
+    def move(self, message, folder):
+        """By UID, which keeps every flag."""
+        deleted = message.deleted
+        self.change(message, {"folder": folder})
+        message.deleted = deleted
+
+    def flag(self, message, flags):
+        if message.deleted and "deleted" not in flags:
+            message.entered = self.clock = self.clock + 1
+        for name in (system := ("seen", "starred", "answered", "deleted", "draft")):
+            setattr(message, name, name in flags)
+        message.tags = flags.intersection(self.of_kind("tag"))
+        message.keywords = frozenset(flags - message.tags - set(system))
 
     def change(self, message, change):
         for flag in ("seen", "starred", "answered"):
@@ -116,16 +158,16 @@ class Mailbox:
         if folder != message.folder:
             if message.folder not in HIDDEN:
                 message.home = message.folder
-            message.folder = folder
+            message.folder, message.uid, message.deleted = folder, None, False
             message.entered = self.clock = self.clock + 1
 
     def destroy(self, message):
-        self.messages.remove(message)
-        if not self.members(message.thread):
-            self.threads.remove(message.thread)
+        self.held.remove(message)
+        if not self.held_in(message.thread):
+            self.all_threads.remove(message.thread)
 
     def delete_collection(self, id):
-        for message in self.messages:
+        for message in self.held:
             self.change(message, {"folder": "trash"} if message.folder == id else {})
             message.tags.discard(id)
         del self.collections[id]
@@ -146,9 +188,12 @@ class Mailbox:
     def listed(self, collection):
         return [message for message in self.messages if message.is_in(collection)]
 
+    def held_in(self, thread):
+        return [message for message in self.held if message.thread is thread]
+
     def members(self, thread):
         """Oldest first."""
-        found = [message for message in self.messages if message.thread is thread]
+        found = [message for message in self.held_in(thread) if not message.deleted]
         return sorted(found, key=lambda message: (message.received_at, message.prepared))
 
     def rows(self, collection, sort, *, mirrored=False):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mailstore.mail.commit.plan import Replaced
+from mailstore.mail.model.threads import shown_members
 from mailstore.mail.model.values import (
     BUILT_IN,
     ChangeSet,
@@ -25,7 +26,7 @@ def change_set(
     stored, listed = _delta(records, lambda record: record), _delta(records, _as_listed)
     return ChangeSet(
         messages=stored,
-        threads=_thread_delta(replaced, {*listed.created, *listed.updated, *listed.destroyed}),
+        threads=_thread_delta(replaced, set(listed.updated)),
         collections=_delta(replaced[COLLECTIONS], _as_shown),
         delivered=tuple(delivered),
         earlier_states=tuple([(a.number, a.state) for a, b in records.values() if a and b]),
@@ -48,9 +49,9 @@ def _as_shown(collection: Collection) -> object:
 
 def _thread_delta(replaced: Mapping[Table, Replaced], changed: set[int]) -> Delta:
     """An open thread shows its messages, and so more of each than the thread's own row holds."""
-    own = _delta(replaced[THREADS], lambda thread: thread.members)
-    pairs = replaced[HEADERS].values()
-    refiled = {new.state.thread for old, new in pairs if old and new and new.number in changed}
+    own = _delta(replaced[THREADS], shown_members)
+    kept = (new for old, new in replaced[HEADERS].values() if old and new)
+    refiled = {new.state.thread for new in kept if new.number in changed}
     return Delta(own.created, tuple(refiled.union(own.updated) - {*own.created}), own.destroyed)
 
 

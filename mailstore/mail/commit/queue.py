@@ -130,7 +130,7 @@ async def _commit_group(store: AccountStore, group: list[Request]) -> None:
 
 
 async def _plan_group(group: list[Request], plan: Plan) -> list[tuple[Any, int] | Exception]:
-    if len(group) > 1 or group[0].links:
+    if len(group) > 1 or group[0].links or group[0].folders:
         await asyncio.gather(
             preload(
                 plan,

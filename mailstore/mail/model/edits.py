@@ -35,7 +35,8 @@ class Guard(Struct, frozen=True, kw_only=True):
 
     def admits(self, state: MessageState) -> bool:
         return (
-            (self.seq is None or state.entered_seq <= self.seq)
+            not state.deleted
+            and (self.seq is None or state.entered_seq <= self.seq)
             and self.collection in (None, *collections_of(state))
             and self.folder in (None, state.folder)
             and self.seen in (None, state.seen)

@@ -48,6 +48,11 @@ def member_of(record: MessageRecord) -> Member:
     )
 
 
+def shown_members(thread: Thread) -> list[Member]:
+    """To those who go by ids, a thread without any is gone."""
+    return [member for member in thread.members if not member.deleted]
+
+
 def joinable(linked: Iterable[Thread], max_members: int) -> list[Thread]:
     """The linked threads that one more message can unite, oldest first."""
     chosen: list[Thread] = []

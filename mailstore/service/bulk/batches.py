@@ -12,6 +12,7 @@ from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.edits import BatchOutcome, Edit, Guard
 from mailstore.mail.model.facts import collections_of
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
+from mailstore.mail.model.threads import shown_members
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import messages
@@ -32,7 +33,7 @@ async def on_messages(
     once: IdempotencyKey | None,
 ) -> tuple[BatchOutcome, Head]:
     async def choose(plan: Plan) -> tuple[list[int], list[int]]:
-        found = await plan.records(numbers)
+        found = {n: r for n, r in (await plan.records(numbers)).items() if not r.state.deleted}
         return list(found), [number for number in numbers if number not in found]
 
     return await _run(store, choose, edit, guard, once, bulk=len(numbers) > _SHARES_A_COMMIT)
@@ -48,7 +49,7 @@ async def on_threads(
 ) -> tuple[BatchOutcome, Head]:
     async def choose(plan: Plan) -> tuple[list[int], list[int]]:
         await plan.collection(collection)
-        found = await plan.threads(numbers)
+        found = {n: t for n, t in (await plan.threads(numbers)).items() if shown_members(t)}
         chosen = {
             member.number
             for thread in found.values()

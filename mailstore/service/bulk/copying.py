@@ -3,7 +3,9 @@
 The first commit decides: it checks the quota for all of them, and writes a task. The request then
 makes the other commits, and so does the task, in case the request's worker dies. Each commit
 happens once, under a key made of the task's id and its place in the work, so the two never copy a
-message twice. Going on is safe where going back is not: someone may already rely on a copy.
+message twice. Keys expire, so each commit also notes in the task how far the work has come.
+
+Going on is safe where going back is not: someone may already rely on a copy.
 """
 
 from collections.abc import AsyncIterator
@@ -11,6 +13,7 @@ from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 from pyroaring import BitMap
 
 from mailstore.errors import NotFound, OutcomeUnknown, StoreError
@@ -26,6 +29,7 @@ from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import by_uid, messages
 from mailstore.mail.writes.by_uid import Pairs
 from mailstore.mail.writes.steps import STEP, fitted
+from mailstore.schema.tables.tasks import TASKS
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.rows import Task, new_task, put_task
 from mailstore.tasks.runner import Runner
@@ -39,6 +43,7 @@ class _Payload(Struct, frozen=True):
     folder: int
     uids: bytes  # a bitmap
     target: int
+    done: int = 0
 
 
 async def copy(
@@ -58,6 +63,7 @@ async def copy(
             return pairs
 
     size = 0 if quota is None else await _size_of(store, folder, uids)
+    uids.run_optimize()
     task = new_task(KIND, msgpack.encode(_Payload(folder, uids.serialize(), target)))
 
     async def decide(plan: Plan) -> None:
@@ -68,7 +74,7 @@ async def copy(
     async with runner.causing(store.account, task):
         await commit(store, decide)
         try:
-            return [pair async for _, step in _steps(store, task, 0) for pair in step]
+            return [pair async for _, step in _steps(store, task) for pair in step]
         except StoreError as error:
             raise OutcomeUnknown(f"The copy will be finished later. {error}") from error
 
@@ -76,17 +82,22 @@ async def copy(
 async def run(worker: Worker, lease: Lease) -> None:
     store = AccountStore(worker, lease.account)
     with suppress(NotFound):  # the target was deleted
-        async for done, _ in _steps(store, lease.task, lease.state.done):
+        async for done, _ in _steps(store, lease.task):
             await lease.save(done=done)
 
 
-async def _steps(store: AccountStore, task: Task, done: int) -> AsyncIterator[tuple[int, Pairs]]:
+async def _steps(store: AccountStore, task: Task) -> AsyncIterator[tuple[int, Pairs]]:
     """After each commit, how many of the UIDs have been dealt with, and that commit's copies."""
     payload, size = msgpack.decode(task.payload, type=_Payload), STEP
-    uids = BitMap.deserialize(payload.uids)
+    uids, done = BitMap.deserialize(payload.uids), payload.done
 
     async def step(start: int, size: int, plan: Plan) -> tuple[int, Pairs]:
+        row = await plan.row(TASKS, (task.id,))
+        reached = msgpack.decode(row[-1], type=_Payload).done if row else len(uids)
+        if reached > start:
+            return reached, []
         run = list(uids[start : start + size])
+        plan.put(TASKS, (task.id, KIND, msgpack.encode(replace(payload, done=start + len(run)))))
         return start + len(run), await by_uid.copy(payload.folder, payload.target, run, plan)
 
     async def attempt(size: int) -> tuple[int, Pairs]:

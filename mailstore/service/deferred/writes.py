@@ -71,6 +71,7 @@ class DeferredChange(Struct, frozen=True, tag="change"):
         self, store: AccountStore, once: IdempotencyKey | None
     ) -> tuple[MessageRecord, Head]:
         async def change(plan: Plan) -> MessageRecord:
+            await plan.record(self.number)  # or a move would bring back one flagged as deleted
             await messages.change(plan, [self.number], self.edit)
             return await plan.record(self.number)
 
