@@ -55,6 +55,7 @@ def keyspace(session):
     name = f"frozen_{secrets.token_hex(4)}"
     migrate(session, name, migrations=shipped()[:FORMAT_1_MIGRATIONS])
     try:
+        session.execute(f"UPDATE {name}.schema_history SET format = 1 WHERE id = 0")
         statements = json.loads(_read("cassandra.json"))
         execute_concurrent(session, [(s.replace("{keyspace}", name, 1), ()) for s in statements])
         yield name
