@@ -4,8 +4,6 @@ Each rule below picks the messages on which the two may differ. docs/imap.md giv
 """
 
 import re
-from email.parser import HeaderParser
-from functools import cache
 
 import pytest
 
@@ -25,9 +23,11 @@ FIRST_MAILBOX = re.compile(
 )
 
 
-@cache
-def header(raw):
-    return HeaderParser().parsestr(raw.partition(b"\n\n")[0].decode("latin-1"))
+def field(raw, name):
+    """The values of all fields of that name, unfolded."""
+    header = b"\n" + raw.partition(b"\n\n")[0]
+    values = re.findall(rb"(?i)\n%b:(.*(?:\n[ \t].*)*)" % name.encode(), header)
+    return b",".join(values).replace(b"\n", b"").decode("latin-1").strip(" \t")
 
 
 def no_difference(raw):
@@ -35,16 +35,16 @@ def no_difference(raw):
 
 
 def irregular_date(raw):
-    return not DATE.fullmatch(header(raw).get("Date", ""))
+    return not DATE.fullmatch(field(raw, "Date"))
 
 
 def raw_bytes_in_subject(raw):
-    return not header(raw).get("Subject", "").isascii()
+    return not field(raw, "Subject").isascii()
 
 
 def irregular_address(name):
     def rule(raw):
-        value = header(raw).get(name, "")
+        value = field(raw, name)
         return value and not (value.isascii() and FIRST_MAILBOX.match(value) and "=?" not in value)
 
     return rule
@@ -59,13 +59,13 @@ def has_html(raw):
 
 
 def in_a_trace_field(word):
-    return lambda raw: has_html(raw) or word in " ".join(header(raw).get_all("Received", ""))
+    return lambda raw: has_html(raw) or word in field(raw, "Received")
 
 
 async def assert_alike(oracle, command, *rules):
     """`command` ends in its keys, to which the messages that no rule picks are added."""
     uids = [n for n, raw in enumerate(oracle.raws, 1) if not any(rule(raw) for rule in rules)]
-    assert len(uids) > len(oracle.raws) * (0.9 if "BODY" not in command and "TEXT" not in command else 0.6)
+    assert len(uids) > len(oracle.raws) * (0.6 if re.search("BODY|TEXT", command) else 0.9)
     while (await oracle.ours.send("SEARCH 1 SUBJECT x")).status.startswith("NO [UNAVAILABLE]"):
         pass  # each try waits a long while for the index
     answers = await oracle.both(f"{command} {format_set(uids)}")

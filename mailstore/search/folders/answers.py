@@ -2,9 +2,11 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
+from hashlib import blake2b
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pyroaring import AbstractBitMap
 
 from mailstore.mail.model.criteria import Criteria, Forest, Found, Sorting, Threading
@@ -23,7 +25,7 @@ from mailstore.search.storage.packing import Integers
 
 T = TypeVar("T")
 
-_THREADING_BYTES = 32  # a message is threaded in the time that so many bytes of mail are parsed
+_THREADING_BYTES = 64  # a message is threaded in the time that so many bytes of mail are parsed
 
 
 async def find(
@@ -58,16 +60,14 @@ async def thread(
     async def finish(source: Source, entries: UidIndex, places: Integers) -> Forest:
         if not len(places):
             return Forest(np.empty(0, np.uint32), np.empty(0, np.int64))
-        column = partial(source.column, numbers=entries.numbers[places])
-        dates, subjects = await column("sent_at"), await column("base_subject")
-        messages = threads.Messages(entries.uids[places], dates.values, subjects.values)
-        size = len(places) * _THREADING_BYTES
-        if algorithm is Threading.ORDEREDSUBJECT:
-            return await offload(store.account, size, partial(threads.by_subject, messages))
-        is_reply, ids = await column("is_reply"), await column("message_id")
-        references = await column("references")
-        work = partial(threads.by_references, messages, is_reply.values, ids.values, references)
-        return await offload(store.account, size + len(references.labels), work)
+        chosen, numbers = entries.uids[places], entries.numbers[places]
+        digest = blake2b(chosen.tobytes() + numbers.tobytes(), digest_size=16).digest()
+        key = ("threads", store.account, source.snapshot.head.epoch, algorithm, digest)
+        forest: Forest | None = store.worker.cache.get(key)
+        if forest is None:
+            forest = await _threads(source, chosen, numbers, algorithm)
+            store.worker.cache.put(key, forest, forest.uids.nbytes + forest.parents.nbytes)
+        return forest
 
     return await _answer(indexer, store, folder, uids, criteria, finish)
 
@@ -92,6 +92,21 @@ async def _answer(
         return await finish(source, entries, np.flatnonzero(matches))
 
     return await outlasting_runs(indexer, store, attempt)
+
+
+async def _threads(
+    source: Source, uids: NDArray[np.uint32], numbers: Integers, algorithm: Threading
+) -> Forest:
+    column = partial(source.column, numbers=numbers)
+    dates, subjects = await column("sent_at"), await column("base_subject")
+    messages = threads.Messages(uids, dates.values, subjects.values)
+    account, size = source.snapshot.account, len(uids) * _THREADING_BYTES
+    if algorithm is Threading.ORDEREDSUBJECT:
+        return await offload(account, size, partial(threads.by_subject, messages))
+    is_reply, ids = await column("is_reply"), await column("message_id")
+    references = await column("references")
+    work = partial(threads.by_references, messages, is_reply.values, ids.values, references)
+    return await offload(account, size + len(references.labels), work)
 
 
 def _sorted(places: Integers, keys: Sequence[Integers]) -> Integers:

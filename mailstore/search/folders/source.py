@@ -37,6 +37,7 @@ class Source:
         if len(numbers) and numbers.max() >= len(whole.values):
             index = await self.index()
             more = await index.column(name, np.arange(len(whole.values), head.next_message))
-            whole = await offload(account, more.memory, partial(whole.followed_by, more))
+            work = more.memory + len(whole.labels)
+            whole = await offload(account, work, partial(whole.followed_by, more))
             cache.put(key, (whole, size := size + more.weigh()), size)
         return Column(whole.values[numbers], whole.labels)

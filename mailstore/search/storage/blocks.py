@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from mailstore.search.storage.packing import Integers, Planes, integers, pack, unpack
 from mailstore.search.storage.postings import Postings, edges, from_steps, spans, to_steps
-from mailstore.search.text.tokens import MARK, Field, word_of
+from mailstore.search.text.tokens import MARK, Field, Infix, word_of
 
 # After every word, since it is not UTF-8. It keys the last block of a run, so that a look-up that
 # finds no block at all knows that the run has been deleted.
@@ -51,8 +51,16 @@ class Dictionary:
     def encode(terms: dict[bytes, bytes]) -> bytes:
         return zstandard.compress(msgpack.encode(terms), 1)
 
-    def blocks_with(self, letters: bytes) -> list[bytes]:
-        return [key for key, terms in self.terms.items() if letters in terms]
+    def find(self, infix: Infix) -> dict[bytes, list[bytes]]:
+        """Its terms, by the keys of their blocks."""
+        found: dict[bytes, list[bytes]] = {}
+        for key, terms in self.terms.items():
+            end = 0
+            while (at := terms.find(infix.letters, end)) >= 0:
+                end = terms.find(b" ", at) % (len(terms) + 1)  # the last has no space after it
+                if infix.is_in(term := terms[terms.rfind(b" ", 0, at) + 1 : end]):
+                    found.setdefault(key, []).append(term)
+        return found
 
 
 def terms_of(block: bytes) -> bytes:

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, count, repeat
 from operator import attrgetter
 
 import numpy as np
@@ -76,7 +76,9 @@ class Column:
 
     def holding(self, text: bytes) -> Integers:
         """The slots whose label has `text` in it. The blank has not even the empty one."""
-        holds = np.array([text in label for label in self.labels], bool)
+        if text not in b"".join(self.labels):  # which is usual, and far quicker to learn
+            return np.empty(0, np.int64)
+        holds = np.fromiter(map(bytes.find, self.labels, repeat(text)), np.int64) >= 0
         holds[0] = False
         return np.flatnonzero(holds[self.values])
 

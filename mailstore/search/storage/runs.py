@@ -116,13 +116,12 @@ async def read_blocks(
     return found
 
 
-async def get_blocks(store: AccountStore, run: Run, keys: list[bytes]) -> list[bytes]:
-    """In any order."""
+async def get_blocks(store: AccountStore, run: Run, keys: list[bytes]) -> dict[bytes, bytes]:
     wanted = [(RunPart.BLOCK.value, key, 0) for key in keys]
     found = await store.engine.get_many(SEARCH_RUNS, run.id, wanted, level=store.level)
     if len(found) < len(keys):
         raise RunGone(run)
-    return [row[-1] for row in found]
+    return {key: block for _, key, _, block in found}
 
 
 async def read_dictionary(store: AccountStore, run: Run) -> bytes:
