@@ -5,6 +5,7 @@ import pytest
 from mailstore.mail.storage import bodies
 from mailstore.search.indexing import checking
 from mailstore.search.indexing.upkeep import Sizes
+from mailstore.search.storage import manifest
 from mailstore.search.text import tokens
 from tests.support.api import letter
 from tests.support.imap import literal
@@ -276,3 +277,15 @@ async def test_an_index_of_another_version_is_rebuilt_before_it_answers(
     """)
     indexer.patience = patience
     assert await found(imap, "TEXT fans") == "1"
+
+
+async def test_mail_that_waits_for_an_expunge_stays_in_the_index(site, me, imap):
+    indexer = site.service.indexer
+    indexer.sizes, indexer.delay = Sizes(steps=(2, 4, 8, 32)), 0
+    await imap.append(MAIL[0], options=r"(\Deleted)")
+    await indexer.wake(me.account.id)
+    built = await manifest.load(site.store_of(me))
+    await indexer.periodic_job(me.account.id)
+    assert await manifest.load(site.store_of(me)) == built
+    await imap.ok("SELECT INBOX")
+    assert await found(imap, "DELETED BODY swim") == "1"

@@ -11,7 +11,7 @@ import numpy as np
 from pyroaring import BitMap
 
 from mailstore.engines.port import Level
-from mailstore.mail.model.values import ALL, HIDDEN
+from mailstore.mail.model.values import ALL, DELETED, HIDDEN
 from mailstore.mail.storage import bitmaps, heads, ledger
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
@@ -175,5 +175,5 @@ class Upkeep:
 
     async def _live(self) -> BitMap:
         snapshot = Snapshot(self.store, await heads.current(self.store))
-        sets = await asyncio.gather(*(bitmaps.load_set(snapshot, n) for n in (ALL, *HIDDEN)))
-        return BitMap.union(*sets)
+        loads = (bitmaps.load_set(snapshot, n) for n in (ALL, DELETED, *HIDDEN))
+        return BitMap.union(*await asyncio.gather(*loads))
