@@ -41,11 +41,6 @@ class Connection:
         return self._certificate is not None and not self.is_secure
 
     @property
-    def has_input(self) -> bool:
-        """Whether a whole line can be read without waiting."""
-        return b"\n" in self._buffer
-
-    @property
     def unread(self) -> bytes:
         """What has come, and can be read without waiting."""
         return bytes(self._buffer)
