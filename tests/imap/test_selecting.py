@@ -1,5 +1,8 @@
 import re
 
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.values import INBOX
+from mailstore.mail.writes.collections import renew_uid_validity
 from tests.support.api import letter
 from tests.support.imap import fill, literal
 
@@ -129,6 +132,15 @@ async def test_a_folder_that_is_deleted_elsewhere_ends_the_connection(imap, conn
     await imap.ok("NOOP")
     assert (await imap.response()).startswith("* BYE [NONEXISTENT]")
     assert await imap.response() is None
+
+
+async def test_a_new_uidvalidity_ends_the_connection(imap, site, me):
+    await imap.ok("SELECT INBOX")
+    await commit(
+        site.store_of(me), lambda plan: renew_uid_validity(plan, INBOX)
+    )  # as a repair does
+    await imap.ok("NOOP")
+    assert await imap.response() == "* BYE [UNAVAILABLE] The folder must be selected again."
 
 
 async def test_a_renamed_folder_stays_selected(imap):

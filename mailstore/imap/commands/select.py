@@ -90,6 +90,7 @@ async def _view_of(
     number, uids = opened.folder.number, BitMap(opened.uids)
     return Selected(
         number=number,
+        uid_validity=opened.uid_validity,
         read_only=read_only,
         uids=uids,
         last_uid=uids.max() if uids else 0,

@@ -16,6 +16,7 @@ from mailstore.mail.model.uids import UidIndex
 @dataclass(slots=True, kw_only=True, eq=False)
 class Selected:
     number: int  # of its collection
+    uid_validity: int
     read_only: bool
     uids: BitMap
     last_uid: int  # the highest that the client has heard of, though it may be gone

@@ -22,7 +22,8 @@ async def send(session: Session, *, expunges: bool = True) -> None:
     changes = await _changes(session)
     changed = bitmap_of(changes.changed.uids)
     arrived = changed - selected.uids
-    if arrived and arrived.min() <= selected.last_uid:  # no sequence number can be given to it
+    is_out_of_order = arrived and arrived.min() <= selected.last_uid  # and so cannot be numbered
+    if is_out_of_order or changes.uid_validity != selected.uid_validity:
         raise Bye("The folder must be selected again.", "UNAVAILABLE")
     # Whatever can fail comes first, so that a failure leaves the client and `selected` alike.
     await flags.learn_keywords(session, changes.changed)
