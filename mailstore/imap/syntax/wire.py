@@ -63,6 +63,7 @@ class Wire:
     def reassuring(self, every: float) -> Iterator[None]:
         """Says something now and then, since apps and routers give up on a silent connection."""
         call_later = asyncio.get_running_loop().call_later
+        timer: asyncio.TimerHandle
 
         def reassure() -> None:
             nonlocal timer
