@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+import idna
+
 from mailstore.mime.encoded_words import decode_words
 from mailstore.mime.message import Address
 
@@ -41,6 +43,19 @@ class _Entry:
 
 def parse_addresses(value: str) -> tuple[Address, ...]:
     return _remembered(value) if len(value) < 200 else _parse(value)
+
+
+def spellings(email: str) -> tuple[str, ...]:
+    """As it is written, and then with an international domain in its other form (RFC 5890)."""
+    if email.isascii() and "xn--" not in email.lower():
+        return (email,)
+    local, at, domain = email.rpartition("@")
+    try:
+        encoded = idna.encode(domain[:255], uts46=True).decode()
+        forms = (domain, encoded, idna.decode(encoded))
+    except UnicodeError:
+        return (email,)
+    return tuple(dict.fromkeys(f"{local}{at}{form}" for form in forms))
 
 
 def _parse(value: str) -> tuple[Address, ...]:

@@ -32,6 +32,7 @@ class Body:
     html: str | None = None
     attachments: tuple[Attachment, ...] = ()
     charset: str | None = None  # the only hint at how raw headers are to be read
+    has_two_versions: bool = False
 
 
 @dataclass(slots=True)
@@ -61,7 +62,7 @@ def read_body(root: Part) -> Body:
     charset = ascii_compatible(labels[0] if labels else root.parameters.get("charset"))
     shown = {unquote(link[1]) for link in scan(_CID_LINK, html)} if html and files else set()
     attachments = [_attachment(part, n, charset, shown) for n, part in enumerate(files, 1)]
-    return Body(text, html, tuple(attachments), charset)
+    return Body(text, html, tuple(attachments), charset, plain != rich)
 
 
 def _texts(passages: list[_Passage]) -> Iterator[str]:

@@ -5,13 +5,11 @@ The comment is marked in the HTML, so a saved forward can take another when its 
 
 import html
 import re
-from collections.abc import Iterable
 from dataclasses import replace
-from email.utils import formatdate
 from urllib.parse import quote
 
 from mailstore.mime.html_text import text_from_html
-from mailstore.mime.message import Address, Mail
+from mailstore.mime.message import Mail
 from mailstore.mime.replies import prefixed, references
 from mailstore.mime.sanitise import sanitise
 
@@ -24,7 +22,7 @@ _COMMENT = re.compile(
 
 
 def forward_of(original: Mail) -> Mail:
-    heading = _heading(original)
+    heading = f"{_RULE}\n{original.heading}"
     return Mail(
         subject=prefixed("Fwd:", original.subject),
         references=references(original),
@@ -55,18 +53,6 @@ def with_comment(forward: Mail, comment: str) -> Mail | None:
     )
 
 
-def _heading(original: Mail) -> str:
-    described = {
-        "From": _names([original.sender] if original.sender else []),
-        "Date": formatdate(original.sent_at, usegmt=True) if original.sent_at is not None else "",
-        "Subject": original.subject,
-        "To": _names(original.to),
-        "Cc": _names(original.cc),
-    }
-    fields = "".join(f"{name}: {value}\n" for name, value in described.items() if value)
-    return f"{_RULE}\n{fields}"
-
-
 def _whole_text(original: Mail) -> str:
     """Some senders' plain part only says that the message is in HTML."""
     shown = text_from_html(original.html or "")
@@ -87,7 +73,3 @@ def _document(heading: str, original: Mail) -> str | None:
 
 def _lines(text: str) -> str:
     return html.escape(text, quote=False).replace("\n", "<br>")
-
-
-def _names(addresses: Iterable[Address]) -> str:
-    return ", ".join(f"{one.name} <{one.email}>" if one.name else one.email for one in addresses)

@@ -3,8 +3,11 @@
 Times are whole seconds since 1970. No string holds a NUL or a lone surrogate.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from email.utils import formatdate
 
+from mailstore.mime.html_text import MAX_HTML_READ, text_from_html, without_embedded_data
 from mailstore.mime.preview import preview
 
 
@@ -23,6 +26,7 @@ class Attachment:
     inline: bool  # shown as part of the HTML body
     content: bytes
     charset: str | None = field(default=None, compare=False)  # as its Content-Type says
+    message: "Mail | None" = field(default=None, compare=False, repr=False)  # if it is one
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +49,45 @@ class Mail:
     html: str | None = None  # not yet sanitised
     attachments: tuple[Attachment, ...] = ()
     has_attachments: bool = False  # inline images do not count
+    # Whether `html` is an alternative to `text`, and so may say something else.
+    has_two_versions: bool = field(default=False, compare=False, repr=False)
 
     @property
     def preview(self) -> str:
         return preview(self.text)
+
+    def every_attachment(self) -> Iterator[Attachment]:
+        """With those of attached messages."""
+        for attachment in self.attachments:
+            yield attachment
+            if attachment.message:
+                yield from attachment.message.every_attachment()
+
+    def further_texts(self) -> Iterator[str]:
+        """What a reader can see besides `text`: the HTML's words, and attached messages."""
+        allowance = MAX_HTML_READ
+        for mail in (self, *(one.message for one in self.every_attachment() if one.message)):
+            if mail is not self:
+                yield mail.heading
+                yield mail.text
+            if mail.html and mail.has_two_versions and allowance:
+                html = mail.html
+                html = without_embedded_data(html)[:allowance] if len(html) > allowance else html
+                allowance -= len(html)
+                yield text_from_html(html)
+
+    @property
+    def heading(self) -> str:
+        """The lines that stand above it where it is shown inside another message."""
+        described = {
+            "From": _names([self.sender] if self.sender else []),
+            "Date": formatdate(self.sent_at, usegmt=True) if self.sent_at is not None else "",
+            "Subject": self.subject,
+            "To": _names(self.to),
+            "Cc": _names(self.cc),
+        }
+        return "".join(f"{name}: {value}\n" for name, value in described.items() if value)
+
+
+def _names(addresses: Iterable[Address]) -> str:
+    return ", ".join(f"{one.name} <{one.email}>" if one.name else one.email for one in addresses)

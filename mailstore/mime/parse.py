@@ -57,6 +57,7 @@ def parse(raw: bytes) -> Mail:
         html=body.html,
         attachments=body.attachments,
         has_attachments=any(not attachment.inline for attachment in body.attachments),
+        has_two_versions=body.has_two_versions,
     )
 
 
