@@ -39,6 +39,15 @@ def cpu_seconds(pid: int) -> float:
     return total
 
 
+def proportional_mb(pid: int) -> float:
+    """The memory of a process and its children, with each shared page counted once."""
+    total = 0
+    for process in family(pid):
+        with suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+            total += process.memory_full_info().pss
+    return total / 1e6
+
+
 def peak_memory(pid: int, load: Callable[[], object]) -> int:
     """The most resident bytes of a process and its children together, while `load` runs."""
     peak = 0

@@ -4,9 +4,9 @@ import random
 from collections.abc import Callable
 from itertools import count, cycle
 
+from loadtest.harness.imap import Imap
 from loadtest.harness.timing import Client
 from loadtest.scenarios import pages
-from loadtest.scenarios.dovecot.imap import Imap
 
 Actions = dict[str, Callable[[], object]]
 
@@ -30,7 +30,7 @@ def of_dovecot(imap: Imap, messages: int) -> Actions:
     for uid in _spread(messages):  # so that every mark is a change
         imap.ask(rb"UID STORE %d +FLAGS (\Seen)" % uid)
 
-    def page(key: bytes) -> Callable[[], None]:
+    def page(key: bytes) -> Callable[[], object]:
         return lambda: imap.sorted_page(key, random.randrange(messages - 50))
 
     return {

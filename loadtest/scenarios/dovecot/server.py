@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from loadtest.harness import rig
-from loadtest.scenarios.dovecot.imap import Imap
+from loadtest.harness.imap import Imap
 
 # Tuned in Dovecot's favour: processes are reused, and all that a list shows is in its cache.
 _CONFIGURATION = """\
@@ -63,6 +63,17 @@ service lmtp {{
 }}
 """
 
+_WITH_TLS = """\
+ssl = yes
+ssl_cert = <{certificate}
+ssl_key = <{certificate}
+service imap-login {{
+  inet_listener imaps {{
+    port = {imaps}
+  }}
+}}
+"""
+
 _WITHOUT_ROOT = """\
 default_internal_user = {user}
 default_login_user = {user}
@@ -80,6 +91,7 @@ service anvil {{
 class Dovecot:
     configuration: Path
     imap_port: int
+    imaps_port: int  # which listens only if there is a certificate
     lmtp_port: int
     password: str
 
@@ -95,7 +107,8 @@ def program() -> str:
 
 
 @contextmanager
-def configured() -> Iterator[Dovecot]:
+def configured(certificate: Path | None = None) -> Iterator[Dovecot]:
+    """The file of the certificate holds its key too."""
     # Not the usual place for temporary files, which may be in memory and so make fsync free.
     with tempfile.TemporaryDirectory(prefix="dovecot-", dir="/var/tmp") as directory:
         home, is_root = Path(directory), os.getuid() == 0
@@ -105,11 +118,14 @@ def configured() -> Iterator[Dovecot]:
         os.chown(home / "mail", user.pw_uid, user.pw_gid)
         imap, lmtp, password = rig.free_port(), rig.free_port(), secrets.token_hex(16)
         text = _CONFIGURATION.format(home=home, user=user, imap=imap, lmtp=lmtp, password=password)
+        imaps = rig.free_port()
+        if certificate:
+            text += _WITH_TLS.format(certificate=certificate, imaps=imaps)
         if not is_root:
             text += _WITHOUT_ROOT.format(user=user.pw_name, group=grp.getgrgid(user.pw_gid).gr_name)
         (path := home / "dovecot.conf").touch(0o600)
         path.write_text(text)
-        yield Dovecot(path, imap, lmtp, password)
+        yield Dovecot(path, imap, imaps, lmtp, password)
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""mailstore beside Dovecot, both over IMAP. `sides` starts them, and each other file measures."""
