@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from loadtest.faults import judge, network, nodes, servers, trial
 from loadtest.faults.history import Outcome
+from loadtest.faults.imap import judge as imap_judge
 from loadtest.faults.injecting import Deployment
 from loadtest.faults.sabotage import Sabotage
 from loadtest.faults.trial import Trial
@@ -40,7 +41,8 @@ def run(orders: Orders) -> bool:
         began = time.monotonic()
         held = trial.hold(deployment, seed)
         found = [text for each in held.histories.values() for text in judge.violations(each)]
-        record = {"violations": found, "injuries": held.injuries, "histories": held.histories}
+        found += imap_judge.violations(held.imap)
+        record = {"violations": found, **msgspec.structs.asdict(held)}
         (out / f"seed{seed}.json").write_bytes(msgspec.json.encode(record))
         print(
             f"\nSeed {seed} {'FAILED' if found else 'passed'} in {time.monotonic() - began:.0f} s"
@@ -58,7 +60,9 @@ def _account(held: Trial) -> list[str]:
         for history in held.histories.values()
         for each in history.exchanges
     )
-    for kind in ("reads", "writes"):
+    tally.update(("IMAP reads", each.outcome) for each in held.imap.looks)
+    tally.update(("IMAP writes", each.outcome) for each in held.imap.changes)
+    for kind in ("reads", "writes", "IMAP reads", "IMAP writes"):
         counts = [f"{n} {outcome}" for outcome in Outcome if (n := tally[kind, outcome])]
         lines.append(f"{kind}: {', '.join(counts)}")
     return [*lines, f"settled {held.settling:.0f} s after the healing"]

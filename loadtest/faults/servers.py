@@ -25,6 +25,10 @@ def lmtp_port(server: int) -> int:
     return 2400 + server
 
 
+def imap_port(server: int) -> int:
+    return 1430 + server
+
+
 def start(logs: Path, sabotage: Sabotage | None) -> dict[int, Process]:
     skew(0)
     processes = {}
@@ -33,6 +37,7 @@ def start(logs: Path, sabotage: Sabotage | None) -> dict[int, Process]:
             *(sys.executable, "-m", "loadtest.faults.serve", sabotage or ""),
             *("--store", STORE, "--port", str(http_port(server))),
             *("--lmtp", f"127.0.0.1:{lmtp_port(server)}"),
+            *("--imap", f"127.0.0.1:{imap_port(server)}"),
             *("--write-level", "one" if server == PARKING else "quorum"),
         ]
         environment = {**os.environ, **(_with_faked_clock() if server == SKEWED else {})}

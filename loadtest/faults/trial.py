@@ -3,6 +3,7 @@
 import secrets
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from random import Random
@@ -14,16 +15,18 @@ from msgspec import Struct
 from loadtest.faults import judge, nodes, schedule, wire
 from loadtest.faults.clients import Client, Shared
 from loadtest.faults.history import Counts, Exchange, History, Injury, Outcome
+from loadtest.faults.imap import clients as apps
+from loadtest.faults.imap.history import ImapHistory
 from loadtest.faults.injecting import Deployment, follow
 from loadtest.faults.process import PATIENCE
-from loadtest.faults.servers import SERVERS
+from loadtest.faults.servers import SERVERS, imap_port
 from loadtest.harness import rig
 from mailstore.accounts import lifecycle, tokens
 from mailstore.admin.checking.checker import check
 from mailstore.cli.options import run
 from mailstore.mail.storage.worker import AccountStore, Worker
 
-ACCOUNTS = 2
+ACCOUNTS = 2  # for REST and LMTP; the IMAP clients share one more
 CLIENTS_A_SERVER = 2
 
 Sight = tuple[Exchange, dict[str, Counts]]
@@ -32,33 +35,39 @@ Sight = tuple[Exchange, dict[str, Counts]]
 class Trial(Struct, frozen=True):
     injuries: list[Injury]
     histories: dict[str, History]  # by address
+    imap: ImapHistory
     settling: float  # seconds from the healing until nothing deferred was waiting
 
 
 def hold(deployment: Deployment, seed: int) -> Trial:
-    accounts = [Shared(account) for account in run(nodes.STORE, _new_accounts)]
+    made = run(nodes.STORE, _new_accounts)
+    accounts, mailbox = [Shared(account) for account in made[:-1]], apps.Mailbox(made[-1])
+    mail_apps = [apps.App(mailbox, imap_port(n), Random(f"{seed} IMAP {n}")) for n in SERVERS]
     with httpx.Client(timeout=wire.TIMEOUT_SECONDS, trust_env=False) as http:
         homes = enumerate(SERVERS * CLIENTS_A_SERVER)
         clients = [Client(http, home, Random(f"{seed} {number}")) for number, home in homes]
-        injuries = _load_under_faults(deployment, seed, clients, accounts)
+        loads = [partial(client.work, accounts) for client in clients]
+        injuries = _load_under_faults(deployment, seed, [*loads, *(app.work for app in mail_apps)])
         healed = time.monotonic()
         nodes.await_whole_ring()
         sights = [_last_sight(clients[0], shared) for shared in accounts]
         settling = time.monotonic() - healed
-    differences = run(nodes.STORE, partial(_differences, accounts))
+    last_looks = mail_apps[0].last_looks(PATIENCE)
+    *differences, of_mailbox = run(nodes.STORE, partial(_differences, made))
     histories = {
         shared.account.address: History(shared.exchanges, *sight, found)
         for shared, sight, found in zip(accounts, sights, differences, strict=True)
     }
-    return Trial(injuries, histories, settling)
+    imap = ImapHistory(mailbox.changes, mailbox.looks, last_looks, of_mailbox)
+    return Trial(injuries, histories, imap, settling)
 
 
 def _load_under_faults(
-    deployment: Deployment, seed: int, clients: list[Client], accounts: list[Shared]
+    deployment: Deployment, seed: int, loads: list[Callable[[threading.Event], None]]
 ) -> list[Injury]:
     tracks, ended = schedule.tracks_of(seed), threading.Event()
-    with ThreadPoolExecutor(len(clients) + len(tracks)) as pool:
-        working = [pool.submit(client.work, accounts, ended) for client in clients]
+    with ThreadPoolExecutor(len(loads) + len(tracks)) as pool:
+        working = [pool.submit(load, ended) for load in loads]
         try:
             followed = list(pool.map(partial(follow, deployment), tracks))
             time.sleep(2)  # the last healing happens under load too
@@ -116,12 +125,12 @@ def _get(client: Client, shared: Shared, path: str) -> Any:
 
 async def _new_accounts(worker: Worker) -> list[rig.Account]:
     made = []
-    for _ in range(ACCOUNTS):
+    for _ in range(ACCOUNTS + 1):
         account = await lifecycle.create(worker.engine, f"{secrets.token_hex(4)}@{rig.DOMAIN}")
         token, _ = await tokens.issue(worker.engine, account, name="faults")
         made.append(rig.Account(account.id, account.address, token))
     return made
 
 
-async def _differences(accounts: list[Shared], worker: Worker) -> list[list[str]]:
-    return [(await check(AccountStore(worker, each.account.id))).differences for each in accounts]
+async def _differences(accounts: list[rig.Account], worker: Worker) -> list[list[str]]:
+    return [(await check(AccountStore(worker, each.id))).differences for each in accounts]
