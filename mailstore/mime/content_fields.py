@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from urllib.parse import quote
 
@@ -13,6 +14,7 @@ from mailstore.mime.fields import parameters
 Parameters = tuple[tuple[bytes, bytes], ...]  # with names in lower case
 
 _MAX_PARAMETERS = 200
+_COMMON_BYTES = 50  # most parts have one of a few short types and encodings, and nothing else
 
 _WORD = rb"[\w!#$%&'*+.^`{|}~-]{1,127}"
 _TOKEN = re.compile(_WORD)
@@ -40,7 +42,13 @@ class Content(Struct, frozen=True, array_like=True, gc=False):
 
 def content_of(fields: Mapping[bytes, Sequence[bytes]], *, in_digest: bool) -> Content:
     """`fields` has the unfolded values of each lower-case name. The first of a name wins."""
-    first = {name[8:]: values[0] for name, values in fields.items() if name[:8] == b"content-"}
+    own = tuple([(name[8:], each[0]) for name, each in fields.items() if name[:8] == b"content-"])
+    is_common = len(own) <= 2 and all(len(value) <= _COMMON_BYTES for _, value in own)
+    return (_remembered if is_common else _content)(own, in_digest)
+
+
+def _content(fields: Parameters, in_digest: bool) -> Content:
+    first = dict(fields)
     content_type = _without_comments(first.get(b"type", b""))
     if named := _MEDIA_TYPE.match(content_type):
         type, subtype = named[1].lower(), named[2].lower()
@@ -61,6 +69,9 @@ def content_of(fields: Mapping[bytes, Sequence[bytes]], *, in_digest: bool) -> C
         languages=tuple(_TOKEN.findall(languages)) if languages else (),
         location=first.get(b"location"),
     )
+
+
+_remembered = lru_cache(maxsize=1024)(_content)
 
 
 def _without_comments(value: bytes) -> bytes:

@@ -1,14 +1,22 @@
 """What FETCH says of a message's structure, and the bytes of its sections."""
 
+import asyncio
 import base64
 import random
+from contextlib import AsyncExitStack
 
 import pytest
+import zstandard
 
+from mailstore.engines.port import Level, Put
 from mailstore.mail.model.chunks import CHUNK_BYTES
+from mailstore.mail.model.values import BodyRef
+from mailstore.mail.storage import bodies
 from mailstore.offloading import is_in_background
+from mailstore.schema.tables.mail import MESSAGES
 from tests.imap.fetched import fetched
 from tests.support.api import letter
+from tests.support.servers import PATIENCE
 from tests.support.stores import embedded_only
 
 NESTED = b"""\
@@ -203,3 +211,44 @@ async def test_thunderbirds_pieces_each_cost_only_their_chunks(holding, site, mo
     cut = len(crlf(start))
     for at in range(cut - 1, cut + 3):
         assert await fetched(imap, f"BODY[]<{at}.2>") == crlf(raw)[at : at + 2]
+
+
+@embedded_only
+async def test_a_large_part_is_decoded_in_pieces(holding):
+    data = random.Random(0).randbytes(600_000)
+    imap = await holding(b"Content-Transfer-Encoding: base64\n\n" + base64.encodebytes(data))
+    starts = range(0, len(data), 250_000)
+    assert b"".join([await fetched(imap, f"BINARY[1]<{at}.250000>") for at in starts]) == data
+    assert await fetched(imap, "BINARY.SIZE[1]") == len(data)
+
+
+@embedded_only
+async def test_a_client_that_stops_reading_holds_no_room_and_outlasts_an_expunge(
+    holding, site, me, connect
+):
+    raw = letter(body="\r\n".join(["x" * 998] * 20_000))
+    stalled, other = await holding(raw), await connect(me)
+    stalled.write("slow FETCH 1 (BODY[] BODY[TEXT])\r\n")
+    opening = await stalled.reader.readline()
+    stalled.writer.transport.pause_reading()
+    for sizes in (4 << 20, 4 << 20), (50 << 20,):  # each share of the budget, whole
+        async with asyncio.timeout(PATIENCE), AsyncExitStack() as rooms:
+            for size in sizes:
+                await rooms.enter_async_context(site.service.budget.for_mail("other", size))
+    await other.ok("SELECT INBOX")
+    await other.ok(r"STORE 1 +FLAGS (\Deleted)")
+    await other.ok("EXPUNGE")
+    await site.worker.settle()
+    stalled.writer.transport.resume_reading()
+    assert opening == b"* 1 FETCH (BODY[] {%d}\r\n" % len(raw)
+    assert await stalled.reader.readexactly(len(raw)) == raw
+    assert (await stalled.answer("slow")).untagged[0] == " BODY[TEXT] NIL)"
+
+
+async def test_a_deferred_body_of_format_1_is_read_whole(site, me):
+    raw, store = random.Random(0).randbytes(CHUNK_BYTES + 9), site.store_of(me)
+    frame, body = zstandard.compress(raw), BodyRef(me.account.id, 0, 2)
+    rows = [(0, 0, frame[:CHUNK_BYTES]), (0, 1, frame[CHUNK_BYTES:])]
+    await store.engine.write(body.pack, [Put(MESSAGES, rows)], level=Level.QUORUM)
+    assert await bodies.load(store, body) == raw
+    await bodies.discard(store, [body])

@@ -44,7 +44,7 @@ class Pipeline:
         while self._waiting and self._uid <= uid:
             self._wire.tagged(self._command.tag, Ok())
             self._uid, self._command.tag, size = self._waiting.popleft()
-            await self._wire.readline(size)
+            await self._wire.connection.readline(size)  # which never has to wait
 
 
 def _alike(unread: bytes, uid: int, items: bytes) -> Iterator[_Waiting]:

@@ -16,7 +16,7 @@ from mailstore.mail.model.outlines import Outline, decoded_size
 from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.uids import UidEntry
 from mailstore.mime.header_lines import select_fields
-from mailstore.mime.line_ends import Window
+from mailstore.mime.line_ends import Window, to_crlf
 from mailstore.offloading import offload
 from mailstore.service import sections
 from mailstore.service.sections import Loaded
@@ -100,14 +100,15 @@ class Response:
         span, make = extract
         if section.is_in_outline and (header := self._outlined.header) is not None:
             return select_fields(header, section.fields)[part]
-        if raw is not None:
-            window = Window(raw, record.fixed.crlf_size)
-            if make is None:
-                return window.crlf(span[part])
-            return (await offload(access.account.id, len(span), partial(make, window)))[part]
         if make is None:
             span = span[part]
-            return await sections.crlf_text(access, record, slice(span.start, span.stop))
+            cut = slice(span.start, span.stop)
+            if raw is None:
+                return await sections.crlf_text(access, record, cut)
+            return (raw if len(raw) == record.fixed.crlf_size else to_crlf(raw))[cut]
+        if raw is not None:
+            window = Window(raw, record.fixed.crlf_size)
+            return (await offload(access.account.id, len(span), partial(make, window)))[part]
         form = (span, section.text, section.fields, section.is_size, bool(section.path))
         made = await sections.made_from(access, record, span, make, part=part, cache_as=form)
         if section.is_size:

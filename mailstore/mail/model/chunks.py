@@ -1,5 +1,6 @@
 """A body as it is stored. Each chunk is its own zstd frame, so a range costs only its chunks."""
 
+import threading
 from collections.abc import Sequence
 
 import zstandard
@@ -7,15 +8,30 @@ import zstandard
 CHUNK_BYTES = 256 << 10  # of the raw message
 
 
+class _Contexts(threading.local):
+    """Making one costs as much as using it on a small message, and threads cannot share one."""
+
+    def __init__(self) -> None:
+        self.compressor = zstandard.ZstdCompressor(3)
+        self.decompressor = zstandard.ZstdDecompressor()
+
+
+_contexts = _Contexts()
+
+
+def frame_of(data: bytes | memoryview) -> bytes:
+    return _contexts.compressor.compress(data)
+
+
 def compress(raw: bytes) -> tuple[bytes, ...]:
-    frame_of, view = zstandard.ZstdCompressor(3).compress, memoryview(raw)
-    return tuple(frame_of(view[at : at + CHUNK_BYTES]) for at in starts(len(raw) or 1))
+    view = memoryview(raw)
+    return tuple([frame_of(view[at : at + CHUNK_BYTES]) for at in starts(len(raw) or 1)])
 
 
 def decompress(chunks: Sequence[bytes]) -> bytes:
     """It also takes a whole body of format 1, which is one frame cut into chunks."""
     if len(chunks) == 1:
-        return zstandard.decompress(chunks[0])
+        return _contexts.decompressor.decompress(chunks[0])
     frames = zstandard.ZstdDecompressor().stream_reader(b"".join(chunks), read_across_frames=True)
     return frames.readall()
 

@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
 
-import zstandard
 from msgspec import Struct, msgpack
 
 from mailstore.mail.model import chunks
@@ -49,15 +48,15 @@ def outline_of(raw: bytes) -> Outline:
 
 
 def encode(outline: Outline) -> bytes:
-    return zstandard.compress(msgpack.encode(outline), 1)
+    return chunks.frame_of(msgpack.encode(outline))
 
 
 def decode(encoded: bytes) -> Outline:
-    return _unpack(zstandard.decompress(encoded))
+    return _unpack(chunks.decompress([encoded]))
 
 
 def decoded_size(encoded: bytes) -> int:
-    return zstandard.frame_content_size(encoded)
+    return chunks.rough_size([encoded])
 
 
 _unpack = msgpack.Decoder(Outline).decode
