@@ -95,6 +95,7 @@ class _ListReader:
     def __init__(self) -> None:
         self.found: list[Mailbox] = []
         self._in_group = False
+        self._words: list[bytes] = []  # the phrase or the brackets, whichever is being read
         self._begin_entry()
 
     def take(self, kind: str, text: bytes) -> None:
@@ -123,7 +124,7 @@ class _ListReader:
         self._bracketed: list[bytes] | None = None
         self._route: bytes | None = None
         self._comment = b""
-        self._words: list[bytes] = self._phrase  # the list that is being added to
+        self._words = self._phrase
 
     def _open_brackets(self, route: bytes | None) -> None:
         if self._bracketed:  # a comma is missing
