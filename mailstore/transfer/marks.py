@@ -4,9 +4,8 @@ import csv
 import email.errors
 import email.header
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
-from urllib.parse import unquote
 
 from mailstore.mail.model.keywords import is_keyword, is_tag, tag_name_for
 from mailstore.mail.model.values import MAX_TAGS
@@ -72,7 +71,7 @@ def of_message(fields: Fields) -> Marks:
         status = _hex(fields, "x-mozilla-status")
         keys = fields.get("x-mozilla-keys", "").split()
         return replace(
-            of_keywords(keys, lambda key: unquote(re.sub("=(?=[0-9a-f]{2})", "%", key))),
+            of_keywords(keys),
             folder=(names.TRASH,) if _hex(fields, "x-mozilla-status2") & _IMAP_DELETED else (),
             seen=bool(status & _READ),
             starred=bool(status & _MARKED),
@@ -92,10 +91,10 @@ def of_message(fields: Fields) -> Marks:
     )
 
 
-def of_keywords(keywords: Iterable[str], unescape: Callable[[str], str] = str) -> Marks:
+def of_keywords(keywords: Iterable[str]) -> Marks:
     """The IMAP keywords that a person set become tags. A program's stay plain keywords."""
     words = [word for word in map(str.strip, keywords) if word]
-    tags = {(names.decode_utf7(unescape(tag_name_for(w))),): w for w in words if is_tag(w)}
+    tags = {(tag_name_for(names.decode_utf7(w)),): w for w in words if is_tag(w)}
     plain = [word for word in words if is_keyword(word) and not is_tag(word)]
     return Marks(tags=tuple(tags), keywords=tuple(plain[:MAX_TAGS]), tag_keywords=(*tags.items(),))
 

@@ -107,15 +107,15 @@ async def test_name_that_was_taken_while_lost_stays_with_one_folder(site, me):
 
 
 async def test_keyword_that_was_taken_while_lost_stays_with_one_tag(site, me):
-    store, first = site.store_of(me), await me.make("tag", "To do")
+    store, first = site.store_of(me), await me.make("tag", "$due")
     await plant(store, DeleteRange(COLLECTION_NAMES))
-    await me.make("tag", "To_do")
+    await me.make("tag", "_$due")
     assert (await check(store, repair=True)).differences == []
     assert [*(await folders.tree(await site.access_of(me))).keywords.values()] == [
-        "To_do_2",
-        "To_do",
+        "_$due_2",
+        "_$due",
     ]
-    assert (await me.collections())[first]["name"] == "To do"
+    assert (await me.collections())[first]["name"] == "$due"
 
 
 async def test_row_that_outlived_its_drafts_message_is_removed(site, me):

@@ -19,7 +19,7 @@ async def test_marks_tags_and_moves_reach_an_app(imap, me):
     await imap.ok("SELECT INBOX")
     tag = await me.make("tag", "To read")
     await me.change(id, starred=True, add_tags=[tag])
-    assert (await imap.ok("NOOP"))[-1] == r"* 1 FETCH (UID 1 FLAGS (\Flagged To_read))"
+    assert (await imap.ok("NOOP"))[-1] == r"* 1 FETCH (UID 1 FLAGS (\Flagged To=20read))"
     await me.delete(f"/v1/collections/{tag}")
     assert await imap.ok("NOOP") == [r"* 1 FETCH (UID 1 FLAGS (\Flagged))"]
     await me.change(id, folder="archive")

@@ -77,7 +77,7 @@ def test_other_programs_see_the_folders_flags_and_dates_of_a_maildir(tmp_path):
     export(tmp_path, Format.MAILDIR, [("Büro",), marks.folder], messages, marks.tags)
     [message] = mailbox.Maildir(tmp_path).get_folder("B&APw-ro.v1_2")
     assert (message.get_flags(), message.get_date()) == ("DFRSTab", 1709542800)
-    assert (tmp_path / ".B&APw-ro.v1_2/dovecot-keywords").read_text() == "0 To_do\n1 $Forwarded\n"
+    assert (tmp_path / ".B&APw-ro.v1_2/dovecot-keywords").read_text() == "0 To=20do\n1 $Forwarded\n"
 
 
 @both_formats

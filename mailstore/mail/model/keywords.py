@@ -1,13 +1,14 @@
 """Keywords, which are what mail apps call tags. Each is an atom, whose case does not count."""
 
-import base64
 import re
+from contextlib import suppress
 
 MAX_KEYWORD = 255
 
 _KEYWORD = re.compile(rf"[^\x00-\x20\x7f-\U0010ffff(){{%*\"\\\]]{{1,{MAX_KEYWORD}}}")
-_NOT_ASCII = re.compile(r"[^\x20-\x7e]+")
-_NOT_IN_AN_ATOM = re.compile(r'[ (){%*"\\\]]')
+_TO_ESCAPE = re.compile(r'[^!-~]|["%&()*;<=>[\\\]{}]')
+_ESCAPES = re.compile(r"(=[0-9a-f]{2})+", re.IGNORECASE)
+_NEVER_ESCAPED = re.compile(r"[\x00-\x1f\x7f-\x9f0-9A-Za-z]")
 _ROOM_FOR_A_NUMBER = 12
 
 # Thunderbird's five tags have fixed keywords.
@@ -31,16 +32,30 @@ def is_tag(keyword: str) -> bool:
 
 
 def tag_name_for(keyword: str) -> str:
-    return THUNDERBIRD_TAGS.get(keyword.lower(), keyword)
+    spelled = _ESCAPES.sub(_unescaped, keyword).strip()
+    return THUNDERBIRD_TAGS.get(keyword.lower(), spelled or keyword)
+
+
+def fixed_keyword_for(tag_name: str) -> str | None:
+    folded = tag_name.strip().lower()
+    return next((word for word, name in THUNDERBIRD_TAGS.items() if name.lower() == folded), None)
 
 
 def keyword_for(tag_name: str) -> str:
-    """As Thunderbird spells a tag: other scripts in modified UTF-7, and `_` for a space."""
-    keyword = _NOT_IN_AN_ATOM.sub("_", _NOT_ASCII.sub(_shifted, tag_name.strip()))
-    keyword = keyword[: MAX_KEYWORD - _ROOM_FOR_A_NUMBER]
+    """As Thunderbird spells a tag, so that its tag of the same name is the same tag."""
+    keyword = ""
+    for character in tag_name.strip():
+        spelled = f"={character.encode().hex('=')}" if _TO_ESCAPE.match(character) else character
+        if len(keyword + spelled) > MAX_KEYWORD - _ROOM_FOR_A_NUMBER:
+            break
+        keyword += spelled
     return f"_{keyword}" if _OF_A_PROGRAM.fullmatch(keyword) else keyword
 
 
-def _shifted(text: re.Match[str]) -> str:
-    encoded = base64.b64encode(text[0].encode("utf-16-be"), b"+,").rstrip(b"=")
-    return f"&{encoded.decode()}-"
+def _unescaped(escapes: re.Match[str]) -> str:
+    """What only looks like an escape, as in `size=50`, stays as it is."""
+    with suppress(UnicodeDecodeError):
+        text = bytes.fromhex(escapes[0].replace("=", "")).decode()
+        if not _NEVER_ESCAPED.search(text):
+            return text
+    return escapes[0]

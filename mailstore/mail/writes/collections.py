@@ -61,6 +61,8 @@ async def ensure_keyword(plan: Plan, keyword: str) -> int:
 
 
 async def free_keyword(plan: Plan, tag: Collection) -> str:
+    if (fixed := keywords.fixed_keyword_for(tag.name)) and not await find_keyword(plan, fixed):
+        return fixed
     keyword = stem = keywords.keyword_for(tag.name)
     suffixes = count(2)
     while await find_keyword(plan, keyword):
