@@ -10,7 +10,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from mailstore.accounts.model import Scope
-from mailstore.errors import NotFound
+from mailstore.errors import MailstoreError, NotFound
 from mailstore.mail.model.compositions import Composition, DraftVersion, SentMessage
 from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving
 from mailstore.mail.model.values import Head
@@ -18,6 +18,7 @@ from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.message import Mail
 from mailstore.offloading import offload
+from mailstore.service import answering
 from mailstore.service.access import Access
 from mailstore.service.composing import address_book, composer, drafts, sizes, uploads
 from mailstore.service.composing.address_book import Contact
@@ -127,7 +128,10 @@ async def send(
     versions: list[str] | None = None,
     once: IdempotencyKey | None = None,
 ) -> tuple[SentMessage, Head]:
-    """Sends a composition, or the draft with that id."""
+    """Sends a composition, or the draft with that id.
+
+    A draft that goes by a message's id is a mail app's, and has no `reply_to_id`.
+    """
     if isinstance(what, Composition):
         _require_for_sources(access, what)
         size = await _size_to_write(access, what, None)
@@ -135,7 +139,16 @@ async def send(
         await _require_to_send_draft(access, what)
         size = await _size_to_write(access, Composition(), what)
     async with access.room_for(size):
-        return await _send(access, what, versions, once)
+        sent, head = await _send(access, what, versions, once)
+        if isinstance(what, str) and access.ids.find_message(what) is not None:
+            with suppress(MailstoreError):  # it is sent all the same
+                await answering.mark_originals(access, await _mail_of(access, sent.id))
+    return sent, head
+
+
+@reading(Scope.READ)
+async def _mail_of(access: Access, store: AccountStore, id: str) -> Mail:
+    return await composer.load_mail(store, id)
 
 
 @writing(Scope.SEND)

@@ -111,7 +111,9 @@ async def _base(
         return replace(earlier, to=())
     if composition.reply_to_id:
         return replace(earlier, text="", html=None, attachments=())
-    return Mail(in_reply_to=earlier.in_reply_to, references=earlier.references)
+    return Mail(  # what a mail app's draft may have, and a composition has no field for
+        reply_to=earlier.reply_to, in_reply_to=earlier.in_reply_to, references=earlier.references
+    )
 
 
 async def _response(
