@@ -67,8 +67,14 @@ async def rename(access: Access, store: AccountStore, number: int, path: Path) -
 
 @writing(Scope.MODIFY)
 async def delete(access: Access, store: AccountStore, number: int, path: Path) -> None:
-    """Its mail goes to trash. A subscription to it stays until the app ends it."""
+    """Its mail goes to trash. A subscription to it stays until the app ends it.
+
+    Thunderbird moves a folder into the trash to delete it, and deletes it from there to empty the
+    trash. So the mail of a folder that is in the trash already is destroyed.
+    """
     folder, _ = await read(store, lambda snapshot: snapshot.collection(number))
+    if access.may(Scope.DESTROY):
+        await emptying.destroy_if_in_trash(store, number)
     await emptying.delete_collection(store, access.service.runner, number, None)
     if folder.subscribed:
         with suppress(MailstoreError):  # the folder is gone all the same

@@ -11,9 +11,10 @@ from mailstore.errors import StoreError
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
-from mailstore.mail.model.values import TRASH, Head
+from mailstore.mail.model.values import NO_PARENT, TRASH, Head
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.bitmaps import load_set
+from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import collections, filing, messages
 from mailstore.mail.writes.steps import in_steps
@@ -46,12 +47,35 @@ async def delete_collection(
     return task_id, head
 
 
+async def destroy_if_in_trash(store: AccountStore, number: int) -> None:
+    """Destroys a folder's mail, for as long as the folder is somewhere inside the trash."""
+
+    async def doomed(snapshot: Snapshot) -> BitMap:
+        is_in_trash = await _is_in_trash(snapshot, number)
+        return await load_set(snapshot, number) if is_in_trash else BitMap()
+
+    async def destroy(numbers: Sequence[int], plan: Plan) -> None:
+        if await _is_in_trash(plan, number):
+            records = await plan.records(numbers)
+            await messages.destroy(plan, [n for n in records if records[n].state.folder == number])
+
+    held, _ = await read(store, doomed)
+    async for _ in in_steps(store, held, destroy):
+        pass
+
+
 async def run(worker: Worker, lease: Lease) -> None:
     store, number = AccountStore(worker, lease.account), int.from_bytes(lease.task.payload)
     async for left in _empty(store, number):
         total = max(lease.state.total, left)
         await lease.save(done=total - left, total=total)
     await _erase(store, number)
+
+
+async def _is_in_trash(snapshot: Snapshot, folder: int) -> bool:
+    while (folder := (await snapshot.collection(folder)).parent) not in (NO_PARENT, TRASH):
+        pass
+    return folder == TRASH
 
 
 async def _empty(store: AccountStore, number: int) -> AsyncIterator[int]:

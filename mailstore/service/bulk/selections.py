@@ -12,15 +12,15 @@ from pyroaring import BitMap
 from mailstore.errors import InvalidRequest
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
-from mailstore.mail.model.edits import Effect, Selection
+from mailstore.mail.model.edits import Effect, Guard, Selection
 from mailstore.mail.model.facts import collections_of
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
 from mailstore.mail.model.ids import seq_of
-from mailstore.mail.model.values import ALL, Head, Kind, MessageState
+from mailstore.mail.model.values import ALL, DELETED, HIDDEN, Head, Kind, MessageState
 from mailstore.mail.reads import changes
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import heads
-from mailstore.mail.storage.bitmaps import listed_in
+from mailstore.mail.storage.bitmaps import listed_in, load_set
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import messages
@@ -105,6 +105,27 @@ async def run(worker: Worker, indexer: Indexer, lease: Lease) -> None:
             checkpoint=examined[-1].to_bytes(4),
             result=json.encode(SelectionResult(altered)),
         )
+    if selection.edit is None and selection.collection in HIDDEN and not selection.q:
+        await _expunge(store, selection, guard)
+
+
+async def _expunge(store: AccountStore, selection: Selection, guard: Guard) -> None:
+    """Mail that is flagged as deleted is in no list, but an emptied trash must take no room."""
+    guard = replace(guard, collection=selection.collection)
+
+    async def flagged(snapshot: Snapshot) -> BitMap:
+        return await load_set(snapshot, selection.collection) & await load_set(snapshot, DELETED)
+
+    async def step(run: Sequence[int], plan: Plan) -> None:
+        states = {n: record.state for n, record in (await plan.records(run)).items()}
+        doomed = [
+            n for n, s in states.items() if s.deleted and guard.admits(replace(s, deleted=False))
+        ]
+        await messages.destroy(plan, doomed)
+
+    numbers, _ = await read(store, flagged)
+    async for _ in in_steps(store, numbers - BitMap(selection.excepted), step):
+        pass
 
 
 async def _candidates(
