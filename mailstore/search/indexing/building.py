@@ -49,8 +49,9 @@ async def merge(store: AccountStore, sources: Sequence[Run], live: NDArray[np.bo
     async for last_key, parts in windows(store, sources):
         encoded = await offload(store.account, weight, partial(encode, parts, last_key))
         await writer.add_blocks(encoded)
+    read = await asyncio.gather(*(runs.read_columns(store, run, columns.NAMES) for run in sources))
     for name in columns.NAMES:
-        stored = await asyncio.gather(*(runs.read_column(store, run, name) for run in sources))
+        stored = [each[name] for each in read]
         await writer.add_column(name, await offload(store.account, weight, partial(join, stored)))
     return await writer.finish(
         first=sources[0].first,

@@ -82,7 +82,8 @@ async def _verify_run(store: AccountStore, run: Run) -> str | None:
             for part in parts:
                 digest = partial(_digests, part, len(difference))
                 difference += await offload(store.account, run.weight, digest)
-        stored = {n: Column.decode(await runs.read_column(store, run, n)) for n in columns.NAMES}
+        read = await runs.read_columns(store, run, columns.NAMES)
+        stored = {name: Column.decode(data) for name, data in read.items()}
         if any(len(column.values) != len(difference) for column in stored.values()):
             return "cannot be read"
         if not await _has_true_dictionary(store, run):

@@ -148,6 +148,13 @@ async def read_column(store: AccountStore, run: Run, name: str) -> bytes:
     return data
 
 
+async def read_columns(store: AccountStore, run: Run, names: Iterable[str]) -> dict[str, bytes]:
+    """All that it has, in one read."""
+    ordered = sorted(names)
+    found = await _read_chunks(store, run, RunPart.COLUMN, [name.encode() for name in ordered])
+    return dict(zip(ordered, found, strict=True))
+
+
 async def erase(store: AccountStore, runs: Iterable[Run]) -> None:
     for run in runs:
         await ledger.erase(store, SEARCH_RUNS, run.id)

@@ -29,7 +29,7 @@ def is_trace_field(name: str) -> bool:
 
 
 def further_passages(mail: Mail, level: int = 0) -> Iterator[str]:
-    """All but `mail.text`: the HTML beside it, where that links to, and attached texts and messages."""
+    """All but `mail.text`: the HTML beside it, its links, and attached texts and messages."""
     if html := (mail.html or "")[:MAX_HTML_READ]:
         yield _links(html)
         if _is_multipart(mail):  # otherwise `mail.text` was made from it
