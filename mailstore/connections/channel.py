@@ -55,6 +55,10 @@ class Channel(asyncio.Protocol):
     def resume_writing(self) -> None:
         self._writable.set()
 
+    @property
+    def has_unread(self) -> bool:
+        return bool(self._received)
+
     async def receive(self, most: int) -> bytes:
         """At least one byte. Empty at the end. Nothing is lost if it is cancelled."""
         while not (self._received or self._has_ended):

@@ -30,14 +30,22 @@ class Tls:
                 raise ConnectionResetError
 
     async def receive(self, most: int) -> bytes:
-        while True:
+        """All that has come, since commands that were sent together are best answered together."""
+        data = bytearray()
+        while len(data) < most:
             with suppress(ssl.SSLWantReadError):
-                return self._session.read(min(most, _RECORD_BYTES))
+                if not (piece := self._session.read(min(most - len(data), _RECORD_BYTES))):
+                    break
+                data += piece
+                continue
+            if data and (self._outgoing.pending or not self._channel.has_unread):
+                break  # to wait would lose it, if this were cancelled
             if self._outgoing.pending:  # the answer to a change of keys
                 self._flush()
                 await self._channel.drain()
             if not await self._feed():
-                return b""
+                break
+        return bytes(data)
 
     def send(self, data: bytes) -> None:
         whole, records = memoryview(data), []

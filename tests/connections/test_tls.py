@@ -30,6 +30,19 @@ async def test_a_long_line_comes_in_pieces_and_nothing_behind_it_is_lost(door):
     assert [await peer.hear(), await peer.hear()] == ["x" * 30, "next"]
 
 
+async def test_lines_that_came_in_records_of_their_own_are_seen_together(door):
+    async def tell_what_waits(connection):
+        await connection.readline(100)
+        connection.write(connection.unread + b"\n")
+        await connection.drain()
+
+    await door.open(tell_what_waits, tls=True)
+    peer = await door.knock(tls=True)
+    for record in (b"first\n", b"second ", b"third"):  # the server's turn comes after all three
+        peer.writer.write(record)
+    assert await peer.hear() == "second third"
+
+
 async def test_what_came_in_clear_behind_starttls_is_not_obeyed(door):
     await door.open()
     peer = await door.enter()
