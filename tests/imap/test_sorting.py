@@ -36,6 +36,12 @@ async def test_each_key_sorts_as_the_rfc_says(imap):
         assert await imap.ok(f"SORT ({order}) US-ASCII ALL") == [f"* SORT {numbers}"], order
 
 
+async def test_an_order_is_not_taken_for_that_of_as_many_other_messages(imap):
+    await fill(imap, [letter(subject) for subject in "bca"])
+    for among, numbers in ("1:2", "1 2"), ("1:2", "1 2"), ("2:3", "3 2"):
+        assert await imap.ok(f"SORT (SUBJECT) UTF-8 {among}") == [f"* SORT {numbers}"]
+
+
 async def test_an_order_stays_right_as_mail_comes_and_goes(site, imap):
     site.service.indexer.sizes, site.service.indexer.delay = Sizes(steps=(2, 4, 8, 32)), 0
     rng, subjects = random.Random(1), {}

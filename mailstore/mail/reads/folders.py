@@ -23,6 +23,7 @@ from mailstore.mail.storage.snapshot import Snapshot
 
 _MAX_COMMITS = 1000  # of the log, past which the whole index is the shorter read
 _FEW_CHUNKS = 32
+_FOLDER_BYTES = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +34,7 @@ class _Kept:
 
 async def open_folder(snapshot: Snapshot, number: int) -> OpenFolder:
     folder, held, unseen = await asyncio.gather(
-        find_folder(snapshot, number),
+        _kept_folder(snapshot, number),
         load_uids(snapshot, number, UidSet.ALL),
         load_uids(snapshot, number, UidSet.UNSEEN),
     )
@@ -51,7 +52,7 @@ async def changes_since(
     snapshot: Snapshot, number: int, modseq: int, seq: int = 0
 ) -> FolderChanges:
     """`seq` is a commit up to which the caller knows of no other change, if that is later."""
-    folder, head = await find_folder(snapshot, number), snapshot.head
+    folder, head = await _kept_folder(snapshot, number), snapshot.head
     validity, reached = uids.uid_validity_of(folder, head), _modseq(folder, head)
     if folder.highest_modseq <= modseq:
         return FolderChanges(folder, validity, uids.EMPTY, BitMap(), reached, head.seq)
@@ -77,7 +78,7 @@ async def whole_index(snapshot: Snapshot, number: int) -> UidIndex:
     cache, head = snapshot.store.worker.cache, snapshot.head
     # The log does not tell of a repair, but that gives the folder a new UIDVALIDITY.
     key = ("uids", snapshot.account, head.epoch, head.last_uid_validity, number)
-    folder = await find_folder(snapshot, number)
+    folder = await _kept_folder(snapshot, number)
     kept: _Kept | None = cache.get(key)
     if kept and kept.modseq >= folder.highest_modseq:
         return kept.index
@@ -98,6 +99,21 @@ async def load_uids(snapshot: Snapshot, number: int, which: UidSet) -> BitMap:
 async def find_folder(snapshot: Snapshot, number: int) -> Collection:
     folder = await snapshot.collection(number)
     await require_kind(snapshot, Kind.FOLDER, [number])
+    return folder
+
+
+async def _kept_folder(snapshot: Snapshot, number: int) -> Collection:
+    """An app asks after every command, so in a quiet account it costs only the look at the head.
+
+    A row of a later commit may be kept under this state. Whoever finds it finds the head moved too.
+    """
+    if snapshot.store.may_be_stale:
+        return await find_folder(snapshot, number)
+    cache, key = snapshot.store.worker.cache, ("folder", snapshot.account, number)
+    state, folder = cache.get(key) or (None, None)
+    if folder is None or state != snapshot.head.state:
+        folder = await find_folder(snapshot, number)
+        cache.put(key, (snapshot.head.state, folder), _FOLDER_BYTES)
     return folder
 
 

@@ -38,13 +38,8 @@ async def find(
 ) -> Found:
     async def finish(source: Source, entries: UidIndex, places: Integers) -> Found:
         if order:
-            numbers, keys = entries.numbers[places], []
-            for key, reverse in order:
-                values = (await source.column(key.value, numbers)).values
-                keys.append(-values if reverse else values)
-            size = len(places) * len(keys)
-            places = await offload(store.account, size, partial(_sorted, places, keys))
-        return Found(entries.uids[places], entries.modseqs[places])
+            places = places[await _sorting(source, folder, entries.numbers[places], order)]
+        return Found(entries.uids.take(places), entries.modseqs.take(places))
 
     return await _answer(indexer, store, folder, uids, criteria, finish)
 
@@ -94,6 +89,25 @@ async def _answer(
     return await outlasting_runs(indexer, store, attempt)
 
 
+async def _sorting(
+    source: Source, folder: int, numbers: NDArray[np.uint32], order: Sequence[Sorting]
+) -> Integers:
+    """The places of those messages, in that order. An app asks again for each page that it shows,
+    so a worker keeps the last answer. No key ever changes, so it holds for the same messages."""
+    account, cache = source.snapshot.account, source.snapshot.store.worker.cache
+    name = ("sorted", account, source.snapshot.head.epoch, folder, *order)
+    places: Integers
+    earlier, places = cache.get(name) or ((), np.empty(0, np.int64))
+    if not np.array_equal(earlier, numbers):
+        keys = []
+        for key, reverse in order:
+            values = (await source.column(key.value, numbers)).values
+            keys.append(-values if reverse else values)
+        places = await offload(account, len(numbers) * len(keys), partial(_sorted, keys))
+        cache.put(name, (numbers, places), numbers.nbytes + places.nbytes)
+    return places
+
+
 async def _threads(
     source: Source, uids: NDArray[np.uint32], numbers: Integers, algorithm: Threading
 ) -> Forest:
@@ -109,9 +123,9 @@ async def _threads(
     return await offload(account, size + len(references.labels), work)
 
 
-def _sorted(places: Integers, keys: Sequence[Integers]) -> Integers:
+def _sorted(keys: Sequence[Integers]) -> Integers:
     """Ties stay in the folder's order, even under a reversed key (RFC 5256 section 3)."""
     order = ascending(keys[-1])
     for values in keys[-2::-1]:
         order = order[ascending(values[order])]
-    return places[order]
+    return order
