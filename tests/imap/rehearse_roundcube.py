@@ -1,0 +1,250 @@
+"""A day's mail in Debian's Roundcube, with what the browser client shows checked beside it.
+
+The test makes the requests that Roundcube's pages make. Roundcube and PHP are large, so this runs
+only when named.
+"""
+
+import json
+import random
+import re
+import sqlite3
+from contextlib import closing, suppress
+from email import message_from_bytes, policy
+from email.message import EmailMessage
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tests.imap.apps import by_subject, providing, started
+from tests.support.api import letter
+from tests.support.post import until
+from tests.support.programs import APT, IS_MISSING
+from tests.support.servers import PATIENCE, eventually, free_port
+from tests.support.stores import embedded_only
+
+pytestmark = [pytest.mark.slow, embedded_only]
+
+PACKAGES = "dbconfig-no-thanks php-cgi php-cli roundcube-core roundcube-sqlite3"
+PAGES = Path("/var/lib/roundcube")
+SCHEMA = Path("/usr/share/dbconfig-common/data/roundcube/install/sqlite3")
+PASSWORD = "grün ist die Heide"
+FILE = random.Random(1).randbytes(300_000)
+OFFICE = "B&APw-ro &- Co"  # Roundcube's pages name a folder as IMAP does
+
+
+class Roundcube:
+    def __init__(self, http):
+        self.http, self.env = http, {}
+
+    async def page(self, form=None, **query):
+        """Its text. What it gives its scripts is left in `env`."""
+        response = await self._request(form, query)
+        self.env = json.loads(re.search(r"rcmail\.set_env\((\{.*\})\);", response.text)[1])
+        assert not re.search(r'display_message\(.*"error"', response.text), response.text
+        return response.text
+
+    async def call(self, action, form=None, **query):
+        """The script with which it answers a click."""
+        script = (await self._request(form, {"action": action, "remote": 1, **query})).json()[
+            "exec"
+        ]
+        assert not re.search(r'display_message\(.*"error"', script), script
+        return script
+
+    async def listed(self, folder="INBOX", action="list", **query):
+        """In its order, by subject: the UID and the marks."""
+        rows = re.findall(
+            r"add_message_row\((\d+),(\{.*\}),(\{.*\}),\w+\);",
+            await self.call(action, mbox=folder, **query),
+        )
+        return {
+            json.loads(columns)["subject"]: (int(uid), json.loads(marks))
+            for uid, columns, marks in rows
+        }
+
+    async def write(self, **fields):
+        """Sends or saves what the open composer holds."""
+        form = {"id": self.env["compose_id"], "from": next(iter(self.env["identities"])), **fields}
+        text = (await self._request(form, {"action": "send", "framed": 1})).text
+        assert '"error"' not in text, text
+        return text
+
+    async def download(self, **query):
+        return (await self._request(None, {"action": "get", "download": 1, **query})).content
+
+    async def _request(self, form, query):
+        token = {"token": self.env.get("request_token", "")}
+        response = await self.http.request(
+            "GET" if form is None else "POST",
+            "/",
+            params=_named({"task": "mail", **token, **query}),
+            data=form and _named(form | token),
+            headers={"X-Roundcube-Request": token["token"]},
+        )
+        return response.raise_for_status()
+
+
+def _named(fields):
+    return {f"_{name.rstrip('_')}": value for name, value in fields.items()}
+
+
+def configure(home, provider):
+    trust = {"ssl": {"cafile": str(provider.authority)}}
+    settings = {
+        "db_dsnw": f"sqlite:///{home}/roundcube.db",
+        "imap_host": f"ssl://localhost:{provider.ports['imaps']}",
+        "smtp_host": f"tls://localhost:{provider.ports['submission']}",
+        "imap_conn_options": trust,
+        "smtp_conn_options": trust,
+        "log_dir": str(home),
+        "temp_dir": str(home),
+    }
+    (home / "settings.json").write_text(json.dumps(settings))
+    (home / "config.inc.php").write_text(
+        "<?php $config = json_decode(file_get_contents(__DIR__ . '/settings.json'), true);"
+    )
+    for name in ("defaults.inc.php", "mimetypes.php"):
+        (home / name).symlink_to(PAGES / "config" / name)
+    with closing(sqlite3.connect(home / "roundcube.db")) as database:
+        database.executescript(SCHEMA.read_text())
+
+
+@pytest.fixture
+def installed():
+    if not (PAGES.exists() and SCHEMA.exists()):
+        pytest.skip(f"Roundcube{IS_MISSING}{APT}{PACKAGES}")
+
+
+@pytest.fixture
+async def provider(installed, engine, tmp_path):
+    async with providing(engine, tmp_path, "imaps", "submission") as provider:
+        yield provider
+
+
+@pytest.fixture
+async def me(provider):
+    me = await provider.site.person(password=PASSWORD)
+    await me.make("folder", "Büro & Co")
+    report = EmailMessage(policy.SMTP)
+    report["From"], report["Subject"] = "Jörg <jorg@example.org>", "Grüße"
+    report.set_content("Die Zahlen für März.", charset="iso-8859-1", cte="quoted-printable")
+    report.add_attachment(FILE, "application", "pdf", filename="März.pdf")
+    await me.add(report.as_bytes())
+    await me.add(letter("Lunch", body="At the harbour?", Message_ID="<lunch@example.org>"))
+    for subject in ("Invoice", "Advert"):
+        await me.add(letter(subject))
+    return me
+
+
+@pytest.fixture
+async def app(provider, me, tmp_path):
+    configure(tmp_path, provider)
+    where = f"127.0.0.1:{free_port()}"
+    command = ["env", f"ROUNDCUBE_CONFIG_DIR={tmp_path}", "php", "-q", "-S", where, "-t", PAGES]
+    async with (
+        started(tmp_path, *command, output=None),
+        httpx.AsyncClient(
+            base_url=f"http://{where}", follow_redirects=True, timeout=PATIENCE, trust_env=False
+        ) as http,
+    ):
+        app = Roundcube(http)
+
+        async def is_up():
+            with suppress(httpx.ConnectError):
+                return await app.page(task="login")
+
+        await eventually(is_up)
+        await app.page({"user": me.account.address, "pass": PASSWORD}, task="login", action="login")
+        assert app.env["task"] == "mail"
+        yield app
+    errors = tmp_path / "errors.log"
+    assert not errors.exists() or not re.search("(IMAP|SMTP) Error.*", errors.read_text())
+
+
+async def test_it_lists_folders_and_sorts_mail(app):
+    assert set(app.env["mailboxes"]) == {
+        "INBOX",
+        "Drafts",
+        "Sent",
+        "Spam",
+        "Trash",
+        "Archive",
+        OFFICE,
+    }
+    assert (app.env["junk_mailbox"], app.env["trash_mailbox"]) == ("Spam", "Trash")
+    assert list(await app.listed()) == ["Advert", "Invoice", "Lunch", "Grüße"]
+    assert list(await app.listed(sort="subject_ASC")) == ["Advert", "Grüße", "Invoice", "Lunch"]
+    assert next(iter(await app.listed(sort="size_DESC"))) == "Grüße"
+
+
+async def test_it_reads_a_message_and_its_file(app, me):
+    page = await app.page(action="show", mbox="INBOX", uid=1)
+    assert all(text in page for text in ("Die Zahlen für März.", "Jörg", "März.pdf"))
+    assert await app.download(mbox="INBOX", uid=1, part=2) == FILE
+    assert [subject for subject, item in (await by_subject(me)).items() if item["seen"]] == [
+        "Grüße"
+    ]
+
+
+async def test_it_searches(app, me):
+    await me.add(letter("Old harbour"), folder="archive")
+    for text, fields, scope, found in (
+        ("harbour", "body", "base", ["Lunch"]),
+        ("März", "text", "base", ["Grüße"]),
+        ("voic", "subject,from", "base", ["Invoice"]),
+        ("nobody", "text", "base", []),
+    ):
+        assert list(await app.listed(action="search", q=text, headers=fields, scope=scope)) == found
+    everywhere = await app.call("search", mbox="INBOX", q="harbour", headers="text", scope="all")
+    assert sorted(re.findall(r'"subject":"(.*?)"', everywhere)) == ["Lunch", "Old harbour"]
+
+
+async def test_it_flags_and_tags(app, me):
+    for flag in ("flagged", "read", "holiday"):  # the last as its plugins for labels do
+        await app.call("mark", {"mbox": "INBOX", "uid": 3, "flag": flag})
+    mail = await by_subject(me)
+    [tag] = mail["Invoice"]["tags"]
+    assert (mail["Invoice"]["starred"], mail["Invoice"]["seen"]) == (True, True)
+    assert (await me.collections())[tag]["name"].lower() == "holiday"
+
+    await me.change(mail["Lunch"]["id"], starred=True, add_tags=[tag])
+    _, marks = (await app.listed())["Lunch"]
+    assert (marks["flagged"], marks["holiday"]) == (1, 1)
+
+
+async def test_it_moves_deletes_and_empties_the_trash(app, me):
+    before = await by_subject(me)
+    await app.call("move", {"mbox": "INBOX", "uid": 3, "target_mbox": OFFICE})
+    await app.call("move", {"mbox": "INBOX", "uid": "2,4", "target_mbox": "Trash"})
+    invoice = (await by_subject(me))["Invoice"]
+    assert invoice["id"] == before["Invoice"]["id"]
+    assert (await me.collections())[invoice["folder"]]["name"] == "Büro & Co"
+    assert sorted(await by_subject(me, "trash")) == ["Advert", "Lunch"]
+
+    await me.change(before["Lunch"]["id"], restore=True)
+    assert list(await app.listed()) == ["Lunch", "Grüße"]
+    await app.call("purge", {"mbox": "Trash"})
+    assert await by_subject(me, "trash") == {}
+    assert sorted(await by_subject(me)) == ["Grüße", "Invoice", "Lunch"]
+
+
+async def test_a_reply_is_saved_twice_and_sent_and_leaves_one_copy(provider, app, me):
+    await app.page(action="compose", mbox="INBOX", reply_uid=2)
+    reply, saved = {"to": "ann@example.org", "bcc": "bo@example.org", "subject": "Re: Lunch"}, ""
+    for text in ("Gladly.", "Gladly. À midi."):
+        answer = await app.write(**reply, message=text, draft=1, draft_saveid=saved)
+        saved = re.search(r'set_draft_id\("?(\d+)', answer)[1]
+        [draft] = await me.walk(in_="drafts")
+        assert (await me.get(f"/v1/drafts/{draft['id']}"))["text"].strip() == text
+
+    assert "sent_successfully" in await app.write(**reply, message=text, draft_saveid=saved)
+    [sent] = await until(lambda: provider.relay.received)
+    assert sorted(sent.rcpt_tos) == ["ann@example.org", "bo@example.org"]
+    assert b"bo@example.org" not in sent.content
+    assert message_from_bytes(sent.content, policy=policy.default).get_content().strip() == text
+    assert await me.walk(in_="drafts") == []
+    assert list(await app.listed("Sent")) == ["Re: Lunch"]
+    [copy] = await me.walk(in_="sent")
+    lunch = (await by_subject(me, "inbox"))["Lunch"]
+    assert (lunch["answered"], lunch["thread_id"]) == (True, copy["thread_id"])
