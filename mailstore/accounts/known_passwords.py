@@ -2,6 +2,9 @@
 
 This must be no way around the limits on failures. So a password is known only for the network that
 gave it, and one wrong try from there forgets it: every later try is counted and hashed again.
+
+Wrong ones are remembered too. A phone goes on trying an old password, and must not lock its owner
+out of the other devices at home.
 """
 
 import asyncio
@@ -27,6 +30,7 @@ class KnownPasswords:
         self._engine, self._grants = engine, grants
         self._pepper = secrets.token_bytes(32)
         self._known: TTLCache[_Key, tuple[bytes, Password]] = TTLCache(50_000, _KEPT)
+        self._wrong: TTLCache[tuple[_Key, bytes], bool] = TTLCache(50_000, _KEPT)
         self._turns = WeakValueDictionary[_Key, asyncio.Lock]()
 
     async def check(self, address: str, password: str, *, client: str) -> Account | None:
@@ -39,9 +43,15 @@ class KnownPasswords:
                 return account
             self._known.pop(key, None)
             account = await signing_in.check_password(
-                self._engine, address, password, client=client
+                self._engine,
+                address,
+                password,
+                client=client,
+                is_repeat=(key, proof) in self._wrong,
             )
-            if account and account.password_hash:
+            if account is None:
+                self._wrong[key, proof] = True
+            elif account.password_hash:
                 self._known[key] = (proof, Password(account.id, account.password_hash))
                 await signing_in.note_familiar(self._engine, account, client)
             return account

@@ -40,9 +40,12 @@ _turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 async def check_password(
-    engine: Engine, address: str, password: str, *, client: str
+    engine: Engine, address: str, password: str, *, client: str, is_repeat: bool = False
 ) -> Account | None:
-    """The account, if that is its password. `client` is the caller's network address."""
+    """The account, if that is its password. `client` is the caller's network address.
+
+    A repeat of a wrong try is no new guess. It counts only against its client, for the hashing.
+    """
     try:
         address = canonical(address)
     except InvalidRequest:
@@ -61,6 +64,8 @@ async def check_password(
                 await _give_back_all(engine, charges)
                 raise
         if not await verify_password(account.password_hash if account else None, password):
+            if is_repeat:
+                await _give_back_all(engine, [each for each in charges if each[0] is not BY_CLIENT])
             return None
         await _give_back_all(engine, charges)
         return account

@@ -102,13 +102,30 @@ async def test_a_remembered_password_is_no_way_around_the_limits(site, me, sign_
     await sign_in(client=home)
     for n in range(signing_in.BY_BOTH.limit):
         with pytest.raises(Unauthorized):
-            await sign_in(f"guess {n}" if n % 2 else me.token[:-4] + "AAAA", client=home)
+            await sign_in(f"guess {n}" if n % 2 else f"{me.token[:-4]}AAA{n}", client=home)
     with pytest.raises(RateLimited):
         await sign_in(client=home)
     with pytest.raises(RateLimited):
         await sessions.open_session(
             site.service, me.account.address, PASSWORD, name="", client=home
         )
+
+
+async def test_a_phone_with_an_old_password_does_not_lock_its_owner_out(site, me, sign_in):
+    home = fresh_client()
+    for _ in range(signing_in.BY_BOTH.limit + 1):
+        with pytest.raises(Unauthorized):
+            await sign_in("the old password", client=home)
+    assert await sign_in(client=home)
+    await sessions.open_session(site.service, me.account.address, PASSWORD, name="", client=home)
+
+
+async def test_repeating_a_wrong_password_still_has_a_limit(sign_in, monkeypatch):
+    monkeypatch.setattr(signing_in, "BY_CLIENT", replace(signing_in.BY_CLIENT, limit=3))
+    home = fresh_client()
+    for refusal in [Unauthorized] * 3 + [RateLimited]:
+        with pytest.raises(refusal):
+            await sign_in("the old password", client=home)
 
 
 async def test_strangers_cannot_lock_an_app_out_even_of_a_new_worker(engine, sign_in, monkeypatch):
