@@ -52,6 +52,11 @@ async def records(
 ) -> dict[int, MessageRecord]:
     """Of the messages that still exist, wherever they are by now."""
     wanted = list(numbers)
+    # Each row stands by itself, so only one that is missing calls for a look at the head.
+    if known := store.worker.recall(store.account):
+        found = await Snapshot(store, known.head).records(wanted)
+        if len(found) == len(wanted):
+            return found
     found, _ = await read(store, lambda snapshot: snapshot.records(wanted))
     return found
 

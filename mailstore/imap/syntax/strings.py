@@ -6,6 +6,7 @@ from collections.abc import Iterable
 NIL = b"NIL"
 
 _NEEDS_A_LITERAL = re.compile(rb"[\x00\r\n\x80-\xff]")
+_NEEDS_CARE = re.compile(rb'[\x00\r\n\x80-\xff"\\]')
 _ATOM = re.compile(rb'[^\x00-\x20\x7f-\xff(){%*"\\\]]+')
 
 
@@ -24,6 +25,8 @@ def without_nul(data: bytes) -> bytes:
 
 
 def string(data: bytes) -> bytes:
+    if not _NEEDS_CARE.search(data):  # as nearly all of an envelope's dozen strings
+        return b'"%b"' % data
     return literal(data) if _NEEDS_A_LITERAL.search(data) else quoted(data)
 
 

@@ -5,6 +5,7 @@ In an account that never holds still, a read may see rows of later commits (see 
 """
 
 import asyncio
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -68,16 +69,15 @@ async def changes_since(
 
 async def entries(snapshot: Snapshot, number: int, wanted: AbstractBitMap) -> UidIndex:
     """Those of the UIDs that the folder holds."""
-    if len(uid_indexes.chunks_of(wanted)) <= _FEW_CHUNKS:
+    is_kept = snapshot.store.worker.cache.get(_index_key(snapshot, number)) is not None
+    if len(uid_indexes.chunks_of(wanted)) <= (1 if is_kept else _FEW_CHUNKS):
         return await uid_indexes.load_entries(snapshot, number, wanted)
     return (await whole_index(snapshot, number)).among(wanted)
 
 
 async def whole_index(snapshot: Snapshot, number: int) -> UidIndex:
     """A worker keeps those that were asked for, and brings them up to date from the log."""
-    cache, head = snapshot.store.worker.cache, snapshot.head
-    # The log does not tell of a repair, but that gives the folder a new UIDVALIDITY.
-    key = ("uids", snapshot.account, head.epoch, head.last_uid_validity, number)
+    cache, head, key = snapshot.store.worker.cache, snapshot.head, _index_key(snapshot, number)
     folder = await _kept_folder(snapshot, number)
     kept: _Kept | None = cache.get(key)
     if kept and kept.modseq >= folder.highest_modseq:
@@ -115,6 +115,11 @@ async def _kept_folder(snapshot: Snapshot, number: int) -> Collection:
         folder = await find_folder(snapshot, number)
         cache.put(key, (snapshot.head.state, folder), _FOLDER_BYTES)
     return folder
+
+
+def _index_key(snapshot: Snapshot, number: int) -> Hashable:
+    """The log does not tell of a repair, but that gives the folder a new UIDVALIDITY."""
+    return ("uids", snapshot.account, snapshot.head.epoch, snapshot.head.last_uid_validity, number)
 
 
 def _modseq(folder: Collection, head: Head) -> int:

@@ -7,10 +7,10 @@ from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
-from pyroaring import AbstractBitMap
+from pyroaring import AbstractBitMap, BitMap
 
 from mailstore.mail.model.criteria import Criteria, Forest, Found, Sorting, Threading
-from mailstore.mail.model.uids import UidIndex, bitmap_of
+from mailstore.mail.model.uids import UidIndex
 from mailstore.mail.reads.folders import whole_index
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.snapshot import Snapshot
@@ -79,7 +79,7 @@ async def _answer(
     entries, head = await read(store, lambda snapshot: whole_index(snapshot, folder))
     if len(entries) and entries.numbers.max() >= head.next_message:  # it is of a later state
         entries = entries.where(entries.numbers < head.next_message)
-    searched = bitmap_of(entries.uids) & uids
+    searched = BitMap(uids)
 
     async def attempt() -> T:
         source = Source(indexer, Snapshot(store, head))

@@ -35,7 +35,7 @@ Mask = NDArray[np.bool_]
 
 
 async def matching(source: Source, entries: UidIndex, criteria: Criteria, uids: BitMap) -> Mask:
-    """For each entry. `uids` are those to search, of which all are among the entries."""
+    """For each entry. `uids` are those to search, of which some may have left the folder."""
     known: dict[Criterion, Bounds] = {}
     for criterion in criteria_in(criteria):
         known[criterion] = await _bounds(source, entries, criterion)
