@@ -2,6 +2,7 @@
 
 import calendar
 import io
+import struct
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
@@ -66,9 +67,7 @@ def zip_members(name: str, file: IO[bytes], budget: Budget) -> Iterator[ArchiveM
             # A wrong length in the list makes zipfile take the entries after it for a comment.
             if b"PK\x01\x02" in entry.comment + entry.extra:
                 raise Unreadable(name, "is damaged: its list of files is unreadable")
-            path = _zip_path(entry)
-            year, month, *rest = entry.date_time
-            time = calendar.timegm((year, min(max(month, 1), 12), *rest))
+            path, time = _zip_path(entry), _zip_time(entry)
             if path.endswith("/"):
                 yield ArchiveMember(path, time)
                 continue
@@ -77,6 +76,21 @@ def zip_members(name: str, file: IO[bytes], budget: Budget) -> Iterator[ArchiveM
                 yield ArchiveMember(
                     path, time, Stream(f"{name}/{path}", partial(budget.pull, read))
                 )
+
+
+def _zip_time(entry: zipfile.ZipInfo) -> int:
+    """A zip's own time is in an unknown zone, so Unix programs add one in UTC as an extra field."""
+    extra, at = entry.extra, 0
+    while at + 4 <= len(extra):
+        kind, size = struct.unpack_from("<2sH", extra, at)
+        data = extra[at + 4 : at + 4 + size]
+        if kind == b"UT" and len(data) >= 5 and data[0] & 1:
+            return int.from_bytes(data[1:5], "little")
+        if kind == b"UX" and len(data) >= 8:
+            return int.from_bytes(data[4:8], "little")
+        at += 4 + size
+    year, month, *rest = entry.date_time
+    return calendar.timegm((year, min(max(month, 1), 12), *rest))
 
 
 def _zip_path(entry: zipfile.ZipInfo) -> str:

@@ -1,7 +1,6 @@
 """The half of an import that needs no store: cuts mail into batches, and parses them."""
 
 import re
-import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -12,6 +11,7 @@ from mailstore.mail.writes.collections import MAX_NAME
 from mailstore.mail.writes.intake import IMPORT_BATCH
 from mailstore.mime.parse import parse
 from mailstore.search.text.extracts import Extract, extract
+from mailstore.transfer.arrivals import first_past
 from mailstore.transfer.found import (
     Choice,
     Collections,
@@ -19,6 +19,7 @@ from mailstore.transfer.found import (
     Item,
     Marks,
     NamePath,
+    Notice,
     Position,
     Skipped,
 )
@@ -39,6 +40,7 @@ class ImportBatch:
     unsubscribed: list[NamePath] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     position: Position | None = None
     size: int = 0  # of its raw mail
     is_last: bool = False
@@ -60,6 +62,8 @@ def batches(source: Source) -> Iterator[ImportBatch]:
                 batch.choices.append(item)
             case Skipped():
                 batch.skipped.append(item)
+            case Notice():
+                batch.notices.append(item)
             case Position():
                 batch.position = item
         if (
@@ -83,8 +87,9 @@ def parsed(batch: ImportBatch, *, index: bool) -> ImportBatch:
 
 def _add(batch: ImportBatch, found: Found, *, index: bool) -> None:
     mail = parse(found.raw)
-    times = (found.received_at, mail.received_at, mail.sent_at, found.file_time, int(time.time()))
-    received_at = next(seconds for seconds in times if seconds is not None)
+    received_at = found.received_at
+    if received_at is None:
+        received_at = first_past(mail.received_at, mail.sent_at, found.file_time)
     prepared = prepare(found.raw, mail, received_at=received_at)
     marks, surplus = _allowed(found.marks)
     batch.messages.append((prepared, marks))

@@ -31,6 +31,7 @@ class File:
     place: Place
     time: int
     stream: Stream | None = None
+    path: str | None = None  # on disk, unless it is in an archive or compressed
 
 
 class Walk(Generic[T]):
@@ -63,7 +64,7 @@ class Walk(Generic[T]):
                 yield entry
                 continue
             path, place, status = entry
-            file = File(place, int(status.st_mtime))
+            file = File(place, int(status.st_mtime), path=path)
             if stat.S_ISDIR(status.st_mode):
                 yield from self._visit(file)
             elif stat.S_ISREG(status.st_mode):
@@ -94,7 +95,7 @@ class Walk(Generic[T]):
         start = b"" if self._sealed(file.place) else stream.peek(512)
         if compression.is_compressed(start):
             inner = Stream(stream.name, partial(budget.pull, compression.decompressed(stream)))
-            yield from self._unpack(file, inner, budget, depth + 1)
+            yield from self._unpack(replace(file, path=None), inner, budget, depth + 1)
         elif archives.is_tar(start):
             yield from self._members(file, stream, archives.tar_members(stream), budget, depth)
         elif archives.is_zip(start) and not _is_document(file.place):

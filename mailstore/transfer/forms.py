@@ -1,6 +1,7 @@
 """What the start of a file, and where that cannot tell its name, say about its form."""
 
 import re
+from collections.abc import Sequence
 from pathlib import PurePath
 
 from mailstore.transfer.compression import without_suffix
@@ -21,7 +22,8 @@ LITTER = re.compile(
     r"|.*\.msf|popstate\.dat|msgfilterrules\.dat|(filter|junk)log\.html|feed(s|items)\.json"
     r"|table_of_contents|info\.plist|\.mboxcache\.plist|archive_browser\.html"
     r"|dovecot[.-].*|\.?subscriptions|maildirfolder|maildirsize|courier(imap|pop3).*"
-    r"|\.uidvalidity|\.mbsyncstate.*|\.mh_sequences|.*\.(cmeta|ev-summary|ibex\.index(\.data)?)",
+    r"|\.uidvalidity|\.mbsyncstate.*|\.mh_sequences|\.size|\.type"
+    r"|.*\.(cmeta|ev-summary|ibex\.index(\.data)?)",
     re.IGNORECASE,
 )
 LITTER_DIRECTORIES = frozenset(
@@ -31,13 +33,18 @@ LITTER_DIRECTORIES = frozenset(
 _ARMOUR = rb"-----BEGIN (PGP MESSAGE|AGE ENCRYPTED FILE)-----|age-encryption\.org/"
 _BINARY = re.compile(rb"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _NOT_READ = {
-    rb"!BDN": "is an Outlook file; convert it to mbox first",
     rb"7z\xbc\xaf|Rar!|\x04\x22\x4d\x18": "is packed in a form that is not read; unpack it first",
     rb"CRYPTED\x03\x07": "is encrypted by Dovecot; decrypt it with `doveadm fs get` first",
     _ARMOUR: "is encrypted; decrypt it first",
     rb"\xff\xfe.\0|\xfe\xff\0": "is UTF-16 text, which mail never is; save it as UTF-8",
     rb"From [^\n]*\r[^\n]": "is an mbox whose lines end in CR alone; convert them to LF",
 }
+
+
+def is_takeout_setting(path: Sequence[str]) -> bool:
+    """Filters, signatures and the like. Their names are in the language of the account."""
+    in_takeout = (re.fullmatch(r"(?i)takeout([ -].*)?|user settings", name) for name in path[:-1])
+    return path[-1].lower().endswith(".json") and any(in_takeout)
 
 
 def why_not_mail(start: bytes) -> str:

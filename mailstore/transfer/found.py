@@ -76,6 +76,13 @@ class Skipped:
 
 
 @dataclass(frozen=True, slots=True)
+class Notice:
+    """Something about a source that its owner should know, and that is no fault."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
 class Position:
     """How far a source has come, in a unit of its own."""
 
@@ -83,4 +90,4 @@ class Position:
     total: int
 
 
-Item = Found | Collections | Choice | Skipped | Position
+Item = Found | Collections | Choice | Skipped | Notice | Position

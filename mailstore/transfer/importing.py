@@ -22,7 +22,7 @@ from mailstore.search.indexing.feed import Feed
 from mailstore.transfer.batches import ImportBatch, Source
 from mailstore.transfer.collections import Numbers, choose_folder
 from mailstore.transfer.copies import Copy, marked_copies, merge_copies
-from mailstore.transfer.found import Choice, Position, Skipped
+from mailstore.transfer.found import Choice, Notice, Position, Skipped
 from mailstore.transfer.parsing import parsing
 
 _SMALL_BODY = 2**14
@@ -45,6 +45,7 @@ async def import_mail(
     on_progress: Callable[[Tally], None] = lambda tally: None,
     on_choice: Callable[[Choice], None] = lambda choice: None,
     on_skipped: Callable[[Skipped], None] = lambda skipped: None,
+    on_notice: Callable[[Notice], None] = lambda notice: None,
 ) -> Tally:
     """Imports what `source()` yields. It is called in another process, so it must be picklable.
 
@@ -86,6 +87,8 @@ async def import_mail(
             async for batch in parsed:
                 for choice in batch.choices:
                     on_choice(choice)
+                for notice in batch.notices:
+                    on_notice(notice)
                 count = len(batch.messages)
                 stored, copies = await _store(store, numbers, batch)
                 try:

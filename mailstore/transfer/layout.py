@@ -5,10 +5,12 @@ may follow the mail. So the source is walked once beforehand, if and when such a
 """
 
 import re
+from array import array
 from collections.abc import Iterable
 from pathlib import Path
 
-from mailstore.transfer import compression, maildir, manifest, names
+from mailstore.transfer import compression, forms, maildir, manifest, names, readpst
+from mailstore.transfer.arrivals import FileTimes
 from mailstore.transfer.files import File, Place, Walk
 from mailstore.transfer.found import Collections, NamePath
 
@@ -26,12 +28,19 @@ class Layout:
         self._subscriptions: dict[Place, set[str]] = {}
         self._manifests: dict[Place, manifest.ExportManifest] = {}
         self._exported: dict[Place, NamePath] = {}
+        self._spellings = names.Spellings()
+        self._maildir_folders: dict[Place, NamePath] = {}
+        self._times = array("q")
+        self.outlook = readpst.Trees()
         # The path itself names a folder only if it is Apple's `Name.mbox`, or the mbox in one.
         whole = root.absolute()
         own = whole.parent if whole.name == "mbox" else whole
         self._apple_root = (own.name,) if own.is_dir() and _APPLE_SUFFIX.search(own.name) else ()
         for _ in Walk(root, self._note, sealed=lambda place: place[-2:-1] == ("cur",)):
             pass  # what cannot be read is reported by the walk that imports
+        self.file_times = FileTimes(self._times)
+        for place in sorted(self._maildirs):  # so that the order of an archive decides nothing
+            self._spellings.distinct(self._maildir_path(place))
 
     def _note(self, file: File) -> Iterable[None]:
         place = file.place
@@ -39,6 +48,14 @@ class Layout:
             return ()
         above, name = place[:-1], place[-1]
         directory = above if file.stream else place
+        if directory[-1:] in (("cur",), ("new",)):
+            self._times.append(file.time)
+        if (
+            file.stream
+            and readpst.may_hold_mail(place)
+            and readpst.holds_mail(place, file.stream.peek(forms.SNIFF_BYTES))
+        ):
+            self.outlook.note(place)
         if _shows_maildir(directory, name):
             self._maildirs.add(directory[:-1])
             if len(directory) > 1 and _is_subfolder(directory[-2]):
@@ -90,7 +107,12 @@ class Layout:
         found = self._manifests.get(place) or self._manifests.get(place[:-1])
         return found.tag_sets[number] if found and number < len(found.tag_sets) else None
 
+    def outlook_folder(self, place: Place) -> NamePath:
+        return self._usual(*self.outlook.folder(place) or ())
+
     def mbox_folder(self, place: Place) -> NamePath:
+        if self.outlook.folder(place) is not None:
+            return self.outlook_folder(place)
         name = compression.without_suffix(place[-1]) if place else "mbox"
         if name.lower() == "mbox":
             return self.apple_folder(place[:-1])
@@ -105,15 +127,19 @@ class Layout:
         return self._usual(*own, *self._parents(directory[: inside[-1] + 1] if inside else ()))
 
     def maildir_folder(self, place: Place) -> NamePath:
-        if exported := self._exported_folder(place):
-            return exported
+        if place not in self._maildir_folders:
+            exported = self._exported_folder(place)
+            self._maildir_folders[place] = exported or self._usual(*self._maildir_path(place))
+        return self._maildir_folders[place]
+
+    def _maildir_path(self, place: Place) -> NamePath:
         if self._is_top(place):
-            return self._usual(names.INBOX) if place in self._with_subfolders else ()
+            return (names.INBOX,) if place in self._with_subfolders else ()
         own = place[-1].split(".") if _is_subfolder(place[-1]) else [place[-1]]
-        return self._usual(*self._parents(place[:-1]), *map(names.decode_utf7, own))
+        return (*self._parents(place[:-1]), *map(names.decode_utf7, own))
 
     def _usual(self, *path: str) -> NamePath:
-        return names.usual(path, self._choose)
+        return names.usual(self._spellings.distinct(path), self._choose)
 
     def _exported_folder(self, place: Place) -> NamePath | None:
         """An export's names are true: its `Junk` is its owner's own folder."""

@@ -71,6 +71,22 @@ def usual(path: NamePath, choose: Choose) -> NamePath:
     return path
 
 
+class Spellings:
+    """A mailbox would take `Work` and `work` for one folder, so the second gets a number."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[NamePath, str], dict[str, int]] = {}
+
+    def distinct(self, path: NamePath) -> NamePath:
+        done: NamePath = ()
+        for name in filter(str.strip, path):
+            known = self._known.setdefault((tuple(map(fold, done)), fold(name)), {})
+            number = known.setdefault(unicodedata.normalize("NFC", name), len(known) + 1)
+            is_special = built_in(name) or fold(name) in _GMAIL
+            done += (name if number == 1 or is_special else f"{name} ({number})",)
+        return done
+
+
 def encode_utf7(name: str) -> str:
     """IMAP's modified UTF-7 (RFC 3501 section 5.1.3)."""
 

@@ -1,5 +1,6 @@
 """Finds the mail under a path, telling its forms apart by their content."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
@@ -7,7 +8,8 @@ from itertools import chain
 from pathlib import Path
 
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
-from mailstore.transfer import emlx, forms, maildir, manifest, marks, mbox, names
+from mailstore.transfer import emlx, forms, maildir, manifest, marks, mbox, names, pst, readpst
+from mailstore.transfer.arrivals import first_past, in_maildir_name
 from mailstore.transfer.built_ins import BuiltIns
 from mailstore.transfer.files import File, Place, Walk
 from mailstore.transfer.found import (
@@ -17,34 +19,48 @@ from mailstore.transfer.found import (
     Item,
     Marks,
     NamePath,
+    Notice,
     Position,
     Skipped,
 )
 from mailstore.transfer.layout import Layout
 from mailstore.transfer.streams import Stream, Unreadable
 
+_NO_FLAGS = Notice(
+    "Thunderbird keeps no flags or tags in the files of ImapMail, so read, starred and answered "
+    "may be wrong for that mail. To keep them, add this account to Thunderbird and copy the "
+    "folders to it there, over IMAP, instead of importing them."
+)
+_DETACHED = "is an attachment that `readpst -S` took out of its message; import the .pst itself"
+
+# The folders of each Outlook file that has been unpacked, so that a survey need not do it again.
+_PstFolders = dict[str, list[NamePath]]
+
 
 def find(paths: Sequence[Path]) -> Iterator[Item]:
     """Everything under `paths`, with a `Position` in bytes on disk now and then."""
-    built_ins = BuiltIns(partial(_survey, paths))
-    walks = _walks(paths, built_ins.choose)
+    pst_folders: _PstFolders = {}
+    built_ins = BuiltIns(partial(_survey, paths, pst_folders))
+    walks = [_Source(path, built_ins.choose, pst_folders).walk() for path in paths]
+    told: set[Notice] = set()
     before, total = 0, sum(walk.size() for walk in walks)
     for walk in walks:
         for count, item in enumerate(walk):
             if count % 100 == 0 or (isinstance(item, Found) and len(item.raw) > 2**20):
                 yield Position(before + walk.position(), total)
             yield from built_ins.news()
+            if isinstance(item, Notice):
+                if item in told:
+                    continue
+                told.add(item)
             yield item
         before += walk.position()
     yield Position(total, total)
 
 
-def _walks(paths: Sequence[Path], choose: names.Choose) -> list[Walk[Item]]:
-    return [Walk(path, _Source(path, choose).visit, sealed=_is_exported) for path in paths]
-
-
-def _survey(paths: Sequence[Path], choose: names.Choose) -> None:
-    for _ in chain.from_iterable(_walks(paths, choose)):
+def _survey(paths: Sequence[Path], pst_folders: _PstFolders, choose: names.Choose) -> None:
+    sources = (_Source(path, choose, pst_folders, is_survey=True) for path in paths)
+    for _ in chain.from_iterable(source.walk() for source in sources):
         pass
 
 
@@ -55,10 +71,22 @@ def _is_exported(place: Place) -> bool:
 class _Source:
     """One of the paths being imported."""
 
-    def __init__(self, root: Path, choose: names.Choose) -> None:
+    def __init__(
+        self, root: Path, choose: names.Choose, pst_folders: _PstFolders, *, is_survey: bool = False
+    ) -> None:
         self._root = root
+        self._above = Path(os.path.realpath(root)).parts
         self._choose = choose
+        self._pst_folders = pst_folders
+        self._is_survey = is_survey
         self._untold: list[Collections] = []
+        self._met_readpst = False  # until then, loose messages are spared the layout's walk
+
+    def walk(self) -> Walk[Item]:
+        return Walk(self._root, self._visit, lambda at: _is_exported(at) or self._is_detached(at))
+
+    def _is_detached(self, place: Place) -> bool:
+        return self._met_readpst and self._layout.outlook.is_attachment(place)
 
     @cached_property
     def _layout(self) -> Layout:
@@ -67,7 +95,9 @@ class _Source:
             self._untold.append(settings)
         return layout
 
-    def visit(self, file: File) -> Iterator[Item]:
+    def _visit(self, file: File) -> Iterator[Item]:
+        if file.stream and ("ImapMail" in file.place or "ImapMail" in self._above):
+            yield _NO_FLAGS
         for item in self._items(file):
             if self._untold:  # before the first folder, which it took the layout to name
                 yield self._untold.pop()
@@ -85,6 +115,8 @@ class _Source:
             # `tmp` holds deliveries that were never finished.
             if place[-2] != "tmp" and not name.startswith(".") and not forms.LITTER.fullmatch(name):
                 yield from self._maildir_message(file, stream)
+        elif self._is_detached(place):
+            yield Skipped(stream.name, _DETACHED)
         elif name == manifest.NAME:
             yield _exported_collections(stream)
         elif not place or forms.LITTER_DIRECTORIES.isdisjoint(place):
@@ -97,7 +129,13 @@ class _Source:
     def _by_content(self, file: File, stream: Stream, name: str) -> Iterator[Item]:
         start = stream.peek(forms.SNIFF_BYTES)
         length = emlx.LENGTH.match(start)
-        if mbox.starts(start):
+        from_readpst = readpst.holds_mail(file.place, start)
+        self._met_readpst |= from_readpst
+        if start.startswith(pst.MAGIC):
+            yield from self._pst(file, stream)
+        elif readpst.holds_other_items(name, start):
+            yield readpst.NOT_MAIL
+        elif mbox.starts(start):
             yield from self._mbox(file, stream, name)
         elif length and forms.is_message(start[length.end() :], name):
             found = emlx.read(stream, file.time)
@@ -106,8 +144,9 @@ class _Source:
                 reason = "are not in that file; use Apple Mail's Export Mailbox to get them"
                 yield Skipped(f"the attachments of {stream.name}", reason)
         elif forms.is_message(start, name) or _is_exported((name,)):
-            yield _single(_read_message(stream), name, file.time)
-        elif forms.LITTER.fullmatch(name):
+            found = _single(_read_message(stream), name, file.time)
+            yield _filed(found, self._layout.outlook_folder(file.place) if from_readpst else ())
+        elif self._is_litter(file.place, name):
             return
         elif stream.read_fully(2 * forms.SNIFF_BYTES).removeprefix(b"\xef\xbb\xbf").strip():
             raise Unreadable(stream.name, forms.why_not_mail(start))
@@ -115,6 +154,26 @@ class _Source:
             yield _folder(self._layout.mbox_folder(file.place))
         else:
             raise Unreadable(stream.name, "is empty")
+
+    def _is_litter(self, place: Place, name: str) -> bool:
+        return (
+            bool(forms.LITTER.fullmatch(name))
+            or forms.is_takeout_setting((*self._above, *place))
+            or (self._met_readpst and self._layout.outlook.is_second_copy(place))
+        )
+
+    def _pst(self, file: File, stream: Stream) -> Iterator[Item]:
+        if self._is_survey and stream.name in self._pst_folders:
+            for path in self._pst_folders[stream.name]:
+                yield _folder(names.usual(path, self._choose))
+            return
+        with pst.unpacked(file, stream) as unpacked:
+            self._pst_folders[stream.name] = list(unpacked.folders.values())
+            for directory, path in unpacked.folders.items():
+                folder = names.usual(path, self._choose)
+                if not self._is_survey:
+                    yield from pst.messages(directory, folder, stream.name, file.time)
+            yield from unpacked.remarks
 
     def _maildir_message(self, file: File, stream: Stream) -> Iterator[Found]:
         directory, name = file.place[:-2], file.place[-1]
@@ -127,7 +186,9 @@ class _Source:
         elif forms.is_opaque(raw[: forms.SNIFF_BYTES]):
             raise Unreadable(stream.name, forms.why_not_mail(raw))
         elif raw:
-            found = _single(mbox.drop_envelope(raw), name, file.time, keywords)
+            written = first_past(in_maildir_name(name), file.time)
+            found = _single(mbox.drop_envelope(raw), name, written, keywords)
+            found = replace(found, received_at=self._layout.file_times.arrival(file.time))
         else:
             raise Unreadable(stream.name, "is empty")
         yield _filed(found, self._layout.maildir_folder(directory))
@@ -140,7 +201,9 @@ class _Source:
             raw = first.take()
             if raw is None or len(raw) > MAX_MESSAGE_BYTES:
                 raise Unreadable(stream.name, TOO_LARGE)
-            yield _single(raw, name, mbox.delivery_time(first.envelope) or file.time)
+            yield _single(
+                raw, name, first_past(mbox.delivery_time(first.envelope) or None, file.time)
+            )
             return
         folder: NamePath | None = None  # Takeout never needs it, and is spared the second walk
         for number, entry in enumerate(chain([first], entries), 1):
@@ -168,7 +231,7 @@ def _mbox_message(
         fields = marks.fields(raw)
         if marks.is_gone(raw, fields) or not raw or raw.isspace():
             return None
-        time = mbox.delivery_time(entry.envelope) or file_time
+        time = first_past(mbox.delivery_time(entry.envelope) or None, file_time)
         found = Found(raw, marks.of_mbox_message(fields, choose), file_time=time)
     return found if len(found.raw) <= MAX_MESSAGE_BYTES else Skipped(name, TOO_LARGE)
 

@@ -6,7 +6,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
-from mailstore.transfer.found import Collections, Found, Skipped
+from mailstore.transfer.found import Collections, Found, Notice, Skipped
 from mailstore.transfer.sources import find
 
 CASES = Path(__file__).parent.parent / "mail-cases"
@@ -69,6 +69,7 @@ class Read:
             for item in items
             if isinstance(item, Skipped)
         ]
+        self.notices = [item.text for item in items if isinstance(item, Notice)]
         named = [item for item in items if isinstance(item, Collections)]
         self.folders = {folder for item in named for folder in item.folders}
         self.tags = {tag for item in named for tag in item.tags}

@@ -155,7 +155,6 @@ def test_a_file_that_is_not_mail_is_named_and_the_rest_is_read(read):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"!BDN\x00", "Outlook"),
         (b"7z\xbc\xaf\x27\x1c", "unpack it first"),
         (mbox(mail("a")).decode().encode("utf-16"), "UTF-16"),
         (mbox(mail("a"), mail("b")).replace(b"\n", b"\r"), "CR alone"),
@@ -224,3 +223,32 @@ def test_links_in_circles_pipes_and_empty_files_do_not_stop_the_walk(tmp_path):
         "mail/empty.eml is empty",
         "mail/pipe is not a regular file",
     ]
+
+
+def test_folders_that_differ_only_in_case_stay_apart(read):
+    names = (".Work", ".work", ".work.Plans", ".Sent", ".sent")
+    assert read({f"{name}/cur/1:2,": mail(name) for name in names}).places == {
+        ".Work": "Work",
+        ".work": "work (2)",
+        ".work.Plans": "work (2)|Plans",
+        ".Sent": "Sent",
+        ".sent": "Sent",
+    }
+
+
+def test_takeouts_settings_are_litter_in_any_language_and_other_json_is_not(read):
+    names = ("Takeout/Mail/User Settings/Filters", "Takeout/E-Mail/Einstellungen/Filter", "mail")
+    [line] = read({f"{name}.json": b'{"filter": []}' for name in names}).skipped
+    assert line.endswith("/mail.json is not mail")
+
+
+@pytest.mark.parametrize(
+    ("path", "notices"), [(".", 1), ("ImapMail/example.com/INBOX", 1), ("Mail", 0)]
+)
+def test_it_says_once_that_thunderbirds_imap_files_hold_no_flags(tmp_path, path, notices):
+    names = ("ImapMail/example.com/INBOX", "ImapMail/example.com/Work", "Mail/Local Folders/Old")
+    result = Read(tree(tmp_path, {name: mbox(mail("a")) for name in names}) / path)
+    assert (["over IMAP" in text for text in result.notices], result.skipped) == (
+        [True] * notices,
+        [],
+    )

@@ -32,7 +32,7 @@ def import_(
         list[Path],
         typer.Argument(
             metavar="PATH...",
-            help="Messages, mbox files, Maildirs, or directories or archives of them.",
+            help="Messages, mbox files, Maildirs, .pst files, or directories or archives of them.",
         ),
     ],
     store: Store,
@@ -76,6 +76,7 @@ def import_(
                 on_progress=lambda tally: show(_counts(tally), tally.position),
                 on_choice=note,
                 on_skipped=_name_skipped,
+                on_notice=lambda notice: _say(notice.text),
             )
 
     try:
