@@ -8,6 +8,10 @@ RUN python -m venv /opt/mailstore \
     && /opt/mailstore/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.11-slim-bookworm
+# readpst, with which `mailstore import` reads Outlook's files.
+RUN apt-get update \
+    && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends pst-utils \
+    && rm -r /var/lib/apt/lists
 COPY --from=build /opt/mailstore /opt/mailstore
 RUN useradd --uid 10001 --user-group mailstore \
     && install -d -o mailstore -g mailstore -m 700 /var/lib/mailstore
