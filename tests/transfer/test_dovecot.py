@@ -107,7 +107,7 @@ def test_dovecot_opens_and_has_subscribed_every_exported_folder(home, doveadm):
     assert {"INBOX.example_com", "v1_2", "v1_2.a_b", "a\\b", "R&D", "Büro_😀"} <= set(listed)
     assert sorted(doveadm("mailbox", "list", "-s")) == sorted(listed)
     _, *rows = doveadm("-f", "tab", "fetch", "mailbox flags", "all")
-    assert sorted(rows) == sorted(f"{name}\t\\Recent v1.2 a_b_c" for name in listed)
+    assert sorted(rows) == sorted(f"{name}\t\\Recent v1.2 a=5cb=20c" for name in listed)
 
     read = Read(home / "mail")
     assert (read_back(read), read.folders, read.skipped) == (Counter(messages), set(folders), [])
