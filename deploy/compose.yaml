@@ -93,6 +93,7 @@ services:
       MAILSTORE_READ_LEVEL: ${READ_LEVEL:-quorum}
       MAILSTORE_HOST: 172.30.0.20
       MAILSTORE_LMTP: 172.30.0.20:2424?from=172.30.0.25
+      MAILSTORE_AUTHSERV_ID: ${MAIL_HOST:?run setup.sh}
       MAILSTORE_METRICS: 172.30.0.20:9464
       MAILSTORE_CACHE: valkey://:${CACHE_PASSWORD:?run setup.sh}@172.30.1.30
       MAILSTORE_RELAY: smtp://172.30.0.25?tls_ca=/run/secrets/ca.pem

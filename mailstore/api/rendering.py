@@ -5,8 +5,12 @@ from typing import Any
 
 import orjson
 
+from mailstore.mail.model.values import MessageRecord
+from mailstore.mime.authentication import authentication_of
+from mailstore.mime.invitations import invitation_of
 from mailstore.mime.message import Address, Mail
 from mailstore.mime.sanitise import Sanitised, sanitise
+from mailstore.mime.unsubscribing import unsubscribe_of
 
 _DOCUMENT = (
     '<!doctype html><html><head><meta charset="utf-8"><style>'
@@ -16,7 +20,7 @@ _DOCUMENT = (
 )
 
 
-def full_fields(mail: Mail, *, id: str, remote: bool) -> bytes:
+def full_fields(record: MessageRecord, mail: Mail, *, id: str, remote: bool) -> bytes:
     """What a full message adds to its summary, as a JSON object."""
     clean = _sanitised(mail, id, remote)
     return orjson.dumps(
@@ -32,6 +36,9 @@ def full_fields(mail: Mail, *, id: str, remote: bool) -> bytes:
             "text": mail.text,
             "html": clean and clean.html,
             "has_remote_images": bool(clean and clean.has_remote_images),
+            "invitation": invitation_of(mail),
+            "unsubscribe": unsubscribe_of(mail),
+            "authentication": authentication_of(mail) if record.fixed.is_checked else None,
             "attachments": [
                 {
                     "id": attachment.id,

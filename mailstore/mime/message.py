@@ -40,6 +40,7 @@ class Mail:
     message_id: str | None = None  # ids are without angle brackets
     in_reply_to: tuple[str, ...] = ()
     references: tuple[str, ...] = ()
+    thread_index: str = ""  # Outlook's, as written
     sent_at: int | None = None  # from Date
     received_at: int | None = None  # from the newest Received header
     headers: tuple[tuple[str, str], ...] = ()  # in order, unfolded and decoded
@@ -55,6 +56,10 @@ class Mail:
     @property
     def preview(self) -> str:
         return preview(self.text)
+
+    def written_header(self, name: str) -> str:
+        """The first field with that name, which is given in lower case."""
+        return next((value for key, value in self.written_headers if key.lower() == name), "")
 
     def every_attachment(self) -> Iterator[Attachment]:
         """With those of attached messages."""

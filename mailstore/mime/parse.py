@@ -16,6 +16,7 @@ MAX_DECODED_BYTES = 1024 * 1024  # of all fields together; further encoded words
 # What saving to a file may put in front: a byte order mark, blank lines, an mbox separator.
 _BEFORE_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?[\r\n]*+(?:>?From (?! *:).*+\n)?")
 _BRACKETED_ID = re.compile(r"<([^<>]*+)>")
+_ENCODED_IDS = re.compile(r"(?:^|[ >,])=\?")
 
 _Fields = tuple[tuple[str, str], ...]
 
@@ -37,7 +38,12 @@ def parse(raw: bytes) -> Mail:
     def addresses(name: str) -> tuple[Address, ...]:
         return parse_addresses(value(name)) if name in first else ()
 
-    message_id = value("message-id")
+    def ids(name: str) -> str:
+        """RFC 2047 forbids encoded words here, but some programs encode every long field."""
+        text = value(name)
+        return decode_words(text) if "=?" in text and _ENCODED_IDS.search(text) else text
+
+    message_id = ids("message-id")
     written_headers, headers = _as_text(fields, body.charset)
     return Mail(
         subject=" ".join(decode_words(value("subject")).split()),
@@ -47,8 +53,9 @@ def parse(raw: bytes) -> Mail:
         bcc=addresses("bcc"),
         reply_to=addresses("reply-to"),
         message_id=next(iter(_ids(message_id) or message_id.strip("<>").split()), None),
-        in_reply_to=_ids(value("in-reply-to")),
-        references=_ids(value("references")),
+        in_reply_to=_ids(ids("in-reply-to")),
+        references=_ids(ids("references")),
+        thread_index=value("thread-index"),
         sent_at=parse_date(value("date")),
         received_at=_received_at(fields),
         headers=headers,

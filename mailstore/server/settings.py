@@ -1,10 +1,12 @@
 """What a server's workers are told."""
 
+import re
 from dataclasses import dataclass, field
 
 from mailstore.cache import DEFAULT_BYTES
 from mailstore.connections import Limits
 from mailstore.engines.port import Level
+from mailstore.errors import InvalidRequest
 from mailstore.service.delivery import webhook
 from mailstore.service.outgoing import outbox
 from mailstore.service.outgoing.relay import parse_relay
@@ -15,6 +17,7 @@ from mailstore.smtp.server import check_free, parse_listener
 @dataclass(frozen=True, kw_only=True)
 class MailSettings:
     lmtp: str | None = None
+    authserv_id: str | None = None
     relay: str | None = field(default=None, repr=False)
     max_recipients: int = SendingLimits().per_message
     daily_recipients: int = SendingLimits().per_day
@@ -28,6 +31,8 @@ class MailSettings:
 
     def check(self) -> None:
         """Refuses, before any worker starts, what would make them all fail."""
+        if self.authserv_id is not None and not re.fullmatch(r"[\w.-]+", self.authserv_id):
+            raise InvalidRequest("--authserv-id takes one name, such as mx.example.com.")
         if self.relay:
             parse_relay(self.relay)
         if self.webhook:

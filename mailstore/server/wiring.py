@@ -27,7 +27,7 @@ from mailstore.search.indexing.indexer import Indexer
 from mailstore.search.text import tokens
 from mailstore.server import mail_apps, process
 from mailstore.server.settings import MailSettings, Settings
-from mailstore.service.bulk import copying, emptying, retention, selections
+from mailstore.service.bulk import copying, emptying, rederiving, retention, selections
 from mailstore.service.core import Service
 from mailstore.service.deferred import replaying
 from mailstore.service.delivery import webhook
@@ -101,6 +101,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
     periodic_jobs = [
         replaying.periodic_job(worker),
         PeriodicJob(f"index {tokens.VERSION}", indexer.periodic_job, follows_commits=True),
+        rederiving.periodic_job(worker),
     ]
     if settings.trash_days:
         periodic_jobs.append(retention.periodic_job(worker, settings.trash_days))
@@ -119,6 +120,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         sending_limits=settings.mail.limits,
         trash_days=settings.trash_days,
         endpoints=mail_apps.endpoints(settings),
+        authserv_id=settings.mail.authserv_id,
         admin_token=settings.admin_token,
     )
 

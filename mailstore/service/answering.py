@@ -7,7 +7,7 @@ from mailstore.errors import MailstoreError
 from mailstore.mail.commit.preloading import linked_threads
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.edits import Edit
-from mailstore.mail.model.threads import links_of
+from mailstore.mail.model.links import links_of
 from mailstore.mail.model.values import DRAFTS, MessageRecord
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.snapshot import Snapshot
@@ -44,7 +44,7 @@ async def _unanswered_in_thread(
     access: Access, store: AccountStore, reply: Mail
 ) -> list[MessageRecord]:
     async def look(snapshot: Snapshot) -> list[MessageRecord]:
-        linked = await linked_threads(snapshot, links_of(reply, base_subject(reply.subject)))
+        linked = await linked_threads(snapshot, links_of(reply, base_subject(reply.subject)).all)
         threads = (await snapshot.threads(linked)).values()
         numbers = {m.number for thread in threads for m in thread.members if m.folder != DRAFTS}
         return [r for r in (await snapshot.records(numbers)).values() if not r.state.answered]

@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from mailstore.accounts.model import Scope
+from mailstore.mail.model import derived
 from mailstore.mail.model.ids import missing
 from mailstore.mail.model.threads import shown_members
 from mailstore.mail.model.values import Head, MessageRecord, Thread
@@ -59,7 +60,7 @@ async def raw_message(access: Access, number: int, part: slice = WHOLE) -> tuple
 async def rendered(
     access: Access,
     number: int,
-    render: Callable[[Mail], bytes],
+    render: Callable[[MessageRecord, Mail], bytes],
     *,
     cache_as: str | None = None,
     complete: Callable[[MessageRecord, bytes], bytes] = lambda _, made: made,
@@ -70,11 +71,11 @@ async def rendered(
     """
     record, head = await _record(access, number)
     cache = store_to_read(access).worker.cache
-    key = f"{access.ids.message(number)} {record.fixed.body} {cache_as}"
+    key = f"{access.ids.message(number)} {record.fixed.body} {derived.VERSION} {cache_as}"
     made = await cache.fetch(key) if cache_as else None
     async with access.room_for(record.fixed.size if made is None else len(made)):
         if made is None:
-            made = await _from_mail(access, record, render)
+            made = await _from_mail(access, record, partial(render, record))
             if cache_as:
                 cache.keep(key, made)
         return await spooled(complete(record, made)), head

@@ -28,6 +28,7 @@ class Service:
     sending_limits: SendingLimits
     trash_days: float  # 0 keeps trash and spam for ever
     endpoints: tuple[Endpoint, ...]  # best first
+    authserv_id: str | None = None  # the mail server whose Authentication-Results are believed
     admin_token: str | None = field(repr=False)
 
     @property

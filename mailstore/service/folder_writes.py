@@ -145,7 +145,7 @@ async def _add(
     saved: list[BodyRef],
     plan: Plan,
 ) -> Placed:
-    await preload(plan, links=[link for one in new for link in one.prepared.links])
+    await preload(plan, links=[link for one in new for link in one.prepared.links.all])
     uids = BitMap()
     for (prepared, flags, likeness), body in zip(new, saved, strict=True):
         stored = Stored(prepared, body, await by_uid.with_flags(plan, MessageState(folder), flags))

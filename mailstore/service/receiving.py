@@ -22,6 +22,7 @@ class Receiver:
         self._worker = service.worker
         self._admission = service.admission
         self._budget = service.budget
+        self._authserv_id = service.authserv_id
         self._some_account: str | None = None  # which spares a scan for each unknown recipient
 
     async def account_for(self, recipient: str, size: int) -> Account:
@@ -42,7 +43,13 @@ class Receiver:
         async def work() -> None:
             raw = await message.read()
             await final.deliver(
-                worker, account, raw, sender=sender, recipient=recipient, level=level
+                worker,
+                account,
+                raw,
+                sender=sender,
+                recipient=recipient,
+                level=level,
+                authserv_id=self._authserv_id,
             )
 
         async with self._budget.for_mail(account.id, message.size):

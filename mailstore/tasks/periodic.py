@@ -70,9 +70,22 @@ async def run_due(
     await engine.write(_key(account), [put], level=Level.QUORUM)
 
 
+async def read_bookmark(engine: Engine, account: str, walk: str) -> int | None:
+    """How far a long walk over the account has come. An account has one bookmark."""
+    row = await engine.get(TASK_MARKS, _bookmark_key(account), level=Level.QUORUM)
+    return int(row[1]) if row and row[0] == walk else None
+
+
+async def write_bookmark(engine: Engine, account: str, walk: str, place: int) -> None:
+    """It lasts for several of the longest rests."""
+    put = Put(TASK_MARKS, [(walk, str(place))], ttl=4 * LONGEST_REST)
+    await engine.write(_bookmark_key(account), [put], level=Level.QUORUM)
+
+
 async def forget(engine: Engine, account: str) -> None:
-    """Deletes the account's schedule."""
-    await engine.write(_key(account), [DeleteRange(TASK_MARKS)], level=Level.QUORUM)
+    """Deletes the account's schedule and bookmark."""
+    for key in (_key(account), _bookmark_key(account)):
+        await engine.write(key, [DeleteRange(TASK_MARKS)], level=Level.QUORUM)
 
 
 async def _attempt(job: PeriodicJob, account: str) -> float:
@@ -96,3 +109,7 @@ async def _read(engine: Engine, account: str) -> _Schedule:
 def _key(account: str) -> str:
     """A schedule is a row of its own in `task_marks`, whose two columns take any text."""
     return f"schedule/{account}"
+
+
+def _bookmark_key(account: str) -> str:
+    return f"bookmark/{account}"

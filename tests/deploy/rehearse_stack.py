@@ -140,6 +140,7 @@ def test_mail_from_outside_reaches_the_inbox_and_an_event_stream(stack, ada):
     message, headers = prepared(ada, "Lunch")
     assert message["folder"] == "inbox"
     assert "spf=pass" in headers["Authentication-Results"]
+    assert message["authentication"]["spf"]["result"] == "pass"
 
 
 def test_forged_mail_goes_to_spam_unsigned_even_from_the_gateway(stack, ada):

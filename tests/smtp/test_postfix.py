@@ -122,3 +122,15 @@ async def test_sender_keeps_the_mail_for_a_full_mailbox(site, stranger):
     reply = await eventually(verdict)
     assert reply.startswith(b"45")
     assert b"452 4.2.2 The mailbox is full" in reply
+
+
+@embedded_only
+async def test_a_strangers_authentication_results_are_removed(me, stranger):
+    forged = b"Authentication-Results: mx.test;\r\n dmarc=pass\r\n"
+    forged += b"authentication-results : mx.test; none\r\n"
+    attached = letter(Authentication_Results="elsewhere.test; none").decode()
+    raw = forged + letter(Content_Type="message/rfc822", body=attached)
+    assert await stranger.deliver(raw, me.account.address) == [250]
+    stored = await only_raw(me)
+    assert stored.lower().count(b"authentication-results") == 1
+    assert attached.encode() in stored

@@ -18,7 +18,10 @@ from mailstore.api.ranges import part_wanted
 from mailstore.api.routing import router_for
 from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import MessageRecord
+from mailstore.mime.authentication import Authentication
+from mailstore.mime.invitations import Invitation
 from mailstore.mime.message import Mail
+from mailstore.mime.unsubscribing import Unsubscribe
 from mailstore.service import content
 from mailstore.service.spool import filling
 
@@ -54,6 +57,9 @@ class FullMessage(Summary):
     text: str
     html: str | None
     has_remote_images: bool
+    invitation: Invitation | None
+    unsubscribe: Unsubscribe | None
+    authentication: Authentication | None
     attachments: list[Attachment]
 
 
@@ -96,8 +102,11 @@ async def get_raw_message(access: CanRead, request: Request, id: str) -> Respons
 async def get_message_html(access: CanRead, id: str, images: Images = None) -> Response:
     """For a frame with `allow-same-origin`, and never `allow-scripts`."""
     remote = images == "remote"
-    render = partial(rendering.document, id=id, remote=remote)
-    document, head = await content.rendered(access, access.ids.message_number(id), render)
+    document, head = await content.rendered(
+        access,
+        access.ids.message_number(id),
+        lambda _, mail: rendering.document(mail, id=id, remote=remote),
+    )
     return await framed(document, head, remote=remote)
 
 
@@ -118,7 +127,7 @@ async def get_thread(
 
     def in_full(record: MessageRecord, mail: Mail) -> bytes:
         id = ids.message(record.number)
-        fields = rendering.full_fields(mail, id=id, remote=images == "remote")
+        fields = rendering.full_fields(record, mail, id=id, remote=images == "remote")
         return rendering.full_json(summary_json(ids, record), fields)
 
     (thread, records), head = await content.thread(access, ids.thread_number(id))

@@ -24,6 +24,14 @@ Lmtp = Annotated[
         metavar="HOST:PORT",
     ),
 ]
+AuthservId = Annotated[
+    str | None,
+    _option(
+        "authserv-id",
+        "Believe the Authentication-Results that the mail server adds under this name.",
+        metavar="NAME",
+    ),
+]
 RelayUrl = Annotated[
     str | None,
     _option("relay", "Send mail through this smtp:// or smtps:// server.", metavar="URL"),

@@ -69,6 +69,7 @@ def serve(
         float, _option("TRASH_DAYS", "Empty trash and spam after this; 0 for never.", min=0)
     ] = Settings.trash_days,
     lmtp: mail_options.Lmtp = None,
+    authserv_id: mail_options.AuthservId = None,
     relay: mail_options.RelayUrl = None,
     max_recipients: mail_options.MaxRecipients = MailSettings.max_recipients,
     daily_recipients: mail_options.DailyRecipients = MailSettings.daily_recipients,
@@ -105,6 +106,7 @@ def serve(
         trash_days=trash_days,
         mail=MailSettings(
             lmtp=lmtp,
+            authserv_id=authserv_id,
             relay=relay,
             max_recipients=max_recipients,
             daily_recipients=daily_recipients,

@@ -6,13 +6,11 @@ from msgspec import Struct
 
 from mailstore.errors import InvalidRequest, TooLarge
 from mailstore.mail.model import chunks, outlines
-from mailstore.mail.model.orders import sort_text
-from mailstore.mail.model.summaries import fixed_summary
-from mailstore.mail.model.threads import links_of
+from mailstore.mail.model.derived import derive
+from mailstore.mail.model.links import Links
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
-from mailstore.mime.message import Address, Mail
+from mailstore.mime.message import Mail
 from mailstore.mime.parse import parse
-from mailstore.mime.subjects import base_subject
 
 # Years 2 to 9998, which every time zone can show.
 EARLIEST, LATEST = -62_104_060_800, 253_370_764_799
@@ -26,7 +24,7 @@ class PreparedMessage(Struct, frozen=True, gc=False):
     sender: bytes
     recipient: bytes
     subject: bytes
-    links: tuple[int, ...]
+    links: Links
     digest: bytes  # of the raw bytes
     body: bytes  # its compressed chunks, end to end
     chunk_sizes: tuple[int, ...]
@@ -39,17 +37,17 @@ def prepare(
     if len(raw) > MAX_MESSAGE_BYTES:
         raise TooLarge(f"A message may have at most {MAX_MESSAGE_BYTES >> 20} MiB.")
     received_at = min(max(received_at, EARLIEST), LATEST)
-    subject = base_subject(mail.subject)
+    derived = derive(mail, received_at=received_at, size=len(raw), draft_id=draft_id)
     outline, compressed = outlines.outline_of(raw), chunks.compress(raw)
     return PreparedMessage(
-        summary=fixed_summary(mail, received_at=received_at, size=len(raw), draft_id=draft_id),
+        summary=derived.summary,
         received_at=received_at,
         size=len(raw),
         crlf_size=outline.root.end,
-        sender=_sort_name(mail.sender),
-        recipient=_sort_name(mail.to[0] if mail.to else None),
-        subject=sort_text(subject),
-        links=links_of(mail, subject),
+        sender=derived.sender,
+        recipient=derived.recipient,
+        subject=derived.subject,
+        links=derived.links,
         digest=blake2b(raw, digest_size=16).digest(),
         body=b"".join(compressed),
         chunk_sizes=tuple(map(len, compressed)),
@@ -61,7 +59,3 @@ def prepare_raw(raw: bytes, *, received_at: int) -> PreparedMessage:
     if not raw:
         raise InvalidRequest("The message is empty.")
     return prepare(raw, parse(raw), received_at=received_at)
-
-
-def _sort_name(address: Address | None) -> bytes:
-    return sort_text(address.name or address.email) if address else b""

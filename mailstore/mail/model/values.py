@@ -73,7 +73,7 @@ class BodyRef(Struct, frozen=True, array_like=True, gc=False):
 
 
 class FixedFields(Struct, frozen=True, array_like=True, gc=False):
-    """What never changes about a message. The three texts are folded for sorting."""
+    """What no user can change about a message. The three texts are folded for sorting."""
 
     received_at: int
     size: int
@@ -83,6 +83,8 @@ class FixedFields(Struct, frozen=True, array_like=True, gc=False):
     body: BodyRef
     fingerprint: bytes | None = None  # of imported mail
     crlf_size: int = 0  # with every line ending in CRLF, as IMAP and POP serve it
+    version: int = 0  # of the code that made the texts, the summary and the links: see `derived`
+    is_checked: bool = False  # its first Authentication-Results is from the operator's mail server
 
 
 DeliveryStatus = Literal["sent", "pending", "delayed", "held", "cancelled", "failed"]

@@ -1,4 +1,4 @@
-"""The three things that can happen to a record, each of which keeps its thread in step.
+"""The four things that can happen to a record, each of which keeps its thread in step.
 
 They also give it its UID and its modseq, so no operation above has to.
 """
@@ -12,17 +12,20 @@ from msgspec.structs import replace
 from mailstore.errors import TooLarge
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import linked_threads
+from mailstore.mail.model.links import Links
 from mailstore.mail.model.summaries import summary_of
-from mailstore.mail.model.threads import joinable, member_of, united
+from mailstore.mail.model.threads import joinable, member_of, merged, united, with_renewed
 from mailstore.mail.model.uids import MAX_UID, flags_of
 from mailstore.mail.model.values import BodyRef, Member, MessageRecord, MessageState, Thread
 from mailstore.schema.tables.mail import FINGERPRINTS, SHARED_BODIES, THREAD_LINKS
 from mailstore.schema.tables.writing import DRAFTS
 
 
-async def insert(plan: Plan, record: MessageRecord, links: Sequence[int]) -> MessageRecord:
+async def insert(plan: Plan, record: MessageRecord, links: Links) -> MessageRecord:
     """Files a new message in the thread that its links call for, merging threads if need be."""
-    return await _insert(plan, record, await linked_threads(plan, links), links)
+    known = await plan.rows(THREAD_LINKS, [(link,) for link in links.all])
+    used = links.stated if (links.to_parent,) in known else links.all
+    return await _insert(plan, record, await linked_threads(plan, used), used)
 
 
 async def insert_copy(plan: Plan, record: MessageRecord) -> MessageRecord:
@@ -43,16 +46,7 @@ async def _insert(
     state = replace(record.state, thread=thread.number, uid=uid, modseq=plan.modseq)
     record = replace(record, state=state)
     plan.set_record(record.number, record)
-    plan.set_thread(thread.number, thread)
-    for link in thread.links[len(joined[0].links) if joined else 0 :]:
-        plan.put(THREAD_LINKS, (link, thread.number))
-
-    for loser in joined[1:]:
-        for number in (loser.number, *loser.absorbed):
-            plan.set_thread(number, Thread(number, merged_into=thread.number))
-        for moved in (await plan.records(m.number for m in loser.members)).values():
-            state = replace(moved.state, thread=thread.number)
-            plan.set_record(moved.number, replace(moved, state=state))
+    await _set_thread(plan, thread, joined)
     for full in linked.values():
         if full not in joined:  # its links now lead to the thread that continues it
             kept = tuple(link for link in full.links if link not in links)
@@ -62,6 +56,34 @@ async def _insert(
         plan.put(FINGERPRINTS, (record.fixed.fingerprint, record.number))
     plan.head = replace(plan.head, usage=plan.head.usage + record.fixed.size)
     return record
+
+
+async def renew(plan: Plan, record: MessageRecord, links: Links) -> None:
+    """Replaces a record by one that was derived again, and merges the threads that it now links.
+
+    No link is taken from a thread, so none is ever split.
+    """
+    own = with_renewed((await _threads_of(plan, [record]))[record.state.thread], record)
+    # Any but the oldest has found its place already, and need not guess.
+    used = links.all if own.members[0].number == record.number else links.stated
+    known = await plan.rows(THREAD_LINKS, [(link,) for link in used])
+    others = await plan.threads({thread for _, thread in known.values()} - {own.number})
+    joined = joinable(others.values(), plan.store.worker.tuning.thread_size, own)
+    plan.set_record(record.number, record)
+    await _set_thread(plan, merged(joined, [link for link in used if (link,) not in known]), joined)
+
+
+async def _set_thread(plan: Plan, thread: Thread, joined: Sequence[Thread]) -> None:
+    """Stores what has become of the `joined` threads, and leads all that named them to it."""
+    plan.set_thread(thread.number, thread)
+    for link in thread.links[len(joined[0].links) if joined else 0 :]:
+        plan.put(THREAD_LINKS, (link, thread.number))
+    for loser in joined[1:]:
+        for number in (loser.number, *loser.absorbed):
+            plan.set_thread(number, Thread(number, merged_into=thread.number))
+        for moved in (await plan.records(m.number for m in loser.members)).values():
+            state = replace(moved.state, thread=thread.number)
+            plan.set_record(moved.number, replace(moved, state=state))
 
 
 async def refile(plan: Plan, states: Mapping[int, MessageState]) -> None:

@@ -55,7 +55,7 @@ async def commit_new_message(
 
     try:
         result = await commit(
-            store, run, once=once, links=prepared.links, folders=[folder], begin=pack.close
+            store, run, once=once, links=prepared.links.all, folders=[folder], begin=pack.close
         )
     except MailstoreError as error:
         if not isinstance(error, OutcomeUnknown):
@@ -131,7 +131,7 @@ async def _import(
 ) -> list[MessageRecord | None]:
     known, _ = await asyncio.gather(
         plan.rows(FINGERPRINTS, [(new.fingerprint,) for new in batch if new.fingerprint]),
-        preload(plan, links=[link for new in batch for link in new.prepared.links]),
+        preload(plan, links=[link for new in batch for link in new.prepared.links.all]),
     )
     return [
         None if (new.fingerprint,) in known else await messages.add(plan, new, quota=quota)

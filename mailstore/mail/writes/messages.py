@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from mailstore.errors import InvalidRequest, OverQuota, TooLarge
 from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.commit.plan import Plan
+from mailstore.mail.model import derived
 from mailstore.mail.model.edits import Edit
 from mailstore.mail.model.preparing import PreparedMessage
 from mailstore.mail.model.values import (
@@ -33,6 +34,7 @@ class Stored:
     body: BodyRef
     state: MessageState
     fingerprint: bytes | None = None
+    is_checked: bool = False
 
 
 async def add(
@@ -57,6 +59,8 @@ async def add(
         new.body,
         new.fingerprint,
         prepared.crlf_size,
+        derived.VERSION,
+        new.is_checked,
     )
     state = replace(wanted, entered_seq=plan.seq, entered_at=plan.now)
     record = await filing.insert(

@@ -7,6 +7,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mailstore.mail.model.derived import up_to_date
 from mailstore.mail.model.values import MessageRecord
 from mailstore.mail.storage import bodies, rows
 from mailstore.mail.storage.worker import AccountStore
@@ -95,7 +96,11 @@ def batches(records: Iterable[MessageRecord]) -> Iterator[list[MessageRecord]]:
 
 
 def _read(records: list[MessageRecord], raws: list[bytes | None]) -> list[IndexEntry]:
-    return [
-        entry_of(record, Extract() if raw is None else extract(parse(raw)))
-        for record, raw in zip(records, raws, strict=True)
-    ]
+    return [_entry(record, raw) for record, raw in zip(records, raws, strict=True)]
+
+
+def _entry(record: MessageRecord, raw: bytes | None) -> IndexEntry:
+    if raw is None:
+        return entry_of(record, Extract())
+    mail = parse(raw)
+    return entry_of(up_to_date(record, mail), extract(mail))  # an entry never changes

@@ -42,9 +42,10 @@ async def add(
     once: IdempotencyKey | None,
     *,
     gives_record: bool = True,
+    is_checked: bool = False,
 ) -> tuple[MessageRecord | None, Head] | TaskId:
     """Adds mail that has just come in."""
-    write = DeferredAddition(state, prepared.received_at, gives_record)
+    write = DeferredAddition(state, prepared.received_at, gives_record, is_checked=is_checked)
     return await _accept(store, write, once, partial(write.commit, store, prepared), prepared)
 
 

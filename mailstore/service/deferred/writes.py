@@ -37,6 +37,7 @@ class DeferredAddition(
     gives_record: bool = True  # without one, the receipt is small
     body: BodyRef | None = None  # once it is deferred
     size: int = MAX_MESSAGE_BYTES  # of the raw message, or no less
+    is_checked: bool = False
 
     async def commit(
         self,
@@ -46,7 +47,7 @@ class DeferredAddition(
         operation: str | None,
     ) -> tuple[MessageRecord | None, Head]:
         async def add(plan: Plan, body: BodyRef) -> MessageRecord | None:
-            new = Stored(prepared, body, await self._state(plan))
+            new = Stored(prepared, body, await self._state(plan), is_checked=self.is_checked)
             record = await messages.add(plan, new, quota=store.quota, delivered=True)
             if operation:  # an outage can outlast the receipt, and mail must not come twice
                 plan.put(PARKED_OUTCOMES, (operation, ""), ttl=OUTCOME_TTL)

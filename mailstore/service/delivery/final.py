@@ -14,6 +14,7 @@ from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.values import INBOX, MAX_MESSAGE_BYTES, SPAM, MessageState
 from mailstore.mail.storage import heads, levels
 from mailstore.mail.storage.worker import Worker
+from mailstore.mime.authentication import is_checked_by
 from mailstore.mime.compose_fields import one_line
 from mailstore.mime.message import Mail
 from mailstore.mime.parse import parse
@@ -49,25 +50,35 @@ async def deliver(
     recipient: str | None = None,
     over_quota: bool = False,
     level: Level = Level.QUORUM,
+    authserv_id: str | None = None,
 ) -> None:
-    """Returns once it is committed or deferred. The same `raw` within a day is stored once."""
+    """Returns once it is committed or deferred. The same `raw` within a day is stored once.
+
+    `authserv_id` names the mail server that it comes straight from, if that is to be believed.
+    """
     trace = f"Return-Path: <{one_line(sender)}>\r\n"
     trace += f"Delivered-To: {one_line(recipient or account.address)}\r\n"
     prefix = trace.encode(errors="replace")
-    prepared, folder, digest = await offload(account.id, len(raw), partial(_prepare, prefix, raw))
+    work = partial(_prepare, prefix, raw, authserv_id)
+    prepared, folder, digest, is_checked = await offload(account.id, len(raw), work)
     store = levels.to_write(worker, account.id, level, None if over_quota else account.quota)
     once = IdempotencyKey(f"delivery:{digest}", b"", None)
-    await accepting.add(store, prepared, MessageState(folder), once, gives_record=False)
+    await accepting.add(
+        store, prepared, MessageState(folder), once, gives_record=False, is_checked=is_checked
+    )
 
 
-def _prepare(trace: bytes, raw: bytes) -> tuple[PreparedMessage, int, str]:
+def _prepare(
+    trace: bytes, raw: bytes, authserv_id: str | None
+) -> tuple[PreparedMessage, int, str, bool]:
     digest = blake2b(raw, digest_size=16).hexdigest()
     # The trace must neither change how the message reads nor take it past the limit.
     if _STARTS_WITH_A_FIELD.match(raw) and len(trace) + len(raw) <= MAX_MESSAGE_BYTES:
         raw = trace + raw
     mail = parse(raw)
     prepared = prepare(raw, mail, received_at=int(time.time()))
-    return prepared, SPAM if _is_spam(mail) else INBOX, digest
+    is_checked = authserv_id is not None and is_checked_by(mail, authserv_id)
+    return prepared, SPAM if _is_spam(mail) else INBOX, digest, is_checked
 
 
 def _is_spam(mail: Mail) -> bool:
