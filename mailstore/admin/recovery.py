@@ -27,7 +27,8 @@ async def renew_epoch(store: AccountStore) -> None:
     # Message numbers are used again too, and the index may know them from the lost history.
     head = await heads.current(store)
     await tail.delete_below(store, None)
-    if (await manifest.load(store)).covered > head.next_message:
+    index = await manifest.load(store)
+    if max(index.covered, index.files_covered) > head.next_message:
         await manifest.clear(store)
 
     async def renew(plan: Plan) -> None:

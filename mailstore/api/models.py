@@ -36,6 +36,22 @@ class Snippet(BaseModel):
     ranges: list[tuple[int, int]] = Field(description="Start and end of each match, in code points")
 
 
+class FileMatch(BaseModel):
+    id: str = Field(description="The attachment's")
+    name: Snippet
+    snippet: Snippet | None = Field(description="Of its text, if that matched")
+
+
+class Matches(BaseModel):
+    """What matched outside a message's text. Each text is null unless it has a match."""
+
+    message_id: str
+    subject: Snippet | None
+    from_name: Snippet | None
+    from_email: Snippet | None
+    files: list[FileMatch]
+
+
 class Unsent(BaseModel):
     email: str
     status: DeliveryStatus
@@ -73,6 +89,7 @@ class Summary(Filed):
     draft_id: str | None = Field(None, description="Only for the message of a draft")
     delivery: Delivery | None = Field(None, description="Only for mail that was sent from here")
     snippet: Snippet | None = Field(None, description="Only in search results")
+    matches: Matches | None = Field(None, description="Only in search results that have any")
 
 
 class TaskAccepted(BaseModel):

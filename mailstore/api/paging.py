@@ -111,6 +111,8 @@ class PageFields(BaseModel):
     total_exact: bool = True
     cut_short: bool = Field(False, description="A prefix in `q` stood for too many words")
     warnings: list[str] = Field([], description="What in `q` was probably not read as it was meant")
+    files_pending: bool = Field(False, description="Some attachments are yet to be read")
+    as_of: str | None = Field(None, description="For a selection of these results")
 
 
 def zone_of(name: str) -> tzinfo:

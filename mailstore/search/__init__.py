@@ -6,5 +6,7 @@ message numbers, put in order by `ordering`, and shown by `snippets`.
 The index is a `manifest` of immutable `runs`, each holding `postings` and `columns` for a range of
 message numbers, and the `tail` of newer messages. `indexing` keeps it up to date.
 
+The text of attachments is read by `documents`, kept in `file_texts`, and has runs of its own.
+
 `folders` answers IMAP's SEARCH, SORT and THREAD from the same index.
 """

@@ -116,7 +116,8 @@ async def change_selection(
     access.require(right_to(selection.edit))
     if selection.q:  # or the counts would tell what the mail says
         access.require(Scope.READ)
-    return await selections.start(store, access.service.runner, selection, state, giving(str, once))
+    runner, addresses = access.service.runner, access.account.addresses
+    return await selections.start(store, runner, selection, state, giving(str, once), addresses)
 
 
 def right_to(edit: Edit | None) -> Scope:

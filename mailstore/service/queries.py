@@ -14,8 +14,10 @@ from mailstore.mail.reads.listings import Listing, open_view
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.search.query import language
+from mailstore.search.query.marks import Marks
 from mailstore.search.query.results import Results, search
 from mailstore.search.query.snippets import Snippet
+from mailstore.search.query.viewpoints import viewpoint_of
 from mailstore.service.access import Access
 from mailstore.service.operations import reading
 from mailstore.service.rendering import Rendering
@@ -43,9 +45,11 @@ class Window:
 
 @dataclass(frozen=True, slots=True)
 class SearchNotes:
-    snippets: list[Snippet] | None  # one for each row
+    snippets: list[tuple[Snippet, Marks | None]] | None  # one for each row
     cut_short: bool
     warnings: list[str]
+    files_pending: bool
+    as_of: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -142,8 +146,9 @@ async def _listing(
 ) -> tuple[Listing, Results | None]:
     if not query.q.strip():
         return await open_view(snapshot, query.collection, query.order), None
-    parsed = language.parse(query.q, query.zone)
-    results = await search(access.service.indexer, snapshot, query.collection, parsed, query.order)
+    indexer, viewpoint = access.service.indexer, viewpoint_of(access.account.addresses)
+    parsed = language.parse(query.q, query.zone, viewpoint.now)
+    results = await search(indexer, snapshot, query.collection, parsed, viewpoint, query.order)
     return results.listing, results
 
 
@@ -163,4 +168,6 @@ async def _notes(
     if results is None:
         return None
     snippets = await results.snippets(rows) if window.with_snippets else None
-    return SearchNotes(snippets, results.cut_short, language.warnings(query.q) + results.warnings)
+    warnings = language.warnings(query.q) + results.warnings
+    cut_short = results.matches.cut_short
+    return SearchNotes(snippets, cut_short, warnings, results.files_pending, results.as_of)

@@ -40,6 +40,7 @@ async def undo(me, done):
         ("–label:Keep", "label:"),
         ("- label:Keep", "label:"),
         ("-größer:5M", "größer:"),
+        ("soup NOT", "NOT"),
         ("-from:(ann AROUND 3 bob)", "AROUND"),
     ],
 )

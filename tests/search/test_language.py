@@ -1,4 +1,5 @@
 from contextlib import suppress
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -52,6 +53,15 @@ def shape(query):
         ("a OR OR b", "a OR b"),
         ("a or b", "a (or) b"),
         ("a AND b", "a b"),
+        ("a NOT b", "a -b"),
+        ("a AND NOT (b OR c)", "a -(b OR c)"),
+        ("a OR NOT b", "a OR -b"),
+        ("NOT -a", "a"),
+        ("a not b", "a (not) b"),
+        ("{a b} c", "(a OR b) c"),
+        ("-{a b", "-(a OR b)"),
+        ("{a AND b c}", "(a b) OR c"),
+        ("from:{ann me}", "from:ann OR from:ME"),
         ("a b OR c", "a (b OR c)"),
         ("fish & chips - now", "fish chips now"),
         ("--force", "force"),
@@ -94,13 +104,38 @@ def test_filters_are_read(typed, query):
     assert parse(typed) == query
 
 
+@pytest.mark.parametrize(
+    ("age", "since"),
+    [
+        ("12h", "2024-03-30T18"),
+        ("2d", "2024-03-29T06"),
+        ("1w", "2024-03-24T06"),
+        ("1m", "2024-02-29T06"),
+        ("1Y", "2023-03-31T06"),
+    ],
+)
+def test_an_age_counts_back_from_now(age, since):
+    now, bound = (datetime.fromisoformat(f"{t}Z").timestamp() for t in ("2024-03-31T06", since))
+    assert parse(f"newer_than:{age}", now=now) == Compare("received_at", bound, True, True)
+    assert parse(f"older_than:{age}", now=now) == Compare("received_at", bound, False, True)
+
+
 def test_a_date_is_midnight_in_the_given_zone():
     assert parse("before:1970-01-02", ZoneInfo("Asia/Tokyo")).bound == 15 * 3600
 
 
 @pytest.mark.parametrize(
     "typed",
-    ["before:soon", "after:2016/02/30", "after:0000", "larger:huge", "is:purple", "has:wings"],
+    [
+        "newer_than:2",
+        "older_than:9999y",
+        "before:soon",
+        "after:2016/02/30",
+        "after:0000",
+        "larger:huge",
+        "is:purple",
+        "has:wings",
+    ],
 )
 def test_a_value_that_cannot_be_meant_is_refused_by_name(typed):
     operator, value = typed.split(":")
@@ -124,8 +159,9 @@ def test_limits_are_named(make, limit, named):
 
 SYNTAX = st.sampled_from(
     [
-        *'()"“-*: \n\0\ud800東😀\u0301',
+        *'(){}"“-*: \n\0\ud800東😀\u0301',
         *(" OR ", " AND ", "from:", "in:", "is:", "has:", "ſubject:", "before:", "larger:"),
+        *(" NOT ", "older_than:", "list:", "me"),
         *("rfc822msgid:", "0001/1/1", "9999-12-31", "10M", "a@b.c", "unread", "٣"),
     ]
 )

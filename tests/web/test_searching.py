@@ -1,4 +1,5 @@
 import re
+from email.message import EmailMessage
 
 from playwright.async_api import expect
 
@@ -24,6 +25,17 @@ async def test_matches_are_highlighted_and_the_search_is_in_the_address(tab):
     await tab.lists("Other")
 
 
+async def test_a_result_marks_its_subject_and_sender_and_names_the_file_that_matched(site, tab):
+    mail = EmailMessage()
+    mail["Subject"], mail["From"] = "Ferry times", "Ferry Office <office@example.org>"
+    mail.add_attachment("The last ferry leaves at nine.", filename="winter.txt")
+    await tab.me.add(mail.as_bytes())
+    await site.service.indexer.read_files(tab.me.account.id)
+    await search(tab, "ferry")
+    await expect(tab.rows.locator("mark")).to_have_text(["Ferry", "Ferry", "ferry"])
+    await expect(tab.rows.locator(".matched-file")).to_have_text("winter.txt")
+
+
 async def test_everything_found_can_be_changed_at_once(tab):
     await deliver(tab.me, "Sale one", "Keep", "Sale two")
     await search(tab, "subject:sale")
@@ -38,10 +50,10 @@ async def test_everything_found_can_be_changed_at_once(tab):
 async def test_an_unknown_operator_is_named_and_nothing_is_done_to_all_that_it_finds(tab):
     tab.tolerate("422", "400")
     await deliver(tab.me, "A", "B")
-    await search(tab, "-newer_than:30d")
-    await expect(tab.page.locator(".advice")).to_contain_text("newer_than")
+    await search(tab, "-newer_then:30d")
+    await expect(tab.page.locator(".advice")).to_contain_text("newer_then")
     await tab.press("*", "a", "#", "Enter")
-    await expect(tab.toast).to_contain_text(re.compile("Could not move .*newer_than"))
+    await expect(tab.toast).to_contain_text(re.compile("Could not move .*newer_then"))
     assert len(await tab.me.walk(in_="inbox")) == 2
 
 

@@ -32,6 +32,9 @@ class Select(RequestModel):
     state: str | None = Field(
         None, description="Mail that was moved, or came to match, later is untouched"
     )
+    as_of: str | None = Field(
+        None, description="That of the page of results, so that `q` means what it did there"
+    )
     except_ids: IdList = Field([])
 
 
@@ -137,6 +140,7 @@ def _selection(select: Select, edit: Edit | None, guard: Guard, ids: Ids) -> Sel
     return Selection(
         q=select.q.strip(),
         tz=select.tz,
+        as_of=select.as_of,
         collection=ids.collection_number(select.collection),
         excepted=list(filter(None, map(ids.find_message, select.except_ids))),
         edit=edit,

@@ -12,7 +12,7 @@ from mailstore.api.answers import answer, array_of, rendering_for
 from mailstore.api.auth import (
     CanRead,
 )
-from mailstore.api.models import Address, Snippet, Summary
+from mailstore.api.models import Address, Matches, Snippet, Summary
 from mailstore.api.paging import ListQuery, PageFields, PageQuery
 from mailstore.api.routing import router_for
 from mailstore.mail.model import landmarks
@@ -43,6 +43,7 @@ class Conversation(BaseModel):
     received_at: datetime
     preview: str
     snippet: Snippet | None = Field(None, description="Only in search results")
+    matches: Matches | None = Field(None, description="Only in search results that have any")
 
 
 class ConversationPage(PageFields):
@@ -100,18 +101,18 @@ async def list_landmarks(
 
 def _messages_json(query: PageQuery, order: Order, ids: Ids, rows: Rows[MessageRecord]) -> bytes:
     items = [summary_json(ids, record) for record in rows.items]
-    if snippets := _snippets(rows):
+    if found := _found_in(rows, ids):
         items = [
-            b'%b,"snippet":%b}' % (item[:-1], orjson.dumps(snippet))
-            for item, snippet in zip(items, snippets, strict=True)
+            b"%b,%b" % (item[:-1], orjson.dumps(each)[1:])
+            for item, each in zip(items, found, strict=True)
         ]
     return _page_json(query, order, ids, rows, array_of(items))
 
 
 def _conversations_json(query: PageQuery, ids: Ids, rows: Rows[queries.Conversation]) -> bytes:
     items = rows.items
-    if snippets := _snippets(rows):
-        items = [row | {"snippet": each} for row, each in zip(items, snippets, strict=True)]
+    if found := _found_in(rows, ids):
+        items = [row | each for row, each in zip(items, found, strict=True)]
     return _page_json(query, Order.CONVERSATION, ids, rows, items)
 
 
@@ -119,9 +120,20 @@ def _landmarks_json(marks: list[landmarks.Landmark]) -> bytes:
     return orjson.dumps({"items": [mark._asdict() for mark in marks]})
 
 
-def _snippets(rows: Rows[Any]) -> list[dict[str, Any]]:
-    found = rows.search and rows.search.snippets
-    return [{"text": snippet.text, "ranges": snippet.ranges} for snippet in found or ()]
+def _found_in(rows: Rows[Any], ids: Ids) -> list[dict[str, Any]]:
+    """The fields that a search adds to each row."""
+    added: list[dict[str, Any]] = []
+    for snippet, marks in (rows.search and rows.search.snippets) or ():
+        added.append({"snippet": snippet})
+        if marks:
+            added[-1]["matches"] = {
+                "message_id": ids.message(marks.message),
+                "subject": marks.subject,
+                "from_name": marks.from_name,
+                "from_email": marks.from_email,
+                "files": marks.files,
+            }
+    return added
 
 
 def _page_json(query: PageQuery, order: Order, ids: Ids, rows: Rows[Any], items: object) -> bytes:
@@ -130,4 +142,8 @@ def _page_json(query: PageQuery, order: Order, ids: Ids, rows: Rows[Any], items:
         fields |= {"total_exact": not search.cut_short, "cut_short": search.cut_short}
         if search.warnings:
             fields["warnings"] = search.warnings
+        if search.files_pending:
+            fields["files_pending"] = True
+        if search.as_of:
+            fields["as_of"] = search.as_of
     return orjson.dumps(fields | {"items": items})

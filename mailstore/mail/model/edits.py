@@ -71,3 +71,4 @@ class Selection(Struct, frozen=True, kw_only=True):
     excepted: list[int]
     edit: Edit | None  # None destroys
     guard: Guard = Guard()
+    as_of: str | None = None  # that of the page of results which the user saw

@@ -38,8 +38,10 @@ async def read_cached(
 
     async def fetch_or_look(snapshot: Snapshot) -> tuple[bytes, str | None]:
         key = f"{store.account} {snapshot.head.state} {name}"
-        cached = await cache.fetch(key)
-        return (await look(snapshot), key) if cached is None else (cached, None)
+        if (cached := await cache.fetch(key)) is not None:
+            return cached, None
+        found = await look(snapshot)
+        return found, None if snapshot.is_fleeting else key
 
     (found, new_key), head, is_exact = await _read(store, fetch_or_look)
     if new_key and is_exact:

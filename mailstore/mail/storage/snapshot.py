@@ -25,6 +25,7 @@ class Snapshot:
         self.store = store
         self.head = head
         self.may_mix = may_mix
+        self.is_fleeting = False  # what was made of it depends on more than the state
         self.engine = store.engine
         self.account = store.account
         self.level = store.level

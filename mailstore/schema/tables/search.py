@@ -25,3 +25,11 @@ SEARCH_RUNS = Table(
     clustering={"part": "int", "name": "blob", "chunk": "int"},
     values={"data": "blob"},
 )
+
+FILE_TEXTS = Table(
+    name="file_texts",
+    comment="The text that was read from the attachments of each message",
+    partition="shelf",
+    clustering={"number": "int"},
+    values={"source": "text", "texts": "blob"},
+)

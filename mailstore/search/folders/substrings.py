@@ -104,7 +104,7 @@ def _held_by(mail: Mail, wanted: Sequence[Substring]) -> list[Substring]:
     body, header = [], []
     if any(isinstance(each, BodyHolds) for each in wanted):
         body = [casemap(passage) for passage in (mail.text, *further_passages(mail))]
-        names = [attachment.name or "" for attachment in mail.attachments]
+        names = [attachment.name or "" for attachment in mail.every_attachment()]
         header = [comparable(line) for line in header_lines(mail) + names]
 
     def holds(each: Substring) -> bool:

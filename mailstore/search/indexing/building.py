@@ -2,11 +2,12 @@
 
 import asyncio
 from bisect import bisect_left
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from functools import partial
 from itertools import chain
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from mailstore.mail.storage.worker import AccountStore
@@ -33,7 +34,24 @@ async def build(store: AccountStore, entries: Sequence[IndexEntry], first: int, 
     await writer.add_blocks(encoded)
     for name, data in made.items():
         await writer.add_column(name, data)
-    return await writer.finish(first=first, end=end, messages=len(entries), weight=weight)
+    run = await writer.finish(first=first, end=end, messages=len(entries), weight=weight)
+    return replace(run, last_document=max((e.number for e in entries if e.has_document), default=0))
+
+
+async def build_of_files(
+    store: AccountStore, tokens: Mapping[int, bytes], first: int, end: int
+) -> Run:
+    """`tokens` are those of each message's files, by ascending number."""
+
+    def encode() -> list[Block]:
+        inverted = postings.invert((number - first, each) for number, each in tokens.items())
+        return list(blocks.encode(inverted, END))
+
+    writer, weight = runs.RunWriter(store), sum(map(len, tokens.values()))
+    await writer.add_blocks(await offload(store.account, weight, encode))
+    # Every number counts as a message, so that the sweep notices any that is destroyed.
+    run = await writer.finish(first=first, end=end, messages=end - max(first, 1), weight=weight)
+    return replace(run, of_files=True)
 
 
 async def merge(store: AccountStore, sources: Sequence[Run], live: NDArray[np.bool_]) -> Run:
@@ -49,16 +67,21 @@ async def merge(store: AccountStore, sources: Sequence[Run], live: NDArray[np.bo
     async for last_key, parts in windows(store, sources):
         encoded = await offload(store.account, weight, partial(encode, parts, last_key))
         await writer.add_blocks(encoded)
-    read = await asyncio.gather(*(runs.read_columns(store, run, columns.NAMES) for run in sources))
-    for name in columns.NAMES:
-        stored = [each[name] for each in read]
-        await writer.add_column(name, await offload(store.account, weight, partial(join, stored)))
-    return await writer.finish(
+    if not sources[0].of_files:
+        names = columns.NAMES
+        read = await asyncio.gather(*(runs.read_columns(store, run, names) for run in sources))
+        for name in names:
+            stored = [each[name] for each in read]
+            data = await offload(store.account, weight, partial(join, stored))
+            await writer.add_column(name, data)
+    merged = await writer.finish(
         first=sources[0].first,
         end=sources[-1].end,
         messages=int(live.sum()),
         weight=weight,
     )
+    last_document = max(run.last_document for run in sources)
+    return replace(merged, last_document=last_document, of_files=sources[0].of_files)
 
 
 async def windows(

@@ -2,6 +2,9 @@
 
 Runs and entries never change, and neither does a message's text, so mail that arrives or leaves
 meanwhile causes no false alarm. Mail that is not indexed yet is no difference.
+
+No attachment is read again, since a limit of time need not fall the same way twice. The runs of
+files are compared with the texts that were stored.
 """
 
 import struct
@@ -19,9 +22,11 @@ from mailstore.mail.storage import heads
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
+from mailstore.search.documents.reader import Limits
 from mailstore.search.indexing import building
+from mailstore.search.indexing.files import FileUpkeep, tokens_of
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
-from mailstore.search.storage import columns, entries, manifest, postings, runs, tail
+from mailstore.search.storage import columns, entries, file_texts, manifest, postings, runs, tail
 from mailstore.search.storage.blocks import Dictionary, terms_of
 from mailstore.search.storage.columns import Column
 from mailstore.search.storage.entries import IndexEntry
@@ -37,21 +42,12 @@ _DAMAGE = (ZstdError, DecodeError, struct.error, ValueError, IndexError)
 async def verify(store: AccountStore) -> list[str]:
     """One line for each run, or for the tail, that differs from the mail."""
     problems: list[str] = []
-    reached = 0
     try:
-        while True:
-            current = await manifest.load(store)
-            run = next((run for run in current.runs if run.end > reached), None)
-            if run is None:
-                break
-            problem = await _verify_run(store, run)
-            if problem and run.id not in {r.id for r in (await manifest.load(store)).runs}:
-                continue  # it was replaced meanwhile
-            if problem:
-                problems.append(f"The index of messages {run.first} to {run.end - 1} {problem}.")
-            reached = run.end
+        problems += await _verify_series(store, of_files=False)
+        problems += await _verify_series(store, of_files=True)
+        current = await manifest.load(store)
         end = (await heads.current(store)).next_message
-        if current.covered > end:
+        if max(current.covered, current.files_covered) > end:
             problems.append("The search index covers messages that have never existed.")
         if wrong := await _verify_tail(store, range(current.covered, end)):
             problems.append(f"The tail of the search index {_wrong_about(wrong)}.")
@@ -64,14 +60,32 @@ async def rebuild(store: AccountStore, sizes: Sizes | None = None) -> None:
     """Throws the index away, and makes it again from the mail."""
     upkeep = Upkeep(store, sizes or Sizes())
     try:
-        old = (await manifest.load(store, Level.SERIAL)).runs
+        old = (await manifest.load(store, Level.SERIAL)).every_run
     except _DAMAGE:
         old = ()  # the sweep will find them
     await tail.delete_below(store, None)
     await manifest.clear(store)
     await runs.erase(store, old)
-    await upkeep.catch_up({})
+    has_unread_files = await upkeep.catch_up({})
+    while has_unread_files:
+        has_unread_files = await FileUpkeep(upkeep, Limits()).advance()
     await upkeep.sweep()
+
+
+async def _verify_series(store: AccountStore, *, of_files: bool) -> list[str]:
+    async def listed() -> list[Run]:
+        return [run for run in (await manifest.load(store)).every_run if run.of_files == of_files]
+
+    problems, reached = [], 0
+    while run := next((run for run in await listed() if run.end > reached), None):
+        problem = await _verify_run(store, run)
+        if problem and run.id not in {each.id for each in await listed()}:
+            continue  # it was replaced meanwhile
+        if problem:
+            what = "the files of messages" if of_files else "messages"
+            problems.append(f"The index of {what} {run.first} to {run.end - 1} {problem}.")
+        reached = run.end
+    return problems
 
 
 async def _verify_run(store: AccountStore, run: Run) -> str | None:
@@ -82,7 +96,7 @@ async def _verify_run(store: AccountStore, run: Run) -> str | None:
             for part in parts:
                 digest = partial(_digests, part, len(difference))
                 difference += await offload(store.account, run.weight, digest)
-        read = await runs.read_columns(store, run, columns.NAMES)
+        read = {} if run.of_files else await runs.read_columns(store, run, columns.NAMES)
         stored = {name: Column.decode(data) for name, data in read.items()}
         if any(len(column.values) != len(difference) for column in stored.values()):
             return "cannot be read"
@@ -93,6 +107,8 @@ async def _verify_run(store: AccountStore, run: Run) -> str | None:
     except _DAMAGE:
         return "cannot be read"
 
+    if run.of_files:
+        return await _verify_files(store, run, difference)
     wrong: list[int] = []
     for start in range(run.first, run.end, _BATCH_MESSAGES):
         made = await _make(store, range(start, min(start + _BATCH_MESSAGES, run.end)))
@@ -101,12 +117,27 @@ async def _verify_run(store: AccountStore, run: Run) -> str | None:
         inverted = await offload(store.account, weight, partial(postings.invert, slots))
         difference -= _digests(inverted, len(difference))
         wrong += [entry.number for entry in made if difference[entry.number - run.first]]
+        wrong += [e.number for e in made if e.has_document and e.number > run.last_document]
         indexed = [
             columns.with_values(e, {n: each.at(e.number - run.first) for n, each in stored.items()})
             for e in made
         ]
         wrong += await _differing(store, indexed, made)
     return _wrong_about(wrong) if wrong else None
+
+
+async def _verify_files(
+    store: AccountStore, run: Run, difference: NDArray[np.uint64]
+) -> str | None:
+    head = await heads.current(store)
+    for number in await file_texts.numbers(store, range(run.first, run.end)):
+        for record in (await Snapshot(store, head).records([number])).values():
+            tokens = await tokens_of(store, await file_texts.load(store, record) or [])
+            invert = partial(postings.invert, [(0, tokens)])
+            slot = slice(number - run.first, number - run.first + 1)
+            difference[slot] -= _digests(await offload(store.account, len(tokens), invert), 1)
+    wrong = await entries.existing(store, (np.flatnonzero(difference) + run.first).tolist())
+    return _wrong_about(list(wrong)) if wrong else None
 
 
 async def _has_true_dictionary(store: AccountStore, run: Run) -> bool:

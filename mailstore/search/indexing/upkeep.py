@@ -18,7 +18,7 @@ from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.search import SEARCH_RUNS, SEARCH_TAIL
 from mailstore.search.indexing import building
 from mailstore.search.indexing.turns import Turns
-from mailstore.search.storage import entries, manifest, runs, tail
+from mailstore.search.storage import entries, file_texts, manifest, runs, tail
 from mailstore.search.storage.entries import IndexEntry
 from mailstore.search.storage.manifest import Manifest
 from mailstore.search.storage.runs import Run, RunGone
@@ -51,19 +51,24 @@ class Upkeep:
     retire: Callable[[AccountStore, list[Run]], Awaitable[None]] = runs.erase
     turns: Turns = field(default_factory=Turns)  # a worker shares them among its accounts
 
-    async def catch_up(self, known: Mapping[int, IndexEntry]) -> None:
-        """Indexes all mail. What is `known` need not be read from the store."""
+    async def catch_up(self, known: Mapping[int, IndexEntry]) -> bool:
+        """Indexes all mail, and says whether any has files that are yet to be read.
+
+        What is `known` need not be read from the store.
+        """
         end = (await heads.current(self.store)).next_message
         current = await self.cover(end - end % self.sizes.steps[0], known)
-        if not await self._fill_tail(range(current.covered, end), known):
-            await self.cover(end, known)
+        newest = await self._fill_tail(range(current.covered, end), known)
+        if newest is None:
+            current = await self.cover(end, known)
+        return current.has_unread_files(newest or ())
 
     async def cover(self, end: int, known: Mapping[int, IndexEntry]) -> Manifest:
         """Builds runs for the numbers below `end`, and merges what is due."""
         while True:
             current = await manifest.load(self.store)
             if due := self._due_to_merge(current):
-                await self._merge(due, current)
+                await self.merge(due, current)
             elif current.covered < end:
                 await self._extend(current, end, known)
             else:
@@ -72,25 +77,26 @@ class Upkeep:
     async def drop_dead(self) -> None:
         """Rewrites the runs that hold much destroyed mail, or have held any for long."""
         current, now = await manifest.load(self.store), int(time.time())
-        live = await self._live() if current.runs else BitMap()
+        live = await self._live() if current.every_run else BitMap()
         newly_dead = set()
-        for run in current.runs:
+        for run in current.every_run:
             dead = run.messages - live.range_cardinality(run.first, run.end)
             if dead <= 0:
                 continue
             if dead >= DEAD_SHARE * run.messages or now - (run.dead_since or now) >= DEAD_SECONDS:
-                await self._merge([run], current)
+                await self.merge([run], current)
             elif run.dead_since is None:
                 newly_dead.add(run.id)
         if newly_dead:
             await manifest.note_dead(self.store, newly_dead, now)
+        await file_texts.prune(self.store, live)
 
     async def sweep(self, age: float = runs.ORPHAN_SECONDS) -> None:
         """Deletes what workers that died, or lost a race, have left behind."""
         store, before = self.store, time.time() - age
         old = [id async for id, noted in ledger.entries(store, SEARCH_RUNS) if noted <= before]
         current = await manifest.load(store, Level.SERIAL)
-        for orphan in set(old) - {run.id for run in current.runs}:
+        for orphan in set(old) - {run.id for run in current.every_run}:
             await ledger.erase(store, SEARCH_RUNS, orphan)
         if await store.engine.slice(
             SEARCH_TAIL, store.account, end=current.covered, limit=1, level=store.level
@@ -99,28 +105,29 @@ class Upkeep:
 
     async def next_due(self) -> float:
         """When time alone will give `drop_dead` or `sweep` something to do."""
-        listed = {run.id: run for run in (await manifest.load(self.store)).runs}
+        listed = {run.id: run for run in (await manifest.load(self.store)).every_run}
         due = [run.dead_since + DEAD_SECONDS for run in listed.values() if run.dead_since]
         async for id, noted in ledger.entries(self.store, SEARCH_RUNS):
             if id not in listed:
                 due.append(noted + runs.ORPHAN_SECONDS)
         return min(due, default=math.inf)
 
-    async def _fill_tail(self, numbers: range, known: Mapping[int, IndexEntry]) -> bool:
-        """False if they weigh too much for the tail, and so need a run."""
+    async def _fill_tail(
+        self, numbers: range, known: Mapping[int, IndexEntry]
+    ) -> list[IndexEntry] | None:
+        """Their entries, or None if they weigh too much for the tail, and so need a run."""
         stored, alive = await asyncio.gather(
             tail.load(self.store, numbers), entries.existing(self.store, numbers)
         )
         await tail.delete(self.store, stored.keys() - alive)
-        new, weight = [], 0
+        newest, weight = [], 0
         async for entry in tail.complete(self.store, sorted(alive), {**known, **stored}):
             weight += len(entry.tokens)
             if weight > self.sizes.tail_weight:
-                return False
-            if entry.number not in stored:
-                new.append(entry)
-        await tail.store(self.store, new)
-        return True
+                return None
+            newest.append(entry)
+        await tail.store(self.store, [entry for entry in newest if entry.number not in stored])
+        return newest
 
     async def _extend(self, current: Manifest, end: int, known: Mapping[int, IndexEntry]) -> None:
         store, first = self.store, current.covered
@@ -157,7 +164,7 @@ class Upkeep:
                     return group
         return None
 
-    async def _merge(self, sources: Sequence[Run], current: Manifest) -> None:
+    async def merge(self, sources: Sequence[Run], current: Manifest) -> None:
         store, first, end = self.store, sources[0].first, sources[-1].end
         async with self.turns.take(store.account):
             # A message that is being moved can be in no set for a moment. Only its header can tell.

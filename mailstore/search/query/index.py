@@ -37,6 +37,8 @@ class Index:
     runs: Sequence[Run]
     tail: Sequence[IndexEntry]
     tail_numbers: range
+    files: Sequence[Run]
+    has_unread_files: bool
 
     async def find(self, phrase: Phrase) -> tuple[BitMap, bool]:
         """The messages that have it, destroyed ones too, and whether a prefix was cut short."""
@@ -44,6 +46,12 @@ class Index:
         size = sum(len(entry.tokens) for entry in self.tail) // _SCAN_SPEEDUP
         newest = await offload(self.store.account, size, partial(tail.find, self.tail, phrase))
         numbers = BitMap.union(BitMap(newest), *(to_bitmap(numbers) for numbers, _ in found))
+        return numbers, any(cut_short for _, cut_short in found)
+
+    async def find_in_files(self, phrase: Phrase) -> tuple[BitMap, bool]:
+        """The same for the text of attachments, as far as they have been read."""
+        found = await asyncio.gather(*(lookup.find(self.store, run, phrase) for run in self.files))
+        numbers = BitMap().union(*(to_bitmap(numbers) for numbers, _ in found))
         return numbers, any(cut_short for _, cut_short in found)
 
     async def find_infix(self, infix: Infix) -> BitMap:
@@ -110,7 +118,10 @@ async def open_index(indexer: Indexer, snapshot: Snapshot) -> Index:
             _RETRY_SECONDS,
         )
     numbers = range(current.covered, max(end, current.covered))
-    return Index(store, current.runs, await _tail(indexer, snapshot, numbers), numbers)
+    newest = await _tail(indexer, snapshot, numbers)
+    if has_unread_files := current.has_unread_files(newest):
+        indexer.read_files(store.account)
+    return Index(store, current.runs, newest, numbers, current.files, has_unread_files)
 
 
 async def outlasting_runs(

@@ -2,14 +2,16 @@
 
 import asyncio
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from pyroaring import BitMap
 
 from mailstore.mail.model.facts import collections_of, sets_of
 from mailstore.mail.model.folders import folded
 from mailstore.mail.model.orders import sort_text
+from mailstore.mail.model.uids import bitmap_of
 from mailstore.mail.model.values import (
     ALL,
     BUILT_IN,
@@ -19,26 +21,33 @@ from mailstore.mail.model.values import (
     Kind,
     MessageState,
 )
-from mailstore.mail.storage import bitmaps
+from mailstore.mail.storage import bitmaps, uid_indexes
 from mailstore.mail.storage.catalog import all_collections
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.search.query.index import Index, to_array, to_bitmap
+from mailstore.search.query.viewpoints import Viewpoint
 from mailstore.search.text.syntax import (
     ANYWHERE,
     And,
     Compare,
     Condition,
+    Flagged,
     In,
+    Me,
     Not,
     Or,
     Phrase,
     Query,
     Unread,
+    Word,
     conditions,
 )
+from mailstore.search.text.tokens import Field, address_word, subaddress_word
 
 _HIDDEN_BY_ID = {BUILT_IN[number].name.lower(): number for number in HIDDEN}
 _SEPARATORS = re.compile(r"[\s/-]+")
+_NO_NUMBER = 1 << 32
+_AT_ONCE = 16  # folders, or addresses
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +58,7 @@ class Matches:
     query: Query
     found: Mapping[Condition, BitMap]
     sets: Mapping[Condition, list[int]]  # for the conditions on how a message is filed
+    in_files: BitMap  # the messages with a file whose text has any word or phrase of the query
 
     def among(self, states: Mapping[int, MessageState], collection: int) -> BitMap:
         """Those of some messages that would match, if they were filed like this."""
@@ -59,6 +69,9 @@ class Matches:
             condition: BitMap(number for number in listed if held[number].intersection(sets))
             for condition, sets in self.sets.items()
         }
+        for condition in self.found:
+            if isinstance(condition, Flagged):
+                refound[condition] = BitMap(n for n in listed if getattr(states[n], condition.flag))
         return _combine(self.query, {**self.found, **refound}, listed)
 
 
@@ -96,15 +109,33 @@ def unknown_names(sets: Mapping[Condition, list[int]]) -> list[str]:
     ]
 
 
-async def match(snapshot: Snapshot, index: Index, query: Query, listed: list[BitMap]) -> Matches:
-    everything = BitMap().union(*listed)
+def looks_in_files(condition: Condition) -> bool:
+    return isinstance(condition, Phrase) and bool(condition.typed) and not condition.field
+
+
+async def match(
+    snapshot: Snapshot, index: Index, query: Query, viewpoint: Viewpoint, listed: list[BitMap]
+) -> Matches:
+    everything, in_files = BitMap().union(*listed), BitMap()
     distinct = list({condition for condition, _ in conditions(query)})
     sets = await sets_named(snapshot, query)
 
     async def answer(condition: Condition) -> tuple[BitMap, bool]:
         match condition:
+            case Phrase() if index.files and looks_in_files(condition):
+                (in_mail, cut), (attached, cut_there) = await asyncio.gather(
+                    index.find(condition), index.find_in_files(condition)
+                )
+                if viewpoint.files_covered is not None:
+                    attached.remove_range(min(viewpoint.files_covered, _NO_NUMBER), _NO_NUMBER)
+                in_files.update(attached)
+                return in_mail | attached, cut or cut_there
             case Phrase():
                 return await index.find(condition)
+            case Me(field):
+                return await _addressed(index, field, viewpoint.addresses), False
+            case Flagged(flag):
+                return await _flagged(snapshot, flag), False
             case In(name) if name == ANYWHERE:
                 return everything, False
             case In() | Unread():
@@ -118,7 +149,30 @@ async def match(snapshot: Snapshot, index: Index, query: Query, listed: list[Bit
     answers = await asyncio.gather(*map(answer, distinct))
     found = {condition: numbers for condition, (numbers, _) in zip(distinct, answers, strict=True)}
     cut_short = any(cut for _, cut in answers)
-    return Matches(_combine(query, found, everything), cut_short, listed, query, found, sets)
+    numbers = _combine(query, found, everything)
+    return Matches(numbers, cut_short, listed, query, found, sets, in_files)
+
+
+async def _addressed(index: Index, field: Field, addresses: Sequence[str]) -> BitMap:
+    words = [Word(word(each)) for each in addresses for word in (address_word, subaddress_word)]
+    found = BitMap()
+    for start in range(0, len(words), _AT_ONCE):
+        finds = (index.find(Phrase((word,), field)) for word in words[start : start + _AT_ONCE])
+        found.update(*(numbers for numbers, _ in await asyncio.gather(*finds)))
+    return found
+
+
+async def _flagged(snapshot: Snapshot, flag: str) -> BitMap:
+    """No set holds these, but each folder's UID index has the flags of its messages."""
+    known = await all_collections(snapshot)
+    folders = [each.number for each in known if each.kind is Kind.FOLDER and each.counts.total]
+    found = BitMap()
+    for start in range(0, len(folders), _AT_ONCE):
+        loads = (uid_indexes.load_whole(snapshot, n) for n in folders[start : start + _AT_ONCE])
+        for entries in await asyncio.gather(*loads):
+            has_it = np.array([getattr(flags, flag) for flags in entries.palette], bool)
+            found |= bitmap_of(entries.numbers[has_it[entries.flags]])
+    return found
 
 
 def _combine(query: Query, found: Mapping[Condition, BitMap], within: BitMap) -> BitMap:

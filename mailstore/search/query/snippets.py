@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mailstore.search.text import words
 from mailstore.search.text.syntax import Phrase, Query, conditions
+from mailstore.search.text.tokens import Field
 
 LENGTH = 200
 _LEAD = 40  # characters before the first match
@@ -29,17 +30,21 @@ class Snippet:
 class Marker:
     """Finds a query's words in a text, by folding it and tracing the matches back."""
 
-    def __init__(self, query: Query) -> None:
-        self._patterns = {
-            _pattern(condition)
-            for condition, wanted in conditions(query)
-            if wanted and isinstance(condition, Phrase) and condition.typed and not condition.field
-        }
+    def __init__(self, query: Query, field: Field | None = None) -> None:
+        self._patterns = set(map(_pattern, marked_phrases(query, field)))
         self.key = frozenset(pattern.pattern for pattern in self._patterns)  # for caches
 
     @property
     def marks_text(self) -> bool:
         return bool(self._patterns)
+
+    def marked(self, text: str) -> Snippet | None:
+        """The whole of a short text, if it has a match."""
+        if not self._patterns:
+            return None
+        text = words.compose(text)
+        ranges = _join(sorted(self._matches(text)))
+        return Snippet(text, tuple(ranges)) if ranges else None
 
     def snippet(self, text: str) -> Snippet:
         """Around the first match, or else from the start."""
@@ -79,6 +84,12 @@ class Marker:
                     while end < len(text) and not _spaced(text[end]):
                         end += 1  # an accent or a skin tone belongs to what it follows
                 yield start, end
+
+
+def marked_phrases(query: Query, field: Field | None) -> list[Phrase]:
+    """Those that are asked for, and may be in that field."""
+    asked = (each for each, wanted in conditions(query) if wanted and isinstance(each, Phrase))
+    return [phrase for phrase in asked if phrase.typed and phrase.field in (None, field)]
 
 
 def _folded(text: str) -> tuple[str, NDArray[np.int64] | None]:

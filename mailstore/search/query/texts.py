@@ -8,6 +8,7 @@ from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.values import BodyRef, MessageRecord
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.mime.message import Mail
 from mailstore.mime.parse import parse
 from mailstore.offloading import offload
 from mailstore.search.query.snippets import Marker, Snippet
@@ -24,7 +25,7 @@ async def snippets(
         return {h.number: marker.snippet(summary_of(h.summary).preview) for h in records}
 
     def cut(raws: list[bytes | None]) -> list[Snippet]:
-        return [marker.snippet(parse(raw).text if raw else "") for raw in raws]
+        return [_snippet(marker, parse(raw or b"")) for raw in raws]
 
     cache = store.worker.cache
     keys = {h.number: ("snippet", h.fixed.body, marker.key) for h in records}
@@ -45,6 +46,13 @@ async def snippets(
         for record, snippet in zip(batch, await from_bodies(store, batch, cut), strict=True):
             keep(record, snippet)
     return found
+
+
+def _snippet(marker: Marker, mail: Mail) -> Snippet:
+    first = marker.snippet(mail.text)
+    if first.ranges:
+        return first
+    return next((each for each in map(marker.snippet, mail.further_texts()) if each.ranges), first)
 
 
 async def _start_of(store: AccountStore, body: BodyRef) -> bytes | None:

@@ -34,6 +34,7 @@ class IndexEntry(Struct, frozen=True, array_like=True, gc=False):
     tokens: bytes
     crlf_size: int = 0
     keys: HeaderKeys = HeaderKeys()
+    has_document: bool = False
 
 
 def entry_of(record: MessageRecord, extracted: Extract) -> IndexEntry:
@@ -49,6 +50,7 @@ def entry_of(record: MessageRecord, extracted: Extract) -> IndexEntry:
         extracted.tokens,
         fixed.crlf_size,
         keys if keys.sent_at else replace(keys, sent_at=fixed.received_at),  # RFC 5256 section 2.2
+        extracted.has_document,
     )
 
 

@@ -33,6 +33,8 @@ class Run(Struct, frozen=True, array_like=True):
     messages: int  # how many of them existed when it was made
     weight: int  # bytes of tokens, at most
     dead_since: int | None = None  # when it was first seen to hold destroyed mail
+    last_document: int = 0  # the number of its last message with a file that has text
+    of_files: bool = False  # it has the words of those files, and no columns
 
 
 class RunPart(IntEnum):

@@ -4,13 +4,15 @@ from msgspec import Struct
 
 from mailstore.mime.message import Mail
 from mailstore.search.text.header_keys import HeaderKeys, header_keys
-from mailstore.search.text.tokens import tokenise
+from mailstore.search.text.tokens import has_document, tokenise
 
 
 class Extract(Struct, frozen=True, gc=False):
     tokens: bytes = b""
     keys: HeaderKeys = HeaderKeys()
+    has_document: bool = False
 
 
 def extract(mail: Mail) -> Extract:
-    return Extract(tokenise(mail), header_keys(mail))
+    tokens = tokenise(mail)
+    return Extract(tokens, header_keys(mail), bool(mail.attachments) and has_document(tokens))

@@ -28,12 +28,16 @@ def is_trace_field(name: str) -> bool:
     return len(name) < 100 and _is_trace(name)
 
 
-def further_passages(mail: Mail, level: int = 0) -> Iterator[str]:
-    """All but `mail.text`: the HTML beside it, its links, and attached texts and messages."""
+def further_passages(mail: Mail) -> Iterator[str]:
+    """All but `mail.text`."""
+    yield from mail.further_texts()
+    yield from unshown_passages(mail)
+
+
+def unshown_passages(mail: Mail, level: int = 0) -> Iterator[str]:
+    """What only IMAP searches: where the HTML links to, and attached texts and messages whole."""
     if html := (mail.html or "")[:MAX_HTML_READ]:
         yield _links(html)
-        if _is_multipart(mail):  # otherwise `mail.text` was made from it
-            yield text_from_html(html)
     allowance = _MAX_ATTACHED_BYTES
     for attachment in mail.attachments:
         if not allowance or not attachment.content_type.startswith(("text/", "message/")):
@@ -44,7 +48,8 @@ def further_passages(mail: Mail, level: int = 0) -> Iterator[str]:
             inner = parse(content)
             yield "\n".join(header_lines(inner))
             yield inner.text
-            yield from further_passages(inner, level + 1)
+            yield from inner.further_texts()
+            yield from unshown_passages(inner, level + 1)
         elif attachment.content_type == "text/html":
             html = decode(content[:MAX_HTML_READ], attachment.charset)
             yield from (_links(html), text_from_html(html))
@@ -58,8 +63,3 @@ def header_lines(mail: Mail) -> list[str]:
 
 def _links(html: str) -> str:
     return "\n".join(link[0].replace("&amp;", "&") for link in scan(_LINK, html))
-
-
-def _is_multipart(mail: Mail) -> bool:
-    types = (value for name, value in mail.headers if name.lower() == "content-type")
-    return "multipart/" in next(types, "").lower()

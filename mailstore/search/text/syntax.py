@@ -24,6 +24,13 @@ class Phrase:
 
 
 @dataclass(frozen=True, slots=True)
+class Me:
+    """Any of the account's addresses."""
+
+    field: Field
+
+
+@dataclass(frozen=True, slots=True)
 class In:
     collection: str  # an id or a name
     tag: bool = False  # which is meant, if a folder and a tag have that name
@@ -35,12 +42,18 @@ class Unread:
 
 
 @dataclass(frozen=True, slots=True)
+class Flagged:
+    flag: Literal["answered", "draft"]
+
+
+@dataclass(frozen=True, slots=True)
 class Compare:
     """The messages whose value is at least `bound`, or else those where it is below."""
 
     column: Literal["received_at", "size"]
     bound: int
     at_least: bool
+    is_relative: bool = False  # `bound` was reckoned from the time of asking
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +71,7 @@ class Or:
     parts: tuple["Query", ...]
 
 
-Condition = Phrase | In | Unread | Compare
+Condition = Phrase | Me | In | Unread | Flagged | Compare
 Query = Condition | Not | And | Or
 
 EVERYTHING = And(())

@@ -3,19 +3,24 @@
 A term is a word of the text, or a word of a header followed by MARK and a letter for its field.
 So a word's terms sort together, and one read finds it in every field.
 
-IMAP searches more of a message than the query language does. Those terms begin with a sign that no
-word does, and each is given once, since no phrase is looked for among them.
+The words of the fields that only an operator searches begin with a sign that no other word does.
+
+IMAP searches more of a message than the query language does. Those terms begin with such a sign
+too, and each is given once, since no phrase is looked for among them.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, Flag, auto
+from functools import lru_cache
 from hashlib import blake2b
 
-from mailstore.mime.message import Mail
+from mailstore.mime.addresses import parse_addresses, spellings
+from mailstore.mime.message import Address, Mail
 from mailstore.search.text import words
-from mailstore.search.text.passages import further_passages, is_trace_field
+from mailstore.search.text.files import documents_of
+from mailstore.search.text.passages import is_trace_field, unshown_passages
 
 # Raise this with any change to what `extract` gives. Every index is then built anew.
 VERSION = 2
@@ -23,8 +28,9 @@ VERSION = 2
 MARK = b"\x01"
 GAP = b"|"  # takes up a position, so that no phrase runs from one field or address into the next
 HAS_ATTACHMENT = b"+attachment"
+HAS_DOCUMENT = b"+document"  # an attachment whose text can be searched
 OVERSIZED = b"+oversized"  # the message has words that are not among its terms
-_FIELD_NAME, _HEADER_WORD, _FURTHER_WORD = b":", b"%", b"#"
+_FIELD_NAME, _HEADER_WORD, _FURTHER_WORD, _OPERATOR_WORD = b":", b"%", b"#", b"="
 
 # Past the first of these, only words that have not yet occurred are kept, and no phrases.
 MAX_ORDERED_BYTES = 2 << 20
@@ -32,6 +38,11 @@ MAX_FURTHER_WORDS = 200_000
 _MAX_HEADER_CHARACTERS = 64 << 10
 # A long word of a header is given in pieces that overlap by this much, so one holds any infix.
 MAX_INFIX_BYTES = words.MAX_WORD_BYTES // 2
+
+_MAX_ROUTING_FIELDS = 20
+_REMEMBERED_CHARACTERS = 200
+_LIST_FIELDS = ("list-id", "list-post", "mailing-list")
+_ROUTING_FIELDS = {*_LIST_FIELDS, "delivered-to"}
 
 _PIECE = re.compile(r".{1,65536}\w{0,200}", re.DOTALL)
 
@@ -41,8 +52,16 @@ class Field(Enum):
     FROM = b"f"
     TO = b"t"
     CC = b"c"
-    OTHER_ADDRESS = b"o"
+    BCC = b"b"
+    REPLY_TO = b"o"
     FILENAME = b"n"
+    LIST = b"l"
+    DELIVERED_TO = b"d"
+
+    @property
+    def sign(self) -> bytes:
+        """Begins its words. Without it, one's own name would find all that was ever delivered."""
+        return _OPERATOR_WORD if self in (Field.LIST, Field.DELIVERED_TO) else b""
 
 
 class Zone(Flag):
@@ -61,7 +80,7 @@ class Infix:
     ends: bool = False  # or the last
 
     def is_in(self, term: bytes) -> bool:
-        if self.letters not in term or term.startswith((b"+", b"<", b"@")):
+        if self.letters not in term or term.startswith((b"+", b"<", b"@", _OPERATOR_WORD)):
             return False
         is_of_header = MARK in term or term.startswith((_FIELD_NAME, _HEADER_WORD))
         zone = Zone.HEADER if is_of_header else Zone.BODY
@@ -108,9 +127,24 @@ def tokenise(mail: Mail) -> bytes:
     return b" ".join([*kept, b""])
 
 
+def tokenise_texts(texts: Iterable[str]) -> bytes:
+    """For the texts of a message's files."""
+    pieces = (piece for text in texts for piece in (*_pieces(text), [GAP]))
+    return b" ".join([b"", *map(b" ".join, pieces), b""])
+
+
+def has_document(tokens: bytes) -> bool:
+    return b" %b " % HAS_DOCUMENT in tokens
+
+
 def address_word(address: str) -> bytes:
     """Stands for a whole address, which may be longer than a word."""
     return b"@" + _digest(address.casefold())
+
+
+def subaddress_word(address: str) -> bytes:
+    """Stands for an address with any `+suffix` (RFC 5233)."""
+    return address_word(f"+{address}")
 
 
 def message_id_word(message_id: str) -> bytes:
@@ -136,6 +170,8 @@ def _terms(mail: Mail) -> Iterator[list[bytes]]:
         yield header
     if mail.has_attachments:
         yield [HAS_ATTACHMENT]
+    if mail.attachments and any(documents_of(mail)):
+        yield [HAS_DOCUMENT]
     if mail.message_id:
         yield [message_id_word(mail.message_id)]
     yield from _field(Field.SUBJECT, mail.subject)
@@ -143,23 +179,68 @@ def _terms(mail: Mail) -> Iterator[list[bytes]]:
         (Field.FROM, [mail.sender] if mail.sender else []),
         (Field.TO, mail.to),
         (Field.CC, mail.cc),
-        (Field.OTHER_ADDRESS, mail.bcc + mail.reply_to),
+        (Field.BCC, mail.bcc),
+        (Field.REPLY_TO, mail.reply_to),
     ):
         for address in addresses:
-            yield [address_word(address.email) + MARK + field.value]
-            yield from _field(field, f"{address.name or ''} {address.email}")
-    for attachment in mail.attachments:
+            name, email = address.name or "", address.email
+            is_short = len(name) + len(email) <= _REMEMBERED_CHARACTERS
+            yield (_remembered_address if is_short else _address)(field, address)
+    routing = [each for each in mail.headers if each[0].lower() in _ROUTING_FIELDS]
+    for name, value in routing[:_MAX_ROUTING_FIELDS]:
+        yield _routing_terms(name.lower(), value[: 2 * _REMEMBERED_CHARACTERS])
+    for attachment in mail.every_attachment():
         yield from _field(Field.FILENAME, attachment.name or "")
-    passages, given = list(further_passages(mail)), set[bytes]()
+    yield from _body_terms(mail)
+
+
+def _body_terms(mail: Mail) -> Iterator[list[bytes]]:
+    shown, unshown = list(mail.further_texts()), list(filter(None, unshown_passages(mail)))
+    given, first = set[bytes](), b""
     for piece in _pieces(mail.text):
-        if passages:
+        if unshown:
             given.update(piece)
+        if shown and not first:
+            first = b" %b " % b" ".join(piece)
         yield piece
-    for passage in passages:
+    for text in shown:
+        yield [GAP]
+        for piece in _pieces(text):
+            # Most HTML says just what the plain text does.
+            if b" %b " % b" ".join(piece) not in first:
+                if unshown:
+                    given.update(piece)
+                yield piece
+    for passage in unshown:
         for piece in _pieces(passage):
             if new := [word for word in dict.fromkeys(piece) if word not in given]:
                 given.update(new)
                 yield [_FURTHER_WORD + word for word in new]
+
+
+def _address(field: Field, address: Address) -> list[bytes]:
+    terms, name = [], address.name or ""
+    for email in spellings(address.email):
+        terms.append(address_word(email) + MARK + field.value)
+        local, _, domain = email.rpartition("@")
+        if "+" in local:
+            plain = f"{local.partition('+')[0]}@{domain}"
+            terms.append(subaddress_word(plain) + MARK + field.value)
+        terms += [term for piece in _field(field, f"{name} {email}") for term in piece]
+        name = ""
+    return terms
+
+
+_remembered_address = lru_cache(maxsize=2048)(_address)
+
+
+@lru_cache(maxsize=512)
+def _routing_terms(name: str, value: str) -> list[bytes]:
+    if name in _LIST_FIELDS:
+        pieces: Iterable[list[bytes]] = _field(Field.LIST, value.replace("<mailto:", "<"))
+    else:
+        pieces = (_address(Field.DELIVERED_TO, each) for each in parse_addresses(value))
+    return [term for piece in pieces for term in piece] or [GAP]
 
 
 def _header_terms(mail: Mail) -> list[bytes]:
@@ -177,9 +258,9 @@ def _header_terms(mail: Mail) -> list[bytes]:
 
 
 def _field(field: Field, text: str) -> Iterator[list[bytes]]:
-    suffix = MARK + field.value
+    sign, suffix = field.sign, MARK + field.value
     for piece in _pieces(text):
-        yield [word + suffix for word in piece]
+        yield [sign + word + suffix for word in piece]
     yield [GAP]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from zoneinfo import ZoneInfo
 
-from msgspec import Struct, json, msgpack
+from msgspec import Struct, field, json, msgpack
 from msgspec.structs import replace
 from pyroaring import BitMap
 
@@ -29,7 +29,8 @@ from mailstore.search.indexing.indexer import Indexer
 from mailstore.search.query import language
 from mailstore.search.query.matching import sets_named, unknown_names
 from mailstore.search.query.results import select
-from mailstore.search.text.syntax import In, Query, Unread, conditions
+from mailstore.search.query.viewpoints import Viewpoint, viewpoint_of
+from mailstore.search.text.syntax import Flagged, In, Query, Unread, conditions
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.rows import Task, new_task, put_task
 from mailstore.tasks.runner import Runner
@@ -43,6 +44,7 @@ class _Payload(Struct, frozen=True):
     selection: Selection
     seq: int  # the state that the user saw
     next_message: int
+    viewpoint: Viewpoint = field(default_factory=Viewpoint)
 
 
 class SelectionResult(Struct, frozen=True):
@@ -59,18 +61,19 @@ async def start(
     selection: Selection,
     state: str | None,
     once: IdempotencyKey | None,
+    addresses: tuple[str, ...] = (),
 ) -> tuple[str, Head]:
-    """Gives the task's id."""
-    task = new_task(KIND, b"")
+    """Gives the task's id. `addresses` are the account's."""
+    task, viewpoint = new_task(KIND, b""), viewpoint_of(addresses, selection.as_of)
 
     async def operation(plan: Plan) -> str:
-        query = await _understood(plan, selection)
+        query = await _understood(plan, selection, viewpoint)
         if selection.edit:
             await messages.validate(plan, selection.edit)
         seq = plan.base.seq if state is None else seq_of(state, plan.base)
         if await _turns_on_marks(plan, selection.collection, query):
             await changes.logged(store, seq, plan.base)  # which refuses a state that is too old
-        payload = msgpack.encode(_Payload(selection, seq, plan.base.next_message))
+        payload = msgpack.encode(_Payload(selection, seq, plan.base.next_message, viewpoint))
         plan.write(put_task(Task(task.id, KIND, payload)))
         return task.id
 
@@ -138,11 +141,11 @@ async def _candidates(
         return BitMap(n for n, state in states.items() if collection in collections_of(state))
 
     async def look(snapshot: Snapshot) -> tuple[BitMap, Matcher, bool]:
-        query = await _understood(snapshot, selection)
+        query = await _understood(snapshot, selection, payload.viewpoint)
         turns_on_marks = await _turns_on_marks(snapshot, collection, query)
         if not selection.q:
             return await listed_in(snapshot, collection), listed, turns_on_marks
-        matches = await select(indexer, snapshot, collection, query)
+        matches = await select(indexer, snapshot, collection, query, payload.viewpoint)
         return matches.numbers, partial(matches.among, collection=collection), turns_on_marks
 
     (numbers, matching, turns_on_marks), _ = await read(store, look)
@@ -155,8 +158,8 @@ async def _candidates(
     return numbers, matching
 
 
-async def _understood(snapshot: Snapshot, selection: Selection) -> Query:
-    query = language.parse(selection.q, ZoneInfo(selection.tz))
+async def _understood(snapshot: Snapshot, selection: Selection, viewpoint: Viewpoint) -> Query:
+    query = language.parse(selection.q, ZoneInfo(selection.tz), viewpoint.now)
     if doubts := language.warnings(selection.q):
         raise InvalidRequest(f"{doubts[0]} Put it in quotes if it is text. Nothing was changed.")
     if unknown := unknown_names(await sets_named(snapshot, query)):
@@ -167,5 +170,5 @@ async def _understood(snapshot: Snapshot, selection: Selection) -> Query:
 async def _turns_on_marks(snapshot: Snapshot, collection: int, query: Query) -> bool:
     """Whether a message can come to match without being moved, which only the log can tell."""
     is_folder = (await snapshot.collection(collection)).kind is Kind.FOLDER
-    asks = any(isinstance(condition, In | Unread) for condition, _ in conditions(query))
+    asks = any(isinstance(each, In | Unread | Flagged) for each, _ in conditions(query))
     return asks or not (is_folder or collection == ALL)

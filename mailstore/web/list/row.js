@@ -1,4 +1,4 @@
-/** @import { Address, Snippet } from "../api/types.js" */
+/** @import { Address, FileMatch, Snippet } from "../api/types.js" */
 /** @import { Listing, Row } from "../mail/listing.js" */
 /** @import { Child } from "../ui/dom.js" */
 
@@ -27,6 +27,8 @@ export function showsRecipients({ sort, in: collection }) {
 export function cells(row, listing, ticked) {
   const outgoing = showsRecipients(listing);
   const people = outgoing ? row.to : row.from;
+  const { subject, from_name, from_email, files = [] } = row.matches ?? {};
+  const sender = outgoing ? null : people[0]?.name ? from_name : from_email;
   return [
     cell("tick", control("tick", "Select", { role: "checkbox", "aria-checked": ticked }, "check")),
     cell("star", control("star", "Star", { "aria-pressed": row.starred }, "starred")),
@@ -34,7 +36,11 @@ export function cells(row, listing, ticked) {
       "who",
       !row.seen && h("span", { class: "hidden" }, "Unread. "),
       outgoing && h("span", { class: "faint" }, "To"),
-      h("bdi", { title: people.map(spelled).join(", ") }, names(people, outgoing)),
+      h(
+        "bdi",
+        { title: people.map(spelled).join(", ") },
+        ...(sender ? marked(sender) : [names(people, outgoing)]),
+      ),
       row.count > 1 && h("span", { class: "count" }, number(row.count)),
       outgoing
         ? control("recipient", "Show all to this recipient", { class: "pivot" }, "pivot")
@@ -45,8 +51,8 @@ export function cells(row, listing, ticked) {
       deliveryMark(row.delivery),
       row.answered && mark("reply", "Answered"),
       h("span", { class: "chips" }, ...chips(row, listing)),
-      h("bdi", { class: "subject" }, subjectOf(row)),
-      h("bdi", { class: "preview" }, ...(row.snippet ? highlighted(row.snippet) : [row.preview])),
+      h("bdi", { class: "subject" }, ...(subject ? marked(subject) : [subjectOf(row)])),
+      h("bdi", { class: "preview" }, ...preview(row, files)),
       control("subject", "Show all with this subject", { class: "pivot" }, "pivot"),
     ),
     cell(
@@ -112,14 +118,35 @@ export function chip(id, coloured) {
   return h("bdi", { class: "chip", title: name, "data-hue": coloured ? hue(id) : null }, name);
 }
 
+/**
+ * The file that matched comes first, with its own words unless the message's text has a match.
+ * @param {Row} row
+ * @param {FileMatch[]} files
+ * @returns {Child[]}
+ */
+function preview(row, files) {
+  const file = files.find(({ snippet }) => snippet) ?? files[0];
+  const snippet = (!row.snippet?.ranges.length && file?.snippet) || row.snippet;
+  const text = snippet ? excerpt(snippet) : [row.preview];
+  if (!file) return text;
+  const title = files.map(({ name }) => name.text).join(", ");
+  const name = file.name.text ? marked(file.name) : ["Attachment"];
+  const others = files.length > 1 && ` +${files.length - 1}`;
+  return [h("bdi", { class: "matched-file", title }, ...name, others), " ", ...text];
+}
+
+/** A row may have room for only a few words, and the match must be among them. */
+function excerpt(/** @type {Snippet} */ snippet) {
+  const lead = [...snippet.text].slice(0, Math.max(0, (snippet.ranges[0]?.[0] ?? 0) - LEAD_IN));
+  const start = lead.lastIndexOf(" ") + 1;
+  return [start > 0 && "…", ...marked(snippet, start)];
+}
+
 /** Its ranges count code points, where a string counts UTF-16 units. @param {Snippet} snippet */
-function highlighted({ text, ranges }) {
+function marked({ text, ranges }, done = 0) {
   const points = [...text];
   /** @type {Child[]} */
   const parts = [];
-  // A row may have room for only a few words, and the match must be among them.
-  let done = points.slice(0, Math.max(0, (ranges[0]?.[0] ?? 0) - LEAD_IN)).lastIndexOf(" ") + 1;
-  if (done > 0) parts.push("…");
   for (const [start, end] of ranges) {
     parts.push(points.slice(done, start).join(""));
     parts.push(h("mark", {}, points.slice(start, end).join("")));

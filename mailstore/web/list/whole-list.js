@@ -25,6 +25,7 @@ export class WholeList {
   /** @param {Rows} rows */
   constructor({ listing, page, stretch }) {
     this.state = this.#known = page.state;
+    this.asOf = page.as_of;
     this.#total = stretch.total;
     this.#kind = listing.threads ? "threads" : "messages";
     this.meet(stretch.items);

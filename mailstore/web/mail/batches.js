@@ -85,10 +85,10 @@ export async function doToRows(target, deed, outcome, advance) {
  * @param {Outcome} outcome
  * @param {Advance} advance
  */
-export async function doToRest(target, { state, except }, deed, outcome, advance) {
+export async function doToRest(target, { state, asOf, except }, deed, outcome, advance) {
   const except_ids = [];
   for (const id of except) except_ids.push(...(target.threads ? await messagesOf(id) : [id]));
-  const select = { in: target.in, q: target.q, tz, state, except_ids };
+  const select = { in: target.in, q: target.q, tz, state, as_of: asOf, except_ids };
   const only = takesInboxOnly(target, deed) ? { if: { folder: "inbox" } } : {};
   const answer = await batch({ select, ...only, ...deed });
   if ("task" in answer) {

@@ -1,7 +1,7 @@
 // A list as the server knows it, and its rows. Messages and conversations become one kind of row
 // here, so that nothing after this needs to tell them apart.
 
-/** @import { Address, Change, Conversation, Delivery, Order, Page, Snippet, Sort, Summary } from "../api/types.js" */
+/** @import { Address, Change, Conversation, Delivery, Matches, Order, Page, Snippet, Sort, Summary } from "../api/types.js" */
 /** @import { Place } from "./place.js" */
 
 import { request } from "../api/http.js";
@@ -32,6 +32,7 @@ const IDS_LIMIT = 200;
  * @property {number} [size]
  * @property {string} [draft]
  * @property {Snippet} [snippet]
+ * @property {Matches} [matches]
  * @property {Delivery} [delivery]
  * @property {string} [state] that of the page that it came in
  */
@@ -90,6 +91,7 @@ export function messageRow(message) {
     size: message.size,
     draft: draftOf(message),
     snippet: message.snippet,
+    matches: message.matches,
     delivery: message.delivery,
   };
 }

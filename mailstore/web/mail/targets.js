@@ -12,6 +12,7 @@ import { counted } from "../ui/format.js";
  * The rows of a ticked list that the page does not name one by one.
  * @typedef {object} Rest
  * @property {string} state when the list was ticked
+ * @property {string} [asOf] of a search whose results change with time
  * @property {string[]} except ids of rows
  * @property {number} count
  * @property {boolean} exact if not, `count` is an upper bound
@@ -45,8 +46,8 @@ export function tickedTarget() {
   const { items, total } = list.rows.stretch;
   const target = { ...rowTarget(), rows: [...rows.values()], all, whole: tickedCount() === total };
   if (!rest) return target;
-  const { state, count, exact } = rest;
-  return { ...target, rest: { state, count, exact, except: rest.exceptions(items) } };
+  const { state, asOf, count, exact } = rest;
+  return { ...target, rest: { state, asOf, count, exact, except: rest.exceptions(items) } };
 }
 
 /** What a key acts on: the ticked rows, else what is open, else the cursor's row if it shows. */

@@ -6,19 +6,22 @@ import { h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
 const LANGUAGE = {
-  "dinner friday": "All of these words",
+  "dinner friday": "All of these words, in mail or its files",
   '"see you soon"': "This phrase",
   "invoic*": "Words that start like this",
   "-newsletter": "Without this word",
   "(train OR flight) berlin": "Either, and grouping",
-  "from:ann": "By sender; also to: and cc:",
+  "from:ann": "By sender; also to:, cc: and bcc:",
+  "to:me": "To any of your addresses",
+  "list:dev.example.org": "From a mailing list",
   "subject:report": "In the subject",
   "has:attachment": "With a file",
   "filename:pdf": "By the name of a file",
-  "is:unread": "Also is:read and is:starred",
+  "is:unread": "Also read, starred, answered and draft",
   "in:inbox": "In a folder; label: for a tag",
   "in:anywhere": "In Spam and Trash too",
   "after:2024/01/31": "By date; also before:",
+  "newer_than:2d": "By age; also older_than:",
   "larger:5M": "By size; also smaller:",
 };
 

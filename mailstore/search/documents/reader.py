@@ -1,0 +1,89 @@
+"""The parent's side of `child`."""
+
+import asyncio
+import os
+import sys
+from asyncio.subprocess import DEVNULL, PIPE, Process
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mailstore.errors import Unavailable
+
+MAX_CHARACTERS = 500_000  # of one file
+
+_START_SECONDS = 60
+_PIECE_BYTES = 256 << 10
+# The server's other variables hold its secrets.
+_INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME")
+_FAILURES = (TimeoutError, EOFError, ConnectionError, ValueError)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    memory_bytes: int = 1 << 30
+    cpu_seconds: float = 10  # for a file; unlike the clock, this does not depend on the load
+    file_seconds: float = 60
+    message_seconds: float = 60  # after which no further file of a message is begun
+
+
+class Reader:
+    """Has one child at a time, started when needed. It is for the files of one account only."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._child: Process | None = None
+
+    async def text_of(self, format: str, content: bytes) -> str:
+        """Empty if the file cannot be read. Raises Unavailable if no file can."""
+        child = self._child or await self._start()
+        try:
+            async with asyncio.timeout(self._limits.file_seconds):
+                await _ask(child, format, content)
+                return await _answer(child)
+        except _FAILURES:
+            await self.aclose()
+            return ""
+
+    async def aclose(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            with suppress(ProcessLookupError):
+                child.kill()
+            await child.communicate(b"")  # which closes the pipes too
+
+    async def _start(self) -> Process:
+        limits = (self._limits.memory_bytes, self._limits.cpu_seconds, MAX_CHARACTERS)
+        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
+        try:
+            self._child = await asyncio.create_subprocess_exec(
+                *(sys.executable, "-P", "-m", f"{__package__}.child", *map(str, limits)),
+                stdin=PIPE,
+                stdout=PIPE,
+                stderr=DEVNULL,
+                env=environment,
+                start_new_session=True,  # out of the reach of Ctrl-C
+            )
+            await asyncio.wait_for(_answer(self._child), _START_SECONDS)
+        except (OSError, *_FAILURES) as error:
+            await self.aclose()
+            raise Unavailable(f"The reader of attachments did not start: {error!r}") from None
+        return self._child
+
+
+async def _ask(child: Process, format: str, content: bytes) -> None:
+    assert child.stdin
+    child.stdin.write(f"{format} {len(content)}\n".encode())
+    for start in range(0, len(content), _PIECE_BYTES):
+        if child.stdin.is_closing():
+            raise EOFError
+        child.stdin.write(content[start : start + _PIECE_BYTES])
+        await child.stdin.drain()
+
+
+async def _answer(child: Process) -> str:
+    assert child.stdout
+    size = int(await child.stdout.readuntil())
+    if size > 4 * MAX_CHARACTERS:
+        raise ValueError("The answer is too long.")
+    return (await child.stdout.readexactly(size)).decode()
