@@ -77,7 +77,7 @@ async def prune(store: AccountStore, live: BitMap) -> None:
 async def _sources(store: AccountStore, shelf: str) -> dict[int, str]:
     columns = ("number", "source")
     rows = await store.engine.slice(FILE_TEXTS, shelf, level=store.level, columns=columns)
-    return {number: source for number, source in rows}
+    return dict(rows)
 
 
 async def _texts_in(
