@@ -103,7 +103,10 @@ def _in_a_row(
         for stretch, data in zip(
             expansions[index].stretches.values(), positions[index], strict=True
         ):
-            chosen = np.flatnonzero(found[stretch.slots] & stretch.in_field(phrase.field))
+            in_field = stretch.in_field(phrase.field)
+            chosen = np.flatnonzero(found[stretch.slots] & in_field)
+            if 2 * len(chosen) > len(in_field):  # picking them out would cost more than the rest
+                chosen = np.flatnonzero(in_field)
             parts.append(stretch.places(data, chosen, phrase.words[index].offset))
         if starts is None:
             starts = np.concatenate(parts)
@@ -111,7 +114,7 @@ def _in_a_row(
             # Each part is in order, or nearly, and a stable sort merges such in linear time.
             both = np.concatenate([starts, *parts])
             both.sort(kind="stable")
-            starts = both[1:][both[1:] == both[:-1]]
+            starts = both[np.flatnonzero(both[1:] == both[:-1])]
             found = np.zeros_like(found)
             found[blocks.slots_of(starts)] = True
     return found

@@ -16,12 +16,13 @@ from mailstore.mail.model.orders import Order, age_key, conversation_key, size_p
 from mailstore.mail.model.values import MERGED
 from mailstore.mail.storage import bitmaps
 from mailstore.mail.storage.snapshot import Snapshot
-from mailstore.search.query.index import Index, to_array, to_bitmap
+from mailstore.search.query.index import Index, to_array
 from mailstore.search.query.matching import Matches
 from mailstore.search.storage.columns import Column, ascending
 from mailstore.search.storage.packing import Integers
 
 _SAMPLES = 400
+_NONE = np.iinfo(np.int64).min
 
 
 @dataclass(frozen=True, slots=True)
@@ -97,39 +98,43 @@ async def _conversations(snapshot: Snapshot, index: Index, matches: Matches) -> 
     )
     threads = await _survivors(snapshot, stored.values, merged)
     size = int(threads.max(initial=0)) + 1
+    # One integer orders messages by date and then by number, and gives back their place.
+    bits = len(numbers).bit_length()
+    ages = dates.values << bits | np.arange(len(numbers))
 
-    matched = np.searchsorted(numbers, to_array(matches.numbers))
-    # Mail in spam or trash speaks for a thread only if the match is there too, and vice versa.
-    speaking = np.zeros(len(numbers), bool)
+    def newest(among: BitMap) -> Integers:
+        """The age of each thread's newest message among those."""
+        places = slice(None) if len(among) == len(numbers) else place_of[to_array(among)]
+        found = np.full(size, _NONE)
+        np.maximum.at(found, threads[places], ages[places])
+        return found
+
+    place_of = np.empty(int(numbers.max(initial=0)) + 1, np.int64)
+    place_of[numbers] = np.arange(len(numbers))
+    speaking = best = np.full(size, _NONE)
     for each in sets:
-        has_match = np.zeros(size, bool)
-        has_match[threads[np.searchsorted(numbers, to_array(each & matches.numbers))]] = True
-        inside = np.searchsorted(numbers, to_array(each)) if len(sets) > 1 else slice(None)
-        speaking[inside] = has_match[threads[inside]]
-
-    def newest(places: Integers) -> Integers:
-        """Of each thread among ascending `places`, newest first."""
-        places = places[_newest_first(dates.values[places])]
-        first = np.full(size, len(places))
-        np.minimum.at(first, threads[places], np.arange(len(places)))
-        return places.take(np.sort(first[first < len(places)]))
-
-    places, best = newest(np.flatnonzero(speaking)), newest(matched)
-    shown = np.zeros(size, np.int64)
-    shown[threads[best]] = numbers[best]
+        # Mail in spam or trash speaks for a thread only if the match is there too, and vice versa.
+        matched = newest(each & matches.numbers)
+        best = np.maximum(best, matched)
+        speaking = np.maximum(speaking, np.where(matched == _NONE, _NONE, newest(each)))
+    places = np.sort(speaking.compress(speaking != _NONE))[::-1] & (1 << bits) - 1
 
     def key_at(position: int) -> bytes:
         place = places[position]
         return conversation_key(int(dates.values[place]), int(numbers[place]), int(threads[place]))
 
     rows = threads[places]
-    return Hits(snapshot, Order.CONVERSATION, rows, shown[rows], key_at)
+    return Hits(snapshot, Order.CONVERSATION, rows, numbers[best[rows] & (1 << bits) - 1], key_at)
 
 
 async def _survivors(snapshot: Snapshot, threads: Integers, merged: BitMap) -> Integers:
     """Runs never change, so they may name a thread that has been merged since they were made."""
-    stale = merged & to_bitmap(threads) if merged else merged
-    if not stale:
+    if not merged:
+        return threads
+    is_named = np.zeros(max(int(threads.max(initial=0)), merged.max()) + 1, bool)
+    is_named[threads] = True
+    candidates = to_array(merged)
+    if not (stale := candidates[is_named[candidates]].tolist()):
         return threads
     now = np.arange(threads.max() + 1)
     for old, survivor in (await snapshot.threads(stale)).items():

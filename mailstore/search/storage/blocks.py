@@ -142,7 +142,15 @@ class BlockSpan:
         if len(chosen) < len(repeats):
             starts, repeats = edges(repeats)[chosen], repeats[chosen]
             steps = steps.take(spans(starts, repeats), axis=1)
-        return from_steps(integers(steps), repeats, (self.slots[chosen] << 32) - offset)
+        places = integers(steps)
+        if len(places):
+            # As `from_steps`, in place: each posting's first step also leaps from the last place
+            # of the one before to its own slot.
+            firsts, bases = edges(repeats)[:-1], (self.slots[chosen] << 32) - offset
+            bases[1:] -= (bases + np.add.reduceat(places, firsts))[:-1]
+            places[firsts] += bases
+            np.cumsum(places, out=places)
+        return places
 
     def _positions(self, positions: bytes) -> tuple[Integers, Planes]:
         repeat_planes, step_planes = unpack(positions)

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, count, repeat
+from itertools import chain, compress, count, repeat
 from operator import attrgetter
 
 import numpy as np
@@ -106,7 +106,7 @@ class Column:
             return self
         used = np.zeros(len(self.labels), bool)
         used[0] = used[self.values] = True
-        labels = [self.labels[index] for index in np.flatnonzero(used).tolist()]
+        labels = list(compress(self.labels, used.tobytes()))
         return Column((np.cumsum(used) - 1)[self.values], labels)
 
 
