@@ -106,6 +106,7 @@ class FileUpkeep:
             allowance -= len(text)
             if not allowance or time.monotonic() > deadline:
                 break
+        await heads.current(store)  # which raises if the account has been removed meanwhile
         return await file_texts.keep(store, record, texts) if documents else []
 
     def _due_to_merge(self, listed: Sequence[Run]) -> Sequence[Run]:
