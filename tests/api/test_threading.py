@@ -64,6 +64,13 @@ async def test_replies_with_different_additions_all_find_their_parent(site):
 
 
 @embedded_only
+async def test_a_conversation_goes_on_under_the_added_subject(site):
+    ticket = letter("Case 7: Broken kettle", Message_ID="<7@desk>", In_Reply_To=PARENT)
+    thanks = letter("Re: Case 7: Broken kettle", References=f"{PARENT} <7@desk>")
+    assert await in_any_order(site, first(), ticket, thanks) == {1}
+
+
+@embedded_only
 @pytest.mark.parametrize(
     ("old", "new"),
     [

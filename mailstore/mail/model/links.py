@@ -9,6 +9,7 @@ may come first or last, and one look-up finds either.
 """
 
 import binascii
+from collections.abc import Container
 from hashlib import blake2b
 
 from msgspec import Struct
@@ -22,18 +23,23 @@ _CONVERSATION_BYTES = 22
 
 
 class Links(Struct, frozen=True, gc=False):
-    """`guessed` are of no use if `to_parent` leads anywhere, and are then left out.
-
-    Or "Re: Week 12: notes" would leave "notes" behind, for "Week 13: notes" to find.
-    """
-
     stated: tuple[int, ...] = ()
-    to_parent: int | None = None  # the one of those that names the message that it answers
     guessed: tuple[int, ...] = ()
+    # Of a reply: those of the stated that name itself, and the message that it answers.
+    own: int | None = None
+    parent: int | None = None
 
     @property
     def all(self) -> tuple[int, ...]:
         return self.stated + self.guessed
+
+    def needed(self, known: Container[int]) -> tuple[int, ...]:
+        """A reply that has found its parent does not guess.
+
+        Or "Re: Week 12: notes" would leave "notes" behind, for "Week 13: notes" to find. But one
+        that is known already may only have found the References of its own replies.
+        """
+        return self.stated if self.parent in known and self.own not in known else self.all
 
 
 def links_of(mail: Mail, base_subject: str) -> Links:
@@ -47,7 +53,8 @@ def links_of(mail: Mail, base_subject: str) -> Links:
     parent = parents[0] if parents else conversation
     earlier = earlier_subjects(base_subject, is_marked=base_subject != mail.subject)
     guessed = {_link(subject, parent) for subject in earlier}.difference(stated)
-    return Links(stated, _link(base_subject, parent), tuple(sorted(guessed)))
+    own = stated[0] if mail.message_id else None
+    return Links(stated, tuple(sorted(guessed)), own, _link(base_subject, parent))
 
 
 def _link(subject: str, id: str) -> int:
