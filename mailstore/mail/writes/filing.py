@@ -24,7 +24,7 @@ from mailstore.schema.tables.writing import DRAFTS
 async def insert(plan: Plan, record: MessageRecord, links: Links) -> MessageRecord:
     """Files a new message in the thread that its links call for, merging threads if need be."""
     known = await plan.rows(THREAD_LINKS, [(link,) for link in links.all])
-    used = links.needed({link for (link,) in known})
+    used = links.needed({link for link, _ in known.values()})
     return await _insert(plan, record, await linked_threads(plan, used), used)
 
 
