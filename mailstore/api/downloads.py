@@ -31,7 +31,7 @@ class RangeNotSatisfiable(MailstoreError):
 
 async def download(request: Request, file: File, etag: str, head: Head) -> Response:
     """`file` has the bytes that `part_wanted` named."""
-    name, media_type = file.name or "attachment", file.content_type
+    name, media_type = file.name, file.content_type
     if _ACTIVE.search(media_type) or not _MEDIA_TYPE.fullmatch(media_type):
         media_type = "application/octet-stream"
     name = re.sub(r"[\x00-\x1f\x7f/\\\u202a-\u202e\u2066-\u2069]", "_", name)[-200:]

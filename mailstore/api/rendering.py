@@ -1,12 +1,15 @@
 """From a parsed message to what a client shows."""
 
 import html
+from datetime import UTC, datetime
 from typing import Any
 
 import orjson
 
+from mailstore.mail.model.ids import missing
 from mailstore.mail.model.values import MessageRecord
 from mailstore.mime.authentication import authentication_of
+from mailstore.mime.file_types import download_name
 from mailstore.mime.invitations import invitation_of
 from mailstore.mime.message import Address, Mail
 from mailstore.mime.sanitise import Sanitised, sanitise
@@ -39,17 +42,8 @@ def full_fields(record: MessageRecord, mail: Mail, *, id: str, remote: bool) -> 
             "invitation": invitation_of(mail),
             "unsubscribe": unsubscribe_of(mail),
             "authentication": authentication_of(mail) if record.fixed.is_checked else None,
-            "attachments": [
-                {
-                    "id": attachment.id,
-                    "name": attachment.name,
-                    "content_type": attachment.content_type,
-                    "size": len(attachment.content),
-                    "cid": attachment.cid,
-                    "inline": attachment.inline,
-                }
-                for attachment in mail.attachments
-            ],
+            "is_encrypted": mail.is_encrypted,
+            "attachments": _attachments(mail),
         }
     )
 
@@ -60,7 +54,12 @@ def full_json(summary: bytes, fields: bytes) -> bytes:
     return b",".join((orjson.dumps(shared)[:-1], memoryview(fields)[1:]))
 
 
-def document(mail: Mail, *, id: str, remote: bool) -> bytes:
+def document(mail: Mail, *, id: str, remote: bool, attachment_id: str | None = None) -> bytes:
+    if attachment_id is not None:
+        attached = mail.attachment(attachment_id)
+        if attached is None or attached.message is None:
+            raise missing("attached message", attachment_id)
+        mail = attached.message
     clean = _sanitised(mail, id, remote)
     return _DOCUMENT.format(
         clean.html if clean else f"<pre>{html.escape(mail.text)}</pre>"
@@ -72,6 +71,37 @@ def _sanitised(mail: Mail, id: str, remote: bool) -> Sanitised | None:
         return None
     urls = {a.cid: f"/v1/messages/{id}/attachments/{a.id}" for a in mail.attachments if a.cid}
     return sanitise(mail.html, cid_urls=urls, remote=remote)
+
+
+def _attachments(mail: Mail) -> list[dict[str, Any]]:
+    return [
+        {
+            "id": attachment.id,
+            "name": attachment.name,
+            "download_name": download_name(attachment),
+            "content_type": attachment.content_type,
+            "size": len(attachment.content),
+            "cid": attachment.cid,
+            "inline": attachment.inline,
+            "message": attachment.message and _attached_message(attachment.message),
+        }
+        for attachment in mail.attachments
+    ]
+
+
+def _attached_message(mail: Mail) -> dict[str, Any]:
+    """Its HTML is asked for apart, or a digest would have a thousand documents sanitised."""
+    sent_at = None if mail.sent_at is None else datetime.fromtimestamp(mail.sent_at, UTC)
+    return {
+        "subject": mail.subject,
+        "from": _addresses((mail.sender,))[0] if mail.sender else None,
+        "to": _addresses(mail.to),
+        "cc": _addresses(mail.cc),
+        "sent_at": sent_at and f"{sent_at:%Y-%m-%dT%H:%M:%SZ}",
+        "text": mail.text,
+        "has_html": mail.html is not None,
+        "attachments": _attachments(mail),
+    }
 
 
 def _addresses(addresses: tuple[Address, ...]) -> list[dict[str, Any]]:

@@ -30,6 +30,11 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+# Outside quotes, comments and space around "@" are no part of an address (RFC 5322 section 3.4.1).
+_COMMENT_OR_GAP = re.compile(
+    r'("(?:[^"\\]++|\\.)*+"?)|(?:(?<! ) ++)?\((?:[^()\\]++|\\.|\([^()]*+\))*+\) *+'
+    r"|(?<! ) ++(?=@)|(?<=@) ++"
+)
 _QUOTED_PAIR = re.compile(r"\\(.)")
 
 
@@ -113,7 +118,7 @@ def _entries(value: str) -> Iterator[_Entry]:
 
 def _address(entry: _Entry) -> Address:
     if entry.angle is not None:
-        email = entry.angle.strip()
+        email = _COMMENT_OR_GAP.sub(lambda found: found[1] or "", entry.angle).strip()
         if email.startswith(("@", "mailto:")):  # an obsolete route, or a link
             email = email.partition(":")[2]
         return Address(_name(entry.phrase) or _name(entry.comment), email)

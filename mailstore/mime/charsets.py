@@ -19,6 +19,8 @@ _PYTHON_LABELS = {
 } - {"charmap", "idna", "punycode", "raw_unicode_escape", "undefined", "unicode_escape"}
 # Python's names are read like the standard's. Its ISO-2022-JP-2 raises on some escapes.
 _INSTEAD = {"ascii": None, "iso8859-1": "cp1252", "iso2022_jp_2": "iso2022_jp_ext"}
+_HIRAGANA = re.compile(rb"(?:\x82[\x9f-\xf1]){3}")  # in Shift JIS; nonsense in windows-1252
+_MISSPELT = {"chinesebig5": "big5", "gb2312_charset": "gb2312"}  # the names of Windows' constants
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -26,7 +28,7 @@ def decode(data: bytes, label: str | None, *, otherwise: str | None = None) -> s
     """Read `data` as its label says.
 
     Under an ASCII, unknown or missing label, valid UTF-8 is UTF-8. Anything else is then read by
-    the label `otherwise`, or as windows-1252.
+    the label `otherwise`, or as windows-1252 unless it is plainly Japanese.
     """
     codec = _codec(label)
     if codec is None:
@@ -36,13 +38,21 @@ def decode(data: bytes, label: str | None, *, otherwise: str | None = None) -> s
                 return data.decode().removeprefix("\ufeff").replace("\0", "")
         except UnicodeDecodeError:
             pass
-        codec = _codec(otherwise) or "cp1252"
+        codec = _codec(otherwise) or ("cp932" if _HIRAGANA.search(data, 0, 4096) else "cp1252")
     if codec == "utf-16-le" and data.startswith(codecs.BOM_UTF16_BE):
         codec = "utf-16-be"
     text = data.decode(codec, "replace")
+    if codec == "utf-8" and "\ufffd" in text and _is_never_utf8(data):
+        text = data.decode("cp1252", "replace")
     if codec == "utf-7":  # the one codec that lets half of a surrogate pair through
         text = _SURROGATE.sub("\ufffd", text)
     return text.removeprefix("\ufeff").replace("\0", "")
+
+
+def _is_never_utf8(data: bytes) -> bool:
+    """Whether all its bytes above ASCII are invalid, and not just as a last letter that is cut."""
+    uncut = codecs.getincrementaldecoder("utf-8")("replace").decode(data)
+    return not uncut.isascii() and data.decode(errors="ignore").isascii()
 
 
 def is_known(label: str) -> bool:
@@ -63,6 +73,7 @@ def _look_up(label: str) -> str | None:
     label = label.strip().lower()
     if label in _ASCII_LABELS:
         return None
+    label = _MISSPELT.get(label, label)
     encoding = webencodings.lookup(label)
     if encoding and encoding.name not in ("replacement", "x-user-defined"):
         return _SUPERSETS.get(encoding.name, str(encoding.codec_info.name))

@@ -25,6 +25,8 @@ from mailstore.mime.message import Attachment, Mail
 Part = list[bytes]  # pieces, so that a large attachment is copied only once
 
 _BCC = re.compile(rb"Bcc:.*\n(?: .*\n)*")
+_METHOD = re.compile(rb"^METHOD:([a-z-]++)", re.IGNORECASE | re.MULTILINE)
+_METHOD_NAME = re.compile(r"[A-Za-z-]{1,40}")
 _BLOCK = 57 * 4096  # whole lines of base64
 
 
@@ -109,6 +111,8 @@ def _attachment(attachment: Attachment, disposition: str) -> Part:
             content_type = "application/octet-stream"
         elif content_type.startswith("text/") and _is_utf8(content):
             content_type += "; charset=utf-8"
+        if content_type.startswith("text/calendar"):
+            content_type += _method(attachment)
     filename = parameter("filename", attachment.name[-255:]) if attachment.name else ""
     head = (
         f"Content-Type: {content_type}\r\n"
@@ -117,6 +121,13 @@ def _attachment(attachment: Attachment, disposition: str) -> Part:
         f"Content-Transfer-Encoding: {encoding}\r\n\r\n"
     )
     return [head.encode(), *body]
+
+
+def _method(calendar: Attachment) -> str:
+    """Mail apps offer to answer an invitation only if its type says so (RFC 6047 section 2.4)."""
+    stated = _METHOD.search(calendar.content, 0, _BLOCK)
+    method = stated[1].decode() if stated else calendar.method or ""
+    return f";\r\n method={method.upper()}" if _METHOD_NAME.fullmatch(method) else ""
 
 
 def _base64(content: bytes) -> Part:

@@ -45,9 +45,13 @@ class Styles:
             self._attributes[css] = self._cleaned(Styles._declarations, css)
         return self._attributes[css]
 
-    def sheet(self, css: str) -> str:
+    def sheet(self, css: str, media: str = "") -> str:
         """The result holds no "<", so it cannot end its <style> element."""
-        return self._cleaned(Styles._sheet, css).replace("<", r"\3c ")
+        rules = self._cleaned(Styles._sheet, css)
+        if rules and media.strip().lower() not in ("", "all", "screen"):
+            query = self._cleaned(Styles._media_query, media)
+            rules = query and f"@media {query}{{{rules}}}"
+        return rules.replace("<", r"\3c ")
 
     def _cleaned(self, clean: Callable[["Styles", str], str], css: str) -> str:
         if len(css) > self._allowance:
@@ -60,6 +64,12 @@ class Styles:
 
     def _sheet(self, css: str) -> str:
         return self._rules(tinycss2.parse_stylesheet(css, skip_comments=True), 0)
+
+    def _media_query(self, css: str) -> str:
+        try:
+            return self._text(tinycss2.parse_component_value_list(css, skip_comments=True))
+        except _Unsafe:
+            return ""
 
     def _rules(self, rules: Iterable[ast.Node], depth: int) -> str:
         kept = []
@@ -107,7 +117,7 @@ class Styles:
             case ast.FunctionBlock() if _INERT_FUNCTION.fullmatch(token.lower_name):
                 token.arguments = [self._token(each, depth + 1) for each in token.arguments]
             case ast.ParenthesesBlock() | ast.SquareBracketsBlock():
-                token.content = [self._token(each, depth + 1) for each in token.content]
+                token.content = _descending([self._token(one, depth + 1) for one in token.content])
             case (
                 ast.FunctionBlock()
                 | ast.CurlyBracketsBlock()
@@ -124,6 +134,20 @@ class Styles:
         if allowed is None:  # "none" keeps the colour in `background: #fff url(…)`
             return ast.IdentToken(0, 0, "none")
         return ast.URLToken(0, 0, allowed, f'url("{serialize_string_value(allowed)}")')
+
+
+def _descending(tokens: list[ast.Node]) -> list[ast.Node]:
+    """The range `width <= 600px` as `600px >= width`, which says the same without a "<"."""
+    terms: list[list[ast.Node]] = [[]]
+    for token in tokens:
+        sign = token.value if isinstance(token, ast.LiteralToken) else None
+        if sign == "<":
+            terms += [ast.LiteralToken(0, 0, ">")], []
+        elif sign == "=" and len(terms) > 1 and not terms[-1]:
+            terms[-2].append(token)
+        else:
+            terms[-1].append(token)
+    return [token for term in reversed(terms) for token in term]
 
 
 @lru_cache(maxsize=4096)

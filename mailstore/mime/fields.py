@@ -9,7 +9,7 @@ from itertools import islice
 from urllib.parse import unquote_to_bytes
 
 from mailstore.mime.charsets import decode
-from mailstore.mime.encoded_words import decode_words
+from mailstore.mime.encoded_words import decode_words, with_raw_bytes_escaped
 
 MAX_FIELDS = 1000
 MAX_FIELD_BYTES = 64 * 1024
@@ -20,6 +20,7 @@ _NAME = rb"[!-9;-~]++[ \t]*+:"
 _LINES = re.compile(rb"(?:(?:%b|[ \t]).*+\n?|[^\r\n].*+\n(?=%b)){1,1000}" % (_NAME, _NAME))
 _FIRST_NAME = re.compile(_NAME)
 _BLANK_LINE = re.compile(rb"\r?\n")
+_FOLD = re.compile(r"\n[ \t]")
 _FIELD = re.compile(r"\n([!-9;-~]++)[ \t]*+:[ \t]*+(.*)")
 _PARAMETER = re.compile(
     r'[; \t]([^\s;="]++)[ \t]*+=[ \t]*+(?:"((?:[^"\\]++|\\.?)*+)"?|((?:[^; ]++| (?![\w-]++="))*+))',
@@ -32,9 +33,9 @@ def read_fields(raw: bytes, start: int, end: int) -> tuple[list[tuple[str, str]]
     """The unfolded, undecoded fields that begin at `start`, and where their body begins."""
     body_start = _end_of_header(raw, start, end)
     lines = "\n" + raw[start:body_start].translate(None, b"\r\0").decode("latin-1")
-    lines = lines.replace("\n\t", " ").replace("\n ", " ")
     if len(lines) <= MAX_FIELD_BYTES:
-        return _FIELD.findall(lines)[:MAX_FIELDS], body_start
+        return _FIELD.findall(_FOLD.sub(" ", lines))[:MAX_FIELDS], body_start
+    lines = lines.replace("\n\t", " ").replace("\n ", " ")  # faster where folds are dense
     fields = islice(_FIELD.finditer(lines), MAX_FIELDS)
     return [
         (field[1][:MAX_FIELD_BYTES], field[2][:MAX_FIELD_BYTES]) for field in fields
@@ -53,6 +54,8 @@ def decode_raw(value: str, body_charset: str | None) -> str:
     """An undecoded value as text: UTF-8 (RFC 6532) if it can be, else like the body."""
     if value.isascii() and "\x1b" not in value:
         return value
+    if "=?" in value:
+        value = with_raw_bytes_escaped(value)
     return decode(value.encode("latin-1"), None, otherwise=body_charset)
 
 

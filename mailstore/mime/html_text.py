@@ -43,6 +43,14 @@ _EMBEDDED_DATA = re.compile(r";base64,[\w+/=\n]++", re.ASCII)
 _UNSEEN = re.compile(
     rf"<(?:{COMMENT}|(script|style|title){NAME_ENDS}.*?(?:</\1[^>]*+>?|\Z))", FLAGS
 )
+_WORDLESS = re.compile(
+    rf"(?:[\s\u200b-\u200d\xa0\ufeff]++|&(?:nbsp|zwnj|#160|#xa0|#8203);|<(?>{COMMENT}"
+    rf"|(?:script|style|title){NAME_ENDS}(?:[^<]++|<(?!/(?:script|style|title)))*+"
+    rf"|/?[a-z][^\s/>]*+{TAG_REST}))*+",
+    FLAGS,
+)
+_IMAGE = re.compile(rf"<img{NAME_ENDS}{TAG_REST}", FLAGS)
+_TINY = re.compile(r"""(?<![\w-])(?:width|height)\s*+[=:][\s"']*+[0-2](?![\d%])""", FLAGS)
 _PREFORMATTED = re.compile(rf"(<pre{NAME_ENDS}{TAG_REST})(.*?)(?=</pre|\Z)", FLAGS)
 _TAG = re.compile(rf"<(/?[a-zA-Z][^\s/>]*+){TAG_REST}", re.ASCII)
 _BREAKS = re.compile("[\x01-\x05][ \x01-\x05]*+")
@@ -71,6 +79,15 @@ def text_from_html(source: str) -> str:
 
     text = _BREAKS.sub(line_break, marked).replace(" \n", "\n")
     return text.replace(_SPACE, " ").strip()
+
+
+def is_wordless(source: str) -> bool:
+    return len(source) <= 4 * WINDOW and _WORDLESS.fullmatch(source) is not None
+
+
+def shows_image(source: str) -> bool:
+    """Other than a dot that is there to track the reader."""
+    return any(not _TINY.search(image[0]) for image in _IMAGE.finditer(source))
 
 
 def without_embedded_data(source: str) -> str:

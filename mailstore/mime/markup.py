@@ -21,7 +21,7 @@ _MAX_ESCAPING = 50_000_000_000
 
 _MARKUP = re.compile(
     rf"<(?:{COMMENT}"
-    rf"|(?P<unseen>script|style|title|textarea|iframe|template){NAME_ENDS}{TAG_REST}"
+    rf"|(?P<unseen>script|style|title|textarea|iframe|template){NAME_ENDS}(?P<opening>{TAG_REST})"
     r"(?P<content>.*?)(?:</(?P=unseen)[^>]*+>?|\Z)"
     rf"|(?P<slash>/?)(?P<name>[a-z][^\s/>]*+)(?P<rest>{TAG_REST}))",
     FLAGS,
@@ -57,7 +57,7 @@ class TooIntricate(Exception):
 @dataclass(slots=True)
 class Markup:
     html: str = ""
-    style_sheets: list[str] = field(default_factory=list)
+    style_sheets: list[tuple[str, str]] = field(default_factory=list)  # each with its `media`
     body: dict[str, str] = field(default_factory=dict)  # its attributes, still HTML-escaped
 
 
@@ -73,7 +73,8 @@ def regularise(source: str, tags: Set[str], attributes: Set[str]) -> Markup:
         end = match.end()
         name = (match["name"] or "").lower()
         if (match["unseen"] or "").lower() == "style":
-            markup.style_sheets.append(match["content"])
+            media = _attributes(match["opening"]).get("media", "")
+            markup.style_sheets.append((match["content"], media))
         if name not in tags and name != "body":
             continue
         found = _attributes(match["rest"])

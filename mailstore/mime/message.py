@@ -26,6 +26,7 @@ class Attachment:
     inline: bool  # shown as part of the HTML body
     content: bytes
     charset: str | None = field(default=None, compare=False)  # as its Content-Type says
+    method: str | None = field(default=None, compare=False)  # of a calendar (RFC 6047)
     message: "Mail | None" = field(default=None, compare=False, repr=False)  # if it is one
 
 
@@ -52,6 +53,22 @@ class Mail:
     has_attachments: bool = False  # inline images do not count
     # Whether `html` is an alternative to `text`, and so may say something else.
     has_two_versions: bool = field(default=False, compare=False, repr=False)
+    is_encrypted: bool = False
+    packed: "Mail | None" = field(default=None, compare=False, repr=False)  # see `as_written`
+
+    @property
+    def as_written(self) -> "Mail":
+        """With its parts as they were sent, and none of them opened: a draft is edited so."""
+        return self.packed or self
+
+    def attachment(self, id: str) -> Attachment | None:
+        """Also one that is not listed, such as a signature, or winmail.dat itself."""
+        for file in (*self.attachments, *self.as_written.attachments):
+            if file.id == id:
+                return file
+            if file.message and id.startswith(f"{file.id}."):
+                return file.message.attachment(id)
+        return None
 
     @property
     def preview(self) -> str:

@@ -1,6 +1,7 @@
 """Reading a message. Any bytes are one: what cannot be read is left out, and nothing is raised."""
 
 import re
+from functools import partial
 
 from mailstore.mime.addresses import parse_addresses
 from mailstore.mime.body import Body, read_body
@@ -8,7 +9,8 @@ from mailstore.mime.dates import parse_date
 from mailstore.mime.encoded_words import decode_words
 from mailstore.mime.fields import decode_raw, read_fields
 from mailstore.mime.message import Address, Mail
-from mailstore.mime.structure import TooComplex, by_name, read_tree
+from mailstore.mime.structure import MAX_PART_HEADER_BYTES, TooComplex, Usage, by_name, read_tree
+from mailstore.mime.unpacking import unpack
 
 MAX_REFERENCES = 100
 MAX_DECODED_BYTES = 1024 * 1024  # of all fields together; further encoded words stay as written
@@ -22,13 +24,21 @@ _Fields = tuple[tuple[str, str], ...]
 
 
 def parse(raw: bytes) -> Mail:
+    return _read(Usage(), raw, "")
+
+
+def _read(usage: Usage, raw: bytes, prefix: str) -> Mail:
+    """`prefix` begins the ids of its attachments, and is empty unless it is inside a message."""
+    if prefix and usage.header_bytes > MAX_PART_HEADER_BYTES:
+        return Mail()
     if b"\n" not in raw:  # the line ends of classic Mac OS
         raw = raw.replace(b"\r", b"\n")
     before = _BEFORE_HEADER.match(raw)
     fields, body_start = read_fields(raw, before.end() if before else 0, len(raw))
     first = by_name(fields)
+    usage.header_bytes += body_start if prefix else 0
     try:
-        body = read_body(read_tree(raw, first, body_start))
+        body = read_body(read_tree(raw, first, body_start, usage), usage, prefix)
     except TooComplex:
         body = Body()
 
@@ -45,7 +55,7 @@ def parse(raw: bytes) -> Mail:
 
     message_id = ids("message-id")
     written_headers, headers = _as_text(fields, body.charset)
-    return Mail(
+    mail = Mail(
         subject=" ".join(decode_words(value("subject")).split()),
         sender=next(iter(addresses("from") or addresses("sender")), None),
         to=addresses("to"),
@@ -66,6 +76,7 @@ def parse(raw: bytes) -> Mail:
         has_attachments=any(not attachment.inline for attachment in body.attachments),
         has_two_versions=body.has_two_versions,
     )
+    return unpack(mail, body.places, usage, prefix, partial(_read, usage))
 
 
 def _as_text(fields: list[tuple[str, str]], charset: str | None) -> tuple[_Fields, _Fields]:

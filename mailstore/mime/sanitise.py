@@ -79,7 +79,9 @@ def sanitise(html: str, *, cid_urls: Mapping[str, str], remote: bool) -> Sanitis
         for name, rule in _BODY_RULES.items()
         if name in markup.body
     ]
-    sheet = "\n".join(filter(None, map(styles.sheet, body_rules + markup.style_sheets)))
+    sheets = [styles.sheet(rule) for rule in body_rules]
+    sheets += [styles.sheet(css, unescape(media)) for css, media in markup.style_sheets]
+    sheet = "\n".join(filter(None, sheets))
     fragment = nh3.clean(
         markup.html,
         tags=_TAGS,

@@ -18,11 +18,25 @@ MAX_PART_HEADER_BYTES = 4 * 1024 * 1024  # of all parts together
 _MAX_BOUNDARY_LINES = 2 * MAX_PARTS * MAX_LEVELS
 
 _MEDIA_TYPE = re.compile(r'"?([\w.+-]{1,127}/[\w.+-]{1,127})', re.ASCII)
+_FIRST_PART = re.compile(rb"\s*+(?:(?!--)(?=.*MIME).*+\s++)?--([ !#-\[\]-~]++)\r?\nContent-", re.I)
 _AFTER_BOUNDARY = re.compile(rb"(--)?[ \t\r]*+(?:\n|\Z)")
 
 
 class TooComplex(Exception):
     """The message has more parts, levels or headers of parts than are read."""
+
+
+@dataclass(slots=True)
+class Usage:
+    """How much of each limit a message has used, with all the messages inside it."""
+
+    parts: int = 0
+    header_bytes: int = 0
+    boundary_lines: int = 0
+    html_read: int = 0
+    unflowed: int = 0
+    opened: int = 0
+    converted: int = 0
 
 
 @dataclass(slots=True)
@@ -37,9 +51,24 @@ class Part:
         return decode_body(bytes(self.body), self.fields.get("content-transfer-encoding", ""))
 
 
-def read_tree(raw: bytes, fields: dict[str, str], body_start: int) -> Part:
+def read_tree(raw: bytes, fields: dict[str, str], body_start: int, usage: Usage) -> Part:
     """The root part of the message whose header has been read as `fields`."""
-    return _Walk(raw).part(fields, body_start, len(raw), level=0, default_type="text/plain")
+    walk = _Walk(raw, usage)
+    root = walk.part(fields, body_start, len(raw), level=0, default_type="text/plain")
+    if root.children or not (boundary := _undeclared_boundary(raw, fields, body_start)):
+        return root
+    kind = "alternative" if "alternative" in fields.get("content-type", "").lower() else "mixed"
+    declared = fields | {"content-type": f'multipart/{kind}; boundary="{boundary}"'}
+    return walk.part(declared, body_start, len(raw), level=0, default_type="text/plain")
+
+
+def _undeclared_boundary(raw: bytes, fields: dict[str, str], start: int) -> str | None:
+    """That of a body which begins with a part, though its Content-Type was lost or is wrong."""
+    content_type = fields.get("content-type", "multipart/").lower()
+    if not content_type.startswith("multipart/") or "content-disposition" in fields:
+        return None
+    first = _FIRST_PART.match(raw, start, start + 1000)
+    return first[1].decode().rstrip() if first and "name" not in content_type else None
 
 
 def by_name(fields: list[tuple[str, str]]) -> dict[str, str]:
@@ -47,11 +76,9 @@ def by_name(fields: list[tuple[str, str]]) -> dict[str, str]:
 
 
 class _Walk:
-    def __init__(self, raw: bytes) -> None:
+    def __init__(self, raw: bytes, usage: Usage) -> None:
         self.raw = raw
-        self.parts = 0
-        self.header_bytes = 0
-        self.boundary_lines = 0
+        self.usage = usage
 
     def part(
         self, fields: dict[str, str], start: int, end: int, *, level: int, default_type: str
@@ -65,12 +92,12 @@ class _Walk:
         child_type = "message/rfc822" if media_type == "multipart/digest" else "text/plain"
         boundary = part.parameters.get("boundary", "").rstrip(" ").encode("latin-1")
         for child_start, child_end in self.spans(boundary, start, end):
-            self.parts += 1
-            if self.parts > MAX_PARTS or level >= MAX_LEVELS:
+            self.usage.parts += 1
+            if self.usage.parts > MAX_PARTS or level >= MAX_LEVELS:
                 raise TooComplex
             found, body_start = read_fields(self.raw, child_start, child_end)
-            self.header_bytes += body_start - child_start
-            if self.header_bytes > MAX_PART_HEADER_BYTES:
+            self.usage.header_bytes += body_start - child_start
+            if self.usage.header_bytes > MAX_PART_HEADER_BYTES:
                 raise TooComplex
             child = self.part(
                 by_name(found), body_start, child_end, level=level + 1, default_type=child_type
@@ -86,8 +113,8 @@ class _Walk:
         opened = None
         position = max(start - 1, 0)
         while boundary and (found := raw.find(delimiter, position, end)) >= 0:
-            self.boundary_lines += 1
-            if self.boundary_lines > _MAX_BOUNDARY_LINES:
+            self.usage.boundary_lines += 1
+            if self.usage.boundary_lines > _MAX_BOUNDARY_LINES:
                 raise TooComplex
             position = found + len(delimiter)
             rest = _AFTER_BOUNDARY.match(raw, position, end)

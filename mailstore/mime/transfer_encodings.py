@@ -6,6 +6,7 @@ import string
 from collections.abc import Iterator
 
 from mailstore.mime.scanning import WINDOW, scan
+from mailstore.mime.uuencoding import decode_uuencoded
 
 _ALPHABET = (string.ascii_letters + string.digits + "+/=").encode()
 _NOT_ALPHABET = bytes(set(range(256)) - set(_ALPHABET))
@@ -22,6 +23,8 @@ def decode_body(body: bytes, encoding: str) -> bytes:
     encoding = encoding.lstrip("\"' ").lower()
     if encoding.startswith("quoted-printable"):
         return b"".join(_decode_quoted_printable(body))
+    if encoding.removeprefix("x-").startswith("uue"):
+        return decode_uuencoded(body)
     if not encoding.startswith("base64"):
         return body
     if body.translate(None, _ALPHABET + b"\r\n") and (footer := next(scan(_FOOTER, body), None)):

@@ -17,6 +17,7 @@ from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.mime.file_types import download_name
 from mailstore.mime.message import Mail
 from mailstore.mime.parse import parse
 from mailstore.offloading import offload
@@ -36,7 +37,7 @@ class Excerpt(NamedTuple):
 
 
 class File(NamedTuple):
-    name: str | None
+    name: str
     content_type: str
     excerpt: Excerpt
 
@@ -86,13 +87,12 @@ async def attachment(
 ) -> tuple[File, Head]:
     record, head = await _record(access, number)
     async with access.room_for(record.fixed.size):
-        for file in await _from_mail(access, record, lambda mail: mail.attachments):
-            if file.id == attachment_id:
-                size = len(file.content)
-                body = await spooled(memoryview(file.content)[part])
-                excerpt = Excerpt(body, range(size)[part], size)
-                return File(file.name, file.content_type, excerpt), head
-    raise missing("attachment", attachment_id)
+        file = await _from_mail(access, record, lambda mail: mail.attachment(attachment_id))
+        if file is None:
+            raise missing("attachment", attachment_id)
+        size = len(file.content)
+        excerpt = Excerpt(await spooled(memoryview(file.content)[part]), range(size)[part], size)
+        return File(download_name(file), file.content_type, excerpt), head
 
 
 @reading(Scope.READ)

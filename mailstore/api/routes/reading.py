@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 import orjson
 from fastapi import Query, Request, Response
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mailstore.api import rendering
 from mailstore.api.answers import answer, array_of, spooled_answer
@@ -30,6 +30,7 @@ router = router_for("messages")
 Images = Annotated[
     Literal["remote"] | None, Query(description="Keep images that load from other hosts")
 ]
+Attached = Annotated[str | None, Query(description="Show this attached message instead")]
 
 
 class HeaderField(BaseModel):
@@ -40,10 +41,23 @@ class HeaderField(BaseModel):
 class Attachment(BaseModel):
     id: str
     name: str | None
+    download_name: str = Field(description="`name`, or one that is made for a nameless part")
     content_type: str
     size: int
     cid: str | None
     inline: bool
+    message: "AttachedMessage | None" = Field(description="If the file is itself a message")
+
+
+class AttachedMessage(BaseModel):
+    subject: str
+    sender: Address | None = Field(alias="from")
+    to: list[Address]
+    cc: list[Address]
+    sent_at: str | None
+    text: str
+    has_html: bool = Field(description="The route for HTML gives it, by `attachment_id`")
+    attachments: list[Attachment]
 
 
 class FullMessage(Summary):
@@ -57,6 +71,7 @@ class FullMessage(Summary):
     text: str
     html: str | None
     has_remote_images: bool
+    is_encrypted: bool
     invitation: Invitation | None
     unsubscribe: Unsubscribe | None
     authentication: Authentication | None
@@ -99,13 +114,15 @@ async def get_raw_message(access: CanRead, request: Request, id: str) -> Respons
 
 
 @router.get("/v1/messages/{id}/html", **_gives("text/html"))
-async def get_message_html(access: CanRead, id: str, images: Images = None) -> Response:
+async def get_message_html(
+    access: CanRead, id: str, images: Images = None, attachment_id: Attached = None
+) -> Response:
     """For a frame with `allow-same-origin`, and never `allow-scripts`."""
     remote = images == "remote"
     document, head = await content.rendered(
         access,
         access.ids.message_number(id),
-        lambda _, mail: rendering.document(mail, id=id, remote=remote),
+        lambda _, mail: rendering.document(mail, id=id, remote=remote, attachment_id=attachment_id),
     )
     return await framed(document, head, remote=remote)
 

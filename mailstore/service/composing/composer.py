@@ -79,7 +79,8 @@ async def write_out(
     def work() -> Written:
         raw = compose(dated)
         written = parse(raw)
-        return Written(raw, written, prepare(raw, written, received_at=now, draft_id=draft_id))
+        prepared = prepare(raw, written, received_at=now, draft_id=draft_id)
+        return Written(raw, written.as_written, prepared)
 
     return await offload(store.account, _size(dated), work)
 
@@ -87,6 +88,10 @@ async def write_out(
 async def load_mail(store: AccountStore, message_id: str) -> Mail:
     _, mail, _ = await load_message(store, message_id)
     return mail
+
+
+async def load_as_written(store: AccountStore, message_id: str) -> Mail:
+    return (await load_mail(store, message_id)).as_written
 
 
 async def load_message(store: AccountStore, message_id: str) -> tuple[MessageRecord, Mail, Head]:
@@ -106,7 +111,7 @@ async def _base(
     if original_id:
         with suppress(*([NotFound] if continues else [])):
             return await _response(store, account, composition, original_id)
-    earlier = await load_mail(store, continues) if continues else Mail()
+    earlier = await load_as_written(store, continues) if continues else Mail()
     if composition.forward_id:
         return replace(earlier, to=())
     if composition.reply_to_id:
@@ -184,7 +189,6 @@ async def _attachments(store: AccountStore, files: tuple[FileRef, ...]) -> tuple
 
 
 def _attachment_of(mail: Mail, attachment_id: str) -> Attachment:
-    for attachment in mail.attachments:
-        if attachment.id == attachment_id:
-            return attachment
+    if attachment := mail.attachment(attachment_id):
+        return attachment
     raise NotFound(f"There is no attachment {attachment_id[:64]!r}.")

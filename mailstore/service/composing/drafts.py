@@ -32,7 +32,7 @@ from mailstore.mail.writes.messages import Stored
 from mailstore.mime.message import Mail
 from mailstore.offloading import offload
 from mailstore.schema.tables import writing
-from mailstore.service.composing.composer import load_mail, mail_of, write_out
+from mailstore.service.composing.composer import load_as_written, mail_of, write_out
 from mailstore.service.composing.repeats import unless_repeated
 
 _LONGEST_ID = 64
@@ -67,7 +67,7 @@ async def load(
     store: AccountStore, draft_id: str, versions: list[str] | None = None
 ) -> tuple[Draft, Mail, Head]:
     return await _with_latest(
-        store, draft_id, versions, lambda _, version: load_mail(store, version)
+        store, draft_id, versions, lambda _, version: load_as_written(store, version)
     )
 
 

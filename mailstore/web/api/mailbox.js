@@ -50,9 +50,13 @@ export async function getSource(id) {
 /** @param {string} id */
 export const sourceUrl = (id) => url(`${path("messages", id)}/raw`);
 
-/** @param {string} id @param {boolean} remote whether to load images from other hosts */
-export const htmlUrl = (id, remote) =>
-  url(`${path("messages", id)}/html`, { images: remote ? "remote" : undefined });
+/**
+ * @param {string} id
+ * @param {boolean} remote whether to load images from other hosts
+ * @param {string} [attachment_id] of an attached message, to show that one
+ */
+export const htmlUrl = (id, remote, attachment_id) =>
+  url(`${path("messages", id)}/html`, { images: remote ? "remote" : undefined, attachment_id });
 
 /** @param {string} id @param {string} attachment */
 export const attachmentUrl = (id, attachment) =>

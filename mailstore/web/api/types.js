@@ -64,6 +64,20 @@
  * @property {string} content_type
  * @property {number} size
  * @property {boolean} inline
+ * @property {string} download_name
+ * @property {AttachedMessage | null} message
+ */
+
+/**
+ * @typedef {object} AttachedMessage
+ * @property {string} subject
+ * @property {Address | null} from
+ * @property {Address[]} to
+ * @property {Address[]} cc
+ * @property {string | null} sent_at
+ * @property {string} text
+ * @property {boolean} has_html
+ * @property {Attachment[]} attachments
  */
 
 /**

@@ -1,16 +1,17 @@
 // One message in the reader: a line while folded, and whole when not.
 
-/** @import { Address, Attachment, Message, Summary } from "../api/types.js" */
+/** @import { Address, Message, Summary } from "../api/types.js" */
 
 import { Problem } from "../api/http.js";
-import { attachmentUrl, getMessage } from "../api/mailbox.js";
+import { getMessage } from "../api/mailbox.js";
 import { editDraft, respond } from "../compose/composer.js";
 import { pivot } from "../list/navigation.js";
 import { draftOf } from "../mail/listing.js";
 import { button, hue, iconButton } from "../ui/controls.js";
 import { fill, h, refill } from "../ui/dom.js";
-import { fullDate, nameOf, shortDate, size, spelled } from "../ui/format.js";
+import { fullDate, nameOf, shortDate, spelled } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { attached } from "./attachments.js";
 import { deliveryMark, deliveryReport } from "./delivery.js";
 import { htmlBody } from "./frame.js";
 import { showSource } from "./source.js";
@@ -162,24 +163,5 @@ function content({ id, html, text, has_remote_images, attachments }) {
     h("span", { class: "grow" }, "Remote images are hidden, so that the sender cannot track you."),
     button("Load images", loadRemote),
   );
-  const files = attachments.filter(({ inline }) => !inline || html === null);
-  const links = files.map((file) => h("li", {}, fileLink(id, file)));
-  return [
-    has_remote_images && strip,
-    body,
-    files.length > 0 && h("ul", { class: "files", "aria-label": "Attachments" }, ...links),
-  ];
-}
-
-/** @param {string} id @param {Attachment} file */
-function fileLink(id, file) {
-  const name = file.name || "attachment";
-  return h(
-    "a",
-    { class: "file", href: attachmentUrl(id, file.id), download: name, title: name },
-    icon(file.content_type.startsWith("image/") ? "image" : "file"),
-    // An override of direction could make "gpj.exe" read as a picture.
-    h("bdi", {}, name.replace(/\p{Bidi_Control}/gu, "")),
-    h("span", { class: "faint" }, size(file.size)),
-  );
+  return [has_remote_images && strip, body, ...attached(id, attachments)];
 }

@@ -11,9 +11,14 @@ const SANDBOX = "allow-same-origin allow-popups allow-popups-to-escape-sandbox";
 const SMALLEST_ZOOM = 0.5;
 const TALLEST = 100_000;
 
-/** @param {string} id @param {boolean} remote whether to load images from other hosts */
-export function htmlBody(id, remote) {
-  const frame = h("iframe", { title: "Message", sandbox: SANDBOX, src: htmlUrl(id, remote) });
+/**
+ * @param {string} id
+ * @param {boolean} remote whether to load images from other hosts
+ * @param {string} [attachment] the id of an attached message, to show that one
+ */
+export function htmlBody(id, remote, attachment) {
+  const src = htmlUrl(id, remote, attachment);
+  const frame = h("iframe", { title: "Message", sandbox: SANDBOX, src });
   const element = h("div", { class: "html" }, frame);
   let width = 0;
   const observer = new ResizeObserver(() => {
