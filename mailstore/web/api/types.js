@@ -25,6 +25,15 @@
  */
 
 /** @typedef {{text: string, ranges: [number, number][]}} Snippet */
+/** @typedef {{id: string, name: Snippet, snippet: Snippet | null}} FileMatch */
+
+/**
+ * @typedef {object} Matches
+ * @property {Snippet | null} subject
+ * @property {Snippet | null} from_name
+ * @property {Snippet | null} from_email
+ * @property {FileMatch[]} files
+ */
 
 /** @typedef {"sent" | "pending" | "delayed" | "held" | "cancelled" | "failed"} DeliveryStatus */
 
@@ -55,6 +64,7 @@
  * @property {string} [draft_id]
  * @property {Delivery} [delivery]
  * @property {Snippet} [snippet]
+ * @property {Matches} [matches]
  */
 
 /**
@@ -117,6 +127,7 @@
  * @property {boolean} [total_exact]
  * @property {boolean} [cut_short]
  * @property {string[]} [warnings]
+ * @property {string} [as_of]
  * @property {number} position
  * @property {T[]} items
  * @property {string | null} next
