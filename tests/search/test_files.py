@@ -1,4 +1,6 @@
 import asyncio
+from email import message_from_bytes, policy
+from email.message import EmailMessage
 
 import pytest
 
@@ -75,6 +77,21 @@ async def test_a_file_past_a_limit_is_found_by_name_and_never_read_again(site, m
     await me.add(letter())
     assert await found(me, "heavy afterwards") == ["Both"]
     assert await found(me, "buried") == []
+
+
+async def test_an_attached_message_is_found_by_its_text_and_by_its_files(site, me):
+    inner = attaching("Minutes", {"agenda.txt": b"Buy a kettle"}, "We met at noon.")
+    outer = EmailMessage()
+    outer["Subject"] = "Passed on"
+    outer.set_content("See below.")
+    outer.add_attachment(message_from_bytes(inner, policy=policy.default))
+    row = await me.add(outer.as_bytes())
+    await settle(site, me)
+    (item,) = await me.walk(q='"met at noon" kettle filename:agenda')
+    (file,) = item["matches"]["files"]
+    assert (marked(item["snippet"]), marked(file["name"])) == (["met at noon"], ["agenda"])
+    download = await me.http.get(f"/v1/messages/{row['id']}/attachments/{file['id']}")
+    assert download.content == b"Buy a kettle"
 
 
 async def test_a_search_does_not_wait_for_files_and_its_page_is_not_kept(site, me, gate):
