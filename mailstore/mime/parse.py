@@ -82,7 +82,8 @@ def _read(usage: Usage, raw: bytes, prefix: str) -> Mail:
 def _as_text(fields: list[tuple[str, str]], charset: str | None) -> tuple[_Fields, _Fields]:
     """As they were written, and with their encoded words decoded."""
     values = "".join([value for _, value in fields])
-    if values.isascii() and "=?" not in values and "\x1b" not in values:
+    has_words = "?" in values and "=?" in values  # one character is far quicker to look for
+    if values.isascii() and not has_words and "\x1b" not in values:
         return (plain := tuple(fields)), plain
     written, decoded, size = [], [], 0
     for name, value in fields:
