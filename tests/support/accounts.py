@@ -29,12 +29,16 @@ async def fresh_account(engine, **settings):
 
 
 async def rows_in(engine):
-    """All that a store holds, as (table, partition, row), but for word that is gone in minutes."""
+    """All that a store holds, as (table, partition, row).
+
+    It leaves out word that is gone in minutes, and the format, which the first command notes.
+    """
     return {
         (table.name, partition, tuple(row))
         for table in TABLES.values()
         if table.name != "announcements"
         async for partition, row in engine.scan(table, level=Level.QUORUM)
+        if (table.name, partition) != ("task_clocks", "format")
     }
 
 
