@@ -1,6 +1,7 @@
 """COPY, MOVE and EXPUNGE of the whole inbox. The copies are what moves and goes, so it is kept."""
 
 import time
+from collections.abc import Iterator
 from functools import partial
 
 from loadtest.harness.imap import Imap
@@ -12,15 +13,15 @@ _STEPS = ("COPY", "MOVE", "STORE \\Deleted", "EXPUNGE")
 
 def measure(bench: Bench) -> None:
     with bench.both(deployed=True) as sides:
-        theirs, ours = (_seconds(side, bench.messages) for side in sides)
-    report(
-        f"One command on all {bench.messages:,} messages, {case(True)}: seconds",
-        ("command", "Dovecot", "mailstore", "times as long"),
-        [(name, its, own, own / its) for name, its, own in zip(_STEPS, theirs, ours, strict=True)],
-    )
+        steps = zip(_STEPS, *(_seconds(side, bench.messages) for side in sides), strict=True)
+        report(
+            f"One command on all {bench.messages:,} messages, {case(True)}: seconds",
+            ("command", "Dovecot", "mailstore", "times as long"),
+            ((name, theirs, ours, ours / theirs) for name, theirs, ours in steps),
+        )
 
 
-def _seconds(side: Side, messages: int) -> list[float]:
+def _seconds(side: Side, messages: int) -> Iterator[float]:
     copies, moved = (b"%b%x" % (name, time.time_ns()) for name in (b"Copies", b"Moved"))
     with side.selected(messages) as imap:
 
@@ -31,17 +32,14 @@ def _seconds(side: Side, messages: int) -> list[float]:
 
         for folder in (copies, moved):
             imap.ask(b"CREATE " + folder)
-        seconds = [
-            timed(b"UID COPY 1:* " + copies, copies, messages),
-            timed(b"UID MOVE 1:* " + moved, moved, messages),
-            timed(rb"UID STORE 1:* +FLAGS.SILENT (\Deleted)", moved, messages),
-            timed(b"EXPUNGE", moved, 0),
-        ]
+        yield timed(b"UID COPY 1:* " + copies, copies, messages)
+        yield timed(b"UID MOVE 1:* " + moved, moved, messages)
+        yield timed(rb"UID STORE 1:* +FLAGS.SILENT (\Deleted)", moved, messages)
+        yield timed(b"EXPUNGE", moved, 0)
         _select(imap, copies, 0)
         _select(imap, b"INBOX", messages)
         for folder in (copies, moved):
             imap.ask(b"DELETE " + folder)
-    return seconds
 
 
 def _select(imap: Imap, folder: bytes, messages: int) -> None:

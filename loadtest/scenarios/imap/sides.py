@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
@@ -105,7 +105,7 @@ def prepared(store: str, messages: int, seconds: float, samples: int) -> Iterato
         yield Bench(store, messages, accounts, dovecot, certificate, seconds, samples)
 
 
-def report(title: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def report(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table(f"{title} (load average {os.getloadavg()[0]:.1f})", columns, rows)
 
 
