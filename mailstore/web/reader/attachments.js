@@ -13,6 +13,7 @@ import { textBody } from "./text.js";
 export function attached(id, attachments) {
   const files = attachments.filter(({ inline }) => !inline);
   const images = attachments.filter(({ inline }) => inline);
+  /** @type {HTMLElement[]} */
   const shown = files.flatMap((file) =>
     file.message ? [attachedMessage(id, file.id, file.message)] : [],
   );
