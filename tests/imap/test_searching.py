@@ -7,6 +7,7 @@ from mailstore.search.indexing import checking
 from mailstore.search.indexing.upkeep import Sizes
 from mailstore.search.storage import manifest
 from mailstore.search.text import tokens
+from tests.mime.samples import multipart, part
 from tests.support.api import letter
 from tests.support.imap import literal
 
@@ -289,3 +290,21 @@ async def test_mail_that_waits_for_an_expunge_stays_in_the_index(site, me, imap)
     assert await manifest.load(site.store_of(me)) == built
     await imap.ok("SELECT INBOX")
     assert await found(imap, "DELETED BODY swim") == "1"
+
+
+async def test_all_of_a_message_inside_attached_messages_is_searched(imap):
+    raw = multipart(
+        b"mixed",
+        part(b"text/html", b'<a href="http://orchard.test">quince</a>'),
+        part(
+            b"text/csv; name=a.csv",
+            base64.b64encode(b"medlar"),
+            b"Content-Transfer-Encoding: base64",
+        ),
+    )
+    for level in range(5):
+        raw = part(b"message/rfc822", b"X-Level: depth%d\r\n%b" % (level, raw))
+    await imap.append(raw)
+    await imap.ok("SELECT INBOX")
+    for text in ("depth0", "depth4", "orchard.test", "quince", "medlar"):
+        assert await imap.ok(f"SEARCH BODY {text}") == ["* SEARCH 1"], text

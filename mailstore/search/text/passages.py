@@ -7,11 +7,9 @@ from functools import lru_cache
 from mailstore.mime.charsets import decode
 from mailstore.mime.html_text import MAX_HTML_READ, text_from_html
 from mailstore.mime.message import Mail
-from mailstore.mime.parse import parse
 from mailstore.mime.scanning import scan
 
 _MAX_ATTACHED_BYTES = 4 << 20  # of all of a message's attachments that are text
-_MAX_LEVELS = 3  # of messages inside messages
 _LINK = re.compile(r"""(?:https?://|mailto:)[^\s"'<>]{1,2000}+""")
 # What servers write for each other. It is mostly unique, and would be most of the index.
 _TRACE_FIELD = re.compile(
@@ -34,23 +32,25 @@ def further_passages(mail: Mail) -> Iterator[str]:
     yield from unshown_passages(mail)
 
 
-def unshown_passages(mail: Mail, level: int = 0) -> Iterator[str]:
-    """What only IMAP searches: where the HTML links to, and attached texts and messages whole."""
+def unshown_passages(mail: Mail) -> Iterator[str]:
+    """What only IMAP searches: where the HTML links to, attached texts, and attached headers."""
     if html := (mail.html or "")[:MAX_HTML_READ]:
         yield _links(html)
     allowance = _MAX_ATTACHED_BYTES
-    for attachment in mail.attachments:
+    for attachment in mail.every_attachment():
         if not allowance or not attachment.content_type.startswith(("text/", "message/")):
+            continue
+        inner = attachment.message
+        if inner and attachment.content_type in ("message/rfc822", "message/global"):
+            # Its text is among `further_texts`, and its files come next.
+            header = "\n".join(header_lines(inner))[:allowance]
+            html = (inner.html or "")[: min(MAX_HTML_READ, allowance - len(header))]
+            allowance -= len(header) + len(html)
+            yield from (header, _links(html))
             continue
         content = attachment.content[:allowance]
         allowance -= len(content)
-        if attachment.content_type in ("message/rfc822", "message/global") and level < _MAX_LEVELS:
-            inner = parse(content)
-            yield "\n".join(header_lines(inner))
-            yield inner.text
-            yield from inner.further_texts()
-            yield from unshown_passages(inner, level + 1)
-        elif attachment.content_type == "text/html":
+        if attachment.content_type == "text/html":
             html = decode(content[:MAX_HTML_READ], attachment.charset)
             yield from (_links(html), text_from_html(html))
         else:
