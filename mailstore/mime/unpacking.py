@@ -24,6 +24,7 @@ from mailstore.mime.reports import (
     text_from_report,
 )
 from mailstore.mime.rtf import decompress_rtf, text_from_rtf
+from mailstore.mime.scanning import scan
 from mailstore.mime.structure import MAX_PARTS, Usage
 from mailstore.mime.uuencoding import split_off_files
 
@@ -46,6 +47,7 @@ _RTF = {"text/rtf", "application/rtf"}
 _APPLE_DOUBLE = b"\x00\x05\x16\x07"  # RFC 1740 appendix B
 _PGP_MESSAGE = "-----BEGIN PGP MESSAGE-----"
 _CONTENT_FIELD = re.compile(rb"^content-type[ \t]*+:", re.IGNORECASE | re.MULTILINE)
+_WORD = re.compile(r"\w{1,100}")
 _PACKED = Place(within="", is_attached=True, is_alone=False, location=None)
 
 ReadInner = Callable[[bytes, str], Mail]  # a message, and what its attachments' ids begin with
@@ -109,10 +111,12 @@ class _Shown:
         if text.strip():
             self.texts.append(text)
 
-    def offer(self, html: str) -> None:
-        """Another version of the text that is there."""
-        if not self.htmls and not is_wordless(html):
-            self.htmls, self.has_two_versions = [html], True
+    def offer(self, html: str) -> bool:
+        """Another version of the text that is there. Whether it was taken."""
+        if self.htmls or is_wordless(html):
+            return False
+        self.htmls, self.has_two_versions = [html], True
+        return True
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,9 +210,9 @@ class _Unpacking:
             text = text_from_rtf(
                 self.convertible(decompress_rtf(contents.compressed_rtf, at_most=room))
             )
-        if shown.texts and _repeats(text, shown.texts[0]):
-            shown.offer(contents.html)
-        else:
+        earlier = shown.texts[0] if shown.texts else ""
+        is_version = bool(earlier) and _repeats(text, earlier)
+        if not (is_version and (shown.offer(contents.html) or _adds_no_word(text, earlier))):
             shown.append(text, contents.html)
             shown.has_two_versions |= bool(contents.html and contents.text)
         for number, one in enumerate(contents.files, 1):
@@ -284,3 +288,8 @@ def _repeats(text: str, earlier: str) -> bool:
     """Outlook sends its text beside winmail.dat as well, with other line breaks and links."""
     words, known = text[:2000].split(), set(earlier[:8000].split())
     return 2 * sum(word in known for word in words) >= len(words)
+
+
+def _adds_no_word(text: str, earlier: str) -> bool:
+    known = {word[0] for word in scan(_WORD, earlier[: 2 * len(text) + 8000])}
+    return all(word[0] in known for word in scan(_WORD, text))

@@ -92,6 +92,16 @@ def test_winmail_gives_its_rtf_as_text_and_its_files_by_their_long_names():
     assert mail.attachments[0].content_type == "application/pdf"
 
 
+def test_the_text_of_winmail_is_left_out_only_if_it_adds_nothing():
+    def text_of(plain, packed):
+        winmail = encoded(b"application/ms-tnef", tnef((0x800C, packed + b"\0")))
+        return parse(multipart(b"mixed", part(b"text/plain", plain), winmail)).text
+
+    assert text_of(b"It is\r\nhere<http://a.test>.", b"It is here.").count("here") == 1
+    assert "4711" in text_of(b"The door code is below.", b"The door code is 4711")
+    assert "postscript" in text_of(b"word " * 500, b"word " * 500 + b"postscript")
+
+
 def test_damaged_winmail_stays_listed_after_what_could_be_read():
     mail = parse(encoded(b"application/ms-tnef", WINMAIL[:-10]))
     assert [one.id for one in mail.attachments] == ["1.1", "1"]
