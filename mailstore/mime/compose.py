@@ -20,6 +20,7 @@ from mailstore.mime.compose_fields import (
     text_field,
     wire_address,
 )
+from mailstore.mime.file_types import download_name
 from mailstore.mime.message import Attachment, Mail
 
 Part = list[bytes]  # pieces, so that a large attachment is copied only once
@@ -27,6 +28,7 @@ Part = list[bytes]  # pieces, so that a large attachment is copied only once
 _BCC = re.compile(rb"Bcc:.*\n(?: .*\n)*")
 _METHOD = re.compile(rb"^METHOD:([a-z-]++)", re.IGNORECASE | re.MULTILINE)
 _METHOD_NAME = re.compile(r"[A-Za-z-]{1,40}")
+_CHARSET_NAME = re.compile(r"[A-Za-z0-9._-]{1,40}")
 _BLOCK = 57 * 4096  # whole lines of base64
 
 
@@ -102,18 +104,19 @@ def _text(subtype: str, text: str) -> Part:
 
 def _attachment(attachment: Attachment, disposition: str) -> Part:
     content_type, content = media_type(attachment.content_type), attachment.content
+    name = attachment.name
     # RFC 2046 forbids base64 for message and multipart, so what needs it goes as a plain file.
     if content_type == "message/rfc822" and _is_7bit(lines := _with_line_feeds(content)):
         encoding, body = "7bit", [lines.replace(b"\n", b"\r\n")]
     else:
         encoding, body = "base64", _base64(content)
         if content_type.startswith(("message/", "multipart/")):
-            content_type = "application/octet-stream"
-        elif content_type.startswith("text/") and _is_utf8(content):
-            content_type += "; charset=utf-8"
+            content_type, name = "application/octet-stream", _telling_name(attachment)
+        elif content_type.startswith("text/"):
+            content_type += _charset(attachment)
         if content_type.startswith("text/calendar"):
             content_type += _method(attachment)
-    filename = parameter("filename", attachment.name[-255:]) if attachment.name else ""
+    filename = parameter("filename", name[-255:]) if name else ""
     head = (
         f"Content-Type: {content_type}\r\n"
         f"Content-Disposition: {disposition}{filename}\r\n"
@@ -121,6 +124,21 @@ def _attachment(attachment: Attachment, disposition: str) -> Part:
         f"Content-Transfer-Encoding: {encoding}\r\n\r\n"
     )
     return [head.encode(), *body]
+
+
+def _telling_name(file: Attachment) -> str:
+    """Of a file that goes without its type, so that a mail app still knows how to open it."""
+    name = download_name(file)
+    is_message = media_type(file.content_type) in ("message/rfc822", "message/global")
+    return f"{name}.eml" if is_message and not name.lower().endswith(".eml") else name
+
+
+def _charset(file: Attachment) -> str:
+    """ASCII bytes do not show it: ISO-2022-JP has no others."""
+    declared = file.charset if _CHARSET_NAME.fullmatch(file.charset or "") else None
+    is_utf8 = not (declared and file.content.isascii()) and _is_utf8(file.content)
+    charset = "utf-8" if is_utf8 else declared
+    return f"; charset={charset}" if charset else ""
 
 
 def _method(calendar: Attachment) -> str:

@@ -166,3 +166,22 @@ async def test_a_draft_keeps_an_uploaded_invitation_as_it_is_and_with_its_method
     assert (
         "method=REQUEST" in (await me.http.get(f"/v1/messages/{draft['message']['id']}/raw")).text
     )
+
+
+@pytest.mark.parametrize(
+    ("content_type", "name"),
+    [(b"message/rfc822", "Trees.eml"), (b"message/global; name=Plan", "Plan.eml")],
+)
+async def test_an_attached_message_of_8_bits_can_be_read_after_a_forward(me, content_type, name):
+    inner = "From: bo@example.org\r\nSubject: Trees\r\n\r\nGrüße".encode()
+    full = await added(me, multipart(b"digest", part(content_type, inner)))
+    [file] = (await drafted(me, forward_id=full["id"]))["attachments"]
+    assert (file["name"], file["message"]["text"]) == (name, "Grüße")
+
+
+@pytest.mark.parametrize(("charset", "text"), [("iso-2022-jp", "会議"), ("koi8-r", "привет")])
+async def test_a_forwarded_text_file_keeps_its_charset(me, charset, text):
+    file = part(f"text/plain; name=a.txt; charset={charset}".encode(), text.encode(charset))
+    full = await added(me, multipart(b"mixed", message(body=b"See this."), file))
+    forward = await drafted(me, forward_id=full["id"])
+    assert f"text/plain; charset={charset}" in (await me.http.get(f"{url_of(forward)}/raw")).text
