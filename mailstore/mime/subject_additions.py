@@ -1,7 +1,7 @@
 """What a reply's subject may have been before a help desk or an auto-responder added to it.
 
-These are guesses, made from the shapes that programs use, in any language. A guess counts only if
-it is exactly the subject of the message that is answered, so a wrong one does no harm.
+These are guesses, made from the shapes that programs use, in any language. A guess is linked with
+the answered message's id alone. So a wrong one can at worst join two replies to one message.
 """
 
 import re
