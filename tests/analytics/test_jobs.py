@@ -64,6 +64,7 @@ async def bring(site, person, mail):
             account_store, found[start : start + intake.IMPORT_BATCH]
         )
         ids += await ids_of(account_store, await intake.import_stored(account_store, stored))
+    await person.get("/v1/account")  # which gives even an empty one its head, as `account add` does
     await site.worker.settle()
     return ids
 
