@@ -156,6 +156,9 @@ class Machine(RuleBasedStateMachine):
         task = await self.me.finished(accepted["task"])
         assert (task["status"], task["done"], task["total"]) == ("done", len(named), len(named))
         self._act(named, change)
+        if change is None and collection in naive.HIDDEN:  # its deleted mail goes too
+            flagged = [m for m in self.model.held if m.deleted and m.folder == collection]
+            self._act([m for m in flagged if m.entered <= clock], None)
 
     @rule(kind=st.sampled_from(["folder", "tag"]), name=st.sampled_from(NAMES), parent=picks)
     @on_the_loop

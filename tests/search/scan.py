@@ -39,8 +39,8 @@ class Message:
             "from": people([mail.sender]),
             "to": people(mail.to),
             "cc": people(mail.cc),
-            "filename": [each.name or "" for each in mail.attachments],
-            "other": [mail.text, *people(mail.bcc + mail.reply_to)],
+            "filename": [each.name or "" for each in mail.every_attachment()],
+            "other": [mail.text, *mail.further_texts(), *people(mail.bcc + mail.reply_to)],
         }
         self.fields = {
             name: "|".join(f" {' '.join(words_of(text))} " for text in values)

@@ -6,9 +6,11 @@ import pytest
 
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
+from mailstore.mime.parse import parse
 from mailstore.search.indexing import building
 from mailstore.search.indexing.upkeep import Sizes
 from mailstore.search.storage import blocks, manifest
+from mailstore.search.text.files import documents_of
 from mailstore.transfer.importing import import_mail
 from mailstore.transfer.sources import find
 from tests.search.scan import Message, random_query
@@ -99,10 +101,16 @@ async def every_message(me, store):
     return list(map(Message, raws, rows))
 
 
+def without_documents(corpus_dir):
+    """The scan does not read the text of attachments, which `test_files` covers."""
+    paths = sorted(corpus_dir.glob("*/*.txt"))
+    return [path for path in paths if not any(documents_of(parse(path.read_bytes())))]
+
+
 async def test_varied_queries_over_real_mail_equal_a_scan(engine, corpus_dir):
     async with running_site(engine) as site:
         me, rng = await site.person(), random.Random(0)
-        await import_mail(site.store_of(me), partial(find, sorted(corpus_dir.glob("*/*.txt"))))
+        await import_mail(site.store_of(me), partial(find, without_documents(corpus_dir)))
         runs = (await manifest.load(site.store_of(me))).runs
         assert runs[0].end == Sizes().largest_built  # the import has built it
         messages = await every_message(me, site.store_of(me))
