@@ -9,7 +9,7 @@ import uuid
 import psutil
 import pytest
 import trustme
-from cassandra import ConsistencyLevel, WriteTimeout, WriteType
+from cassandra import ConsistencyLevel, ReadTimeout, WriteTimeout, WriteType
 from cassandra import Unavailable as TooFewReplicas
 
 from mailstore.engines.cassandra import client as cassandra_client
@@ -235,6 +235,23 @@ async def test_paxos_rounds_that_a_rival_cuts_short_are_tried_again(proxied, acc
     _, after = await commit(account_store, lambda plan: create(plan, Kind.FOLDER, "Second"))
     assert (after.seq, rivals) == (before.seq + 1, [])
     await account_store.worker.settle()
+
+
+@needs_node
+async def test_a_read_that_times_out_at_a_node_is_tried_once_more(proxied, account, monkeypatch):
+    (engine, _), answer, timeouts = proxied, cassandra_client.answer, []
+
+    async def timing_out(*args, **kwargs):
+        if timeouts:
+            raise timeouts.pop()
+        return await answer(*args, **kwargs)
+
+    monkeypatch.setattr(cassandra_client, "answer", timing_out)
+    timeouts += [ReadTimeout("")]
+    assert await engine.get(HEADS, account, level=Level.QUORUM) is None
+    timeouts += [ReadTimeout(""), ReadTimeout("")]
+    with pytest.raises(Unavailable, match="too few replicas answered"):
+        await engine.get(HEADS, account, level=Level.QUORUM)
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ from mailstore.engines.cassandra.failures import (
     DRIVER_ERRORS,
     NextHostIfBroken,
     is_busy,
+    is_read_timeout,
     reason,
     took_no_effect,
     was_outbid,
@@ -122,7 +123,7 @@ class Client:
     ) -> ResultPage:
         route = _Route(partition.encode() if partition else None)
         is_hopeless = partial(self._has_too_few, route, level)
-        began, sent, backoff = time.monotonic(), 0, Backoff()
+        began, sent, backoff, has_timed_out = time.monotonic(), 0, Backoff(), False
         while True:
             self._require_open(sent if kind.writes else 0)
             request = ResponseFuture(
@@ -141,6 +142,8 @@ class Client:
                 sent += len(request.attempted_hosts)
                 if was_outbid(error):  # a slow one is no rival's doing, but a sign of an outage
                     pause = backoff.undecided(only_if_quick=True)
+                elif is_read_timeout(error) and not (has_timed_out or is_hopeless()):
+                    pause, has_timed_out = 0, True
                 elif not (kind.conditional and sent) and self._worth_waiting(error, began):
                     pause = PAUSE_SECONDS
                 else:

@@ -45,6 +45,11 @@ def is_busy(error: Exception) -> bool:
     )
 
 
+def is_read_timeout(error: Exception) -> bool:
+    """A node may have asked a replica that had just died. By now it prefers the others."""
+    return isinstance(error, cassandra.ReadTimeout)
+
+
 def was_outbid(error: Exception) -> bool:
     """Paxos reports a round that a rival cut short as a time-out, at once, and to a read too."""
     return isinstance(error, cassandra.WriteTimeout) and error.write_type == cassandra.WriteType.CAS

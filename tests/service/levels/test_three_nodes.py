@@ -20,7 +20,8 @@ from tests.service.levels.conftest import ALL, ONE
 from tests.support.api import Person, letter, problem_of
 from tests.support.servers import eventually, free_port, mailstore, serving
 
-pytestmark = [pytest.mark.cassandra, pytest.mark.slow]
+# Beside other tests, a starved node passes for a dead one.
+pytestmark = [pytest.mark.alone, pytest.mark.cassandra, pytest.mark.slow]
 
 FAULT_SECONDS = 8  # by then the driver has given up on a frozen node
 
@@ -70,7 +71,9 @@ async def keep_working(http, added):
         added.append(f"Number {len(added):03}")
         answer = await add(http, added[-1])
         assert answer.status_code == 201, answer.text
-        assert await subjects(http) == added
+        listed = await http.get("/v1/messages?limit=500")
+        assert listed.is_success, listed.text
+        assert sorted(item["subject"] for item in listed.json()["items"]) == added
         await asyncio.sleep(0.1)
 
 
