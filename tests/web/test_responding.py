@@ -67,12 +67,12 @@ async def test_reply_all_knows_a_suffix_and_a_catch_all_from_a_colleague(host, t
     friend, colleague = await host.person(), await host.person(address=f"bo@{domain}")
     people = [friend.account.address, colleague.account.address]
     to = f"{people[1]}, shop@{domain}, {tab.me.account.address.replace('@', '+x@')}"
-    await deliver(tab.me, "Order", sender=people[0], to=to)
+    [order] = await deliver(tab.me, "Order", sender=people[0], to=to)
 
     async def knows_the_alias():
-        return (await (await tab.page.request.get(f"{host.server.url}/v1/account")).json())[
-            "aliases"
-        ]
+        """A server trusts what it knows of a session's account for a few seconds."""
+        url = f"{host.server.url}/v1/messages/{order['id']}/own-addresses"
+        return f"shop@{domain}" in (await (await tab.page.request.get(url)).json())["items"]
 
     await eventually(knows_the_alias)
     await tab.go("#/inbox")

@@ -3,6 +3,7 @@ from email.message import EmailMessage
 
 from playwright.async_api import expect
 
+from tests.support.servers import eventually
 from tests.web.tab import deliver
 
 
@@ -25,12 +26,17 @@ async def test_matches_are_highlighted_and_the_search_is_in_the_address(tab):
     await tab.lists("Other")
 
 
-async def test_a_result_marks_its_subject_and_sender_and_names_the_file_that_matched(site, tab):
+async def test_a_result_marks_its_subject_and_sender_and_names_the_file_that_matched(tab):
     mail = EmailMessage()
     mail["Subject"], mail["From"] = "Ferry times", "Ferry Office <office@example.org>"
+    mail.set_content("See the file.")
     mail.add_attachment("The last ferry leaves at nine.", filename="winter.txt")
     await tab.me.add(mail.as_bytes())
-    await site.service.indexer.read_files(tab.me.account.id)
+
+    async def has_read_the_file():
+        return (await tab.me.get("/v1/messages", q="nine"))["total"]
+
+    await eventually(has_read_the_file)
     await search(tab, "ferry")
     await expect(tab.rows.locator("mark")).to_have_text(["Ferry", "Ferry", "ferry"])
     await expect(tab.rows.locator(".matched-file")).to_have_text("winter.txt")

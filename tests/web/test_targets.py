@@ -103,10 +103,10 @@ async def test_archive_in_all_takes_only_what_is_in_the_inbox(tab):
     await tab.press("Enter")
     await expect(tab.toast).to_contain_text("1 conversation archived")
 
-    await deliver(tab.me, *LONG)
+    await deliver(tab.me, *(f"No. {n}" for n in range(160)))  # a reloaded page holds more rows
     await tab.go("#/all")
     await tab.press("*", "a", "e", "Enter")
-    await expect(tab.toast).to_have_text("90 messages archived")
+    await expect(tab.toast).to_have_text("160 messages archived")
     assert await subjects_in(tab.me, "sent") == ["In sent"]
     assert await subjects_in(tab.me, work) == [f"In {work}"]
 
