@@ -15,7 +15,14 @@ from mailstore.mail.commit.preloading import preload
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
 from mailstore.mail.model.preparing import PreparedMessage
-from mailstore.mail.model.values import BodyRef, Head, ImportedMarks, MessageRecord, MessageState
+from mailstore.mail.model.values import (
+    ALL,
+    BodyRef,
+    Head,
+    ImportedMarks,
+    MessageRecord,
+    MessageState,
+)
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.redo import PlanTooLarge
 from mailstore.mail.storage.worker import AccountStore
@@ -55,7 +62,7 @@ async def commit_new_message(
 
     try:
         result = await commit(
-            store, run, once=once, links=prepared.links.all, folders=[folder], begin=pack.close
+            store, run, once=once, links=prepared.links.all, folders=[folder, ALL], begin=pack.close
         )
     except MailstoreError as error:
         if not isinstance(error, OutcomeUnknown):
