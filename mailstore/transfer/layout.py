@@ -9,6 +9,7 @@ from array import array
 from collections.abc import Iterable
 from pathlib import Path
 
+from mailstore.mime.utf7 import decode_utf7
 from mailstore.transfer import compression, forms, maildir, manifest, names, readpst
 from mailstore.transfer.arrivals import FileTimes
 from mailstore.transfer.files import File, Place, Walk
@@ -136,7 +137,7 @@ class Layout:
         if self._is_top(place):
             return (names.INBOX,) if place in self._with_subfolders else ()
         own = place[-1].split(".") if _is_subfolder(place[-1]) else [place[-1]]
-        return (*self._parents(place[:-1]), *map(names.decode_utf7, own))
+        return (*self._parents(place[:-1]), *map(decode_utf7, own))
 
     def _usual(self, *path: str) -> NamePath:
         return names.usual(self._spellings.distinct(path), self._choose)
@@ -162,7 +163,7 @@ class Layout:
             elif place in self._mailboxes:
                 yield name
             elif place in self._maildirs and not self._is_top(place):
-                yield from map(names.decode_utf7, name.split(".") if name[0] == "." else [name])
+                yield from map(decode_utf7, name.split(".") if name[0] == "." else [name])
 
 
 _TOPS = ("maildir", ".maildir")

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from mailstore.mail.model.keywords import is_keyword, is_tag, tag_name_for
 from mailstore.mail.model.values import MAX_TAGS
+from mailstore.mime.utf7 import decode_utf7
 from mailstore.transfer import names
 from mailstore.transfer.found import Marks
 
@@ -94,7 +95,7 @@ def of_message(fields: Fields) -> Marks:
 def of_keywords(keywords: Iterable[str]) -> Marks:
     """The IMAP keywords that a person set become tags. A program's stay plain keywords."""
     words = [word for word in map(str.strip, keywords) if word]
-    tags = {(tag_name_for(names.decode_utf7(w)),): w for w in words if is_tag(w)}
+    tags = {(tag_name_for(decode_utf7(w)),): w for w in words if is_tag(w)}
     plain = [word for word in words if is_keyword(word) and not is_tag(word)]
     return Marks(tags=tuple(tags), keywords=tuple(plain[:MAX_TAGS]), tag_keywords=(*tags.items(),))
 

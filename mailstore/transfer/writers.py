@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 from mailstore.errors import Conflict
+from mailstore.mime.utf7 import encode_utf7
 from mailstore.transfer import maildir, manifest, mbox, names
 from mailstore.transfer.found import Collections, Marks, NamePath
 
@@ -127,7 +128,7 @@ def _maildir_name(parent: str | None, name: str, taken: set[str]) -> str:
         prefix = "."
     room = min(_MAX_MAILDIR_BYTES - len(prefix), _MAX_NAME_BYTES - 20)
     name = re.sub(r"[./]|^~", "_", name)
-    while len(encoded := names.encode_utf7(name)) > room:
+    while len(encoded := encode_utf7(name)) > room:
         name = name[:-1]
     return _unused(prefix, encoded, taken)
 

@@ -1,6 +1,5 @@
 """Folders' names as IMAP spells them: one string for a whole path."""
 
-import base64
 import re
 from contextlib import suppress
 
@@ -8,6 +7,7 @@ from mailstore.imap.syntax.status import No
 from mailstore.imap.syntax.strings import quoted
 from mailstore.mail.model.folders import Path
 from mailstore.mail.model.values import BUILT_IN, INBOX
+from mailstore.mime.utf7 import decode_utf7, encode_utf7
 
 SEPARATOR = "/"
 
@@ -17,8 +17,6 @@ _DIVISION, _ESCAPE = "\N{DIVISION SLASH}", "\N{SYMBOL FOR ESCAPE}"
 _SLASH = re.compile(f"(?<!{_ESCAPE})({_ESCAPE}*+)([/{_DIVISION}])")
 
 _CONTROL = re.compile(rb"[\x00-\x1f\x7f]")
-_NOT_PLAIN = re.compile(r"&|[^\x20-\x7e]+")
-_SHIFTED = re.compile(r"&([A-Za-z0-9+,]*)-")
 
 
 def name_of(path: Path) -> str:
@@ -34,7 +32,7 @@ def path_of(name: str) -> Path:
 
 def encode(name: str, *, utf8: bool) -> bytes:
     """Always in quotes: K-9 garbles a name that comes as a literal."""
-    return quoted((name if utf8 else _to_utf7(name)).encode())
+    return quoted((name if utf8 else encode_utf7(name)).encode())
 
 
 def decode(data: bytes, *, utf8: bool) -> str:
@@ -45,8 +43,8 @@ def decode(data: bytes, *, utf8: bool) -> str:
         text = data.decode()
         if utf8 or not text.isascii():
             return text
-        name = _SHIFTED.sub(_unshifted, text)
-        if _to_utf7(name) == text and not _CONTROL.search(name.encode()):
+        name = decode_utf7(text)
+        if encode_utf7(name) == text and not _CONTROL.search(name.encode()):
             return name
     raise No(f"That name is not valid {'UTF-8' if utf8 else 'modified UTF-7'}.", "CANNOT")
 
@@ -62,17 +60,3 @@ def _escaped(found: re.Match[str]) -> str:
 def _unescaped(found: re.Match[str]) -> str:
     escapes, is_division = divmod(len(found[1]), 2)
     return _ESCAPE * escapes + (_DIVISION if is_division else "/")
-
-
-def _to_utf7(name: str) -> str:
-    """Modified UTF-7 (RFC 3501 section 5.1.3)."""
-    return _NOT_PLAIN.sub(_shifted, name)
-
-
-def _shifted(found: re.Match[str]) -> str:
-    data = b"" if found[0] == "&" else found[0].encode("utf-16-be")
-    return f"&{base64.b64encode(data, b'+,').rstrip(b'=').decode()}-"
-
-
-def _unshifted(found: re.Match[str]) -> str:
-    return base64.b64decode(f"{found[1]}==", b"+,").decode("utf-16-be") or "&"

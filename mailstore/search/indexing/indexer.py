@@ -25,7 +25,7 @@ _REST_SECONDS = 30  # of an account whose files could not be read at all
 
 
 class Indexer:
-    """`hear` belongs in the worker's listeners, and `periodic job` in the hourly sweep."""
+    """`hear` belongs in the worker's listeners, and `periodic_job` in the hourly sweep."""
 
     def __init__(
         self,
