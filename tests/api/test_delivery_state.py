@@ -106,7 +106,7 @@ async def test_sender_is_told_once_of_a_delay_of_four_hours(me, relay):
     relay.refusals["late@x.test"] = "451 Still later"
 
     async def was_tried_again():
-        return "Still" in (await me.get(f"/v1/tasks/{old['task']}"))["error"]
+        return "Still" in ((await me.get(f"/v1/tasks/{old['task']}"))["error"] or "")
 
     await eventually(was_tried_again)
     relay.refusals.clear()
