@@ -45,6 +45,23 @@ async def test_fields_are_searched_by_their_operators(site, me):
     assert await starred_by(me, q="from:me OR to:me") == ["for me", "mine"]
 
 
+async def test_a_lists_name_finds_that_list_alone(me):
+    for name in ("dev.example.org", "dev.example.org.uk", "python-dev.example.org"):
+        await me.add(letter(name, List_Id=f"About dev.example.org <{name}>"))
+    await me.add(letter("ezmlm", Mailing_List="list tea@x.test; contact owner@y.test"))
+    await me.add(letter("posted", List_Post="<mailto:Pot@X.test?subject=hi> (moderated)"))
+    for q, subjects in {
+        "list:dev.example.org": ["dev.example.org"],
+        "list:<DEV@example.org>": ["dev.example.org"],
+        "list:example.org": ["dev.example.org", "python-dev.example.org"],
+        "list:python-dev": ["python-dev.example.org"],
+        "list:tea@x.test OR list:pot.x.test": ["ezmlm", "posted"],
+    }.items():
+        assert await found(me, q) == subjects, q
+    [warning] = (await me.get("/v1/messages", q="tea list:"))["warnings"]
+    assert warning == "list: has nothing after it, so it was read as text."
+
+
 async def test_answered_mail_and_drafts_are_found_and_selected_as_they_were_seen(me):
     early, late = [await me.add(letter(s), folder="archive") for s in ("early", "late")]
     await me.add(letter("draft"), folder="drafts")

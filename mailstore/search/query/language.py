@@ -82,6 +82,7 @@ _LIKE_AN_OPERATOR = re.compile(r"\W*(?!(?i:re|fwd?):)([^\W\d][\w-]*[:：])(?!//)
 _UNKNOWN_WORDS = re.compile(r"AROUND|!.+")
 _MINUS_APART = re.compile(r"[-‐–—−]+")
 _ADDRESS = re.compile(r"<?([^\s<>@*]+@[^\s<>@*.]+(?:\.[^\s<>@*.,;]+)+)>?[,;]?")
+_LIST_NAME = re.compile(r"<?([^\s<>*.@,;]+(?:[.@][^\s<>*.@,;]+)+)>?[,;]?")
 _DATE = re.compile(r"([0-9]{4})(?:[-/.]([0-9]{1,2})(?:[-/.]([0-9]{1,2}))?)?")
 _SECONDS = re.compile(r"[0-9]{9,11}")
 _AGE = re.compile(r"([0-9]{1,6})([hdwmy])")
@@ -111,6 +112,8 @@ def warnings(text: str) -> list[str]:
         if operator:
             if _is_sentence(token):
                 found.append(f"{operator}: is followed by a space, so it was read as text.")
+        elif bare.endswith(":") and bare[:-1].lower() in (*_FIELDS, *_FILTERS):
+            found.append(f"{bare} has nothing after it, so it was read as text.")
         elif unknown := _LIKE_AN_OPERATOR.match(bare):
             found.append(f"{bare[:40]!r} was read as text: {unknown[1][:40]} is no operator here.")
         elif _UNKNOWN_WORDS.fullmatch(bare):
@@ -190,7 +193,8 @@ class _Parser:
 
 
 def _text(typed: str, field: Field | None) -> Phrase | None:
-    if field in _ADDRESS_FIELDS and (address := _ADDRESS.fullmatch(typed)):
+    whole = _LIST_NAME if field is Field.LIST else _ADDRESS if field in _ADDRESS_FIELDS else None
+    if whole and (address := whole.fullmatch(typed)):
         return Phrase((Word(tokens.address_word(address[1])),), field, address[1])
     found: list[Word] = []
     after_pair = False

@@ -44,6 +44,9 @@ _REMEMBERED_CHARACTERS = 200
 _LIST_FIELDS = ("list-id", "list-post", "mailing-list")
 _ROUTING_FIELDS = {*_LIST_FIELDS, "delivered-to"}
 
+# A list's name is in angle brackets (RFC 2919, RFC 2369), or else bare, as in Mailing-List.
+_BRACKETED_NAME = re.compile(r"<(?:mailto:)?([^\s<>?:/]+)", re.IGNORECASE)
+_BARE_NAME = re.compile(r"[^\s<>;,]+[.@][^\s<>;,]+")
 _PIECE = re.compile(r".{1,65536}\w{0,200}", re.DOTALL)
 
 
@@ -237,10 +240,19 @@ _remembered_address = lru_cache(maxsize=2048)(_address)
 @lru_cache(maxsize=512)
 def _routing_terms(name: str, value: str) -> list[bytes]:
     if name in _LIST_FIELDS:
-        pieces: Iterable[list[bytes]] = _field(Field.LIST, value.replace("<mailto:", "<"))
+        names = [address_word(each) + MARK + Field.LIST.value for each in _list_names(value)]
+        pieces: Iterable[list[bytes]] = [names, *_field(Field.LIST, value.replace("<mailto:", "<"))]
     else:
         pieces = (_address(Field.DELIVERED_TO, each) for each in parse_addresses(value))
     return [term for piece in pieces for term in piece] or [GAP]
+
+
+def _list_names(value: str) -> Iterator[str]:
+    """Each list as an id and as an address, and its host."""
+    for name in _BRACKETED_NAME.findall(value) or _BARE_NAME.findall(value):
+        label, _, host = name.partition("@" if "@" in name else ".")
+        if host:
+            yield from (f"{label}.{host}", f"{label}@{host}", host)
 
 
 def _header_terms(mail: Mail) -> list[bytes]:
