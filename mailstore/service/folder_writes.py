@@ -29,6 +29,7 @@ from mailstore.mail.writes.messages import Stored
 from mailstore.mail.writes.steps import in_steps
 from mailstore.mime.parse import parse
 from mailstore.offloading import offload
+from mailstore.service import sent_drafts
 from mailstore.service.access import Access
 from mailstore.service.bulk import copying
 from mailstore.service.operations import writing
@@ -111,8 +112,21 @@ async def destroy(access: Access, store: AccountStore, folder: int, uids: BitMap
     await _in_steps(store, uids, partial(by_uid.expunge, folder, False))
 
 
+async def move(access: Access, folder: int, uids: BitMap, target: int) -> Placed:
+    placed = await _move(access, folder, uids, target)
+    await sent_drafts.pair(access, folder, target, placed.uids)
+    return placed
+
+
+async def copy(access: Access, folder: int, uids: BitMap, target: int) -> Placed:
+    """Copies all of the messages or none."""
+    placed = await _copy(access, folder, uids, target)
+    await sent_drafts.pair(access, folder, target, placed.uids)
+    return placed
+
+
 @writing(Scope.MODIFY)
-async def move(
+async def _move(
     access: Access, store: AccountStore, folder: int, uids: BitMap, target: int
 ) -> Placed:
     validity = await _uid_validity(store, target)
@@ -121,10 +135,9 @@ async def move(
 
 
 @writing(Scope.READ, Scope.INSERT)
-async def copy(
+async def _copy(
     access: Access, store: AccountStore, folder: int, uids: BitMap, target: int
 ) -> Placed:
-    """Copies all of the messages or none."""
     validity = await _uid_validity(store, target)
     return _placed(validity, await copying.copy(store, access.service.runner, folder, uids, target))
 

@@ -108,3 +108,21 @@ async def test_copy_needs_room_only_once(site, ports, append):
         await app.send(raw := app.letter(body="x" * 900))
         await append(raw, me)
     assert await raws(me, "sent") == [raw]
+
+
+@pytest.mark.parametrize("verb", ["MOVE", "COPY"])
+@pytest.mark.parametrize("files_first", [False, True])
+async def test_draft_that_is_filed_in_sent_is_the_only_copy(me, app, ports, verb, files_first):
+    imap = await Client.connect(ports.imap)
+    await imap.ok(f'LOGIN {me.account.address} "{me.token}"')
+    await imap.append(earlier := app.letter(body="Half of it", **ID), "Drafts", "(\\Draft)")
+    await imap.append(raw := app.letter(**ID, X_Draft="yes"), "Drafts", "(\\Draft)")
+    await imap.ok("SELECT Drafts")
+    if files_first:
+        await imap.ok(f"{verb} 2 Sent")
+    await me.finished(await app.send(app.letter(**ID)))
+    if not files_first:
+        await imap.ok(f"{verb} 1:2 Sent")
+    await imap.close()
+    assert set(await raws(me, "sent")) == ({raw} if files_first else {raw, earlier})
+    assert (await statuses(me)).count("sent") == 1

@@ -15,7 +15,7 @@ from mailstore.mail.commit.idempotency import TTL
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.idempotency_keys import short_hash
 from mailstore.mail.model.likenesses import Likeness
-from mailstore.mail.model.values import SENT, MessageRecord
+from mailstore.mail.model.values import SENT, MessageRecord, MessageState
 from mailstore.mail.writes import deliveries, filing, messages
 from mailstore.mail.writes.messages import Stored
 from mailstore.schema.tables.mail import RECEIPTS
@@ -52,20 +52,43 @@ async def add_appended(
     ours = await _find(plan, likeness, by_name, is_appended=False)
     if ours is None:
         record = await messages.add(plan, new, quota=quota)
-        if max(likeness.moment, new.prepared.received_at) >= plan.now - TTL:
-            await _leave_note(plan, _Note(plan.ids.message(record.number), True, likeness))
+        await _await_submission(plan, record, likeness)
         return record
-    state = replace(
-        new.state,
-        delivery=ours.state.delivery,
-        starred=new.state.starred or ours.state.starred,
-        tags=new.state.tags or ours.state.tags,
-    )
     room = None if quota is None else quota + ours.fixed.size
-    record = await messages.add(plan, Stored(new.prepared, new.body, state), quota=room)
-    await messages.destroy(plan, [ours.number])
-    deliveries.hand_over(plan, ours, record)
+    heir = Stored(new.prepared, new.body, _inheriting(new.state, ours.state))
+    record = await messages.add(plan, heir, quota=room)
+    await _give_way(plan, ours, record)
     return record
+
+
+async def adopt(number: int, likeness: Likeness, plan: Plan) -> None:
+    """For a draft that its app has moved or copied to Sent. It too needs a commit to itself.
+
+    Its name is not enough, since an earlier version of the draft has the same.
+    """
+    record = (await plan.records([number])).get(number)
+    if record is None or record.state.folder != SENT or record.state.delivery:
+        return
+    if ours := await _find(plan, likeness, by_name=False, is_appended=False):
+        await filing.refile(plan, {number: _inheriting(record.state, ours.state)})
+        await _give_way(plan, ours, record)
+    else:
+        await _await_submission(plan, record, likeness)
+
+
+def _inheriting(apps: MessageState, ours: MessageState) -> MessageState:
+    starred, tags = apps.starred or ours.starred, apps.tags or ours.tags
+    return replace(apps, delivery=ours.delivery, starred=starred, tags=tags)
+
+
+async def _give_way(plan: Plan, ours: MessageRecord, apps: MessageRecord) -> None:
+    await messages.destroy(plan, [ours.number])
+    deliveries.hand_over(plan, ours, apps)
+
+
+async def _await_submission(plan: Plan, apps: MessageRecord, likeness: Likeness) -> None:
+    if max(likeness.moment, apps.fixed.received_at) >= plan.now - TTL:
+        await _leave_note(plan, _Note(plan.ids.message(apps.number), True, likeness))
 
 
 async def _find(
