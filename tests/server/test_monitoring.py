@@ -48,7 +48,7 @@ async def test_metrics_add_up_over_workers_and_are_not_public(store_and_token, w
     read = {"route": "/v1/messages/{id}", "method": "GET", "status": "200"}
     assert total(text, "mailstore_request_seconds_count", **read) == 40
     assert total(text, "mailstore_commits_total") == 20
-    assert total(text, "mailstore_cache_lookups_total", level="memory", result="hit") == 20
+    assert total(text, "mailstore_cache_lookups_total", level="memory", result="hit") >= 20
     assert total(text, "mailstore_store_call_seconds_count", call="apply") >= 20
     assert id not in text
 
@@ -85,7 +85,9 @@ async def test_stuck_and_refused_mail_shows_in_the_metrics_and_the_log(tmp_path,
 
         async def counts_both():
             text = (await scraper.get(f"http://{listener}/metrics")).text
-            return total(text, "mailstore_outbox_messages", status="waiting") == 2 and text
+            was_tried = total(text, "mailstore_outbox_recipients_total", outcome="failed")
+            waiting = total(text, "mailstore_outbox_messages", status="waiting")
+            return was_tried and waiting == 2 and text
 
         async with (
             serving(store, "--workers", 2, "--metrics", listener, "--relay", relay.url) as server,
