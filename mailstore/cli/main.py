@@ -16,7 +16,7 @@ _COMMANDS = {
     "serve": ("serve", "serve"),
     "account": ("account", "app"),
     "import": ("transfer", "import_"),
-    "export": ("transfer", "export"),
+    "export": ("export", "export"),
     "check": ("check", "check"),
     "recover": ("recover", "recover"),
     "outbox": ("outbox", "app"),
