@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from argon2 import PasswordHasher, low_level
 from argon2.exceptions import VerifyMismatchError
 
+from mailstore.accounts import foreign_hashes
+from mailstore.accounts.foreign_hashes import ForeignHash
 from mailstore.errors import InvalidRequest
 
 MIN_PASSWORD = 8  # for a new one; a shorter one that is stored still signs in
@@ -22,14 +24,25 @@ async def hash_password(password: str) -> str:
         raise InvalidRequest(
             f"A password must have between {MIN_PASSWORD} and {MAX_PASSWORD:,} characters."
         )
+    return await rehash(password)
+
+
+async def rehash(password: str) -> str:
+    """For a password that is in use already, and so may be of any length."""
     return await asyncio.wrap_future(_threads.submit(_hasher.hash, _encoded(password)))
+
+
+async def adopt_hash(text: str) -> str:
+    """What to store for another server's hash. A password in plain text is never stored."""
+    parsed = foreign_hashes.parse(text)
+    return parsed.spelled if isinstance(parsed, ForeignHash) else await rehash(parsed.password)
 
 
 async def verify_password(password_hash: str | None, password: str) -> bool:
     """Takes as long when there is no hash, so that time does not tell who has an account."""
     if len(password) > MAX_PASSWORD:
         return False
-    return await asyncio.wrap_future(_threads.submit(_verify, password_hash, _encoded(password)))
+    return await asyncio.wrap_future(_threads.submit(_verify, password_hash, password))
 
 
 async def stretch(secret: bytes, salt: bytes) -> bytes:
@@ -40,14 +53,23 @@ async def stretch(secret: bytes, salt: bytes) -> bytes:
     )
 
 
-def _verify(password_hash: str | None, password: bytes) -> bool:
-    if password_hash is None:
-        _hasher.hash(password)
-        return False
-    try:
-        return _hasher.verify(password_hash, password)
-    except VerifyMismatchError:
-        return False
+def _verify(password_hash: str | None, password: str) -> bool:
+    if password_hash and not foreign_hashes.is_foreign(password_hash):
+        try:
+            return _hasher.verify(password_hash, _encoded(password))
+        except VerifyMismatchError:
+            return False
+    if password_hash and password and _matches_foreign(password_hash, password):
+        return True
+    _hasher.hash(_encoded(password))  # most foreign hashes take no time
+    return False
+
+
+def _matches_foreign(password_hash: str, password: str) -> bool:
+    parsed = foreign_hashes.parse(password_hash)
+    # The other server hashed the bytes as they were typed.
+    spellings = {password.encode(errors="surrogatepass"), _encoded(password)}
+    return isinstance(parsed, ForeignHash) and any(map(parsed.matches, spellings))
 
 
 def _encoded(password: str) -> bytes:

@@ -9,16 +9,19 @@ import asyncio
 import hashlib
 import time
 from contextlib import suppress
+from dataclasses import replace
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from weakref import WeakValueDictionary
 
-from mailstore.accounts import claims, directory, limits, tokens
+from mailstore.accounts import claims, directory, limits, records, tokens
 from mailstore.accounts.addresses import canonical
+from mailstore.accounts.foreign_hashes import is_foreign
 from mailstore.accounts.limits import Allowance
 from mailstore.accounts.model import SESSION_LIFETIME, Account, new_id
-from mailstore.accounts.passwords import verify_password
+from mailstore.accounts.passwords import rehash, verify_password
 from mailstore.engines.port import Engine, Level, Put
 from mailstore.errors import InvalidRequest, RateLimited, StoreError
+from mailstore.retrying import Backoff
 from mailstore.schema.tables.accounts import FAMILIAR_CLIENTS
 
 WINDOW = 300
@@ -68,7 +71,30 @@ async def check_password(
                 await _give_back_all(engine, [each for each in charges if each[0] is not BY_CLIENT])
             return None
         await _give_back_all(engine, charges)
+        if account and is_foreign(account.password_hash or ""):
+            return await _upgraded(engine, account, password)
         return account
+
+
+async def _upgraded(engine: Engine, account: Account, password: str) -> Account | None:
+    """Replaces the foreign hash that `password` has just matched by one of our own.
+
+    A session holds while its account keeps the hash that it began with. So none may begin before
+    this is done, and then the upgrade ends none.
+    """
+    own, backoff = await rehash(password), Backoff()
+    while (record := await records.load(engine, account.id, Level.SERIAL)) and record.live:
+        stored = record.live.password_hash
+        if stored != account.password_hash:  # another sign-in came first, or a new password
+            account = record.live
+            if not await verify_password(stored, password):
+                return None
+            if not is_foreign(stored or ""):
+                return account
+        if await records.save(engine, record, upgraded := replace(record.live, password_hash=own)):
+            return upgraded
+        await backoff.lost()
+    return None
 
 
 async def note_familiar(engine: Engine, account: Account, client: str) -> None:

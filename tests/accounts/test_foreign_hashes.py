@@ -1,0 +1,102 @@
+"""Hashes that Dovecot made sign in, and become Argon2id when they do."""
+
+import asyncio
+import subprocess
+from dataclasses import replace
+
+import pytest
+
+from mailstore.accounts import directory, foreign_hashes, lifecycle, records, signing_in, tokens
+from mailstore.accounts.passwords import adopt_hash, rehash, verify_password
+from mailstore.accounts.signing_in import check_password
+from mailstore.errors import InvalidRequest
+from tests.support.accounts import fresh_address, fresh_client
+from tests.support.programs import APT, need
+
+SCHEMES = """
+    CRYPT DES-CRYPT MD5-CRYPT SHA256-CRYPT SHA512-CRYPT BLF-CRYPT ARGON2I ARGON2ID PBKDF2 MD5
+    SCRAM-SHA-1 SCRAM-SHA-256 CRAM-MD5 HMAC-MD5 PLAIN-MD5 LDAP-MD5 SMD5 SHA SHA1 SHA256 SHA512
+    SSHA SSHA256 SSHA512 SHA256.HEX SSHA256.HEX PLAIN-MD5.B64 SHA512-CRYPT.B64
+"""
+SHA1_OF_SECRET = "{SHA}5en6G6MezRroT3XKqkdPOmY/BfQ="
+
+
+def dovecot_hash(scheme, password):
+    doveadm = need("doveadm", f"{APT}dovecot-imapd")
+    command = [doveadm, "-c", "/dev/null", "pw", "-s", scheme, "-p", password]
+    return subprocess.check_output(command, text=True).strip()
+
+
+async def moved_in(engine, password_hash):
+    account = await lifecycle.create(engine, fresh_address())
+    record = await records.load(engine, account.id)
+    await records.save(engine, record, replace(account, password_hash=password_hash))
+    return account
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", SCHEMES.split())
+def test_each_scheme_of_dovecot_takes_its_password_and_no_other(scheme):
+    parsed = foreign_hashes.parse(dovecot_hash(scheme, "sécret"))
+    assert parsed.matches("sécret".encode())
+    assert not parsed.matches(b"secret")
+    assert not parsed.matches(b"nul\0byte")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("scheme", ["BLF-CRYPT", "CRAM-MD5"])
+async def test_a_password_longer_than_the_scheme_s_block_signs_in(scheme):
+    assert await verify_password(dovecot_hash(scheme, "long " * 20), "long " * 20)
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("{BLF-CRYPT}$2y$31$" + "." * 53, "31 as its cost"),
+        ("$6$rounds=999999999$salt$" + "." * 86, "999,999,999 rounds"),
+        ("{PBKDF2}$1$salt$99999999$" + "00" * 20, "99,999,999 rounds"),
+        ("$argon2id$v=19$m=4194304,t=1,p=1$" + "A" * 22 + "$" + "A" * 43, "KiB of memory"),
+        ("$argon2id$v=19$m=65536,t=9999,p=1$" + "A" * 22 + "$" + "A" * 43, "9,999 passes"),
+        ("{SHA512-CRYPT}$6$salt$cut", "not a whole SHA512-CRYPT"),
+        ("{SHA512-CRYPT}$6$salt", "not a whole SHA512-CRYPT"),
+        ("{SSHA256}AAAA", "not a whole SSHA256"),
+        ("my own password", "not a whole CRYPT"),
+        ("{OTP}sha1 1024 2ce9", "'OTP' is not supported"),
+        ("$y$j9T$salt$hash", "yescrypt"),
+        ("{PLAIN}", "empty"),
+    ],
+)
+async def test_a_hash_that_is_broken_unknown_or_too_costly_is_refused(text, complaint):
+    with pytest.raises(InvalidRequest, match=complaint):
+        await adopt_hash(text)
+
+
+async def test_plain_text_is_hashed_at_once_however_short():
+    stored = await adopt_hash("{PLAIN}abc")
+    assert stored.startswith("$argon2id$")
+    assert await verify_password(stored, "abc")
+
+
+async def test_the_first_sign_ins_upgrade_the_hash_and_all_their_sessions_hold(engine):
+    account = await moved_in(engine, SHA1_OF_SECRET)
+    assert await check_password(engine, account.address, "a guess", client=fresh_client()) is None
+    assert (await directory.get(engine, account.id)).password_hash == SHA1_OF_SECRET
+
+    async def sign_in(client):
+        found = await check_password(engine, account.address, "secret", client=client)
+        return (await tokens.open_session(engine, found, name="", client=client))[0]
+
+    for secret in await asyncio.gather(sign_in(fresh_client()), sign_in(fresh_client())):
+        assert (await tokens.verify(engine, secret)).account.password_hash.startswith("$argon2id$")
+
+
+async def test_an_upgrade_does_not_undo_a_password_change_that_overtakes_it(engine, monkeypatch):
+    account = await moved_in(engine, SHA1_OF_SECRET)
+
+    async def overtaken(password):
+        await lifecycle.update(engine, account.id, password="a new password")
+        return await rehash(password)
+
+    monkeypatch.setattr(signing_in, "rehash", overtaken)
+    assert await check_password(engine, account.address, "secret", client=fresh_client()) is None
+    assert await check_password(engine, account.address, "a new password", client=fresh_client())
