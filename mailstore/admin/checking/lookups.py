@@ -119,13 +119,13 @@ async def _unlink(plan: Plan, thread: Thread, key: Key) -> None:
 
 
 def _names(collection: Collection) -> list[Key]:
-    if collection.deleted or collection.number in BUILT_IN:
-        return []
-    return name_keys(collection)
+    return [] if collection.deleted else name_keys(collection)
 
 
 async def _rename(plan: Plan, collection: Collection, key: Key) -> None:
-    if key == keyword_key(collection.keyword):
+    if collection.number in BUILT_IN:
+        renamed = replace(collection, keyword="")
+    elif key == keyword_key(collection.keyword):
         renamed = replace(collection, keyword=await collections.free_keyword(plan, collection))
     else:
         mark = f" ({plan.ids.collection(collection.number)})"

@@ -24,10 +24,15 @@ class FolderTree:
     keywords: dict[int, str]  # of tags and plain keywords, by collection
 
     def find(self, path: Path) -> Collection | None:
-        """Names that differ only in case are the same."""
-        return self.folders.get(path) or next(
-            (each for at, each in self.folders.items() if same_path(at, path)), None
-        )
+        """Names that differ only in case are the same. A built-in folder answers to its own too."""
+        if found := self.folders.get(path):
+            return found
+        for at, each in self.folders.items():
+            if each.keyword and same_path((each.name,), path[:1]):
+                path = (*at, *path[1:])
+            if same_path(at, path):
+                return each
+        return None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -105,6 +110,7 @@ def tree_of(collections: Sequence[Collection], head: Head) -> FolderTree:
     waiting: list[tuple[Path, Collection]] = [((), top) for top in reversed(children[NO_PARENT])]
     while waiting:
         above, folder = waiting.pop()
-        folders[path := (*above, folder.name)] = folder
+        folders[path := (*above, folder.keyword or folder.name)] = folder
         waiting += [(path, child) for child in reversed(children[folder.number])]
-    return FolderTree(head, folders, {c.number: c.keyword for c in collections if c.keyword})
+    keywords = {c.number: c.keyword for c in collections if c.keyword and c.kind is not Kind.FOLDER}
+    return FolderTree(head, folders, keywords)

@@ -204,7 +204,9 @@ class Collection(Struct, frozen=True):
     parent: int = NO_PARENT
     deleted: bool = False  # gone for its owner, while a task takes the mail out of it
     counts: Counts = Counts()
-    keyword: str = ""  # what mail apps call a tag or a keyword; a rename does not change it
+    # What mail apps call a tag or a keyword, which a rename does not change; or a built-in folder,
+    # if they knew it by another name on the server that it came from.
+    keyword: str = ""
     # The rest are of folders.
     subscribed: bool = True
     uid_validity: int = 0  # a built-in one has the head's `first_uid_validity`

@@ -63,7 +63,9 @@ def keyword_key(keyword: str) -> Key:
 
 
 def name_keys(collection: Collection) -> list[Key]:
-    """The rows of `collection_names` that lead to a collection that is not built in or deleted."""
+    """The rows of `collection_names` that lead to a collection that is not deleted."""
+    if collection.number in BUILT_IN:
+        return [name_key(Kind.FOLDER, collection.keyword, NO_PARENT)] if collection.keyword else []
     keys = [keyword_key(collection.keyword)] if collection.keyword else []
     if collection.kind is not Kind.KEYWORD:
         keys.append(name_key(collection.kind, collection.name, collection.parent))
