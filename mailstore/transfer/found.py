@@ -1,5 +1,6 @@
 """What a source of mail yields, and what a writer of mail takes."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from mailstore.mail.model.keywords import keyword_for
@@ -36,6 +37,17 @@ class Marks:
 
 
 @dataclass(frozen=True, slots=True)
+class Numbering:
+    """A folder of the source whose messages have UIDs, as it was when they were listed."""
+
+    path: NamePath  # as in `Marks.folder`
+    uid_validity: int
+    uid_next: int  # above every UID that is listed
+    highest_modseq: int = 0  # if the source tells
+    is_folder: bool = True  # unlike Gmail's All Mail, whose UIDs serve only to know mail again
+
+
+@dataclass(frozen=True, slots=True)
 class Found:
     """A message. `received_at` overrules its headers; `file_time` stands in for them."""
 
@@ -43,6 +55,21 @@ class Found:
     marks: Marks
     received_at: int | None = None
     file_time: int | None = None
+    numbering: Numbering | None = None
+    uid: int = 0  # in `numbering`
+    uidl: str = ""  # what POP called it, if that does not follow from its UID
+    container: str = ""  # its file or directory. Copies in one stay apart, and those in two merge
+    is_labelled: bool = False  # its folder is only a label, and no part of what it is
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    """A message whose bytes have not been fetched."""
+
+    uid: int
+    marks: Marks
+    received_at: int | None = None
+    uidl: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +96,10 @@ class Choice:
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """A file or message that could not be read. The two fields make a sentence."""
+    """A file, folder or message that could not be read. The two fields make a sentence.
+
+    A source that yields one has not shown all its mail, so a mirror of it deletes nothing.
+    """
 
     name: str
     reason: str
@@ -90,4 +120,20 @@ class Position:
     total: int
 
 
-Item = Found | Collections | Choice | Skipped | Notice | Position
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """Some or all of a folder's messages, of which the import fetches those that it lacks.
+
+    It calls `fetch` at most once, with ascending UIDs, before it takes the source's next item.
+    That gives each UID with its bytes, and leaves out a message that has gone meanwhile.
+    """
+
+    numbering: Numbering
+    messages: Sequence[Listed]
+    fetch: Callable[[Sequence[int]], Iterable[tuple[int, bytes] | Skipped | Position]]
+
+
+Item = Found | Listing | Numbering | Collections | Choice | Skipped | Notice | Position
+
+# It is called in another process, so it must be picklable. A top-up calls it twice.
+Source = Callable[[], Iterable[Item]]
