@@ -37,6 +37,23 @@ def canonical_alias(alias: str) -> str:
         raise InvalidRequest(f"{_shown(alias)} is not a domain such as @example.com.") from None
 
 
+def canonical_domain(name: str) -> str:
+    try:
+        return _domain(name.strip(" "))
+    except UnicodeError:
+        raise InvalidRequest(f"{_shown(name)} is not a domain such as example.com.") from None
+
+
+def domain_of(address: str) -> str:
+    """Of a canonical address or alias."""
+    return address.rpartition("@")[2]
+
+
+def in_domain(address: str, domain: str) -> str:
+    """The same local part, in that domain."""
+    return f"{address.rpartition('@')[0]}@{domain}"
+
+
 def matches(recipient: str) -> list[str]:
     """What would take mail for `recipient`, best first: itself, itself less `+suffix`, `@domain`.
 

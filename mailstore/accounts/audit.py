@@ -101,6 +101,15 @@ async def record(
     log.error("This is missing from the record of what admins did: %s", entry._asdict())
 
 
+async def record_pair(engine: Engine, actor: Actor, action: str, first: str, second: str) -> None:
+    """For a change that joins two addresses. No domain's admins read of the other domain."""
+    if first.rpartition("@")[2] == second.rpartition("@")[2]:
+        await record(engine, actor, action, first, second)
+    else:
+        for target in (first, second):
+            await record(engine, actor, action, target, "with an address of another domain")
+
+
 async def page(
     engine: Engine, domains: Mapping[str, int] | None, *, before: str | None, limit: int
 ) -> Page:

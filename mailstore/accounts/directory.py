@@ -1,7 +1,7 @@
 """Finding accounts: by id, by address, and by whom mail is for."""
 
-from mailstore.accounts import claims, records
-from mailstore.accounts.addresses import canonical, matches
+from mailstore.accounts import claims, domains, records, retired
+from mailstore.accounts.addresses import canonical, domain_of, in_domain, matches
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Engine
 from mailstore.errors import InvalidRequest, NotFound
@@ -28,10 +28,29 @@ async def find(engine: Engine, address: str) -> Account:
 
 async def resolve(engine: Engine, recipient: str) -> Account | None:
     """The account that takes mail for `recipient`. A suspended one still does."""
-    for address in matches(recipient):
-        if account := await holder(engine, address):
+    if not (candidates := matches(recipient)):
+        return None
+    *named, catch_all = candidates
+    if account := await _first_holder(engine, named):
+        return account
+    domain = await domains.get(engine, domain_of(catch_all))
+    if domain and domain.alias_of:
+        *named, catch_all = (in_domain(each, domain.alias_of) for each in candidates)
+        if account := await _first_holder(engine, named):
             return account
-    return None
+    account = await holder(engine, catch_all)
+    return None if account and await retired.includes_any(engine, named) else account
+
+
+async def resolve_outgoing(engine: Engine, recipient: str) -> Account | None:
+    """As `resolve`, for mail that is sent from here.
+
+    An alias that an earlier release let into somebody else's domain captures none of it.
+    """
+    if (account := await resolve(engine, recipient)) is None:
+        return None
+    name = domain_of(matches(recipient)[0])
+    return account if account.domain == name or await domains.is_hosted(engine, name) else None
 
 
 async def may_send_as(engine: Engine, account: Account, sender: str) -> bool:
@@ -49,8 +68,21 @@ async def may_send_as(engine: Engine, account: Account, sender: str) -> bool:
     return recipient is not None and recipient.id == account.id
 
 
+async def unmirrored(engine: Engine, address: str) -> str:
+    """The address that a canonical one in an alias domain stands for. Any other is itself."""
+    domain = await domains.get(engine, domain_of(address))
+    return in_domain(address, domain.alias_of) if domain and domain.alias_of else address
+
+
 async def holder(engine: Engine, address: str) -> Account | None:
     """The account that has exactly this canonical address or alias."""
     claim = await claims.load(engine, address)
     account = await get(engine, claim.account_id) if claim else None
     return account if account and address in account.addresses else None
+
+
+async def _first_holder(engine: Engine, addresses: list[str]) -> Account | None:
+    for address in addresses:
+        if account := await holder(engine, address):
+            return account
+    return None

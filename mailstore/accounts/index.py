@@ -65,4 +65,8 @@ async def _live(engine: Engine, entries: Sequence[Entry]) -> list[Account]:
     gone = [entry for entry, record in zip(entries, found, strict=True) if record is None]
     with suppress(StoreError):
         await discard(engine, gone)
-    return [record.live for record in found if record and record.live]
+    return [
+        record.live
+        for (address, _), record in zip(entries, found, strict=True)
+        if record and record.live and record.live.address == address
+    ]

@@ -1,79 +1,119 @@
 """Making, changing and ending accounts. `service.removal` deletes an ended one's mail."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Unpack
 
-from mailstore.accounts import claims, index, records, tallies, tokens
-from mailstore.accounts.addresses import canonical, canonical_alias
-from mailstore.accounts.credentials import announce_revocation
-from mailstore.accounts.model import (
-    MAX_ALIASES,
-    Account,
-    AccountSettings,
-    checked_name,
-    checked_quota,
-    checked_signature,
-    is_id,
-    new_id,
+from mailstore.accounts import (
+    claims,
+    domain_index,
+    domains,
+    index,
+    records,
+    retired,
+    saving,
+    tallies,
+    tokens,
 )
-from mailstore.accounts.passwords import hash_password
-from mailstore.accounts.records import AccountRecord
+from mailstore.accounts.addresses import canonical, canonical_alias, domain_of
+from mailstore.accounts.credentials import announce_revocation
+from mailstore.accounts.model import MAX_ALIASES, Account, AccountSettings, is_id, new_id
+from mailstore.accounts.settings import change_for, sets_password
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import Conflict, InvalidRequest, NotFound, TooLarge
 from mailstore.retrying import Backoff
 
 
 async def create(
-    engine: Engine, address: str, *, id: str | None = None, **settings: Unpack[AccountSettings]
+    engine: Engine,
+    address: str,
+    *,
+    id: str | None = None,
+    group_of: tuple[str, ...] | None = None,
+    **settings: Unpack[AccountSettings],
 ) -> Account:
-    """Calls with one `id` make one account. It must not be the id of one that was removed."""
-    blank = Account(id=id or new_id(), address=canonical(address), created_at=int(time.time()))
-    account = (await _change_for(settings))(blank)
+    """Calls with one `id` make one account. It must not be the id of one that was removed.
+
+    Its domain is hosted from now on. Without a `quota`, it gets that domain's default. With
+    `group_of` it is a group of those members, whose domain must be hosted already, as an alias's.
+    """
+    address, change = canonical(address), await change_for(settings)
+    place = domains.host_addresses if group_of is None else domains.require_addresses
+    domain = await place(engine, domain_of(address))
+    account = change(
+        Account(
+            id=id or new_id(),
+            address=address,
+            quota=domain.default_quota,
+            created_at=int(time.time()),
+            forward_to=group_of or (),
+            keeps_copy=group_of is None,
+            is_group=group_of is not None,
+        )
+    )
     await records.reserve(engine, account.id)
-    await index.add(engine, [(account.address, account.id)])
-    await tallies.announce(engine, account.id, "making")
+    if not account.is_group:
+        await tallies.announce(engine, account.id, "making")
     try:
-        return await _gain(engine, account.id, account.address, lambda _: account)
-    except Conflict:
+        return await saving.make(engine, account)
+    except (Conflict, InvalidRequest, TooLarge):
         await _delete(engine, account.id)
-        await index.discard(engine, [(account.address, account.id)])
         raise
 
 
 async def update(engine: Engine, account_id: str, **settings: Unpack[AccountSettings]) -> Account:
-    change = await _change_for(settings)
-    if "password" in settings:
+    change = await change_for(settings)
+    if sets_password(settings):
         await tokens.revoke_of_unknown_makers(engine, account_id)
-    account = await _update(engine, account_id, change)
-    if "password" in settings or settings.get("suspended"):
+    account = await saving.change(engine, account_id, change)
+    if sets_password(settings) or settings.get("suspended"):
         await announce_revocation(engine, account_id)
     return account
 
 
 async def add_alias(engine: Engine, account_id: str, alias: str) -> Account:
+    """An address must be in a hosted domain. A catch-all makes its domain one."""
     alias = canonical_alias(alias)
-
-    def with_alias(record: AccountRecord) -> Account:
-        account = _live(record)
-        if len(account.aliases) >= MAX_ALIASES:
-            raise TooLarge(f"An account may have at most {MAX_ALIASES:,} aliases.")
-        return replace(account, aliases=(*account.aliases, alias))
-
-    return await _gain(engine, account_id, alias, with_alias)
+    if alias in (account := await saving.current(engine, account_id)).addresses:
+        return account
+    if alias.startswith("@"):
+        await domains.host_addresses(engine, domain_of(alias))
+    else:
+        await domains.require_addresses(engine, domain_of(alias))
+    return await saving.change(engine, account_id, lambda account: _with(account, alias))
 
 
 async def remove_alias(engine: Engine, account_id: str, alias: str) -> Account:
+    """Mail for it then goes to the catch-all, even if it was once a removed account's."""
     alias = canonical_alias(alias)
-    before = _live(await _current(engine, account_id))
+    before = await saving.current(engine, account_id)
     if alias == before.address:
         raise InvalidRequest(f"{alias} is the account's own address, not an alias.")
-    account = await _update(engine, account_id, lambda account: _without(account, alias))
-    await claims.release(engine, alias, account_id)
     if alias not in before.aliases:
-        raise NotFound(f"{alias} is not an alias of {account.address}.")
-    return account
+        await claims.release(engine, alias, account_id)  # an earlier try may have stopped short
+        raise NotFound(f"{alias} is not an alias of {before.address}.")
+    await retired.discard(engine, alias)
+    return await saving.change(engine, account_id, lambda account: _without(account, alias))
+
+
+async def rename(
+    engine: Engine, account_id: str, address: str, *, keep_alias: bool = True
+) -> Account:
+    """One write changes the address, so wherever this stops, the account has the old or the new.
+
+    Mail for an old address that is not kept is refused, as that of a removed account is.
+    """
+    address = canonical(address)
+    await domains.require_addresses(engine, domain_of(address))
+    before = await saving.current(engine, account_id)
+    if not keep_alias and before.address != address:
+        await retired.add(engine, [before.address])
+
+    def renamed(account: Account) -> Account:
+        moved = replace(_without(account, address), address=address)
+        return _with(moved, account.address) if keep_alias else moved
+
+    return await saving.change(engine, account_id, renamed)
 
 
 async def id_to_remove(engine: Engine, id_or_address: str) -> str:
@@ -100,7 +140,10 @@ async def end(engine: Engine, account_id: str) -> None:
     """From now on nothing finds the account: its tokens are void and its mail is refused."""
     backoff = Backoff()
     while (record := await records.load(engine, account_id, Level.SERIAL)) and not record.removed:
-        await tallies.announce(engine, account_id, "ending")
+        if not (record.account and record.account.is_group):
+            await tallies.announce(engine, account_id, "ending")
+        if record.account:  # first, so that at no moment does the catch-all get its mail
+            await retired.add(engine, record.account.addresses)
         if await records.revise(engine, record, removed=True):
             break
         await backoff.lost()
@@ -115,54 +158,22 @@ async def erase(engine: Engine, account_id: str) -> None:
         # Its own address goes last: by that, a removal that was killed is found again.
         for alias in record.account.aliases:
             await claims.drop(engine, alias, account_id)
+        await domain_index.discard(engine, domain_index.entries_of(record.account))
         await index.discard(engine, [(record.account.address, account_id)])
         await _delete(engine, account_id)
         await claims.drop(engine, record.account.address, account_id)
 
 
-async def _change_for(settings: AccountSettings) -> Callable[[Account], Account]:
-    """Checks the settings and hashes the password once, however often the change is tried."""
-    password = settings.get("password")
-    hashed = None if password is None else await hash_password(password)
-    name = checked_name(settings.get("name", ""))
-    signature = checked_signature(settings.get("signature", ""))
-    quota = checked_quota(settings.get("quota"))
-    return lambda account: replace(
-        account,
-        name=name if "name" in settings else account.name,
-        signature=signature if "signature" in settings else account.signature,
-        quota=quota if "quota" in settings else account.quota,
-        suspended=settings.get("suspended", account.suspended),
-        password_hash=hashed if "password" in settings else account.password_hash,
-    )
+def _with(account: Account, alias: str) -> Account:
+    if alias in account.addresses:
+        return account
+    if len(account.aliases) >= MAX_ALIASES:
+        raise TooLarge(f"An account may have at most {MAX_ALIASES:,} aliases.")
+    return replace(account, aliases=(*account.aliases, alias))
 
 
 def _without(account: Account, alias: str) -> Account:
     return replace(account, aliases=tuple(other for other in account.aliases if other != alias))
-
-
-async def _update(engine: Engine, account_id: str, change: Callable[[Account], Account]) -> Account:
-    backoff = Backoff()
-    while True:
-        record = await _current(engine, account_id)
-        account = change(_live(record))
-        if account == record.account or await records.save(engine, record, account):
-            return account
-        await backoff.lost()
-
-
-async def _gain(
-    engine: Engine, account_id: str, address: str, listing: Callable[[AccountRecord], Account]
-) -> Account:
-    """The three steps of `claims`. `listing` gives the account with the address in it."""
-    backoff = Backoff()
-    while not (record := await _current(engine, account_id)).lists(address):
-        account = listing(record)
-        claimed = await claims.make(engine, address, account_id)
-        if claimed and await records.save(engine, record, account):
-            return account
-        await backoff.lost()
-    return _live(record)
 
 
 async def _delete(engine: Engine, account_id: str) -> None:
@@ -171,16 +182,3 @@ async def _delete(engine: Engine, account_id: str) -> None:
         if await records.delete(engine, record):
             return
         await backoff.lost()
-
-
-async def _current(engine: Engine, account_id: str) -> AccountRecord:
-    record = await records.load(engine, account_id, Level.SERIAL)
-    if record is None or record.removed:
-        raise NotFound("There is no such account.")
-    return record
-
-
-def _live(record: AccountRecord) -> Account:
-    if record.live is None:
-        raise NotFound("There is no such account.")
-    return record.live

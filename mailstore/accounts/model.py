@@ -1,4 +1,4 @@
-"""An account, and what its fields may hold."""
+"""An account and a domain, and what their fields may hold."""
 
 import re
 import secrets
@@ -30,6 +30,14 @@ class Account:
     suspended: bool = False
     password_hash: str | None = field(default=None, repr=False)  # None: tokens only
     created_at: int
+    administers: tuple[str, ...] = ()  # the domains of which it is an admin
+    forward_to: tuple[str, ...] = ()  # of a group: its members
+    keeps_copy: bool = True  # of the mail that it forwards
+    is_group: bool = False  # then it only passes mail on, and nobody can sign in to it
+
+    @property
+    def domain(self) -> str:
+        return self.address.rpartition("@")[2]
 
     @property
     def addresses(self) -> tuple[str, ...]:
@@ -38,6 +46,29 @@ class Account:
     def without_secrets(self) -> Self:
         """For a stored answer. It still tells whether there is a password."""
         return replace(self, password_hash=self.password_hash and "withheld")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Domain:
+    """None is no limit. The catch-all is the alias `@name`, and the admins' own rows name it."""
+
+    name: str
+    alias_of: str | None = None  # then it has no addresses, and mirrors those of that domain
+    confirmed: bool = True  # otherwise the upgrade knows it only from an alias
+    default_quota: int | None = None  # of a new account
+    max_accounts: int | None = None
+    max_aliases: int | None = None  # groups and the catch-all count too
+    total_quota: int | None = None  # what the accounts' quotas may add up to
+    daily_recipients: int | None = None  # of all its accounts together
+    created_at: int
+
+
+class DomainSettings(TypedDict, total=False):
+    default_quota: int | None
+    max_accounts: int | None
+    max_aliases: int | None
+    total_quota: int | None
+    daily_recipients: int | None
 
 
 def new_id() -> str:
@@ -78,9 +109,10 @@ class Scope(StrEnum):
     INSERT = "insert"
     SEND = "send"
     DESTROY = "destroy"
+    ADMIN = "admin"  # the admin routes, for the domains that the account administers
 
 
-ALL_SCOPES = frozenset(Scope)
+ALL_SCOPES = frozenset(Scope) - {Scope.ADMIN}  # all over mail; `admin` is given only by name
 
 
 Maker = Literal["password", "session", "operator", "unknown"]
@@ -124,3 +156,4 @@ class AccountSettings(TypedDict, total=False):
     quota: int | None
     suspended: bool
     password: str | None  # a new one, or none, ends all tokens but the operator's
+    password_hash: str  # in place of `password`, as another server stored it

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Engine, Level, Row, Value
+from mailstore.retrying import Backoff
 from mailstore.schema.tables.accounts import ACCOUNTS
 
 _NO_QUOTA = -1
@@ -58,6 +59,10 @@ async def save(engine: Engine, record: AccountRecord, account: Account) -> bool:
         suspended=account.suspended,
         password_hash=account.password_hash or "",
         created_at=account.created_at,
+        administers=" ".join(account.administers),
+        forward_to=" ".join(account.forward_to),
+        keeps_copy=account.keeps_copy,
+        is_group=account.is_group,
     )
 
 
@@ -72,6 +77,16 @@ async def revise(engine: Engine, record: AccountRecord, **values: Value) -> bool
     )
 
 
+async def fence(engine: Engine, account_id: str) -> AccountRecord | None:
+    """Makes every change fail that has read the row and not yet saved it. Gives the row."""
+    backoff = Backoff()
+    while record := await load(engine, account_id, Level.SERIAL):
+        if await revise(engine, record):
+            break
+        await backoff.lost()
+    return record
+
+
 async def delete(engine: Engine, record: AccountRecord) -> bool:
     return await engine.compare_and_set(
         ACCOUNTS, record.id, expected={"revision": record.revision}, values=None, level=Level.QUORUM
@@ -79,7 +94,8 @@ async def delete(engine: Engine, record: AccountRecord) -> bool:
 
 
 def _record(account_id: str, row: Row) -> AccountRecord:
-    revision, removed, address, aliases, name, signature, quota, suspended, hashed, created = row
+    revision, removed, address, aliases, name, signature, quota, suspended, *rest = row
+    hashed, created, administers, forward_to, keeps_copy, is_group = rest
     if address is None:
         return AccountRecord(account_id, revision, None, bool(removed))
     account = Account(
@@ -92,5 +108,9 @@ def _record(account_id: str, row: Row) -> AccountRecord:
         suspended=suspended,
         password_hash=hashed or None,
         created_at=created,
+        administers=tuple((administers or "").split()),
+        forward_to=tuple((forward_to or "").split()),
+        keeps_copy=keeps_copy is None or keeps_copy,
+        is_group=bool(is_group),
     )
     return AccountRecord(account_id, revision, account, bool(removed))

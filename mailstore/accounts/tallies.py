@@ -110,7 +110,7 @@ async def _count(engine: Engine, tallies: Mapping[str, _Tally | None]) -> str:
     entries = [
         (record.live.address, record.id)
         async for record in records.scan(engine)
-        if record.live and record.id[0] in tallies
+        if record.live and not record.live.is_group and record.id[0] in tallies
     ]
     await index.add_missing(engine, entries)
     changed = ""

@@ -72,6 +72,8 @@ async def issue(
         row := await engine.get(TOKENS, account.id, (id_of(secret),), level=Level.QUORUM)
     ):
         return secret, _token(row)
+    if account.is_group:
+        raise InvalidRequest(f"{account.address} is a group, and has no mail to give access to.")
     name = checked_name(name)
     if not (scopes := frozenset(scopes)):
         raise InvalidRequest("A token needs at least one scope.")
@@ -156,9 +158,14 @@ async def revoke_of_unknown_makers(engine: Engine, account_id: str) -> None:
     await _delete(engine, account_id, [token for token in stored if token.made_by == "unknown"])
 
 
+def is_secret(text: str) -> bool:
+    """Whether it has the form of one."""
+    return _SECRET.fullmatch(text) is not None
+
+
 def id_of(secret_or_id: str) -> str:
     """Whoever finds a leaked token has its secret, and not its id."""
-    return _digest(secret_or_id)[0] if _SECRET.fullmatch(secret_or_id) else secret_or_id
+    return _digest(secret_or_id)[0] if is_secret(secret_or_id) else secret_or_id
 
 
 def _holds(token: Token, account: Account) -> bool:

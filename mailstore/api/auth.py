@@ -17,9 +17,9 @@ from mailstore.api import cookies
 from mailstore.api.consistency import consistency_of
 from mailstore.api.state import service_of
 from mailstore.errors import Forbidden, Unauthorized
-from mailstore.service import sessions
+from mailstore.service import admins, sessions
 from mailstore.service.access import Access
-from mailstore.service.administration import Operator, as_operator
+from mailstore.service.admins import Admin
 
 _NO_TOKEN = "Sign in, or send a token as 'Authorization: Bearer TOKEN'."
 
@@ -69,12 +69,18 @@ class _Leaving(_Bearer):
         return Leaver(handle, has_cookie=True)
 
 
-class _Operator(SecurityBase):
+class _Admin(SecurityBase):
     scheme_name = "admin_token"
-    model = HTTPBearer(description="The value of `MAILSTORE_ADMIN_TOKEN`.")
+    model = HTTPBearer(
+        description="The value of `MAILSTORE_ADMIN_TOKEN`. The admin of a domain sends a session, "
+        "or a token with the scope `admin`, and reaches only that domain."
+    )
 
-    async def __call__(self, request: Request) -> Operator:
-        return as_operator(service_of(request), (_bearer(request) or "").encode("latin-1"))
+    async def __call__(self, request: Request) -> Admin:
+        secret = _bearer(request)
+        if secret is None and (secret := cookies.secret_in(request)):
+            refuse_other_sites(request)
+        return await admins.with_token(service_of(request), secret or "", client=client_of(request))
 
 
 CanRead = Annotated[Access, Security(_Token((Scope.READ,)), scopes=["read"])]
@@ -85,7 +91,7 @@ CanDestroy = Annotated[Access, Security(_Token((Scope.DESTROY,)), scopes=["destr
 Authenticated = Annotated[Access, Security(_Token())]  # the scope depends on the request
 SignedIn = Annotated[Access, Security(_Session(), scopes=["session"])]
 Leaving = Annotated[Leaver, Security(_Leaving(), scopes=["session"])]
-TheOperator = Annotated[Operator, Security(_Operator())]
+AnAdmin = Annotated[Admin, Security(_Admin())]  # the operator, or the admin of some domains
 
 
 async def _authenticate(request: Request, *, afresh: bool = False) -> Access:

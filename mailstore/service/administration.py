@@ -1,20 +1,34 @@
-"""What the holder of the admin token can do to any account."""
+"""What an admin can do to accounts.
 
-import asyncio
-import hmac
+A `reference` is an account's id or one of its addresses. A `key` is an idempotency key.
+"""
+
+import hashlib
 from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Unpack
 
-from mailstore.accounts import directory, index, issuing, lifecycle, receipts, tallies, tokens
-from mailstore.accounts.model import Account, AccountSettings, Scope, Token, is_id
+from mailstore.accounts import (
+    audit,
+    domain_index,
+    index,
+    issuing,
+    lifecycle,
+    receipts,
+    records,
+    tallies,
+    tokens,
+)
+from mailstore.accounts.addresses import canonical, domain_of
+from mailstore.accounts.model import Account, AccountSettings, Scope, Token
 from mailstore.accounts.receipts import Attempt, Request
-from mailstore.errors import NotFound, Unauthorized
+from mailstore.errors import InvalidRequest, NotFound
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.service import removal
-from mailstore.service.core import Service
+from mailstore.service.admins import NO_ACCOUNT, Admin
 
 
 class Described(NamedTuple):
@@ -28,147 +42,240 @@ class AccountPage(NamedTuple):
     next: str | None  # the `after` of the next page
 
 
-def as_operator(service: Service, secret: bytes) -> "Operator":
-    if not service.admin_token:
-        raise NotFound("The admin routes are off. Set MAILSTORE_ADMIN_TOKEN to turn them on.")
-    if not hmac.compare_digest(secret, service.admin_token.encode()):
-        raise Unauthorized("This needs the admin token.")
-    return Operator(service, service.admin_token)
+async def list_accounts(
+    admin: Admin, after: str, limit: int, domain: str | None = None
+) -> AccountPage:
+    """In order of address."""
+    if domain is None and admin.is_operator:
+        total, accounts = await _of_the_store(admin, after, limit + 1)
+    else:
+        chosen = await admin.domains() if domain is None else [await admin.domain(domain)]
+        every = [a for each in chosen for a in await domain_index.accounts(admin.engine, each.name)]
+        later = (account for account in every if account.address > after)
+        total, accounts = len(every), sorted(later, key=lambda account: account.address)
+    items = await domain_index.for_each(accounts[:limit], partial(_described, admin))
+    return AccountPage(items, total, items[-1].account.address if len(accounts) > limit else None)
 
 
-class Operator:
-    """A `reference` is an account's id or one of its addresses. A `key` is an idempotency key."""
+async def add_account(
+    admin: Admin, address: str, *, key: str | None = None, **settings: Unpack[AccountSettings]
+) -> Described:
+    request = _request(admin, key, "add account", address, **settings)
+    address = admin.address(canonical(address))
 
-    def __init__(self, service: Service, admin_token: str) -> None:
-        self._worker = service.worker
-        self._engine = service.worker.engine
-        self._grants = service.grants
-        self._admin_token = admin_token
+    async def add(attempt: Attempt) -> Described:
+        if not attempt.is_first and (await _head(admin, attempt.target)).removed:
+            raise NotFound("The account that this request made has been removed since.")
+        with admin.claiming(address):
+            account = await lifecycle.create(admin.engine, address, id=attempt.target, **settings)
+        described = await _described(admin, admin.controlled(account))
+        await admin.record("account.add", address, audit.detail_of(settings))
+        return described
 
-    async def list_accounts(self, after: str, limit: int) -> AccountPage:
-        """In order of address."""
-        total = await tallies.total(self._engine)  # first: it fills an index that is missing
-        if total.is_old:
-            self._worker.spawn(tallies.renew(self._engine))
-        accounts = await index.accounts_after(self._engine, after, limit + 1)
-        items = await asyncio.gather(*map(self._described, accounts[:limit]))
-        last = items[-1].account.address if len(accounts) > limit else None
-        return AccountPage(items, total.accounts, last)
+    return await receipts.once(admin.engine, request, add, Described)
 
-    async def add_account(
-        self, address: str, *, key: str | None = None, **settings: Unpack[AccountSettings]
-    ) -> Described:
-        async def add(attempt: Attempt) -> Described:
-            if not attempt.is_first and await self._was_removed(attempt.target):
-                raise NotFound("The account that this request made has been removed since.")
-            account = await lifecycle.create(self._engine, address, id=attempt.target, **settings)
-            return await self._described(account)
 
-        request = _request(key, "add account", address, **settings)
-        return await receipts.once(self._engine, request, add, Described)
+async def describe(admin: Admin, reference: str) -> Described:
+    return await _described(admin, await admin.visible_account(reference))
 
-    async def describe(self, reference: str) -> Described:
-        return await self._described(await self._find(reference))
 
-    async def change(
-        self, reference: str, *, key: str | None = None, **settings: Unpack[AccountSettings]
-    ) -> Described:
-        request = _request(key, "change account", reference, **settings)
-        update = partial(lifecycle.update, self._engine, **settings)
-        return await self._change_once(request, reference, update)
+async def change(
+    admin: Admin, reference: str, *, key: str | None = None, **settings: Unpack[AccountSettings]
+) -> Described:
+    async def update(account: Account) -> Account:
+        account = await lifecycle.update(admin.engine, account.id, **settings)
+        await admin.record("account.change", account.address, audit.detail_of(settings))
+        return account
 
-    async def remove(self, reference: str, *, key: str | None = None) -> None:
-        async def remove(attempt: Attempt) -> None:
-            with self._grants.changing(attempt.target):
-                await lifecycle.end(self._engine, attempt.target)
-            await removal.remove(self._worker, attempt.target)
+    request = _request(admin, key, "change account", reference, **settings)
+    return await change_once(admin, request, reference, update)
 
-        request = _request(key, "remove account", reference)
-        target = partial(lifecycle.id_to_remove, self._engine, reference)
-        await receipts.once(self._engine, request, remove, None, target)
 
-    async def add_alias(self, reference: str, alias: str, *, key: str | None = None) -> Described:
-        request = _request(key, "add alias", reference, alias)
-        add = partial(lifecycle.add_alias, self._engine, alias=alias)
-        return await self._change_once(request, reference, add)
+async def rename(
+    admin: Admin, reference: str, address: str, *, keep_alias: bool, key: str | None = None
+) -> Described:
+    address = admin.address(canonical(address))
 
-    async def remove_alias(self, reference: str, alias: str, *, key: str | None = None) -> None:
-        await self._delete_once(
-            _request(key, "remove alias", reference, alias),
-            reference,
-            lambda account: lifecycle.remove_alias(self._engine, account.id, alias),
+    async def move(before: Account) -> Account:
+        with admin.claiming(address):
+            after = await lifecycle.rename(admin.engine, before.id, address, keep_alias=keep_alias)
+        await audit.record_pair(
+            admin.engine, admin.actor, "account.rename", before.address, address
         )
+        return after
 
-    async def list_tokens(self, reference: str) -> list[Token]:
-        return await tokens.tokens_of(self._engine, await self._find(reference))
-
-    async def issue_token(
-        self,
-        reference: str,
-        *,
-        name: str,
-        scopes: Iterable[Scope],
-        expires_at: int | None,
-        key: str | None = None,
-    ) -> tuple[str, Token]:
-        return await issuing.issue_once(
-            self._engine,
-            await self._find(reference),
-            key=key,
-            credential=self._admin_token,
-            session=None,
-            name=name,
-            scopes=scopes,
-            expires_at=expires_at,
-        )
-
-    async def revoke_token(self, reference: str, token_id: str, *, key: str | None = None) -> None:
-        request = _request(key, "revoke token", reference, token_id)
-        revoke = partial(tokens.revoke, self._engine, token_id=token_id)
-        await self._delete_once(request, reference, revoke)
-
-    async def revoke_all_tokens(self, reference: str, *, key: str | None = None) -> None:
-        request = _request(key, "revoke all tokens", reference)
-        await self._delete_once(request, reference, partial(tokens.revoke_all, self._engine))
-
-    async def _change_once(
-        self, request: Request, reference: str, change: Callable[[str], Awaitable[Account]]
-    ) -> Described:
-        async def target() -> str:
-            return (await self._find(reference)).id
-
-        async def make(attempt: Attempt) -> Described:
-            with self._grants.changing(attempt.target):
-                account = await change(attempt.target)
-            return await self._described(account)
-
-        return await receipts.once(self._engine, request, make, Described, target)
-
-    async def _delete_once(
-        self, request: Request, reference: str, delete: Callable[[Account], Awaitable[object]]
-    ) -> None:
-        async def make() -> None:
-            account = await self._find(reference)
-            with self._grants.changing(account.id):
-                await delete(account)
-
-        await receipts.delete_once(self._engine, request, make)
-
-    async def _was_removed(self, account_id: str) -> bool:
-        return (await heads.read_head(AccountStore(self._worker, account_id))).head.removed
-
-    async def _find(self, reference: str) -> Account:
-        if "@" in reference:
-            return await directory.find(self._engine, reference)
-        if is_id(reference) and (account := await directory.get(self._engine, reference)):
-            return account
-        raise NotFound("There is no such account.")
-
-    async def _described(self, account: Account) -> Described:
-        row = await heads.read_head(AccountStore(self._worker, account.id))
-        return Described(account.without_secrets(), row.head)
+    request = admin.request(key, "rename account", reference, address, keep_alias)
+    return await change_once(admin, request, reference, move)
 
 
-def _request(key: str | None, *terms: str, **settings: Unpack[AccountSettings]) -> Request:
-    shown = {name: None if name == "password" else value for name, value in settings.items()}
-    return Request(None, key, (*terms, sorted(shown.items())), settings.get("password"))
+async def remove(admin: Admin, reference: str, *, key: str | None = None) -> None:
+    async def remove(attempt: Attempt) -> None:
+        record = await records.load(admin.engine, attempt.target)
+        account = admin.controlled(record.account) if record and record.account else None
+        if account and account.is_group:
+            raise NotFound(f"{account.address} is a group, not an account.")
+        with admin.service.grants.changing(attempt.target):
+            await lifecycle.end(admin.engine, attempt.target)
+        if account:  # now, since the account is lost even if the rest is cut short
+            await admin.record("account.remove", account.address)
+        await removal.remove(admin.service.worker, attempt.target)
+
+    request = _request(admin, key, "remove account", reference)
+    target = partial(_id_to_remove, admin, reference)
+    await receipts.once(admin.engine, request, remove, None, target)
+
+
+async def add_alias(
+    admin: Admin, reference: str, alias: str, *, key: str | None = None
+) -> Described:
+    request = _request(admin, key, "add alias", reference, alias)
+    alias = admin.address(alias)
+
+    async def add(account: Account) -> Account:
+        with admin.claiming(alias):
+            account = await lifecycle.add_alias(admin.engine, account.id, alias)
+        await audit.record_pair(admin.engine, admin.actor, "alias.add", account.address, alias)
+        return account
+
+    return await change_once(admin, request, reference, add)
+
+
+async def remove_alias(admin: Admin, reference: str, alias: str, *, key: str | None = None) -> None:
+    request = _request(admin, key, "remove alias", reference, alias)
+    alias = admin.address(alias)
+
+    async def remove(account: Account) -> None:
+        await lifecycle.remove_alias(admin.engine, account.id, alias)
+        await audit.record_pair(admin.engine, admin.actor, "alias.remove", account.address, alias)
+
+    await _delete_once(admin, request, reference, remove)
+
+
+async def list_tokens(admin: Admin, reference: str) -> list[Token]:
+    return await tokens.tokens_of(admin.engine, await admin.account(reference))
+
+
+async def issue_token(
+    admin: Admin,
+    reference: str,
+    *,
+    name: str,
+    scopes: Iterable[Scope],
+    expires_at: int | None,
+    key: str | None = None,
+) -> tuple[str, Token]:
+    """A domain's admin could read mail unnoticed with one, and go on after losing the right."""
+    admin.require_operator("make a token for another account")
+    assert admin.service.admin_token
+    account = await admin.account(reference)
+    secret, token = await issuing.issue_once(
+        admin.engine,
+        account,
+        key=key,
+        credential=admin.service.admin_token,
+        session=None,
+        name=name,
+        scopes=scopes,
+        expires_at=expires_at,
+    )
+    detail = audit.detail_of({"id": token.id, "scopes": token.scopes})
+    await admin.record("token.add", account.address, detail)
+    return secret, token
+
+
+async def revoke_token(
+    admin: Admin, reference: str, token_id: str, *, key: str | None = None
+) -> None:
+    async def revoke(account: Account) -> None:
+        await tokens.revoke(admin.engine, account, token_id)
+        await admin.record("token.revoke", account.address, f"id {token_id}")
+
+    request = _request(admin, key, "revoke token", reference, token_id)
+    await _delete_once(admin, request, reference, revoke)
+
+
+async def revoke_all_tokens(admin: Admin, reference: str, *, key: str | None = None) -> None:
+    async def revoke(account: Account) -> None:
+        await tokens.revoke_all(admin.engine, account)
+        await admin.record("token.revoke", account.address, "all")
+
+    request = _request(admin, key, "revoke all tokens", reference)
+    await _delete_once(admin, request, reference, revoke)
+
+
+async def change_once(
+    admin: Admin, request: Request, reference: str, change: Callable[[Account], Awaitable[Account]]
+) -> Described:
+    """A repeat changes the account that the first request meant, if that is still the admin's."""
+
+    async def target() -> str:
+        return (await admin.account(reference)).id
+
+    async def make(attempt: Attempt) -> Described:
+        account = await admin.account(attempt.target)
+        with admin.service.grants.changing(account.id):
+            account = await change(account)
+        return await _described(admin, account)
+
+    return await receipts.once(admin.engine, request, make, Described, target)
+
+
+async def _delete_once(
+    admin: Admin, request: Request, reference: str, delete: Callable[[Account], Awaitable[None]]
+) -> None:
+    async def make() -> None:
+        account = await admin.account(reference)
+        with admin.service.grants.changing(account.id):
+            await delete(account)
+
+    await receipts.delete_once(admin.engine, request, make)
+
+
+async def _of_the_store(admin: Admin, after: str, limit: int) -> tuple[int, list[Account]]:
+    total = await tallies.total(admin.engine)  # first: it fills an index that is missing
+    if total.is_old:
+        admin.service.worker.spawn(tallies.renew(admin.engine))
+    return total.accounts, await index.accounts_after(admin.engine, after, limit)
+
+
+async def _id_to_remove(admin: Admin, reference: str) -> str:
+    """It finds an account that is half removed too, which `Admin.account` does not."""
+    if admin.is_operator:
+        return await lifecycle.id_to_remove(admin.engine, reference)
+    if "@" in reference and not admin.reaches(domain_of(canonical(reference))):
+        raise NotFound(NO_ACCOUNT)
+    try:
+        account_id = await lifecycle.id_to_remove(admin.engine, reference)
+    except NotFound:
+        raise NotFound(NO_ACCOUNT) from None
+    except InvalidRequest:  # it is an alias, and the message names its account
+        await admin.account(reference)
+        raise
+    record = await records.load(admin.engine, account_id)
+    if "@" not in reference and not (record and record.account):
+        raise NotFound(NO_ACCOUNT)
+    return account_id
+
+
+async def _head(admin: Admin, account_id: str) -> Head:
+    return (await heads.read_head(AccountStore(admin.service.worker, account_id))).head
+
+
+async def _described(admin: Admin, account: Account) -> Described:
+    shown = replace(
+        account.without_secrets(),
+        aliases=tuple(alias for alias in account.aliases if admin.reaches(domain_of(alias))),
+        administers=tuple(filter(admin.reaches, account.administers)),
+    )
+    return Described(shown, await _head(admin, account.id))
+
+
+def _request(
+    admin: Admin, key: str | None, *terms: str, **settings: Unpack[AccountSettings]
+) -> Request:
+    """An imported hash may be quick to guess from, so it is kept as safely as a password."""
+    secret = settings.get("password")
+    if "password_hash" in settings:
+        secret = hashlib.sha256(ascii((secret, settings["password_hash"])).encode()).hexdigest()
+    shown = {name: None if "password" in name else value for name, value in settings.items()}
+    return admin.request(key, *terms, sorted(shown.items()), password=secret)

@@ -2,13 +2,13 @@ import pytest
 
 from mailstore.accounts import directory, lifecycle
 from mailstore.errors import NotFound
-from tests.support.accounts import fresh_account, fresh_address, fresh_domain
+from tests.support.accounts import fresh_account, fresh_address, fresh_domain, hosted_address
 
 
 async def test_an_account_is_found_by_id_address_and_alias(engine):
     made = await fresh_account(engine, name="Ada", signature="--\r\nAda", quota=0)
     assert (made.name, made.signature, made.quota) == ("Ada", "--\nAda", 0)
-    alias = fresh_address()
+    alias = await hosted_address(engine)
     account = await lifecycle.add_alias(engine, made.id, alias)
     assert await directory.get(engine, made.id) == account
     assert await directory.find(engine, made.address.upper()) == account

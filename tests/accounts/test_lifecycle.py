@@ -7,7 +7,7 @@ import pytest
 from mailstore.accounts import claims, directory, lifecycle
 from mailstore.errors import Conflict, InvalidRequest, NotFound, StoreError
 from mailstore.schema.tables.accounts import ACCOUNTS
-from tests.support.accounts import fresh_account, fresh_address
+from tests.support.accounts import fresh_account, fresh_address, hosted_address
 from tests.support.faults import FaultyEngine
 
 
@@ -18,7 +18,7 @@ async def holders(engine, address):
 async def test_an_address_has_one_account_whatever_its_case(engine):
     account = await fresh_account(engine)
     other = await fresh_account(engine)
-    alias = fresh_address()
+    alias = await hosted_address(engine)
     await lifecycle.add_alias(engine, account.id, alias)
     with pytest.raises(Conflict, match="already an account"):
         await lifecycle.create(engine, account.address.upper())
@@ -29,7 +29,7 @@ async def test_an_address_has_one_account_whatever_its_case(engine):
 
 
 async def test_one_of_many_rivals_gets_an_address(engine):
-    address = fresh_address()
+    address = await hosted_address(engine)
     others = [await fresh_account(engine) for _ in range(3)]
     outcomes = await asyncio.gather(
         *(lifecycle.create(engine, address) for _ in range(4)),
@@ -43,7 +43,7 @@ async def test_one_of_many_rivals_gets_an_address(engine):
 
 async def test_changes_made_at_once_are_all_kept(engine):
     account = await fresh_account(engine)
-    aliases = {fresh_address() for _ in range(4)}
+    aliases = {await hosted_address(engine) for _ in range(4)}
     await asyncio.gather(
         lifecycle.update(engine, account.id, name="Ada"),
         lifecycle.update(engine, account.id, quota=5),
@@ -72,7 +72,7 @@ async def test_a_crash_at_any_step_leaves_the_address_made_or_free(engine, after
 
 
 async def test_a_claimant_that_was_taken_for_dead_does_not_get_the_address_too(engine):
-    address = fresh_address()
+    address = await hosted_address(engine)
     slow = await fresh_account(engine)
     rivals = []
 
@@ -101,7 +101,7 @@ async def test_a_compare_and_set_that_is_sent_twice_counts_once(engine):
 
 
 async def test_a_removed_alias_is_free_for_others(engine):
-    account, alias = await fresh_account(engine), fresh_address()
+    account, alias = await fresh_account(engine), await hosted_address(engine)
     await lifecycle.add_alias(engine, account.id, alias)
     assert (await lifecycle.add_alias(engine, account.id, alias)).aliases == (alias,)
     assert await lifecycle.remove_alias(engine, account.id, alias) == account

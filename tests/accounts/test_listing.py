@@ -10,7 +10,8 @@ import pytest
 from mailstore.accounts import directory, index, lifecycle, tallies
 from mailstore.engines.connect import open_engine
 from mailstore.errors import Conflict, StoreError
-from mailstore.service.administration import as_operator
+from mailstore.service import admins
+from mailstore.service.administration import list_accounts
 from tests.support.accounts import fresh_account, fresh_address
 from tests.support.api import running_site
 from tests.support.faults import FaultyEngine
@@ -68,10 +69,10 @@ async def test_a_page_reads_its_own_rows_and_the_tallies(engine):
     counting, seen, after = Counting(engine), [], ""
     await tallies.total(engine)
     async with running_site(counting, admin_token="token") as site:
-        operator = as_operator(site.service, b"token")
+        operator = await admins.with_token(site.service, "token", client="::1")
         while after is not None:
             counting.rows.clear()
-            page = await operator.list_accounts(after, 5)
+            page = await list_accounts(operator, after, 5)
             assert counting.rows["account_index"] <= 6
             assert counting.rows["account_tallies"] == 16
             assert counting.rows["accounts"] <= 6 + 16
@@ -96,7 +97,7 @@ async def test_accounts_that_an_older_server_made_are_taken_in_after_a_day(engin
     await unannounced(engine, monkeypatch, 2)
     monkeypatch.setattr(tallies, "DAY", -1)
     async with running_site(engine, admin_token="token") as site:
-        await as_operator(site.service, b"token").list_accounts("", 5)
+        await list_accounts(await admins.with_token(site.service, "token", client="::1"), "", 5)
         await site.worker.settle()
     await assert_listed_rightly(engine)
 

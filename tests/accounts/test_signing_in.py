@@ -8,7 +8,13 @@ from argon2 import PasswordHasher
 from mailstore.accounts import lifecycle, signing_in, tokens
 from mailstore.accounts.signing_in import BY_ADDRESS, BY_BOTH, WINDOW, check_password
 from mailstore.errors import RateLimited
-from tests.support.accounts import PASSWORD, fresh_account, fresh_address, fresh_client
+from tests.support.accounts import (
+    PASSWORD,
+    fresh_account,
+    fresh_address,
+    fresh_client,
+    hosted_address,
+)
 from tests.support.faults import FaultyEngine
 
 
@@ -23,7 +29,7 @@ async def guess(engine, address, client, times):
 
 
 async def test_only_the_password_opens_an_account(engine, account):
-    client, alias = fresh_client(), fresh_address()
+    client, alias = fresh_client(), await hosted_address(engine)
     account = await lifecycle.add_alias(engine, account.id, alias)
     assert account.password_hash.startswith("$argon2id$")
     for address in (account.address.upper(), alias):

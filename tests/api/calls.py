@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from mailstore.accounts import tokens
 from mailstore.api.app import create_app
-from tests.support.accounts import PASSWORD, fresh_address
+from tests.support.accounts import PASSWORD, hosted_address
 from tests.support.api import letter
 
 ADMIN_TOKEN = "the operator's"
@@ -119,6 +119,7 @@ CALLS = [
     Call("GET /v1/admin/accounts/<self>", "admin"),
     Call("PATCH /v1/admin/accounts/<self>", "admin", {"quota": 1}),
     Call("DELETE /v1/admin/accounts/<self>", "admin"),
+    Call("POST /v1/admin/accounts/<self>/rename", "admin", {"address": "<unused>"}),
     Call("POST /v1/admin/accounts/<self>/aliases", "admin", {"alias": "<unused>"}),
     Call("DELETE /v1/admin/accounts/<self>/aliases/<alias>", "admin"),
     Call("GET /v1/admin/accounts/<self>/tokens", "admin"),
@@ -138,7 +139,7 @@ def described():
 async def furnished(site, word):
     """A person with one of everything. Two of them differ in `word`, and in no number."""
     me, admin = await site.person(password=PASSWORD, signature=word), site.client(ADMIN_TOKEN)
-    address, alias = me.account.address, fresh_address()
+    address, alias = me.account.address, await hosted_address(site.worker.engine)
     await admin.post(f"/v1/admin/accounts/{address}/aliases", json={"alias": alias})
     folder, box = await me.make("folder", word), await me.make("folder", "Box")
     tag = await me.make("tag", word)
@@ -157,7 +158,7 @@ async def furnished(site, word):
         "self": address,
         "address": address,
         "alias": alias,
-        "unused": fresh_address(),
+        "unused": await hosted_address(site.worker.engine),
         "token": tokens.id_of(me.token),
         "folder": folder,
         "box": box,

@@ -8,7 +8,7 @@ import pytest
 
 from mailstore.engines.port import Level
 from mailstore.schema.tables.accounts import ACCOUNT_RECEIPTS, TOKENS
-from tests.support.accounts import PASSWORD, cheapen_hashes, fresh_address
+from tests.support.accounts import PASSWORD, cheapen_hashes, fresh_address, hosted_address
 from tests.support.api import problem_of, running_site
 from tests.support.faults import FaultyEngine
 
@@ -64,8 +64,9 @@ async def test_an_account_is_made_once_and_its_key_fits_no_other_request(admin):
         assert "Idempotency-Key" in (await send(new | other)).text
 
 
-async def test_a_late_repeat_undoes_nothing(admin, session, url):
-    alias, spare = fresh_address(), (await session.post("/v1/tokens", json={})).json()
+async def test_a_late_repeat_undoes_nothing(site, admin, session, url):
+    alias = await hosted_address(site.worker.engine)
+    spare = (await session.post("/v1/tokens", json={})).json()
     sends = [
         keyed(admin, "PATCH", url, {"quota": 5}),
         keyed(session, "PATCH", "/v1/account", {"name": "Ada"}),

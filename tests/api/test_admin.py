@@ -1,12 +1,18 @@
 import pytest
 
 from mailstore.engines.connect import open_engine
-from tests.support.accounts import PASSWORD, cheapen_hashes, fresh_address, fresh_domain, rows_in
+from tests.support.accounts import (
+    PASSWORD,
+    cheapen_hashes,
+    fresh_domain,
+    hosted_address,
+    rows_in,
+)
 from tests.support.api import Person, letter, problem_of, running_site
 
 ACCOUNTS = "/v1/admin/accounts"
 ADMIN_TOKEN = "the operator's"
-STORE_NOTES = ("wakeups", "task_clocks", "account_tallies")
+STORE_NOTES = ("wakeups", "task_clocks", "account_tallies", "domains", "admin_actions")
 
 
 @pytest.fixture
@@ -58,8 +64,8 @@ async def test_accounts_are_listed_in_pages(admin):
     assert (first["total"], last["next"]) == (3, None)
 
 
-async def test_aliases_come_and_go(admin, me):
-    aliases = [f"@{fresh_domain()}", fresh_address("sales/europe")]
+async def test_aliases_come_and_go(site, admin, me):
+    aliases = [f"@{fresh_domain()}", await hosted_address(site.worker.engine, "sales/europe")]
     for alias in aliases:
         await admin.post(f"{ACCOUNTS}/{me.account.id}/aliases", {"alias": alias})
     assert (await me.get("/v1/account"))["aliases"] == aliases
@@ -114,7 +120,7 @@ async def test_tokens_are_made_listed_and_ended(site, admin, me):
 async def test_of_a_well_used_account_removal_leaves_only_the_head(site, admin):
     me = await site.person(password=PASSWORD)
     address = me.account.address
-    await admin.post(f"{ACCOUNTS}/{address}/aliases", {"alias": fresh_address()})
+    await admin.post(f"{ACCOUNTS}/{address}/aliases", {"alias": "alias@example.com"})
     await sign_in(site, address)
     folder = await me.make("folder", "Letters")
     for n in range(70):  # enough for a run of the search index
@@ -131,6 +137,7 @@ async def test_of_a_well_used_account_removal_leaves_only_the_head(site, admin):
 
     await admin.delete(f"{ACCOUNTS}/{address}")
     assert problem_of(await me.http.get("/v1/collections")) == (401, "unauthorized")
-    # The store's own notes hold only times, numbers and ids.
+    # The store's own notes hold only times, numbers and ids. Domains and the record stay.
     rows = [row for row in await rows_in(site.worker.engine) if row[0] not in STORE_NOTES]
+    rows = [row for row in rows if (row[0], row[2][0]) != ("domain_index", "retired")]
     assert [(table, partition) for table, partition, _ in rows] == [("heads", me.account.id)]

@@ -67,8 +67,8 @@ async def test_every_route_refuses_a_missing_or_ended_token(site):
     revoked, token = await tokens.issue(site.worker.engine, me.account)
     await tokens.revoke(site.worker.engine, me.account, token.id)
     for call in CALLS:
-        wrong_kind = me.token if call.needs == "admin" else ADMIN_TOKEN
-        for secret in (None, "made up", revoked, wrong_kind):
+        wrong_kind = () if call.needs == "admin" else (ADMIN_TOKEN,)
+        for secret in (None, "made up", revoked, *wrong_kind):
             response = await call.send(site.client(secret), things)
             assert problem_of(response) == (401, "unauthorized"), call
     assert await all_of(me) == before
@@ -80,7 +80,7 @@ async def test_every_route_refuses_a_token_without_its_scope(site):
     lacking = {scope.value: await client_with(site, me, ALL_SCOPES - {scope}) for scope in Scope}
     lacking["session"] = me.http
     for call in CALLS:
-        for need in call.scopes - {"admin"}:
+        for need in call.scopes:
             assert problem_of(await call.send(lacking[need], things)) == (403, "forbidden"), call
     assert await all_of(me) == before
 

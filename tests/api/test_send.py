@@ -10,7 +10,7 @@ from mailstore.mail.commit.queue import commit
 from mailstore.mime.parse import parse
 from mailstore.server.settings import MailSettings
 from mailstore.tasks.rows import look_up
-from tests.support.accounts import fresh_address
+from tests.support.accounts import fresh_address, hosted_address
 from tests.support.api import letter, problem_of, running_site
 from tests.support.post import Relay, until
 from tests.support.servers import eventually
@@ -128,7 +128,7 @@ async def test_line_break_makes_no_header_and_no_command(me, relay):
 
 
 async def test_sender_is_the_account_or_an_alias(site, me, relay, engine):
-    alias, other = fresh_address(), await site.person()
+    alias, other = await hosted_address(engine), await site.person()
     await lifecycle.add_alias(engine, me.account.id, alias)
     await send(me, to=to("a@x.test"), **{"from": {"email": alias}})
     assert relay.received[0].mail_from == alias

@@ -21,7 +21,13 @@ from mailstore.accounts.model import ALL_SCOPES, Scope, Token
 from mailstore.errors import Forbidden, RateLimited, Unauthorized
 from mailstore.mail.reads import watching
 from mailstore.service import mail_apps, sessions, sync
-from tests.support.accounts import PASSWORD, cheapen_hashes, fresh_address, fresh_client
+from tests.support.accounts import (
+    PASSWORD,
+    cheapen_hashes,
+    fresh_address,
+    fresh_client,
+    hosted_address,
+)
 from tests.support.api import letter, running_site
 from tests.support.faults import FaultyEngine
 from tests.support.servers import PATIENCE, eventually
@@ -60,7 +66,7 @@ def calls_on(site, *tables):
 
 async def test_the_password_has_every_right_but_a_sessions_and_leaves_no_token(engine, me, sign_in):
     before = await tokens.tokens_of(engine, me.account)
-    await lifecycle.add_alias(engine, me.account.id, alias := fresh_address())
+    await lifecycle.add_alias(engine, me.account.id, alias := await hosted_address(engine))
     access = await sign_in(address=alias.upper())
     assert (access.account.id, access.rights) == (me.account.id, ALL_SCOPES)
     with pytest.raises(Forbidden):

@@ -13,7 +13,7 @@ from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mime.parse import parse
 from mailstore.service.deferred import accepting
 from mailstore.service.removal import remove
-from tests.support.accounts import fresh_account, fresh_address, rows_in
+from tests.support.accounts import fresh_account, hosted_address, rows_in
 from tests.support.faults import FaultyEngine
 
 RAW = b"From: bob@example.com\r\nSubject: Hello\r\nMessage-ID: <1@example.com>\r\n\r\nHello.\r\n"
@@ -34,7 +34,9 @@ async def deliver(worker, account):
 
 async def used_account(worker):
     engine = worker.engine
-    account = await lifecycle.add_alias(engine, (await fresh_account(engine)).id, fresh_address())
+    account = await lifecycle.add_alias(
+        engine, (await fresh_account(engine)).id, await hosted_address(engine)
+    )
     await tokens.issue(engine, account)
     await limits.take(engine, ALLOWANCE, account.id)
     await deliver(worker, account)
@@ -44,8 +46,9 @@ async def used_account(worker):
 
 
 async def accounts_rows(engine):
-    """The tallies belong to the store, and hold only numbers and ids."""
-    return {row for row in await rows_in(engine) if row[0] != "account_tallies"}
+    """The tallies hold only numbers and ids, and a domain keeps only hashes of old addresses."""
+    rows = {row for row in await rows_in(engine) if row[0] not in ("account_tallies", "domains")}
+    return {row for row in rows if (row[0], row[2][0]) != ("domain_index", "retired")}
 
 
 async def test_only_the_head_is_left_and_others_lose_nothing(worker):

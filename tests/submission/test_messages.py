@@ -5,7 +5,7 @@ import pytest
 from mailstore.accounts import lifecycle, tokens
 from mailstore.accounts.model import Scope
 from tests.submission.apps import GRACE, raws, signed_in
-from tests.support.accounts import fresh_address
+from tests.support.accounts import hosted_address
 from tests.support.api import letter
 from tests.support.dialogues import stuffed
 from tests.support.stores import embedded_only
@@ -88,7 +88,7 @@ async def test_header_has_its_limits(app):
 
 @embedded_only
 async def test_own_addresses_may_be_written_in_any_usual_way(me, ports, engine):
-    own, alias = me.account.address, fresh_address("δοκιμή")
+    own, alias = me.account.address, await hosted_address(engine, "δοκιμή")
     await lifecycle.add_alias(engine, me.account.id, alias)
     forms = [f'"Lovelace, A. \\"Ada\\"" <{own}>', f"{own} (Ada)", f"{own} <{own}>", f"<{own}>"]
     forms += [f"=?utf-8?q?Ad=C3=A1?=\r\n <{own.upper()}>", f"Adá J. (work) <{alias}>, {own}"]

@@ -4,7 +4,7 @@ import secrets
 
 from argon2 import PasswordHasher, profiles
 
-from mailstore.accounts import lifecycle, passwords
+from mailstore.accounts import domains, lifecycle, passwords
 from mailstore.engines.port import Level
 from mailstore.schema.tables import TABLES
 
@@ -17,6 +17,11 @@ def fresh_domain():
 
 def fresh_address(local="ada"):
     return f"{local}@{fresh_domain()}"
+
+
+async def hosted_address(engine, local="ada"):
+    """For an alias, whose domain must be hosted."""
+    return f"{local}@{(await domains.host_addresses(engine, fresh_domain())).name}"
 
 
 def fresh_client():

@@ -1,4 +1,4 @@
-"""What `mailstore account` does, for whoever has the admin token."""
+"""What `mailstore account` does, for the operator and for the admins of domains."""
 
 from datetime import UTC, datetime
 from typing import Annotated
@@ -6,14 +6,13 @@ from typing import Annotated
 from fastapi import Path, Query, Response
 from pydantic import BaseModel, Field
 
-from mailstore.api.auth import (
-    TheOperator,
-)
+from mailstore.api.auth import AnAdmin
 from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routes.account import AccountChange, AccountInfo
 from mailstore.api.routes.tokens import NewToken, TokenInfo, Tokens, TokenWish, shown_once
 from mailstore.api.routing import router_for
+from mailstore.service import administration
 from mailstore.service.administration import Described
 
 router = router_for("admin", prefix="/v1/admin/accounts")
@@ -25,10 +24,18 @@ class AdminChange(AccountChange):
     quota: int | None = Field(None, description="In bytes; null for no limit.")
     suspended: bool = False
     password: str | None = Field(None, description="With null, only tokens reach the account.")
+    password_hash: str = Field("", description="In place of `password`, as Dovecot stores it.")
 
 
 class NewAccount(AdminChange):
+    """Without `quota`, it gets its domain's default."""
+
     address: str
+
+
+class NewAddress(RequestModel):
+    address: str
+    keep_alias: bool = Field(True, description="Otherwise mail for the old address is refused.")
 
 
 class NewAlias(RequestModel):
@@ -39,6 +46,7 @@ class AdminAccount(AccountInfo):
     suspended: bool
     has_password: bool
     created_at: datetime
+    administers: list[str] = Field(description="The domains of which it is an admin.")
 
 
 class AdminAccounts(BaseModel):
@@ -52,89 +60,105 @@ Reference = Annotated[str, Path(alias="account", description="Its id or its addr
 
 @router.get("")
 async def list_accounts(
-    operator: TheOperator, after: str = "", limit: Annotated[int, Query(ge=1, le=500)] = 50
+    admin: AnAdmin,
+    domain: str | None = None,
+    after: str = "",
+    limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> AdminAccounts:
     """In order of address."""
-    page = await operator.list_accounts(after, limit)
+    page = await administration.list_accounts(admin, after, limit, domain)
     return AdminAccounts(total=page.total, items=list(map(_shown, page.items)), next=page.next)
 
 
 @router.post("", status_code=201)
-async def add_account(
-    operator: TheOperator, new: NewAccount, key: KeyHeader = None
-) -> AdminAccount:
-    return _shown(await operator.add_account(key=key, **new.model_dump()))
+async def add_account(admin: AnAdmin, new: NewAccount, key: KeyHeader = None) -> AdminAccount:
+    return _shown(
+        await administration.add_account(admin, key=key, **new.model_dump(exclude_unset=True))
+    )
 
 
 @router.get("/{account}")
-async def show_account(operator: TheOperator, reference: Reference) -> AdminAccount:
-    return _shown(await operator.describe(reference))
+async def show_account(admin: AnAdmin, reference: Reference) -> AdminAccount:
+    return _shown(await administration.describe(admin, reference))
 
 
 @router.patch("/{account}")
 async def set_account(
-    operator: TheOperator, reference: Reference, change: AdminChange, key: KeyHeader = None
+    admin: AnAdmin, reference: Reference, change: AdminChange, key: KeyHeader = None
 ) -> AdminAccount:
     """A new password ends every session, and every token but the operator's."""
     return _shown(
-        await operator.change(reference, key=key, **change.model_dump(exclude_unset=True))
+        await administration.change(
+            admin, reference, key=key, **change.model_dump(exclude_unset=True)
+        )
     )
 
 
 @router.delete("/{account}", status_code=204)
-async def remove_account(
-    operator: TheOperator, reference: Reference, key: KeyHeader = None
-) -> None:
+async def remove_account(admin: AnAdmin, reference: Reference, key: KeyHeader = None) -> None:
     """Deletes the account with all of its mail. If it is cut short, ask again."""
-    await operator.remove(reference, key=key)
+    await administration.remove(admin, reference, key=key)
+
+
+@router.post("/{account}/rename")
+async def rename_account(
+    admin: AnAdmin, reference: Reference, new: NewAddress, key: KeyHeader = None
+) -> AdminAccount:
+    """Its id, mail, password and tokens stay."""
+    return _shown(
+        await administration.rename(
+            admin, reference, new.address, keep_alias=new.keep_alias, key=key
+        )
+    )
 
 
 @router.post("/{account}/aliases", status_code=201)
 async def add_alias(
-    operator: TheOperator, reference: Reference, new: NewAlias, key: KeyHeader = None
+    admin: AnAdmin, reference: Reference, new: NewAlias, key: KeyHeader = None
 ) -> AdminAccount:
-    return _shown(await operator.add_alias(reference, new.alias, key=key))
+    return _shown(await administration.add_alias(admin, reference, new.alias, key=key))
 
 
 @router.delete("/{account}/aliases/{alias:path}", status_code=204)
 async def remove_alias(
-    operator: TheOperator, reference: Reference, alias: str, key: KeyHeader = None
+    admin: AnAdmin, reference: Reference, alias: str, key: KeyHeader = None
 ) -> None:
-    await operator.remove_alias(reference, alias, key=key)
+    await administration.remove_alias(admin, reference, alias, key=key)
 
 
 @router.get("/{account}/tokens")
-async def list_account_tokens(operator: TheOperator, reference: Reference) -> Tokens:
-    return Tokens(items=list(map(TokenInfo.of, await operator.list_tokens(reference))))
+async def list_account_tokens(admin: AnAdmin, reference: Reference) -> Tokens:
+    return Tokens(items=list(map(TokenInfo.of, await administration.list_tokens(admin, reference))))
 
 
 @router.post("/{account}/tokens", status_code=201)
 async def create_account_token(
-    operator: TheOperator,
+    admin: AnAdmin,
     reference: Reference,
     wish: TokenWish,
     response: Response,
     key: KeyHeader = None,
 ) -> NewToken:
-    secret, token = await operator.issue_token(
-        reference, name=wish.name, scopes=wish.scopes, expires_at=wish.expiry, key=key
+    """Only for the operator."""
+    secret, token = await administration.issue_token(
+        admin, reference, name=wish.name, scopes=wish.scopes, expires_at=wish.expiry, key=key
     )
     return shown_once(secret, token, response)
 
 
 @router.delete("/{account}/tokens", status_code=204)
 async def revoke_account_tokens(
-    operator: TheOperator, reference: Reference, key: KeyHeader = None
+    admin: AnAdmin, reference: Reference, key: KeyHeader = None
 ) -> None:
     """Ends every token and session of the account."""
-    await operator.revoke_all_tokens(reference, key=key)
+    await administration.revoke_all_tokens(admin, reference, key=key)
 
 
 @router.delete("/{account}/tokens/{id}", status_code=204)
 async def revoke_account_token(
-    operator: TheOperator, reference: Reference, id: str, key: KeyHeader = None
+    admin: AnAdmin, reference: Reference, id: str, key: KeyHeader = None
 ) -> None:
-    await operator.revoke_token(reference, id, key=key)
+    await administration.revoke_token(admin, reference, id, key=key)
 
 
 def _shown(described: Described) -> AdminAccount:
@@ -144,4 +168,5 @@ def _shown(described: Described) -> AdminAccount:
         suspended=account.suspended,
         has_password=account.password_hash is not None,
         created_at=datetime.fromtimestamp(account.created_at, UTC),
+        administers=list(account.administers),
     )

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from fastapi import Response
 from pydantic import AwareDatetime, BaseModel, Field, Strict
 
-from mailstore.accounts.model import Maker, Scope, Token
+from mailstore.accounts.model import ALL_SCOPES, Maker, Scope, Token
 from mailstore.api.auth import (
     SignedIn,
 )
@@ -20,7 +20,9 @@ router = router_for("account", prefix="/v1/tokens")
 
 class TokenWish(RequestModel):
     name: str = Field("", description="What the token is for.")
-    scopes: list[Annotated[Scope, Strict(False)]] = Field(list(Scope), max_length=100)
+    scopes: list[Annotated[Scope, Strict(False)]] = Field(
+        [scope for scope in Scope if scope in ALL_SCOPES], max_length=100
+    )
     expires_at: Annotated[AwareDatetime, Strict(False)] | None = None
 
     @property

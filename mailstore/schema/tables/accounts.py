@@ -21,6 +21,10 @@ ACCOUNTS = Table(
         "suspended": "boolean",
         "password_hash": "text",
         "created_at": "bigint",
+        "administers": "text",
+        "forward_to": "text",
+        "keeps_copy": "boolean",
+        "is_group": "boolean",
     },
 )
 

@@ -1,0 +1,49 @@
+"""From the settings that someone asks for, to the change that they make to an account."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from mailstore.accounts.model import (
+    Account,
+    AccountSettings,
+    checked_name,
+    checked_quota,
+    checked_signature,
+)
+from mailstore.accounts.passwords import adopt_hash, hash_password
+from mailstore.errors import InvalidRequest
+
+
+def sets_password(settings: AccountSettings) -> bool:
+    return "password" in settings or "password_hash" in settings
+
+
+async def change_for(settings: AccountSettings) -> Callable[[Account], Account]:
+    """Checks the settings and hashes the password once, however often the change is tried."""
+    hashed = await _hash_in(settings)
+    name = checked_name(settings.get("name", ""))
+    signature = checked_signature(settings.get("signature", ""))
+    quota = checked_quota(settings.get("quota"))
+
+    def change(account: Account) -> Account:
+        if hashed and account.is_group:
+            raise InvalidRequest(f"{account.address} is a group, and nobody signs in to one.")
+        return replace(
+            account,
+            name=name if "name" in settings else account.name,
+            signature=signature if "signature" in settings else account.signature,
+            quota=quota if "quota" in settings else account.quota,
+            suspended=settings.get("suspended", account.suspended),
+            password_hash=hashed if sets_password(settings) else account.password_hash,
+        )
+
+    return change
+
+
+async def _hash_in(settings: AccountSettings) -> str | None:
+    password = settings.get("password")
+    if "password_hash" not in settings:
+        return None if password is None else await hash_password(password)
+    if password is not None:
+        raise InvalidRequest("Give a password or its hash, not both.")
+    return await adopt_hash(settings["password_hash"])
