@@ -33,6 +33,10 @@ class Committer:
     packs: OpenPacks = field(default_factory=OpenPacks)
     # Run inside the plan that delivers a message, to add what must be durable with it.
     delivery_hooks: list[Callable[[Plan, MessageRecord], None]] = field(default_factory=list)
+    # Run inside a plan that has added so many bytes under that quota.
+    growth_hooks: list[Callable[[Plan, int, int], Awaitable[None]]] = field(default_factory=list)
+    # Run inside a plan that has moved or copied a message out of that folder.
+    move_hooks: list[Callable[[Plan, MessageRecord, int], None]] = field(default_factory=list)
 
 
 _committers = WeakKeyDictionary[Worker, Committer]()

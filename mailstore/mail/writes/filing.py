@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from mailstore.errors import TooLarge
+from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import linked_threads
 from mailstore.mail.model.links import Links
@@ -103,6 +104,9 @@ async def refile(plan: Plan, states: Mapping[int, MessageState]) -> None:
             elif flags_of(new) != flags_of(old):
                 new = replace(new, modseq=plan.modseq)
             plan.set_record(number, record := replace(record, state=new))
+            if new.folder != old.folder:
+                for hook in committer_of(plan.store.worker).move_hooks:
+                    hook(plan, record, old.folder)
             members[record.state.thread][number] = member_of(record)
     await _replace_members(plan, members)
 

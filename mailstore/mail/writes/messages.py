@@ -66,6 +66,9 @@ async def add(
     record = await filing.insert(
         plan, MessageRecord(number, prepared.summary, fixed, state), prepared.links
     )
+    if quota is not None:
+        for grown in committer_of(plan.store.worker).growth_hooks:
+            await grown(plan, prepared.size, quota)
     if delivered:
         plan.delivered.append(number)
         for hook in committer_of(plan.store.worker).delivery_hooks:
