@@ -13,6 +13,8 @@ from mailstore.api.routes import (
     account,
     addresses,
     admin,
+    admin_outbox,
+    admin_record,
     batch,
     collections,
     drafts,
@@ -46,6 +48,8 @@ _RESOURCES = (
     drafts,
     send,
     admin,
+    admin_outbox,
+    admin_record,
     mail_apps,
 )
 

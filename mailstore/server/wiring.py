@@ -113,6 +113,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         worker=worker,
         indexer=indexer,
         runner=Runner(worker.engine, handlers, periodic_jobs=periodic_jobs, settle=settle),
+        backlog=Backlog(worker.engine),
         watcher=Watcher(worker),
         grants=grants,
         passwords=KnownPasswords(worker.engine, grants),
@@ -150,7 +151,7 @@ def _background_work(service: Service) -> Iterator[Coroutine[None, None, None]]:
     yield service.watcher.run()
     yield service.revocations.run()
     yield replaying.watch(worker)
-    yield Backlog(worker.engine).watch()
+    yield service.backlog.watch()
     if worker.cache.shared:
         yield worker.cache.shared.run(service.watcher.hear)
 

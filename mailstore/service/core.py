@@ -11,6 +11,7 @@ from mailstore.mail.storage.worker import Worker
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.service.admission import Admission
 from mailstore.service.endpoints import Endpoint
+from mailstore.service.outgoing.backlog import Backlog
 from mailstore.service.outgoing.sending import SendingLimits
 from mailstore.tasks.runner import Runner
 
@@ -20,6 +21,7 @@ class Service:
     worker: Worker
     indexer: Indexer
     runner: Runner
+    backlog: Backlog
     watcher: Watcher
     grants: Grants
     passwords: KnownPasswords

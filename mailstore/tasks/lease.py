@@ -14,7 +14,7 @@ from typing import Any, Self
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError
 from mailstore.schema.tables.tasks import TASK_STATES
-from mailstore.tasks.rows import Status, Task, TaskState, read_state
+from mailstore.tasks.rows import RELEASED, Status, Task, TaskState, read_state
 from mailstore.tasks.wakeups import note
 
 
@@ -76,7 +76,7 @@ class Lease:
 
     async def release(self, due: float, error: str) -> None:
         await self._note(due)
-        await self._write({"due": int(due), "error": error})
+        await self._write({"due": int(due), "error": error, "holder": self._holder + RELEASED})
 
     async def finish(self, status: Status, error: str = "") -> None:
         await self._write({"status": status, "error": error, "checkpoint": b""})
@@ -106,7 +106,8 @@ class Lease:
 
     async def _swap(self, changes: dict[str, Any]) -> bool:
         version = self.state.version
-        wanted = replace(self.state, version=version + 1, holder=self._holder, **changes)
+        taken = replace(self.state, version=version + 1, holder=self._holder)
+        wanted = replace(taken, **changes)
         if await self._engine.compare_and_set(
             TASK_STATES,
             self.account,
@@ -119,7 +120,7 @@ class Lease:
             return True
         # The write that won may be one of ours whose answer was lost.
         found = await read_state(self._engine, self.account, self.task.id, Level.SERIAL)
-        if found.holder != self._holder:
+        if found.holder.removesuffix(RELEASED) != self._holder:
             raise LeaseLost
         self.state = found
         return found == wanted

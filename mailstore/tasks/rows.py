@@ -12,6 +12,8 @@ from mailstore.schema.tables.tasks import TASK_STATES, TASKS
 
 Status = Literal["running", "done", "failed"]
 
+RELEASED = " released"  # follows the holder of a lease that was given back
+
 _ID = re.compile(r"[0-9a-f]{28}")
 
 
@@ -41,10 +43,19 @@ class TaskState:
     result: bytes = b""  # a JSON object for the client, or empty
     error: str = ""
 
+    @property
+    def is_leased(self) -> bool:
+        """Whether a worker may be running the task now, which it is not during a back-off."""
+        return self.due > time.time() and not self.holder.endswith(RELEASED)
+
 
 def first_id(moment: float) -> str:
     """Ids sort by the time they were made; this is the bound of those made from `moment` on."""
     return f"{int(moment * 1000):012x}"
+
+
+def is_task_id(text: str) -> bool:
+    return _ID.fullmatch(text) is not None
 
 
 def new_task(kind: str, payload: bytes) -> Task:
@@ -70,7 +81,7 @@ async def read_state(
 
 async def look_up(engine: Engine, account: str, task_id: str) -> TaskState:
     """The state of the task that a client names."""
-    if _ID.fullmatch(task_id):
+    if is_task_id(task_id):
         state = await read_state(engine, account, task_id)
         if state.version or await read_task(engine, account, task_id):
             return state

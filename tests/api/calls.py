@@ -13,6 +13,7 @@ from mailstore.accounts import tokens
 from mailstore.api.app import create_app
 from tests.support.accounts import PASSWORD, hosted_address
 from tests.support.api import letter
+from tests.support.queued import queued
 
 ADMIN_TOKEN = "the operator's"
 PUBLIC = {"GET /healthz", "GET /readyz", "POST /v1/sessions"}
@@ -126,6 +127,11 @@ CALLS = [
     Call("POST /v1/admin/accounts/<self>/tokens", "admin", {}),
     Call("DELETE /v1/admin/accounts/<self>/tokens", "admin"),
     Call("DELETE /v1/admin/accounts/<self>/tokens/<token>", "admin"),
+    Call("GET /v1/admin/outbox", "admin"),
+    Call("POST /v1/admin/accounts/<self>/outbox/<waiting>/retry", "admin"),
+    Call("POST /v1/admin/accounts/<self>/outbox/<held>/release", "admin"),
+    Call("POST /v1/admin/accounts/<self>/outbox/<waiting>/cancel", "admin"),
+    Call("GET /v1/admin/audit", "admin"),
 ]
 NOT_IDS = {"self", "unused", "file"}  # a file's id only says where it is in its message
 ENDLESS = "GET /v1/events"
@@ -169,6 +175,8 @@ async def furnished(site, word):
         "draft": draft["id"],
         "upload": upload.json()["id"],
         "task": task,
+        "waiting": await queued(site.store_of(me), address),
+        "held": await queued(site.store_of(me), address, held=True),
         "cursor": page["next"],
         "state": page["state"],
     }

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from mailstore.accounts import directory
+from mailstore.accounts import audit, directory
 from mailstore.accounts.model import Account
 from mailstore.cli.options import Json, Store, run
 from mailstore.cli.output.accounts import print_table
@@ -15,11 +15,11 @@ from mailstore.errors import InvalidRequest, NotFound
 from mailstore.mail.model.summaries import rfc3339
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.service.outgoing import queue
+from mailstore.service.outgoing import intervening, queue
 from mailstore.service.outgoing.progress import Progress
 from mailstore.tasks.rows import Task
 
-app = typer.Typer(no_args_is_help=True, help="List outgoing mail; release or cancel what is held.")
+app = typer.Typer(no_args_is_help=True, help="List outgoing mail; retry, release or cancel it.")
 
 Ids = Annotated[list[str] | None, typer.Argument(help="Ids from `outbox list`.")]
 Everything = Annotated[bool, typer.Option("--all", help="All held mail.")]
@@ -32,11 +32,28 @@ class _Queued(NamedTuple):
     account: Account
     progress: Progress
 
+    @property
+    def status(self) -> str:
+        return "held" if self.progress.checkpoint.held else "waiting"
+
+
+class _Change(NamedTuple):
+    make: Callable[[AccountStore, Task], Awaitable[bool]]
+    action: str
+    report: str
+    of_all: str  # the status of the mail that --all takes
+    by_id: tuple[str, ...]  # and of the mail that may be named
+
+
+_RETRY = _Change(intervening.retry, "outbox.retry", "Retrying", "waiting", ("waiting",))
+_RELEASE = _Change(queue.release, "outbox.release", "Released", "held", ("held",))
+_CANCEL = _Change(intervening.cancel, "outbox.cancel", "Cancelled", "held", ("held", "waiting"))
+
 
 @app.command("list")
 def list_queue(store: Store, address: Address = None, as_json: Json = False) -> None:
     """Show the mail that waits or is held, oldest first."""
-    found = [_described(*one) for one in run(store, lambda worker: _queue(worker, address))]
+    found = [_described(one) for one in run(store, lambda worker: _queue(worker, address))]
     if as_json:
         print(json.dumps({"messages": found}))
     elif found:
@@ -47,43 +64,56 @@ def list_queue(store: Store, address: Address = None, as_json: Json = False) -> 
 
 
 @app.command()
+def retry(
+    store: Store,
+    ids: Ids = None,
+    everything: Annotated[bool, typer.Option("--all", help="All waiting mail.")] = False,
+    address: Address = None,
+) -> None:
+    """Try waiting mail now, and not at its next turn."""
+    _settle(store, ids or [], everything, address, _RETRY)
+
+
+@app.command()
 def release(
     store: Store, ids: Ids = None, everything: Everything = False, address: Address = None
 ) -> None:
     """Let held mail go out."""
-    _settle(store, ids or [], everything, address, queue.release, "Released")
+    _settle(store, ids or [], everything, address, _RELEASE)
 
 
 @app.command()
 def cancel(
     store: Store, ids: Ids = None, everything: Everything = False, address: Address = None
 ) -> None:
-    """Never send held mail. Its sender is told, and keeps the copy in Sent."""
-    _settle(store, ids or [], everything, address, queue.cancel, "Cancelled")
+    """Never send these messages. Its sender is told, and keeps the copy in Sent."""
+    _settle(store, ids or [], everything, address, _CANCEL)
 
 
 def _settle(
-    store: str,
-    ids: list[str],
-    everything: bool,
-    address: str | None,
-    change: Callable[[AccountStore, Task], Awaitable[bool]],
-    verb: str,
+    store: str, ids: list[str], everything: bool, address: str | None, change: _Change
 ) -> None:
     if everything == bool(ids):
         raise InvalidRequest("Name the messages by their ids, or give --all.")
 
+    statuses = change.by_id if ids else (change.of_all,)
+    state = " or ".join(statuses)
+
     async def work(worker: Worker) -> None:
         found = await _queue(worker, address)
-        held = {one.progress.task.id: one for one in found if one.progress.checkpoint.held}
-        if unknown := [id for id in ids if id not in held]:
-            raise NotFound(f"No held message has the id {unknown[0]!r}. Nothing was changed.")
-        if not held:
-            print("No mail is held.")
-        for id in dict.fromkeys(ids or held):
-            account, progress = held[id]
-            is_changed = await change(AccountStore(worker, account.id), progress.task)
-            print(f"{verb} {id}" if is_changed else f"{id} is no longer held", flush=True)
+        fit = {one.progress.task.id: one for one in found if one.status in statuses}
+        if unknown := [id for id in ids if id not in fit]:
+            raise NotFound(f"No {state} message has the id {unknown[0]!r}. Nothing was changed.")
+        if not fit:
+            print(f"No mail is {state}.")
+        for id in dict.fromkeys(ids or fit):
+            account, progress = fit[id]
+            if await change.make(AccountStore(worker, account.id), progress.task):
+                actor, detail = audit.command_user(), intervening.detail_of(progress)
+                await audit.record(worker.engine, actor, change.action, account.address, detail)
+                print(f"{change.report} {id}", flush=True)
+            else:
+                print(f"{id} is no longer {state}", flush=True)
 
     run(store, work)
 
@@ -100,10 +130,11 @@ async def _queue(worker: Worker, address: str | None) -> list[_Queued]:
     return sorted(found, key=lambda one: one.progress.task.id)
 
 
-def _described(account: Account, progress: Progress) -> dict[str, Any]:
+def _described(queued: _Queued) -> dict[str, Any]:
+    account, progress = queued
     return {
         "id": progress.task.id,
-        "status": "held" if progress.checkpoint.held else "waiting",
+        "status": queued.status,
         "queued_at": rfc3339(progress.task.created_at),
         "account": account.address,
         "message_id": progress.envelope.message_id,
