@@ -1,9 +1,10 @@
 """Finding accounts: by id, by address, and by whom mail is for."""
 
-from mailstore.accounts import claims, domains, records, retired
+from mailstore.accounts import claims, domain_index, domains, records, retired
 from mailstore.accounts.addresses import canonical, domain_of, in_domain, matches
 from mailstore.accounts.model import Account
-from mailstore.engines.port import Engine
+from mailstore.engines.fallback import falling_back
+from mailstore.engines.port import Engine, Level
 from mailstore.errors import InvalidRequest, NotFound
 
 
@@ -69,9 +70,25 @@ async def may_send_as(engine: Engine, account: Account, sender: str) -> bool:
 
 
 async def unmirrored(engine: Engine, address: str) -> str:
-    """The address that a canonical one in an alias domain stands for. Any other is itself."""
-    domain = await domains.get(engine, domain_of(address))
-    return in_domain(address, domain.alias_of) if domain and domain.alias_of else address
+    """The address that one in an alias domain stands for. Anything else stands for itself."""
+    try:
+        spelled = canonical(address)
+    except InvalidRequest:
+        return address
+    domain = await domains.get(engine, domain_of(spelled))
+    return in_domain(spelled, domain.alias_of) if domain and domain.alias_of else address
+
+
+async def mirrored(engine: Engine, account: Account, lowest: Level) -> list[str]:
+    """The twins that the account's addresses and catch-alls have in alias domains."""
+    twins = []
+    for name in dict.fromkeys(map(domain_of, account.addresses)):
+        for entry in await domain_index.unchecked(engine, name, "alias domain", lowest):
+            mirror = await domains.get(falling_back(engine, lowest), entry.name)
+            if mirror and mirror.alias_of == name:
+                own = (each for each in account.addresses if domain_of(each) == name)
+                twins += [in_domain(each, mirror.name) for each in own]
+    return twins
 
 
 async def holder(engine: Engine, address: str) -> Account | None:

@@ -53,9 +53,11 @@ async def discard(engine: Engine, entries: Iterable[Entry]) -> None:
         await engine.write(domain, [Delete(DOMAIN_INDEX, rows)], level=Level.QUORUM)
 
 
-async def unchecked(engine: Engine, domain: str, kind: Kind) -> list[Entry]:
+async def unchecked(
+    engine: Engine, domain: str, kind: Kind, level: Level = Level.QUORUM
+) -> list[Entry]:
     """In order of name. They are never too few."""
-    rows = await engine.slice(DOMAIN_INDEX, domain, (kind,), level=Level.QUORUM)
+    rows = await engine.slice(DOMAIN_INDEX, domain, (kind,), level=level)
     return [Entry(domain, *row) for row in rows]
 
 

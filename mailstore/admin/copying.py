@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable
 
-from mailstore.accounts import tallies
+from mailstore.accounts import domains, tallies
 from mailstore.engines.port import Columns, Engine, Level, Put, Row
 from mailstore.engines.sqlite.engine import SqliteEngine
 from mailstore.errors import Conflict
@@ -20,12 +20,13 @@ from mailstore.schema.tables.accounts import (
     ACCOUNTS,
     ADDRESS_CLAIMS,
 )
+from mailstore.schema.tables.domains import DOMAINS
 from mailstore.schema.tables.mail import HEADS
 from mailstore.schema.tables.tasks import TASK_CLOCKS
 
 _LAST = (ADDRESS_CLAIMS, ACCOUNTS)
-# These belong to the store, not to its accounts.
-_LEFT = (TASK_CLOCKS, ACCOUNT_INDEX, ACCOUNT_TALLIES)
+# These belong to the store, not to its accounts. A domain that is there keeps its settings.
+_LEFT = (DOMAINS, TASK_CLOCKS, ACCOUNT_INDEX, ACCOUNT_TALLIES)
 ORDER = (HEADS, *(t for t in TABLES.values() if t not in (HEADS, *_LEFT, *_LAST)), *_LAST)
 
 _BATCH_ROWS = 2000
@@ -38,6 +39,8 @@ async def copy(source: SqliteEngine, target: Engine, on_table: Callable[[Table],
     await _refuse_collisions(source, target, heads)
     # Older than anything that the target is told later, so a second run undoes nothing.
     stamp = min(max([1, *(head[-1] for head in heads.values())]), time.time_ns() // 1000)
+    for domain in await domains.all_domains(source):
+        await domains.create(target, domain)
     for table in ORDER:
         async for partition, puts in _batches(source, table):
             await target.apply(partition, stamp, puts, level=Level.QUORUM)
@@ -61,6 +64,12 @@ async def _refuse_collisions(source: Engine, target: Engine, heads: dict[str, Ro
             claim,
         ):
             raise Conflict(f"{address} belongs to another account there. Nothing was copied.")
+    for domain in await domains.all_domains(source):
+        there = await domains.get(target, domain.name)
+        if there and there.alias_of != domain.alias_of:
+            raise Conflict(
+                f"The stores differ in what {domain.name} is an alias of. Nothing was copied."
+            )
     for account, head in heads.items():
         if await target.get(HEADS, account, level=level, columns=_STATE) not in (None, head):
             raise Conflict(

@@ -10,7 +10,9 @@ from typing import Annotated, TypeVar
 import platformdirs
 import typer
 
+from mailstore.accounts.addresses import domain_of
 from mailstore.admin.upgrading import accounts as upgrading
+from mailstore.admin.upgrading.domains import in_doubt
 from mailstore.engines.connect import open_engine
 from mailstore.engines.sqlite.database import file_in, holds_store
 from mailstore.engines.url import is_url
@@ -20,6 +22,11 @@ from mailstore.mail.storage.worker import Worker
 T = TypeVar("T")
 
 _PROGRESS_SECONDS = 3
+_DOUBT = """\
+{alias}, an alias of {owner}, is in a domain that has no account here. Mail that is sent \
+to it from here now goes to the relay.
+  If {domain} is yours: mailstore domain add {domain}
+  If it is not: mailstore account alias {owner} {alias} --remove"""
 
 
 def default_store() -> str:
@@ -80,4 +87,6 @@ async def upgrade_accounts(worker: Worker) -> int:
 
     if upgraded := await upgrading.upgrade(worker, tell):
         print(f"Accounts upgraded to format {FORMAT}: {upgraded:,}", file=sys.stderr)
+    for alias, owner in (await in_doubt(worker.engine)).items():
+        print(_DOUBT.format(alias=alias, owner=owner, domain=domain_of(alias)), file=sys.stderr)
     return upgraded

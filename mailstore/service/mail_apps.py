@@ -1,5 +1,6 @@
 """Signing in from a mail app, which has only an address and a password to give."""
 
+from mailstore.accounts import directory
 from mailstore.accounts.addresses import canonical
 from mailstore.accounts.credentials import Bearer, Password
 from mailstore.errors import Forbidden, InvalidRequest, MailstoreError, Unauthorized
@@ -34,6 +35,7 @@ async def _actor(service: Service, address: str, secret: str, client: str) -> Ac
         address = canonical(address)
     except InvalidRequest:
         raise Unauthorized(sessions.BAD_PASSWORD) from None
+    address = await directory.unmirrored(service.worker.engine, address)
     grant = await service.grants.verify(secret)
     if grant and address in grant.account.addresses:
         return Actor(grant.account, Bearer(grant.account.id, secret, grant.token))

@@ -185,7 +185,7 @@ async def own_addresses_in(access: Access, id: str) -> tuple[set[str], Head]:
 @reading(Scope.READ)
 async def _own_addresses_in(access: Access, store: AccountStore, id: str) -> tuple[set[str], Head]:
     _, mail, head = await composer.load_message(store, id)
-    return await own_addresses(store.engine, access.account, mail), head
+    return await own_addresses(store, access.account, mail), head
 
 
 @reading(Scope.READ)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from mailstore.accounts import tokens
 from mailstore.api.app import create_app
-from tests.support.accounts import PASSWORD, hosted_address
+from tests.support.accounts import PASSWORD, fresh_address, fresh_domain, hosted_address
 from tests.support.api import letter
 from tests.support.queued import queued
 
@@ -127,13 +127,25 @@ CALLS = [
     Call("POST /v1/admin/accounts/<self>/tokens", "admin", {}),
     Call("DELETE /v1/admin/accounts/<self>/tokens", "admin"),
     Call("DELETE /v1/admin/accounts/<self>/tokens/<token>", "admin"),
+    Call("GET /v1/admin/me", "admin"),
+    Call("GET /v1/admin/accounts?domain=<domain>", "admin"),
+    Call("GET /v1/admin/domains", "admin"),
+    Call("POST /v1/admin/domains", "admin", {"name": "new.<domain>", "alias_of": "<domain>"}),
+    Call("GET /v1/admin/domains/<domain>", "admin"),
+    Call("PATCH /v1/admin/domains/<domain>", "admin", {"catch_all": "<self>"}),
+    Call("PATCH /v1/admin/domains/<domain>", "admin", {"max_accounts": 9}),
+    Call("DELETE /v1/admin/domains/<vacant>", "admin"),
+    Call("GET /v1/admin/domains/<domain>/aliases", "admin"),
+    Call("PUT /v1/admin/domains/<domain>/admins/<self>", "admin"),
+    Call("DELETE /v1/admin/domains/<vacant>/admins/<self>", "admin"),
     Call("GET /v1/admin/outbox", "admin"),
     Call("POST /v1/admin/accounts/<self>/outbox/<waiting>/retry", "admin"),
     Call("POST /v1/admin/accounts/<self>/outbox/<held>/release", "admin"),
     Call("POST /v1/admin/accounts/<self>/outbox/<waiting>/cancel", "admin"),
     Call("GET /v1/admin/audit", "admin"),
 ]
-NOT_IDS = {"self", "unused", "file"}  # a file's id only says where it is in its message
+# A file's id only says where it is in its message, and the operator reaches every domain.
+NOT_IDS = {"self", "unused", "file", "domain", "vacant"}
 ENDLESS = "GET /v1/events"
 
 
@@ -144,7 +156,10 @@ def described():
 
 async def furnished(site, word):
     """A person with one of everything. Two of them differ in `word`, and in no number."""
-    me, admin = await site.person(password=PASSWORD, signature=word), site.client(ADMIN_TOKEN)
+    me = await site.person(fresh_address(), password=PASSWORD, signature=word)
+    admin, vacant = site.client(ADMIN_TOKEN), fresh_domain()
+    await admin.post("/v1/admin/domains", json={"name": vacant})
+    await admin.put(f"/v1/admin/domains/{vacant}/admins/{me.account.id}")
     address, alias = me.account.address, await hosted_address(site.worker.engine)
     await admin.post(f"/v1/admin/accounts/{address}/aliases", json={"alias": alias})
     folder, box = await me.make("folder", word), await me.make("folder", "Box")
@@ -164,6 +179,8 @@ async def furnished(site, word):
         "self": address,
         "address": address,
         "alias": alias,
+        "domain": me.account.domain,
+        "vacant": vacant,
         "unused": await hosted_address(site.worker.engine),
         "token": tokens.id_of(me.token),
         "folder": folder,

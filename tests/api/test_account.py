@@ -11,6 +11,8 @@ async def test_the_account_shows_its_usage_and_state(site):
         "id": me.account.id,
         "address": me.account.address,
         "aliases": [],
+        "mirrored": [],
+        "administers": [],
         "name": "Ada",
         "signature": "",
         "quota": 10_000,

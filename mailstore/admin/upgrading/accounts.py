@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 from mailstore.accounts import records
-from mailstore.admin.upgrading import format_1
+from mailstore.admin.upgrading import domains, format_1
 from mailstore.engines.port import Engine, Level, Put
 from mailstore.mail.model.values import FORMAT
 from mailstore.mail.storage.worker import Worker
@@ -37,6 +37,7 @@ async def count_behind(engine: Engine) -> int:
 async def upgrade(worker: Worker, on_progress: Callable[[Progress], None] = lambda _: None) -> int:
     """Gives how many accounts needed it."""
     engine, heads = worker.engine, await _heads(worker.engine)
+    await domains.upgrade(engine)
     behind = {account: end - 1 for account, (format, end) in heads.items() if format != FORMAT}
     # One that has never been used has no head yet, and an old server could still give it one.
     unused = [r.id async for r in records.scan(engine) if r.live and r.id not in heads]

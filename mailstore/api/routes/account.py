@@ -18,7 +18,8 @@ from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
 from mailstore.mail.model.values import Head
-from mailstore.service import own_account
+from mailstore.service import identities, own_account
+from mailstore.service.access import Access
 
 router = router_for("account", prefix="/v1/account")
 
@@ -32,6 +33,7 @@ class AccountInfo(BaseModel):
     quota: int | None = Field(description="In bytes; null for no limit.")
     usage: int = Field(description="Bytes of raw mail, spam and trash included.")
     state: str
+    administers: list[str] = Field(description="The domains of which it is an admin.")
 
     @classmethod
     def of(cls, account: Account, head: Head) -> Self:
@@ -44,7 +46,12 @@ class AccountInfo(BaseModel):
             quota=account.quota,
             usage=head.usage,
             state=str(head.state),
+            administers=list(account.administers),
         )
+
+
+class OwnAccount(AccountInfo):
+    mirrored: list[str] = Field(description="The twins of its addresses in alias domains.")
 
 
 class AccountChange(RequestModel):
@@ -68,13 +75,13 @@ class PasswordChange(RequestModel):
     new: str
 
 
-@router.get("", response_model=AccountInfo)
+@router.get("", response_model=OwnAccount)
 async def get_account(access: CanRead) -> Response:
     account, head = await own_account.describe(access)
-    return answer(dict(AccountInfo.of(account, head)), head)
+    return await _shown(access, account, head)
 
 
-@router.patch("", response_model=AccountInfo | AccountChanged)
+@router.patch("", response_model=OwnAccount | AccountChanged)
 async def change_account(
     access: CanModify, change: AccountChange, key: KeyHeader = None
 ) -> Response:
@@ -84,7 +91,7 @@ async def change_account(
     )
     if not isinstance(account, Account):
         return answer({"id": access.account.id, "state": str(head.state), **account}, head)
-    return answer(dict(AccountInfo.of(account, head)), head)
+    return await _shown(access, account, head)
 
 
 @router.post("/password", status_code=204)
@@ -97,3 +104,8 @@ async def change_password(
     """
     await own_account.change_password(access, change.old, change.new, client=client_of(request))
     cookies.take_away(request, response)
+
+
+async def _shown(access: Access, account: Account, head: Head) -> Response:
+    mirrored = await identities.mirrored(access, account)
+    return answer({**dict(AccountInfo.of(account, head)), "mirrored": mirrored}, head)

@@ -46,7 +46,6 @@ class AdminAccount(AccountInfo):
     suspended: bool
     has_password: bool
     created_at: datetime
-    administers: list[str] = Field(description="The domains of which it is an admin.")
 
 
 class AdminAccounts(BaseModel):
@@ -168,5 +167,4 @@ def _shown(described: Described) -> AdminAccount:
         suspended=account.suspended,
         has_password=account.password_hash is not None,
         created_at=datetime.fromtimestamp(account.created_at, UTC),
-        administers=list(account.administers),
     )

@@ -2,37 +2,33 @@
 
 import json
 import sys
-import time
-from collections.abc import Awaitable, Callable
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import typer
 
-from mailstore.accounts import directory, lifecycle, tokens
+from mailstore.accounts import audit, directory, domain_index, domains, lifecycle, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias
-from mailstore.accounts.model import ALL_SCOPES, Account, AccountSettings, Scope, Token
-from mailstore.accounts.passwords import MAX_PASSWORD
-from mailstore.cli.amounts import parse_duration, parse_size
+from mailstore.accounts.model import Account, AccountSettings, Token
+from mailstore.cli.amounts import parse_size_limit
+from mailstore.cli.commands import account_tokens
+from mailstore.cli.commands.account_options import (
+    Address,
+    Name,
+    PasswordStdin,
+    Quota,
+    ask_password,
+    on_account,
+    read_password,
+)
 from mailstore.cli.options import Json, Store, run
-from mailstore.cli.output.accounts import account_json, print_accounts, print_tokens, token_json
+from mailstore.cli.output.accounts import account_json, print_accounts
 from mailstore.engines.port import Engine
 from mailstore.errors import InvalidRequest
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.service import removal
 
-T = TypeVar("T")
-
 app = typer.Typer(no_args_is_help=True, help="Make, change and remove accounts and their tokens.")
-
-Address = Annotated[str, typer.Argument(help="The account's address.")]
-Name = Annotated[str | None, typer.Option(help="The name that its mail is sent under.")]
-Quota = Annotated[
-    str | None, typer.Option(metavar="SIZE", help="The most mail it may hold: 10GB, or none.")
-]
-PasswordStdin = Annotated[
-    bool, typer.Option("--password-stdin", help="Read the password from standard input.")
-]
 
 
 @app.command()
@@ -46,16 +42,19 @@ def add(
 ) -> None:
     """Make an account. On a terminal this asks for its password."""
     address = canonical(address)
-    settings = AccountSettings(name=name or "", quota=None if quota is None else _quota(quota))
+    settings = AccountSettings(name=name) if name else AccountSettings()
+    if quota is not None:
+        settings["quota"] = parse_size_limit(quota)
     if password_stdin:
-        settings["password"] = _read_password()
+        settings["password"] = read_password()
     elif sys.stdin.isatty():
-        settings["password"] = _ask_password()
+        settings["password"] = ask_password()
 
     async def create(worker: Worker) -> Account:
         account = await lifecycle.create(worker.engine, address, **settings)
         # Its head is made now, or a server of an earlier format could be the first to make it.
         await heads.read_head(AccountStore(worker, account.id))
+        await _record(worker.engine, "account.add", address, audit.detail_of(settings))
         return account
 
     account = run(store, create, create=True)
@@ -69,13 +68,24 @@ def add(
 
 
 @app.command("list")
-def list_accounts(store: Store, as_json: Json = False) -> None:
+def list_accounts(
+    store: Store,
+    domain: Annotated[str | None, typer.Option(help="Only the accounts of this domain.")] = None,
+    as_json: Json = False,
+) -> None:
     """Show every account."""
 
     async def look(worker: Worker) -> list[tuple[Account, int]]:
+        engine = worker.engine
+        if domain is None:
+            accounts = [each for each in await directory.all_accounts(engine) if not each.is_group]
+        else:
+            accounts = await domain_index.accounts(
+                engine, (await domains.find(engine, domain)).name
+            )
         return [
             (account, (await heads.read_head(AccountStore(worker, account.id))).head.usage)
-            for account in await directory.all_accounts(worker.engine)
+            for account in accounts
         ]
 
     found = run(store, look)
@@ -113,28 +123,57 @@ def set_account(
     if signature is not None:
         settings["signature"] = signature
     if quota is not None:
-        settings["quota"] = _quota(quota)
+        settings["quota"] = parse_size_limit(quota)
     if suspended is not None:
         settings["suspended"] = suspended
     if password_stdin and password is False:
         raise InvalidRequest("Give --password-stdin or --no-password, not both.")
     if password_stdin:
-        settings["password"] = _read_password()
+        settings["password"] = read_password()
     elif password is not None:
-        settings["password"] = _ask_password() if password else None
+        settings["password"] = ask_password() if password else None
     if not settings:
         raise InvalidRequest("Say what to change. See: mailstore account set --help")
 
     async def change(engine: Engine, account: Account) -> tuple[Account, list[Token]]:
         held = await tokens.tokens_of(engine, account)
         changed = await lifecycle.update(engine, account.id, **settings)
+        await _record(engine, "account.change", changed.address, audit.detail_of(settings))
         kept = {each.id for each in await tokens.tokens_of(engine, changed)}
         return changed, [each for each in held if not (each.is_session or each.id in kept)]
 
-    changed, ended = _on_account(store, address, change)
+    changed, ended = on_account(store, address, change)
     print(f"Changed {changed.address}")
     for each in ended:
         print(f"Ended the token {each.id} {each.name}".rstrip(), file=sys.stderr)
+
+
+@app.command()
+def rename(
+    address: Address,
+    new_address: Annotated[str, typer.Argument(help="Its address from now on.")],
+    store: Store,
+    keep_alias: Annotated[
+        bool,
+        typer.Option(
+            "--keep-alias/--no-alias", help="Keep the old address as an alias, or refuse its mail."
+        ),
+    ] = True,
+) -> None:
+    """Give an account another main address. Its mail, password and tokens stay."""
+
+    async def move(engine: Engine, before: Account) -> tuple[Account, Account]:
+        after = await lifecycle.rename(engine, before.id, new_address, keep_alias=keep_alias)
+        if after.address != before.address:
+            actor = audit.command_user()
+            await audit.record_pair(engine, actor, "account.rename", before.address, after.address)
+        return before, after
+
+    before, after = on_account(store, address, move)
+    if after.address == before.address:
+        print(f"Its address is {after.address} already.")
+    else:
+        print(f"Renamed {before.address} to {after.address}")
 
 
 @app.command()
@@ -152,13 +191,15 @@ def alias(
     if remove and not named:
         raise InvalidRequest("Name the aliases to remove.")
     change = lifecycle.remove_alias if remove else lifecycle.add_alias
+    action, actor = "alias.remove" if remove else "alias.add", audit.command_user()
 
     async def change_all(engine: Engine, account: Account) -> Account:
         for each in named:
             account = await change(engine, account.id, each)
+            await audit.record_pair(engine, actor, action, account.address, each)
         return account
 
-    account = _on_account(store, address, change_all)
+    account = on_account(store, address, change_all)
     if as_json:
         print(json.dumps({"aliases": account.aliases}))
     else:
@@ -183,102 +224,20 @@ def remove(
                 "for good, add --yes."
             )
         typer.confirm(f"Delete {address} and all of its mail for good?", abort=True, err=True)
-    run(store, lambda worker: removal.remove(worker, account_id))
+
+    async def delete(worker: Worker) -> None:
+        await lifecycle.end(worker.engine, account_id)
+        await _record(worker.engine, "account.remove", address)  # the rest may be cut short
+        await removal.remove(worker, account_id)
+
+    run(store, delete)
     print(f"Removed {address}")
 
 
-@app.command()
-def token(
-    address: Address,
-    store: Store,
-    scope: Annotated[
-        list[str] | None,
-        typer.Option(help=f"Any of {', '.join(Scope)}, with commas between.", show_default="all"),
-    ] = None,
-    expires: Annotated[
-        str | None, typer.Option(metavar="DURATION", help="Such as 90d.", show_default="never")
-    ] = None,
-    name: Annotated[str, typer.Option(help="What the token is for.")] = "",
-) -> None:
-    """Print a new bearer token, and nothing else."""
-    scopes = _scopes(",".join(scope)) if scope else ALL_SCOPES
-    lifetime = None if expires is None else parse_duration(expires)
-    if lifetime == 0:
-        raise InvalidRequest("A token must last for at least a second.")
-
-    async def issue(engine: Engine, account: Account) -> tuple[str, Token]:
-        expires_at = None if lifetime is None else round(time.time()) + lifetime
-        return await tokens.issue(engine, account, name=name, scopes=scopes, expires_at=expires_at)
-
-    secret, _ = _on_account(store, address, issue)
-    print(secret)
+async def _record(engine: Engine, action: str, address: str, detail: str = "") -> None:
+    await audit.record(engine, audit.command_user(), action, address, detail)
 
 
-@app.command("tokens")
-def list_tokens(address: Address, store: Store, as_json: Json = False) -> None:
-    """Show an account's tokens and sessions."""
-    held = _on_account(store, address, tokens.tokens_of)
-    if as_json:
-        print(json.dumps({"tokens": [token_json(each) for each in held]}))
-    elif held:
-        print_tokens(held)
-    else:
-        print(f"There are no tokens. To make one: mailstore account token {address}")
-
-
-@app.command()
-def revoke(
-    address: Address,
-    store: Store,
-    token: Annotated[
-        str | None, typer.Argument(help="An id from `account tokens`, or the token itself.")
-    ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every token and session.")] = False,
-) -> None:
-    """End a token or session. Running servers refuse it within three seconds."""
-    if everything == (token is not None):
-        raise InvalidRequest("Name one token, or give --all.")
-    if token is None:
-        _on_account(store, address, tokens.revoke_all)
-        print("Revoked every token and session")
-    else:
-        token_id = tokens.id_of(token)
-        _on_account(
-            store, address, lambda engine, account: tokens.revoke(engine, account, token_id)
-        )
-        print(f"Revoked {token_id}")
-
-
-def _on_account(store: str, address: str, work: Callable[[Engine, Account], Awaitable[T]]) -> T:
-    async def found(worker: Worker) -> T:
-        return await work(worker.engine, await directory.find(worker.engine, address))
-
-    return run(store, found)
-
-
-def _quota(text: str) -> int | None:
-    return None if text.lower() in ("none", "unlimited") else parse_size(text)
-
-
-def _scopes(text: str) -> frozenset[Scope]:
-    try:
-        return frozenset(map(Scope, text.lower().replace(",", " ").split()))
-    except ValueError:
-        raise InvalidRequest(f"{text!r} is not a list of scopes: {', '.join(Scope)}.") from None
-
-
-def _ask_password() -> str:
-    if not sys.stdin.isatty():
-        raise InvalidRequest("There is no terminal to ask on. Use --password-stdin.")
-    return str(typer.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
-
-
-def _read_password() -> str:
-    """Neither a byte order mark nor a final line break is part of the password."""
-    try:
-        password = sys.stdin.buffer.read(8 * MAX_PASSWORD).decode("utf-8-sig").rstrip("\r\n")
-    except UnicodeDecodeError:
-        raise InvalidRequest("The password on standard input is not UTF-8.") from None
-    if "\n" in password:
-        raise InvalidRequest("The password on standard input must be one line.")
-    return password
+app.command()(account_tokens.token)
+app.command("tokens")(account_tokens.list_tokens)
+app.command()(account_tokens.revoke)

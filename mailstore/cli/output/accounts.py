@@ -31,6 +31,7 @@ def account_json(account: Account, usage: int) -> dict[str, Any]:
         "suspended": account.suspended,
         "has_password": account.password_hash is not None,
         "created_at": rfc3339(account.created_at),
+        "administers": account.administers,
     }
 
 

@@ -125,7 +125,7 @@ async def _response(
     store: AccountStore, account: Account, composition: Composition, original_id: str
 ) -> Mail:
     record, original, _ = await load_message(store, original_id)
-    own = await own_addresses(store.engine, account, original)
+    own = await own_addresses(store, account, original)
     in_sent = record.state.folder == SENT
     if composition.reply_to_id:
         return replies.reply_to(original, own, in_sent=in_sent)

@@ -5,6 +5,7 @@ from mailstore.accounts.addresses import matches
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Engine
 from mailstore.errors import Forbidden
+from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.compose_fields import wire_address
 from mailstore.mime.message import Mail
 from mailstore.mime.replies import recipients
@@ -18,14 +19,15 @@ async def require_own(engine: Engine, account: Account, sender: str) -> None:
         raise Forbidden(f"{sender} is not this account's address or one of its aliases.")
 
 
-async def own_addresses(engine: Engine, account: Account, mail: Mail) -> set[str]:
+async def own_addresses(store: AccountStore, account: Account, mail: Mail) -> set[str]:
     """As the message spells them.
 
     Only the directory can tell: another account may hold an address in a domain that this catches.
     """
     authors = [one.email for one in (mail.sender, *mail.reply_to) if one]
     named = list(dict.fromkeys([*authors, *recipients(mail)]))[:_MAX_EXAMINED]
-    held = set(account.addresses)
+    engine = store.engine
+    held = {*account.addresses, *await directory.mirrored(engine, account, store.level)}
     return {
         email
         for email in named
