@@ -61,15 +61,11 @@ class Dialogue:
 
     async def line(self) -> bytes:
         """Without its line end."""
-        if self._ending:
-            raise Ended(self._ending)
-        try:
-            async with asyncio.timeout(self.patience) as self._waiting:
-                return await self._line()
-        except TimeoutError:
-            raise Ended(self._ending or Ending.SILENT) from None
-        finally:
-            self._waiting = None
+        return await self._patiently(self._line)
+
+    async def next_block(self) -> bytes:
+        """As `block`, but it is waited for as a line is."""
+        return await self._patiently(self.block)
 
     async def block(self) -> bytes:
         """At least one byte. The caller bounds the wait."""
@@ -91,6 +87,17 @@ class Dialogue:
         """What came in clear is dropped, since anyone on the way may have added it."""
         self._ahead.clear()
         await self.connection.start_tls()
+
+    async def _patiently(self, read: Callable[[], Awaitable[bytes]]) -> bytes:
+        if self._ending:
+            raise Ended(self._ending)
+        try:
+            async with asyncio.timeout(self.patience) as self._waiting:
+                return await read()
+        except TimeoutError:
+            raise Ended(self._ending or Ending.SILENT) from None
+        finally:
+            self._waiting = None
 
     async def _line(self) -> bytes:
         is_too_long = False

@@ -30,10 +30,28 @@ _METHOD = re.compile(rb"^METHOD:([a-z-]++)", re.IGNORECASE | re.MULTILINE)
 _METHOD_NAME = re.compile(r"[A-Za-z-]{1,40}")
 _CHARSET_NAME = re.compile(r"[A-Za-z0-9._-]{1,40}")
 _BLOCK = 57 * 4096  # whole lines of base64
+_QUOTED_HEADER = 32 << 10
 
 
 def compose(mail: Mail) -> bytes:
     """The sender's own copy, which names the Bcc recipients. `mail.headers` are added to it."""
+    return b"".join([_header(mail), *_body(mail)])
+
+
+def compose_bounce(mail: Mail, failed: str, original: bytes) -> bytes:
+    """`mail` as a report (RFC 3464) that `original` did not reach the address `failed`."""
+    address = wire_address(failed)
+    status = (
+        "Content-Type: message/delivery-status\r\n\r\n"
+        f"Reporting-MTA: dns; {address.rpartition('@')[2]}\r\n\r\n"
+        f"Final-Recipient: rfc822; {address}\r\nAction: failed\r\nStatus: 5.2.4\r\n"
+    )
+    header = original[:_QUOTED_HEADER].partition(b"\r\n\r\n")[0].decode(errors="replace")
+    parts = [_text("plain", mail.text), [status.encode()], _text("rfc822-headers", f"{header}\n")]
+    return b"".join([_header(mail), *_multipart("report; report-type=delivery-status", parts)])
+
+
+def _header(mail: Mail) -> bytes:
     fields = [
         address_field("Bcc", mail.bcc),  # first, where `without_bcc` looks for it
         address_field("From", [mail.sender] if mail.sender else []),
@@ -48,7 +66,7 @@ def compose(mail: Mail) -> bytes:
         *(text_field(name, value) for name, value in mail.headers),
         "MIME-Version: 1.0\r\n",
     ]
-    return b"".join(["".join(fields).encode(), *_body(mail)])
+    return "".join(fields).encode()
 
 
 def without_bcc(composed: bytes) -> bytes:

@@ -9,6 +9,14 @@ def to_crlf(raw: bytes) -> bytes:
     return b"".join(map(_converted, _pieces(raw)))
 
 
+def for_smtp(raw: bytes) -> bytes:
+    """A bare CR ends a line too, and the last line is ended (RFC 5321 section 2.3.8)."""
+    pieces = [
+        _converted(piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")) for piece in _pieces(raw)
+    ]
+    return b"".join([*pieces, b"" if raw.endswith((b"\r", b"\n")) else b"\r\n"])
+
+
 def crlf_size(raw: bytes, start: int, end: int) -> int:
     """Of `raw[start:end]` within the whole, where a first LF may follow a CR."""
     bare = raw.count(b"\n", start, end) - raw.count(b"\r\n", max(start - 1, 0), end)

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from mailstore.errors import InvalidRequest, TooLarge
 from mailstore.mime.fields import MAX_FIELDS
+from mailstore.mime.line_ends import for_smtp
 
 MAX_HEADER_BYTES = 256 << 10
 MAX_SENDERS = 20
 
-_STEP = 1 << 20  # one call keeps the GIL until it returns
 _FIELD = re.compile(rb"([!-9;-~]++)[ \t]*+:.*+\n(?:[ \t].*+\n)*+")
 _SENDER_FIELDS = ("from", "sender", "resent-from", "resent-sender")
 
@@ -60,7 +60,7 @@ class Submitted:
 
 def read_submitted(raw: bytes) -> Submitted:
     """Each bare CR or LF becomes CRLF, so that all who read it later see the same lines."""
-    raw = b"".join(_with_crlf(raw))
+    raw = for_smtp(raw)
     if len(raw) > MAX_HEADER_BYTES and raw.find(b"\r\n\r\n", 0, MAX_HEADER_BYTES) < 0:
         raise TooLarge(f"A header may have {MAX_HEADER_BYTES >> 10} KiB.")
     fields: list[Field] = []
@@ -107,13 +107,3 @@ def _addresses(field: Field) -> Iterator[str]:
             raise InvalidRequest(f"{field.name.title()} must have the form Name <address>.")
         yield from filter(None, mailbox.groups())
         position = mailbox.end()
-
-
-def _with_crlf(raw: bytes) -> Iterator[bytes]:
-    start = 0
-    while start < len(raw):
-        end = start + _STEP + raw.startswith(b"\r\n", start + _STEP - 1)
-        yield raw[start:end].replace(b"\r\n", b"\n").replace(b"\r", b"\n").replace(b"\n", b"\r\n")
-        start = end
-    if not raw.endswith((b"\r", b"\n")):
-        yield b"\r\n"

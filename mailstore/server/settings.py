@@ -7,16 +7,19 @@ from mailstore.cache import DEFAULT_BYTES
 from mailstore.connections import Limits
 from mailstore.engines.port import Level
 from mailstore.errors import InvalidRequest
+from mailstore.service import dkim
 from mailstore.service.delivery import webhook
 from mailstore.service.outgoing import outbox
 from mailstore.service.outgoing.relay import parse_relay
 from mailstore.service.outgoing.sending import SendingLimits
-from mailstore.smtp.server import check_free, parse_listener
+from mailstore.smtp.server import check_free
 
 
 @dataclass(frozen=True, kw_only=True)
 class MailSettings:
     lmtp: str | None = None
+    socketmap: str | None = None
+    dkim_keys: str | None = None
     authserv_id: str | None = None
     relay: str | None = field(default=None, repr=False)
     max_recipients: int = SendingLimits().per_message
@@ -29,6 +32,12 @@ class MailSettings:
     def limits(self) -> SendingLimits:
         return SendingLimits(self.max_recipients, self.daily_recipients)
 
+    @property
+    def listeners(self) -> dict[str, str]:
+        """For the mail server, by option."""
+        wanted = {"lmtp": self.lmtp, "socketmap": self.socketmap}
+        return {option: text for option, text in wanted.items() if text}
+
     def check(self) -> None:
         """Refuses, before any worker starts, what would make them all fail."""
         if self.authserv_id is not None and not re.fullmatch(r"[\w.-]+", self.authserv_id):
@@ -37,8 +46,9 @@ class MailSettings:
             parse_relay(self.relay)
         if self.webhook:
             webhook.parse_endpoint(self.webhook, self.webhook_secret)
-        if self.lmtp:
-            check_free(*parse_listener(self.lmtp))
+        if self.dkim_keys:
+            dkim.directory_at(self.dkim_keys)
+        check_free(self.listeners)
 
 
 @dataclass(frozen=True, kw_only=True)

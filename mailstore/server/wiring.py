@@ -34,7 +34,7 @@ from mailstore.service.delivery import webhook
 from mailstore.service.outgoing import outbox
 from mailstore.service.outgoing.backlog import Backlog
 from mailstore.service.outgoing.relay import parse_relay
-from mailstore.smtp.server import parse_listener, serving_lmtp
+from mailstore.smtp.server import serving_mail_server
 from mailstore.tasks.periodic import PeriodicJob
 from mailstore.tasks.runner import Handler, Runner
 
@@ -86,9 +86,7 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
         _add_handlers(handlers, service, settings.mail, stack)
         for work in _background_work(service):
             await stack.enter_async_context(_in_background(work))
-        if settings.mail.lmtp:
-            lmtp = serving_lmtp(service, *parse_listener(settings.mail.lmtp))
-            await stack.enter_async_context(lmtp)
+        await stack.enter_async_context(serving_mail_server(service, settings.mail.listeners))
         service.runner.start()
         stack.push_async_callback(service.runner.stop)
         await stack.enter_async_context(mail_apps.serving_mail_apps(service, settings))
@@ -121,6 +119,8 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         sending_limits=settings.mail.limits,
         trash_days=settings.trash_days,
         endpoints=mail_apps.endpoints(settings),
+        relay=parse_relay(settings.mail.relay) if settings.mail.relay else None,
+        dkim_keys=settings.mail.dkim_keys,
         authserv_id=settings.mail.authserv_id,
         admin_token=settings.admin_token,
     )
@@ -133,9 +133,8 @@ def _add_handlers(
     handlers[selections.KIND] = partial(selections.run, worker, service.indexer)
     handlers[copying.KIND] = partial(copying.run, worker)
     handlers[emptying.KIND] = partial(emptying.run, worker)
-    relay = parse_relay(settings.relay) if settings.relay else None
     handlers[outbox.KIND] = outbox.Outbox(
-        worker, service.budget, relay, settings.retry_hours * 3600
+        worker, service.runner, service.relay, settings.retry_hours * 3600
     )
     handlers[webhook.KIND] = webhook.keep_event
     if settings.webhook:

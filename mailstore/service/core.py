@@ -12,6 +12,7 @@ from mailstore.search.indexing.indexer import Indexer
 from mailstore.service.admission import Admission
 from mailstore.service.endpoints import Endpoint
 from mailstore.service.outgoing.backlog import Backlog
+from mailstore.service.outgoing.relay import Relay
 from mailstore.service.outgoing.sending import SendingLimits
 from mailstore.tasks.runner import Runner
 
@@ -30,6 +31,8 @@ class Service:
     sending_limits: SendingLimits
     trash_days: float  # 0 keeps trash and spam for ever
     endpoints: tuple[Endpoint, ...]  # best first
+    relay: Relay | None = None
+    dkim_keys: str | None = None  # the directory from which the mail server's signer reads them
     authserv_id: str | None = None  # the mail server whose Authentication-Results are believed
     admin_token: str | None = field(repr=False)
 

@@ -4,11 +4,10 @@ import logging
 from collections.abc import Sequence
 from ipaddress import ip_address
 
-from mailstore.accounts.model import Account
 from mailstore.connections import Connection
 from mailstore.connections.listening import Network
 from mailstore.errors import NotFound, OverQuota, TryLater
-from mailstore.service.receiving import NoAccounts, Receiver
+from mailstore.service.receiving import Destination, NoAccounts, NotPassedOn, Receiver
 from mailstore.service.spool import Spool
 from mailstore.smtp.session import LOCAL_ERROR, Session
 from mailstore.smtp.syntax import Refusal, Sender
@@ -19,6 +18,7 @@ MAX_RECIPIENTS = 1000
 
 _REPLIES: dict[type[Exception], str] = {
     NotFound: "550 5.1.1 No such user here",
+    NotPassedOn: "554 5.7.1 The message cannot be passed back to the first sender",
     OverQuota: "452 4.2.2 The mailbox is full",
     TryLater: "451 4.3.0 The mail store is not available; try again later",
     NoAccounts: "451 4.3.5 The mail store has no accounts; try again later",
@@ -36,7 +36,7 @@ async def serve(receiver: Receiver, clients: Sequence[Network], connection: Conn
     await _Lmtp(receiver, connection, is_known).run("LMTP")
 
 
-class _Lmtp(Session[tuple[Account, str]]):
+class _Lmtp(Session[tuple[Destination, str]]):
     def __init__(self, receiver: Receiver, connection: Connection, is_known: bool) -> None:
         super().__init__(connection)
         self.commands["LHLO"] = self.greet
@@ -45,7 +45,7 @@ class _Lmtp(Session[tuple[Account, str]]):
     async def check_sender(self, address: str) -> None:
         """The mail server has judged that."""
 
-    async def check_recipient(self, address: str, sender: Sender) -> tuple[Account, str]:
+    async def check_recipient(self, address: str, sender: Sender) -> tuple[Destination, str]:
         if not self._is_known:
             client = self.dialogue.connection.client
             log.warning("LMTP refused %s, which --lmtp does not name in ?from=", client)
@@ -53,9 +53,13 @@ class _Lmtp(Session[tuple[Account, str]]):
         if len(self.recipients) >= MAX_RECIPIENTS:
             raise Refusal(f"452 4.5.3 A message may have {MAX_RECIPIENTS} recipients")
         try:
-            return await self._receiver.account_for(address, sender.size), address
+            return await self._receiver.accept(address, sender.size), address
         except _REFUSALS as error:
-            raise Refusal(_reply_to(error)) from None
+            reply = _reply_to(error)
+        self._receiver.note_refusal(
+            None, reply, sender=sender.address, recipient=address, size=sender.size
+        )
+        raise Refusal(reply)
 
     async def answer_message(self, sender: Sender, message: Spool | str) -> None:
         replies = [
@@ -64,15 +68,20 @@ class _Lmtp(Session[tuple[Account, str]]):
         ]
         await self.dialogue.say(*replies)
 
-    async def _deliver(self, account: Account, address: str, sender: Sender, message: Spool) -> str:
+    async def _deliver(self, to: Destination, address: str, sender: Sender, message: Spool) -> str:
         try:
-            await self._receiver.deliver(account, message, sender=sender.address, recipient=address)
+            await self._receiver.deliver(to, message, sender=sender.address, recipient=address)
         except _REFUSALS as error:
-            return _reply_to(error)
+            reply = _reply_to(error)
         except Exception:
             log.exception("Delivery to %r failed", address)
-            return LOCAL_ERROR
-        return "250 2.0.0 Stored"
+            reply = LOCAL_ERROR
+        else:
+            return "250 2.0.0 Stored"
+        self._receiver.note_refusal(
+            to, reply, sender=sender.address, recipient=address, size=message.size
+        )
+        return reply
 
 
 def _reply_to(error: Exception) -> str:

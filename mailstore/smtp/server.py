@@ -1,9 +1,9 @@
-"""The LMTP listener."""
+"""The listeners for the operator's mail server: LMTP, and the socketmap."""
 
 import os
 import socket
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager, ExitStack
 from functools import partial
 from ipaddress import ip_network
 
@@ -12,18 +12,23 @@ from mailstore.connections.listening import Network
 from mailstore.errors import InvalidRequest
 from mailstore.service.core import Service
 from mailstore.service.receiving import Receiver
-from mailstore.smtp import lmtp
+from mailstore.smtp import lmtp, socketmap
 
 # They are apart from those of mail apps, and one mail server may have every connection.
 _LIMITS = Limits(total=10_000, per_client=10_000, per_account=10_000)
+# By option: what serves a connection, and what turns one away. A socketmap has no greeting.
+_DOORS = {
+    "lmtp": (lmtp.serve, b"421 4.3.2 %b\r\n"),
+    "socketmap": (socketmap.serve, b"%.0b"),
+}
 
 
-def parse_listener(text: str) -> tuple[str, int, list[Network]]:
-    """The host and the port, and the clients that may deliver if only some may."""
+def parse_listener(text: str, option: str = "lmtp") -> tuple[str, int, list[Network]]:
+    """The host and the port, and the clients that may connect if only some may."""
     address, restricted, clients = text.partition("?from=")
     host, _, port = address.rpartition(":")
     if not (port.isascii() and port.isdigit() and len(port) <= 5 and 0 < int(port) < 65536):
-        raise InvalidRequest(f"--lmtp takes HOST:PORT, such as 127.0.0.1:2424, not {text!r}.")
+        raise InvalidRequest(f"--{option} takes HOST:PORT, such as 127.0.0.1:2424, not {text!r}.")
     try:
         networks = [ip_network(each) for each in clients.split(",")] if restricted else []
     except ValueError:
@@ -33,27 +38,34 @@ def parse_listener(text: str) -> tuple[str, int, list[Network]]:
     return host.strip("[]") or "127.0.0.1", int(port), networks
 
 
-def check_free(host: str, port: int, clients: Sequence[Network]) -> None:
-    """Workers share their port, so they would not notice another server on it."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    if clients and all((each.version == 6) != (":" in host) for each in clients):
-        raise InvalidRequest(f"No client in ?from= has the IP version of {host}.")
-    try:
-        socket.create_server((host, port), family=family).close()
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
-        raise InvalidRequest(f"LMTP cannot listen on {host}:{port}: {reason}.") from None
+def check_free(wanted: Mapping[str, str]) -> None:
+    """Workers share their ports, so they would not notice another server on one."""
+    with ExitStack() as held:
+        for option, text in wanted.items():
+            host, port, clients = parse_listener(text, option)
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            if clients and all((each.version == 6) != (":" in host) for each in clients):
+                raise InvalidRequest(f"No client in ?from= has the IP version of {host}.")
+            try:
+                held.enter_context(socket.create_server((host, port), family=family))
+            except OSError as error:
+                is_known = error.errno and error.errno > 0
+                reason = os.strerror(error.errno or 0) if is_known else "unknown host"
+                raise InvalidRequest(
+                    f"--{option} cannot listen on {host}:{port}: {reason}."
+                ) from None
 
 
-def serving_lmtp(
-    service: Service, host: str, port: int, clients: Sequence[Network]
+def serving_mail_server(
+    service: Service, wanted: Mapping[str, str]
 ) -> AbstractAsyncContextManager[None]:
     """What was not answered when it stops, the mail server sends again, and it is stored once."""
-    listener = Listener(
-        name="lmtp",
-        host=host,
-        port=port,
-        handler=partial(lmtp.serve, Receiver(service), clients),
-        refusal=b"421 4.3.2 %b\r\n",
-    )
-    return serving([listener], _LIMITS)
+    receiver, listeners = Receiver(service), []
+    for option, text in wanted.items():
+        host, port, clients = parse_listener(text, option)
+        serve, refusal = _DOORS[option]
+        handler = partial(serve, receiver, clients)
+        listeners.append(
+            Listener(name=option, host=host, port=port, handler=handler, refusal=refusal)
+        )
+    return serving(listeners, _LIMITS)

@@ -103,7 +103,8 @@ async def test_stuck_and_refused_mail_shows_in_the_metrics_and_the_log(tmp_path,
     log = capfd.readouterr().err
     assert "Outgoing mail failed. The relay answered: 550 5.1.1" in log
     assert "oldest_seconds" in log
-    assert "x.test" not in log
+    assert '"recipient":"gone@x.test"' in log
+    assert "<gone@x.test> unknown" not in log
 
 
 async def test_crash_is_a_problem_document_and_is_logged_without_its_message(engine, caplog):

@@ -18,8 +18,8 @@ pytestmark = pytest.mark.filterwarnings("ignore:Session.login_data")
 
 async def send(url, *recipients, raw=RAW):
     recipients = recipients or ["grace@elsewhere.test"]
-    [outcomes] = [one async for one in submit(parse_relay(url), "ada@here.test", recipients, raw)]
-    return outcomes
+    [attempt] = [one async for one in submit(parse_relay(url), "ada@here.test", recipients, raw)]
+    return attempt.outcomes
 
 
 def statuses(outcomes):

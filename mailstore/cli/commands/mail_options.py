@@ -24,6 +24,20 @@ Lmtp = Annotated[
         metavar="HOST:PORT",
     ),
 ]
+Socketmap = Annotated[
+    str | None,
+    _option(
+        "socketmap",
+        "Tell Postfix here which domains and recipients exist. It takes ?from= too.",
+        metavar="HOST:PORT",
+    ),
+]
+DkimKeys = Annotated[
+    str | None,
+    _option(
+        "dkim-keys", "Keep each domain's DKIM key here, for Rspamd to sign with.", metavar="DIR"
+    ),
+]
 AuthservId = Annotated[
     str | None,
     _option(

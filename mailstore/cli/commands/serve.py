@@ -69,6 +69,8 @@ def serve(
         float, _option("TRASH_DAYS", "Empty trash and spam after this; 0 for never.", min=0)
     ] = Settings.trash_days,
     lmtp: mail_options.Lmtp = None,
+    socketmap: mail_options.Socketmap = None,
+    dkim_keys: mail_options.DkimKeys = None,
     authserv_id: mail_options.AuthservId = None,
     relay: mail_options.RelayUrl = None,
     max_recipients: mail_options.MaxRecipients = MailSettings.max_recipients,
@@ -106,6 +108,8 @@ def serve(
         trash_days=trash_days,
         mail=MailSettings(
             lmtp=lmtp,
+            socketmap=socketmap,
+            dkim_keys=dkim_keys,
             authserv_id=authserv_id,
             relay=relay,
             max_recipients=max_recipients,

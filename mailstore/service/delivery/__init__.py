@@ -1,1 +1,1 @@
-"""Putting mail that has come in into an account, and telling the operator's webhook of it."""
+"""Mail that has come in: deciding what becomes of it, filing it, and telling others of it."""

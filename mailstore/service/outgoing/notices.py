@@ -4,14 +4,22 @@ A notice has the same bytes at every attempt to deliver it, and so is stored onc
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from mailstore.accounts.model import Account
 from mailstore.mail.model.summaries import rfc3339
-from mailstore.mime.compose import compose
+from mailstore.mime.compose import compose, compose_bounce
 from mailstore.mime.compose_fields import wire_address
 from mailstore.mime.message import Address, Mail
 from mailstore.service.outgoing.progress import Progress
 from mailstore.service.outgoing.relay import RecipientOutcome
+
+
+class Bounce(NamedTuple):
+    raw: bytes
+    subject: str
+    message_id: str
 
 
 def of_failure(account: Account, progress: Progress, failed: Sequence[RecipientOutcome]) -> bytes:
@@ -36,25 +44,53 @@ def of_delay(account: Account, progress: Progress, gives_up_at: int) -> bytes:
     return _notice(account, progress, name, "Delayed", text, len(progress.pending))
 
 
+def of_failed_forward(
+    account: Account, progress: Progress, failed: Sequence[RecipientOutcome]
+) -> bytes:
+    text = (
+        f"A message to you could not be forwarded to:\n\n{_listed(failed)}It has been kept here.\n"
+    )
+    name = f"failed{len(progress.checkpoint.reported)}"
+    return compose(_mail(account, progress, name, "Not forwarded", text))
+
+
+def bounce(
+    group: Account, progress: Progress, failed: Sequence[RecipientOutcome], raw: bytes
+) -> Bounce:
+    """For whoever wrote to a group. It does not tell a stranger who the members are."""
+    everyone = len(progress.failed) == len(progress.outcomes)
+    whom = "any member" if everyone else f"{len(failed)} of the members"
+    text = f"Your message could not be delivered to {whom} of {group.address}.\n"
+    name = f"failed{len(progress.checkpoint.reported)}"
+    mail = replace(
+        _mail(group, progress, name, "Not delivered", text),
+        to=(Address(None, progress.envelope.sender),),
+    )
+    assert mail.message_id
+    return Bounce(compose_bounce(mail, group.address, raw), mail.subject, mail.message_id)
+
+
 def _notice(
     account: Account, progress: Progress, name: str, title: str, text: str, named: int
 ) -> bytes:
+    if named < len(progress.envelope.recipients):
+        text += "\nThis notice is not about the message's other recipients."
+    return compose(_mail(account, progress, name, title, f"{text}\nYour copy is in Sent.\n"))
+
+
+def _mail(account: Account, progress: Progress, name: str, title: str, text: str) -> Mail:
     envelope, task = progress.envelope, progress.task
     domain = wire_address(account.address).rpartition("@")[2]
-    if named < len(envelope.recipients):
-        text += "\nThis notice is not about the message's other recipients."
-    return compose(
-        Mail(
-            sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
-            to=(Address(account.name or None, account.address),),
-            subject=f"{title}: {envelope.subject}",
-            sent_at=task.created_at,
-            message_id=f"{task.id}.{name}@{domain}",
-            in_reply_to=(envelope.message_id,),
-            references=(envelope.message_id,),
-            headers=(("Auto-Submitted", "auto-replied"),),
-            text=f"{text}\nYour copy is in Sent.\n",
-        )
+    return Mail(
+        sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
+        to=(Address(account.name or None, account.address),),
+        subject=f"{title}: {envelope.subject}",
+        sent_at=task.created_at,
+        message_id=f"{task.id}.{name}@{domain}",
+        in_reply_to=(envelope.message_id,),
+        references=(envelope.message_id,),
+        headers=(("Auto-Submitted", "auto-replied"),),
+        text=text,
     )
 
 

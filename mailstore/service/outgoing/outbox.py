@@ -7,7 +7,6 @@ and every attempt ends by telling what is still untold.
 
 import logging
 import time
-from collections import Counter
 from collections.abc import Awaitable, Iterable
 from contextlib import aclosing
 from dataclasses import dataclass
@@ -17,23 +16,24 @@ from msgspec.structs import replace
 from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.errors import InvalidRequest, MailstoreError, NotFound, OverQuota, TryLater
-from mailstore.mail.storage.budget import Budget
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.mail.writes import deliveries
 from mailstore.metrics import OUTBOX_RECIPIENTS
 from mailstore.service.composing import temporary_blobs
-from mailstore.service.delivery.final import deliver
-from mailstore.service.outgoing import notices
-from mailstore.service.outgoing.progress import Envelope, Progress, progress_of, record, show
+from mailstore.service.delivery import journal
+from mailstore.service.delivery.arrivals import Arrival, Origin
+from mailstore.service.outgoing import forwarding, notices
+from mailstore.service.outgoing.progress import KIND as KIND
+from mailstore.service.outgoing.progress import Progress, progress_of, record, show
 from mailstore.service.outgoing.relay import RecipientOutcome, Relay, Status, submit, without_text
+from mailstore.service.outgoing.routing import route
 from mailstore.tasks.lease import Lease, LeaseLost
+from mailstore.tasks.runner import Runner
 
 log = logging.getLogger(__name__)
 
-KIND = "send"
 PATIENCE = 4 * 86400  # RFC 5321 section 4.5.4.1
 WARN_AFTER = 4 * 3600
-BLOB_LIFETIME = deliveries.LONGEST_WAIT
+_SENT_HERE = Origin(is_sent_here=True)
 _CRASHED = "The server met an error of its own."
 
 
@@ -42,151 +42,181 @@ class Outbox:
     """The handler. It gives up on a recipient after `patience` seconds."""
 
     worker: Worker
-    budget: Budget
+    runner: Runner
     relay: Relay | None
     patience: float = PATIENCE
 
     async def __call__(self, lease: Lease) -> None:
-        store = AccountStore(self.worker, lease.account)
         account = await directory.get(self.worker.engine, lease.account)
         if account is None:
             raise NotFound("The account was removed.")
-        if not lease.state.result:
-            await record(lease)
+        await _Send(self, lease, account, AccountStore(self.worker, account.id)).run()
 
-        progress = _progress(lease)
+
+@dataclass(frozen=True)
+class _Send:
+    """One attempt at one task."""
+
+    outbox: Outbox
+    lease: Lease
+    account: Account
+    store: AccountStore
+
+    @property
+    def progress(self) -> Progress:
+        return progress_of(self.lease.task, self.lease.state)
+
+    async def run(self) -> None:
+        if not self.lease.state.result:
+            await record(self.lease)
+
+        progress = self.progress
         if progress.pending and not progress.checkpoint.held:
-            if not await _succeeds(lease, self._attempt(lease, store, account)):
-                await _conclude(lease, "pending", _CRASHED)
-            if time.time() >= progress.waiting_since + self.patience:
-                await self._give_up(lease)
-        if not await _succeeds(lease, self._tell(lease, store, account)):
+            if not await self._succeeds(self._attempt()):
+                await self._conclude("pending", _CRASHED)
+            if time.time() >= progress.waiting_since + self.outbox.patience:
+                await self._give_up()
+        if not await self._succeeds(self._tell()):
             raise TryLater(_CRASHED)
 
-        progress = _progress(lease)
+        progress = self.progress
         if progress.pending:
             raise TryLater(progress.pending[0].detail or "")
-        await temporary_blobs.discard(store, lease.task.id)
+        await temporary_blobs.discard(self.store, self.lease.task.id)
         if failed := progress.failed:
             others = f" and {len(failed) - 1} more" if len(failed) > 1 else ""
             raise InvalidRequest(f"Not delivered to {failed[0].email}{others}. {failed[0].detail}")
 
-    async def _attempt(self, lease: Lease, store: AccountStore, account: Account) -> None:
-        progress = _progress(lease)
-        envelope = progress.envelope
-        if account.suspended:  # what a stolen password has queued must stop too
-            await _conclude(lease, "failed", "The account was suspended.")
+    async def _attempt(self) -> None:
+        progress, budget = self.progress, self.store.worker.budget
+        if self.account.suspended:  # what a stolen password has queued must stop too
+            await self._conclude("failed", "The account was suspended.")
             return
         inside, outside = {}, []
         for email in [one.email for one in progress.pending]:
-            if recipient := await directory.resolve(self.worker.engine, email):
+            if recipient := await directory.resolve_outgoing(self.store.engine, email):
                 inside[email] = recipient
             else:
                 outside.append(email)
         if inside:
-            async with self.budget.for_mail(account.id, envelope.size):
-                await self._deliver_here(lease, store, envelope, inside)
-        if outside and self.relay is None:
+            async with budget.for_mail(self.account.id, progress.envelope.size):
+                await self._deliver_here(inside)
+        if self.account.is_group:
+            outside = await self._not_reached_otherwise(outside)
+        if outside and self.outbox.relay is None:
             detail = "It is no account here, and this server has no relay."
-            await _record(lease, [RecipientOutcome(email, "failed", detail) for email in outside])
-        elif outside and self.relay:
-            async with self.budget.for_relay(account.id, envelope.size):
-                await _relay(lease, store, envelope, self.relay, outside)
+            await self._record([RecipientOutcome(email, "failed", detail) for email in outside])
+        elif outside and self.outbox.relay:
+            async with budget.for_relay(self.account.id, progress.envelope.size):
+                await self._relay(self.outbox.relay, outside)
 
-    async def _deliver_here(
-        self, lease: Lease, store: AccountStore, envelope: Envelope, recipients: dict[str, Account]
-    ) -> None:
-        if raw := await _load(lease, store, envelope, recipients):
+    async def _deliver_here(self, recipients: dict[str, Account]) -> None:
+        if raw := await self._load(recipients):
+            envelope = self.progress.envelope
+            origin = envelope.origin or _SENT_HERE
             for email, recipient in recipients.items():
-                await _record(lease, [await self._hand_to(recipient, email, envelope, raw)])
+                arrival = Arrival(raw, envelope.sender, email, origin)
+                await self._record([await self._hand_to(recipient, arrival)])
 
-    async def _hand_to(
-        self, recipient: Account, email: str, envelope: Envelope, raw: bytes
-    ) -> RecipientOutcome:
+    async def _hand_to(self, recipient: Account, arrival: Arrival) -> RecipientOutcome:
+        email = arrival.recipient
         try:
-            await deliver(self.worker, recipient, raw, sender=envelope.sender, recipient=email)
+            await route(self.store.worker, self.outbox.runner, recipient, arrival)
         except OverQuota:
-            return RecipientOutcome(email, "failed", "Its mailbox is full.")
+            # A forward waits for room, as the mail server would have. A sender is told at once.
+            status: Status = "pending" if self.progress.envelope.origin else "failed"
+            return RecipientOutcome(email, status, "Its mailbox is full.")
         except NotFound:
             return RecipientOutcome(email, "failed", "Its account was removed.")
         except MailstoreError:  # one mailbox's trouble must not hold up the other recipients
             return RecipientOutcome(email, "pending", "Its mailbox cannot take mail at the moment.")
         return RecipientOutcome(email, "sent")
 
-    async def _give_up(self, lease: Lease) -> None:
-        if pending := _progress(lease).pending:
-            why = f"It was tried for {self.patience / 3600:g} hours."
-            await _record(
-                lease, [RecipientOutcome(o.email, "failed", f"{why} {o.detail}") for o in pending]
+    async def _not_reached_otherwise(self, members: list[str]) -> list[str]:
+        engine, progress = self.store.engine, self.progress
+        ours = [one for one in members if await forwarding.is_first_to(engine, progress, one)]
+        if others := [one for one in members if one not in ours]:
+            detail = "Another group sends it there."
+            await self._record([RecipientOutcome(one, "sent", detail) for one in others])
+        return ours
+
+    async def _relay(self, relay: Relay, emails: list[str]) -> None:
+        if raw := await self._load(emails):
+            envelope = self.progress.envelope
+            sender = await forwarding.sender_for_relay(self.store.engine, self.account, envelope)
+            async with aclosing(submit(relay, sender, emails, raw)) as attempts:
+                async for attempt in attempts:
+                    await self._record(attempt.outcomes, attempt.queue_id)
+
+    async def _load(self, emails: Iterable[str]) -> bytes | None:
+        """The message. If it has expired, it fails for `emails`."""
+        size = self.progress.envelope.size
+        raw = await temporary_blobs.load(self.store, self.lease.task.id, size)
+        if raw is None:
+            detail = "The message waited too long."
+            await self._record([RecipientOutcome(email, "failed", detail) for email in emails])
+        return raw
+
+    async def _give_up(self) -> None:
+        if pending := self.progress.pending:
+            why = f"It was tried for {self.outbox.patience / 3600:g} hours."
+            await self._record(
+                [RecipientOutcome(one.email, "failed", f"{why} {one.detail}") for one in pending]
             )
 
-    async def _tell(self, lease: Lease, store: AccountStore, account: Account) -> None:
-        progress = _progress(lease)
-        await show(store, progress)
-        told = progress.checkpoint
+    async def _tell(self) -> None:
+        progress, account = self.progress, self.account
+        await show(self.store, progress)
+        told, is_forward = progress.checkpoint, progress.envelope.origin is not None
         if failed := [one for one in progress.failed if one.email not in told.reported]:
-            await self._post(account, notices.of_failure(account, progress, failed))
+            if is_forward:
+                runner = self.outbox.runner
+                await forwarding.tell_of_failure(self.store, runner, account, progress, failed)
+            else:
+                await self._post(notices.of_failure(account, progress, failed))
             told = replace(told, reported=(*told.reported, *(one.email for one in failed)))
-            await record(lease, checkpoint=told)
+            await record(self.lease, checkpoint=told)
         is_late = time.time() >= progress.waiting_since + WARN_AFTER
-        if progress.pending and is_late and not told.warned:
-            gives_up_at = int(progress.waiting_since + self.patience)
-            await self._post(account, notices.of_delay(account, progress, gives_up_at))
-            await record(lease, checkpoint=replace(told, warned=True))
+        if progress.pending and is_late and not (told.warned or is_forward):
+            gives_up_at = int(progress.waiting_since + self.outbox.patience)
+            await self._post(notices.of_delay(account, progress, gives_up_at))
+            await record(self.lease, checkpoint=replace(told, warned=True))
 
-    async def _post(self, account: Account, notice: bytes) -> None:
-        await deliver(self.worker, account, notice, sender="", over_quota=True)
+    async def _post(self, notice: bytes) -> None:
+        """It follows the account's forward, since its owner may read mail nowhere else."""
+        arrival = Arrival(notice, "", self.account.address, _SENT_HERE)
+        await route(self.store.worker, self.outbox.runner, self.account, arrival, over_quota=True)
 
+    async def _succeeds(self, step: Awaitable[None]) -> bool:
+        """Keeps an unforeseen error from the runner, which would fail the task and tell nobody."""
+        try:
+            await step
+        except (TryLater, LeaseLost):
+            raise
+        except Exception:
+            log.exception("Task %s (send) crashed", self.lease.task.id)
+            return False
+        return True
 
-async def _relay(
-    lease: Lease, store: AccountStore, envelope: Envelope, relay: Relay, emails: list[str]
-) -> None:
-    if raw := await _load(lease, store, envelope, emails):
-        async with aclosing(submit(relay, envelope.sender, emails, raw)) as attempt:
-            async for outcomes in attempt:
-                await _record(lease, outcomes)
+    async def _conclude(self, status: Status, detail: str) -> None:
+        """Gives all pending recipients one outcome."""
+        pending = self.progress.pending
+        await self._record([RecipientOutcome(one.email, status, detail) for one in pending])
 
-
-async def _load(
-    lease: Lease, store: AccountStore, envelope: Envelope, emails: Iterable[str]
-) -> bytes | None:
-    """The message. If it has expired, it fails for `emails`."""
-    raw = await temporary_blobs.load(store, lease.task.id, envelope.size)
-    if raw is None:
-        detail = "The message waited too long."
-        await _record(lease, [RecipientOutcome(email, "failed", detail) for email in emails])
-    return raw
-
-
-def _progress(lease: Lease) -> Progress:
-    return progress_of(lease.task, lease.state)
-
-
-async def _succeeds(lease: Lease, step: Awaitable[None]) -> bool:
-    """Keeps an unforeseen error from the runner, which would fail the task and tell nobody."""
-    try:
-        await step
-    except (TryLater, LeaseLost):
-        raise
-    except Exception:
-        log.exception("Task %s (send) crashed", lease.task.id)
-        return False
-    return True
-
-
-async def _conclude(lease: Lease, status: Status, detail: str) -> None:
-    """Gives all pending recipients one outcome."""
-    await _record(
-        lease, [RecipientOutcome(one.email, status, detail) for one in _progress(lease).pending]
-    )
-
-
-async def _record(lease: Lease, news: list[RecipientOutcome]) -> None:
-    await record(lease, news)
-    kinds = Counter((one.status, without_text(one.detail or "")) for one in news)
-    for (status, reason), count in kinds.items():
-        outcome = "deferred" if status == "pending" else status
-        OUTBOX_RECIPIENTS.labels(outcome).inc(count)
-        if status != "sent":
-            fields = {"account": lease.account, "task": lease.task.id, "recipients": count}
-            log.warning("Outgoing mail %s. %s", outcome, reason, extra={"fields": fields})
+    async def _record(self, news: list[RecipientOutcome], queue_id: str | None = None) -> None:
+        envelope = (await record(self.lease, news)).envelope
+        for one in news:
+            outcome = "deferred" if one.status == "pending" else one.status
+            OUTBOX_RECIPIENTS.labels(outcome).inc()
+            journal.write(
+                f"Outgoing mail {outcome}. {without_text(one.detail or '')}".rstrip(),
+                is_trouble=one.status != "sent",
+                account=self.account.address,
+                recipient=one.email,
+                sender=envelope.sender,
+                message_id=envelope.message_id,
+                size=envelope.size,
+                outcome=outcome,
+                task=self.lease.task.id,
+                queue_id=queue_id if one.status == "sent" else None,
+            )

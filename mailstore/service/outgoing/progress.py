@@ -9,10 +9,14 @@ from msgspec import Struct, msgpack
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.values import DeliveryStatus, Unsent
 from mailstore.mail.storage.worker import AccountStore
-from mailstore.mail.writes.deliveries import delivery_of, set_delivery
+from mailstore.mail.writes.deliveries import LONGEST_WAIT, delivery_of, set_delivery
+from mailstore.service.delivery.arrivals import Origin
 from mailstore.service.outgoing.relay import RecipientOutcome
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.rows import Task, TaskState
+
+KIND = "send"
+BLOB_LIFETIME = LONGEST_WAIT
 
 CANCELLED = "The operator cancelled it after a restore. It may have been delivered before that."
 HELD = "The operator holds it after a restore. It may have been delivered before that."
@@ -27,6 +31,8 @@ class Envelope(Struct, frozen=True):
     subject: str
     message_id: str
     copy: str | None = None  # the id of the message in Sent
+    origin: Origin | None = None  # if the account forwards the message, and did not write it
+    is_filed: bool = False  # the account has kept a copy of what it forwards
 
 
 class SendResult(Struct, frozen=True):

@@ -14,10 +14,10 @@ from msgspec.structs import replace
 from mailstore.engines.port import Engine, Level
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.tasks import TASK_MARKS, TASK_STATES, TASKS
-from mailstore.service.outgoing.outbox import KIND
 from mailstore.service.outgoing.progress import (
     CANCELLED,
     HELD,
+    KIND,
     Checkpoint,
     Progress,
     progress_of,

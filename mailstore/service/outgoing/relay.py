@@ -5,9 +5,9 @@ import re
 import ssl
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from aiosmtplib import SMTP, SMTPAuthenticationError, SMTPException, SMTPResponseException
@@ -24,6 +24,11 @@ _NEEDS_SIGN_IN = 530
 _TOO_MUCH = 552
 _ENHANCED_CODE = re.compile(r"[245]\.\d{1,3}\.\d{1,3}\b")  # RFC 3463
 _ANSWER = re.compile(rf"(The relay answered: -?\d+(?: {_ENHANCED_CODE.pattern})?).*")
+# As Postfix, Exim, Sendmail and Amazon SES name the message. The rest of a reply may quote it.
+_QUEUE_ID = re.compile(
+    r"(?:queued as |\bid=|^Ok (?=[0-9a-f]{16}-)|^2\.0\.0 (?=\w+ Message accepted))([\w-]{1,80})",
+    re.ASCII,
+)
 
 Status = Literal["pending", "sent", "failed"]
 
@@ -45,6 +50,11 @@ class RecipientOutcome:
     email: str
     status: Status = "pending"
     detail: str | None = None
+
+
+class Attempt(NamedTuple):
+    outcomes: list[RecipientOutcome]
+    queue_id: str | None  # under which the relay has taken the message, if it says
 
 
 def parse_relay(url: str) -> Relay:
@@ -76,7 +86,7 @@ def parse_relay(url: str) -> Relay:
 
 async def submit(
     relay: Relay, sender: str, recipients: Sequence[str], raw: bytes
-) -> AsyncGenerator[list[RecipientOutcome], None]:
+) -> AsyncGenerator[Attempt, None]:
     """Tries once, and yields once: before saying goodbye, so that no wait delays the record."""
     client = SMTP(
         hostname=relay.host,
@@ -87,6 +97,7 @@ async def submit(
         timeout=_TIMEOUT,
     )
     outcomes: dict[str, RecipientOutcome] = {}
+    queue_id = None
     try:
         try:
             await _greet(client, relay)
@@ -95,12 +106,11 @@ async def submit(
             rest = RecipientOutcome("", "pending", _describe(error))
         else:
             try:
-                rest = await _transact(client, sender, recipients, raw, outcomes)
+                rest, queue_id = await _transact(client, sender, recipients, raw, outcomes)
             except (SMTPException, OSError) as error:
                 rest = _refusal("", error)
-        yield [
-            outcomes.get(one, RecipientOutcome(one, rest.status, rest.detail)) for one in recipients
-        ]
+        each = [outcomes.get(one) or replace(rest, email=one) for one in recipients]
+        yield Attempt(each, queue_id)
         with suppress(SMTPException, OSError):
             await client.quit(timeout=2)
     finally:
@@ -120,8 +130,8 @@ async def _transact(
     recipients: Sequence[str],
     raw: bytes,
     refused: dict[str, RecipientOutcome],
-) -> RecipientOutcome:
-    """Fills `refused`, and returns what holds for all the other recipients."""
+) -> tuple[RecipientOutcome, str | None]:
+    """Fills `refused`, and returns what holds for all the other recipients, and the queue id."""
     options = [f"SIZE={len(raw)}"] if client.supports_extension("size") else []
     international = [one for one in recipients if not one.isascii()]
     header_end = raw.find(b"\r\n\r\n")
@@ -135,7 +145,7 @@ async def _transact(
     if "BODY=8BITMIME" not in options and not raw.isascii() and len(refused) < len(recipients):
         if not client.supports_extension("8bitmime"):  # RFC 6152 section 3
             detail = "The message has 8-bit text, and the relay lacks 8BITMIME."
-            return RecipientOutcome("", "failed", detail)
+            return RecipientOutcome("", "failed", detail), None
         options.append("BODY=8BITMIME")
 
     if len(refused) < len(recipients):
@@ -146,12 +156,11 @@ async def _transact(
                 await client.rcpt(recipient, encoding="utf-8")
             except SMTPResponseException as error:
                 refused[recipient] = _refusal_of_recipient(recipient, error)
-    if len(refused) < len(recipients):
-        await _send_data(client, raw)
-    return RecipientOutcome("", "sent")
+    queue_id = await _send_data(client, raw) if len(refused) < len(recipients) else None
+    return RecipientOutcome("", "sent"), queue_id
 
 
-async def _send_data(client: SMTP, raw: bytes) -> None:
+async def _send_data(client: SMTP, raw: bytes) -> str | None:
     """As `client.data`, which would hold up the event loop while it escapes a large message."""
     reply = await client.execute_command(b"DATA")
     if reply.code != 354:
@@ -165,6 +174,7 @@ async def _send_data(client: SMTP, raw: bytes) -> None:
     reply = await client.execute_command(b".", timeout=_END_OF_DATA_TIMEOUT)
     if reply.code != 250:
         raise SMTPResponseException(reply.code, reply.message)
+    return found[1] if (found := _QUEUE_ID.search(reply.message)) else None
 
 
 def _refusal(email: str, error: Exception) -> RecipientOutcome:

@@ -35,8 +35,7 @@ from mailstore.mime.message import Mail
 from mailstore.service.composing import drafts, temporary_blobs
 from mailstore.service.composing.composer import mail_of, write_out
 from mailstore.service.composing.repeats import unless_repeated
-from mailstore.service.outgoing import outbox
-from mailstore.service.outgoing.progress import Envelope
+from mailstore.service.outgoing.progress import BLOB_LIFETIME, KIND, Envelope
 from mailstore.tasks.rows import new_task, put_task
 from mailstore.tasks.runner import Runner
 
@@ -104,7 +103,7 @@ async def enqueue(
 
     The task has the bytes to itself, since the copy may be destroyed before they are out.
     """
-    task = new_task(outbox.KIND, b"")  # the commit fills it in, once the copy has an id
+    task = new_task(KIND, b"")  # the commit fills it in, once the copy has an id
 
     async def operation(plan: Plan, body: BodyRef) -> SentMessage:
         unsent = [Unsent(email, "pending") for email in envelope.recipients]
@@ -122,7 +121,7 @@ async def enqueue(
         raise Unavailable(str(error)) from error
     counts = True
     try:
-        await temporary_blobs.save(store, task.id, raw, ttl=outbox.BLOB_LIFETIME)
+        await temporary_blobs.save(store, task.id, raw, ttl=BLOB_LIFETIME)
         async with (
             temporary_blobs.unless_refused(store, task.id),
             runner.causing(store.account, task),

@@ -1,0 +1,87 @@
+"""Setting where an account's mail is forwarded, and who is in a group.
+
+A *group* is stored as an account that forwards all of its mail and keeps none. So it holds its
+address, takes aliases and has a queue of outgoing mail just as an account does.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from mailstore.accounts import directory, lifecycle, saving
+from mailstore.accounts.addresses import canonical
+from mailstore.accounts.model import Account
+from mailstore.engines.port import Engine
+from mailstore.errors import Conflict, InvalidRequest, NotFound, TooLarge
+from mailstore.mime.compose_fields import wire_address
+
+MAX_MEMBERS = 1_000
+MAX_TARGETS = 20
+
+
+async def set_forward(
+    engine: Engine, account_id: str, to: Iterable[str], *, keeps_copy: bool = True
+) -> Account:
+    """With nobody in `to`, it ends the forward. To name the account itself is to keep a copy."""
+    named = _checked(to, MAX_TARGETS, f"A forward may have at most {MAX_TARGETS} addresses.")
+
+    def forwarding(account: Account) -> Account:
+        if account.is_group:
+            raise InvalidRequest(f"{account.address} is a group, not an account.")
+        others = tuple(address for address in named if address not in account.addresses)
+        is_kept = keeps_copy or others != named or not others
+        return replace(account, forward_to=others, keeps_copy=is_kept)
+
+    return await saving.change(engine, account_id, forwarding)
+
+
+async def set_group(engine: Engine, address: str, members: Iterable[str]) -> Account:
+    """Makes the group, or replaces its members."""
+    address = canonical(address)
+    group = await directory.holder(engine, address)
+    if group is None:
+        return await lifecycle.create(engine, address, group_of=_members((address,), members))
+    if not group.is_group or group.address != address:
+        whose = "an account" if group.address == address else f"an alias of {group.address}"
+        raise Conflict(f"{address} is {whose}, so it cannot be a group.")
+    checked = _members(group.addresses, members)
+    return await saving.change(engine, group.id, lambda group: replace(group, forward_to=checked))
+
+
+async def change_members(
+    engine: Engine, group_id: str, *, add: Iterable[str] = (), remove: Iterable[str] = ()
+) -> Account:
+    """Changes that are made at the same time all hold."""
+    joining, leaving = list(add), set(map(canonical, remove))
+
+    def changed(group: Account) -> Account:
+        staying = [member for member in group.forward_to if member not in leaving]
+        return replace(group, forward_to=_members(group.addresses, [*staying, *joining]))
+
+    return await saving.change(engine, group_id, changed)
+
+
+async def find_group(engine: Engine, address: str) -> Account:
+    address = canonical(address)
+    group = await directory.holder(engine, address)
+    if group is None or not group.is_group or group.address != address:
+        raise NotFound(f"There is no group {address}.")
+    return group
+
+
+def _members(own: tuple[str, ...], members: Iterable[str]) -> tuple[str, ...]:
+    checked = _checked(members, MAX_MEMBERS, f"A group may have at most {MAX_MEMBERS:,} members.")
+    if not checked:
+        raise InvalidRequest("A group needs at least one member.")
+    if not set(own).isdisjoint(checked):
+        raise InvalidRequest("A group cannot be a member of itself.")
+    return checked
+
+
+def _checked(addresses: Iterable[str], most: int, refusal: str) -> tuple[str, ...]:
+    distinct: dict[str, None] = {}
+    for address in map(canonical, addresses):
+        wire_address(address)  # which refuses one that no relay could be given
+        distinct[address] = None
+        if len(distinct) > most:
+            raise TooLarge(refusal)
+    return tuple(distinct)
