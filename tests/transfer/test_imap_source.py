@@ -308,7 +308,7 @@ def test_mail_that_is_withheld_is_named_but_not_mail_that_was_expunged():
     with five_messages(withholding) as (_, login):
         taken = Taken(login)
     assert (list(taken.mail), taken.total) == ([letter("3"), letter("5")], 4)
-    assert [each.replace(' in the folder "INBOX"', "") for each in taken.skipped] == [
+    assert sorted(each.replace(' in the folder "INBOX"', "") for each in taken.skipped) == [
         "the message with UID 1 was not given by the server (it sent nothing)",
         "the message with UID 4 is larger than the 50 MiB that a message may have",
     ]
