@@ -116,7 +116,9 @@ class Transaction:
                     yield piece
 
     def _unique_id(self, place: int) -> str:
-        """After the message's number. It has Dovecot's default form, `%08Xu%08Xv`."""
+        """After the message's number. Unless one was imported, it is Dovecot's `%08Xu%08Xv`."""
+        if kept := self._listing.uidls.get(int(self._numbers[place])):
+            return f"{place + 1} {kept}"
         return f"{place + 1} {int(self._uids[place]):08x}{self._listing.uid_validity:08x}"
 
     def _unmarked(self) -> Iterator[list[int]]:

@@ -9,11 +9,13 @@ from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.folders import folded
 from mailstore.mail.model.keywords import is_keyword, is_tag
+from mailstore.mail.model.origins import Link
 from mailstore.mail.model.values import INBOX, NO_PARENT, Collection, Kind, MessageState
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.catalog import all_collections, find_keyword, find_named
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import collections
+from mailstore.mail.writes.origins import set_link
 from mailstore.transfer.found import Marks, NamePath
 
 _PER_COMMIT = 100
@@ -47,18 +49,41 @@ async def choose_folder(store: AccountStore, name: str | None) -> int:
 
 
 class Numbers:
-    """The numbers of the folders and tags that an import has met."""
+    """The numbers of a source's folders and tags. Its links find them whatever their names."""
 
-    def __init__(self, store: AccountStore, default_folder: int) -> None:
-        self._store = store
+    def __init__(
+        self,
+        store: AccountStore,
+        source: bytes,
+        default_folder: tuple[NamePath, int],
+        links: Iterable[Link],
+        every: Iterable[Collection],
+    ) -> None:
+        self._store, self._source = store, source
         self._known: dict[Kind, dict[NamePath, int]] = {
-            Kind.FOLDER: {(): default_folder},
+            Kind.FOLDER: {},
             Kind.TAG: {},
             Kind.KEYWORD: {},
         }
+        self._deleted: set[tuple[Kind, NamePath]] = set()  # by their owner, since the last import
+        standing = {collection.number for collection in every}
+        for link in links:
+            if link.number in standing:
+                self._known[link.kind][link.path] = link.number
+            else:
+                self._deleted.add((link.kind, link.path))
+        path, number = default_folder
+        self._known[Kind.FOLDER] |= {(): number, path: number}
         # For those that the import makes. Any that is there already stays as its owner has it.
         self.tag_keywords: dict[NamePath, str] = {}
         self.unsubscribed: set[NamePath] = set()
+
+    def find(self, kind: Kind, path: NamePath) -> int | None:
+        return self._known[kind].get(path)
+
+    async def ensure_listed(self, kind: Kind, paths: Iterable[NamePath]) -> None:
+        """One that its owner has deleted comes back only for new mail."""
+        await self.ensure(kind, (path for path in paths if (kind, path) not in self._deleted))
 
     async def ensure(self, kind: Kind, paths: Iterable[NamePath]) -> None:
         known = self._known[kind]
@@ -92,13 +117,17 @@ class Numbers:
 
     async def _ensure(self, kind: Kind, paths: Sequence[NamePath], plan: Plan) -> list[int]:
         if kind is Kind.KEYWORD:
-            return [await collections.ensure_keyword(plan, word) for (word,) in paths]
-        return [await self._find_or_make(plan, kind, path) for path in paths]
+            numbers = [await collections.ensure_keyword(plan, word) for (word,) in paths]
+        else:
+            numbers = [await self._find_or_make(plan, kind, path) for path in paths]
+        for path, number in zip(paths, numbers, strict=True):
+            set_link(plan, self._source, Link(kind, path, number, path))
+        return numbers
 
     async def _find_or_make(self, plan: Plan, kind: Kind, path: NamePath) -> int:
         number = NO_PARENT
         for depth, name in enumerate(path, 1):
-            found = await find_named(plan, kind, name, number)
+            found = self.find(kind, path[:depth]) or await find_named(plan, kind, name, number)
             number = found or await self._make(plan, kind, path[:depth], number)
         return number
 

@@ -1,122 +1,212 @@
 """Brings a stream of mail into a mailbox.
 
 Three things go on at once: other processes parse batch n + 2, the bodies of batch n + 1 are
-written, and batch n is committed. No progress is saved anywhere. A message's fingerprint is part of
-the commit that adds it, so an import that was cut short is simply run again.
+written, and batch n is committed. A message's origin is part of the commit that adds it, so an
+import that was cut short is simply run again, as a top-up.
 """
 
 import asyncio
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
-
-from msgspec import structs
+from enum import Enum, auto
+from functools import partial
 
 from mailstore.errors import OverQuota
+from mailstore.mail.model.origins import Link
 from mailstore.mail.model.values import Kind
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.worker import AccountStore
-from mailstore.mail.writes import intake
-from mailstore.mail.writes.messages import Stored
 from mailstore.search.indexing.feed import Feed
-from mailstore.transfer.batches import ImportBatch, Source
-from mailstore.transfer.collections import Numbers, choose_folder
-from mailstore.transfer.copies import Copy, marked_copies, merge_copies
-from mailstore.transfer.found import Choice, Notice, Position, Skipped
+from mailstore.transfer.adding import Adder, Sorted
+from mailstore.transfer.batches import ImportBatch
+from mailstore.transfer.collections import Numbers, choose_folder, paths_of
+from mailstore.transfer.found import Choice, NamePath, Notice, Position, Skipped, Source
 from mailstore.transfer.parsing import parsing
+from mailstore.transfer.processes import process_pool, run
+from mailstore.transfer.top_up import folders, sightings
+from mailstore.transfer.top_up.following import Follower
+from mailstore.transfer.top_up.history import History, load_history, source_id
+from mailstore.transfer.top_up.matching import Match, Matcher
+from mailstore.transfer.top_up.numbering import Numberings
+from mailstore.transfer.top_up.sightings import Survey
 
-_SMALL_BODY = 2**14
+_NOT_WHOLE = Notice("Nothing was deleted, because the source could not be read whole.")
+_NOTHING_FOUND = Notice("Nothing was deleted, because no folder or mail was found in the source.")
+
+
+class Mode(Enum):
+    TOP_UP = auto()  # adds the mail and the marks that are new in the source
+    MIRROR = auto()  # also follows its moves, renames, removed marks and deletions
+    RESTORE = auto()  # adds what the account does not hold now, and changes nothing else
 
 
 @dataclass(frozen=True, slots=True)
 class Tally:
+    """Each message of the source is in one of the first three."""
+
     added: int = 0
     already_there: int = 0
     skipped: int = 0
     position: Position | None = None
+    updated: int = 0  # in their flags or tags
+    moved: int = 0
+    deleted: int = 0
+    renumbered: int = 0  # of the source's and the account's: those that could not keep their UIDs
 
 
 async def import_mail(
     store: AccountStore,
     source: Source,
     *,
+    name: str = "",
+    mode: Mode = Mode.TOP_UP,
     folder: str | None = None,
     index: bool = True,
+    reader: ProcessPoolExecutor | None = None,
     on_progress: Callable[[Tally], None] = lambda tally: None,
     on_choice: Callable[[Choice], None] = lambda choice: None,
     on_skipped: Callable[[Skipped], None] = lambda skipped: None,
     on_notice: Callable[[Notice], None] = lambda notice: None,
 ) -> Tally:
-    """Imports what `source()` yields. It is called in another process, so it must be picklable.
+    """Imports what `source()` yields. Runs with the same `name` and `folder` are of one source.
 
     `folder` takes the mail for which the source names none. Without `index`, the first search
-    has to read the mail again.
+    has to read the mail again. Given a `reader` of one process, this starts no other.
     """
-    tally = Tally()
+    default = await choose_folder(store, folder)
+    history = await load_history(store, of_all_mail=mode is Mode.RESTORE)
+    path = paths_of(history.collections, Kind.FOLDER)[default]
+    id, parsers = source_id(name, path), 0 if reader else None
+    async with AsyncExitStack() as stack:
+        feed = await stack.enter_async_context(Feed(store)) if index else None
+        reader = reader or await stack.enter_async_context(process_pool(1, interrupt=True))
+        survey = await _survey(reader, source, path, history, id)
+        matcher = await asyncio.to_thread(Matcher, id, history, survey, names_folder=bool(folder))
+        links = await folders.relink(store, history, matcher)
+        numbers = Numbers(store, id, (path, default), links, history.collections)
+        if mode is Mode.MIRROR:
+            await folders.follow_renames(store, id, numbers, links)
+        listeners = _Listeners(on_progress, on_choice, on_skipped, on_notice)
+        job = _Import(store, mode, history, matcher, numbers, feed, listeners)
+        seen = partial(sightings.unsettled, source, path, set(matcher.settled))
+        async with parsing(seen, reader, index=index, parsers=parsers) as batches:
+            try:
+                async for batch in batches:
+                    await job.take(batch)
+            finally:
+                await job.committing
+        await job.finish(survey, links)
+    return job.tally
 
-    async def commit(
-        batch: ImportBatch, count: int, stored: list[Stored], copies: set[Copy]
+
+async def _survey(
+    reader: ProcessPoolExecutor, source: Source, default: NamePath, history: History, id: bytes
+) -> Survey:
+    """The first import of an account needs none."""
+    if not any(history.origins.values()):
+        return Survey()
+    had_mail = {origin.folder for each in history.origins.values() for origin in each}
+    numbered = {(origin.folder, origin.uid_validity) for origin in history.origins.get(id, ())}
+    return await run(reader, partial(sightings.survey, source, default, had_mail, numbered))
+
+
+@dataclass(frozen=True, slots=True)
+class _Listeners:
+    on_progress: Callable[[Tally], None]
+    on_choice: Callable[[Choice], None]
+    on_skipped: Callable[[Skipped], None]
+    on_notice: Callable[[Notice], None]
+
+
+class _Import:
+    def __init__(
+        self,
+        store: AccountStore,
+        mode: Mode,
+        history: History,
+        matcher: Matcher,
+        numbers: Numbers,
+        feed: Feed | None,
+        listeners: _Listeners,
     ) -> None:
-        nonlocal tally
-        records = await intake.import_stored(store, stored)
-        new = [(h, each.prepared.digest) for h, each in zip(records, stored, strict=True) if h]
-        if feed:
-            await feed.add((record, batch.extracts[digest]) for record, digest in new)
-        copies -= marked_copies(
-            (each.prepared, each.state) for h, each in zip(records, stored, strict=True) if h
-        )
-        await merge_copies(store, list(copies))
-        added = len(new)
-        tally = Tally(
-            tally.added + added,
-            tally.already_there + count - added,
-            tally.skipped + len(batch.skipped),
-            batch.position or tally.position,
-        )
-        for skipped in batch.skipped:
-            on_skipped(skipped)
-        on_progress(tally)
+        self._store, self._mode, self._matcher, self._numbers = store, mode, matcher, numbers
+        self._feed, self._listeners = feed, listeners
+        agreed = {match.origin.number: place.uid for place, match in matcher.settled.items()}
+        self._numberings = Numberings(store, numbers, agreed, listeners.on_notice)
+        self._adder = Adder(store, history.fingerprints, matcher, numbers, self._numberings)
+        self._follower = Follower(store, history, matcher, numbers, self._numberings)
+        self._is_whole = True
+        self.tally = Tally()
+        self.committing = asyncio.create_task(asyncio.sleep(0))
 
-    async with (
-        Feed(store) if index else nullcontext() as feed,
-        parsing(source, index=index) as parsed,
-    ):
-        numbers = Numbers(store, await choose_folder(store, folder))
-        committing = asyncio.create_task(asyncio.sleep(0))
+    async def take(self, batch: ImportBatch) -> None:
+        """Writes the bodies of a batch, and starts its commit when the one before has ended."""
+        for choice in batch.choices:
+            self._numberings.note(choice)
+            self._listeners.on_choice(choice)
+        for notice in batch.notices:
+            self._listeners.on_notice(notice)
+        self._is_whole &= batch.is_whole
+        numbers = self._numbers
+        numbers.tag_keywords |= batch.tag_keywords
+        numbers.unsubscribed.update(batch.unsubscribed)
+        await numbers.ensure_listed(Kind.FOLDER, batch.folders)
+        await numbers.ensure_listed(Kind.TAG, batch.tags)
+        if self._mode is not Mode.RESTORE:
+            self._count(Counter(renumbered=await self._numberings.open(batch.numberings)))
+        messages, batch.messages = batch.messages, []
+        mail = await self._adder.sort(messages)
+        count = len(messages) + batch.settled
+        del messages  # and with them the large bodies
         try:
-            async for batch in parsed:
-                for choice in batch.choices:
-                    on_choice(choice)
-                for notice in batch.notices:
-                    on_notice(notice)
-                count = len(batch.messages)
-                stored, copies = await _store(store, numbers, batch)
-                try:
-                    await committing
-                except OverQuota:
-                    await bodies.discard(store, [new.body for new in stored])
-                    raise
-                committing = asyncio.create_task(commit(batch, count, stored, copies))
-        finally:
-            await committing
-    return tally
+            await self.committing
+        except OverQuota:
+            await bodies.discard(self._store, [new.body for new in mail.new])
+            raise
+        self.committing = asyncio.create_task(self._commit(batch, count, mail))
 
+    async def finish(self, survey: Survey, links: Sequence[Link]) -> None:
+        before = self.tally
+        await self._follow(list(self._matcher.settled.values()), self._mode)
+        await self._numberings.close()
+        if self._mode is Mode.MIRROR:
+            if survey.is_whole and self._is_whole and survey.folders:
+                self._count(Counter(deleted=await self._follower.delete_unseen()))
+                source = self._matcher.source
+                await folders.follow_deletions(self._store, source, links, survey.folders)
+            elif self._matcher.unseen():
+                is_whole = survey.is_whole and self._is_whole
+                self._listeners.on_notice(_NOTHING_FOUND if is_whole else _NOT_WHOLE)
+        if self.tally != before:
+            self._listeners.on_progress(self.tally)
 
-async def _store(
-    store: AccountStore, numbers: Numbers, batch: ImportBatch
-) -> tuple[list[Stored], set[Copy]]:
-    """Writes the bodies of a batch's new messages, and lets go of the large ones."""
-    messages, batch.messages = batch.messages, []
-    numbers.tag_keywords |= batch.tag_keywords
-    numbers.unsubscribed.update(batch.unsubscribed)
-    await numbers.ensure(Kind.FOLDER, batch.folders)
-    await numbers.ensure(Kind.TAG, batch.tags)
-    states = await numbers.states(marks for _, marks in messages)
-    wanted = [(prepared, states[marks]) for prepared, marks in messages]
-    stored = await intake.store_unimported(store, wanted)
-    light = [new if len(new.prepared.body) < _SMALL_BODY else _bodiless(new) for new in stored]
-    return light, marked_copies(wanted)
+    async def _commit(self, batch: ImportBatch, count: int, mail: Sorted) -> None:
+        added, renumbered = await self._adder.add(mail)
+        if self._feed:
+            await self._feed.add((record, batch.extracts[digest]) for record, digest in added)
+        await self._follow(mail.matches, self._mode)
+        async for repeats in self._adder.repeats(mail):
+            await self._follow(repeats, Mode.TOP_UP if self._mode is Mode.MIRROR else self._mode)
+        self._count(
+            Counter(
+                added=len(added),
+                already_there=count - len(added),
+                skipped=len(batch.skipped),
+                renumbered=renumbered,
+            )
+        )
+        self.tally = replace(self.tally, position=batch.position or self.tally.position)
+        for skipped in batch.skipped:
+            self._listeners.on_skipped(skipped)
+        self._listeners.on_progress(self.tally)
 
+    async def _follow(self, matches: Sequence[Match], mode: Mode) -> None:
+        if mode is not Mode.RESTORE:
+            self._count(await self._follower.follow(matches, mirror=mode is Mode.MIRROR))
 
-def _bodiless(new: Stored) -> Stored:
-    return replace(new, prepared=structs.replace(new.prepared, body=b""))
+    def _count(self, counts: Counter[str]) -> None:
+        sums = {name: getattr(self.tally, name) + count for name, count in counts.items()}
+        self.tally = replace(self.tally, **sums)

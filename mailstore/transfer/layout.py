@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mailstore.mime.utf7 import decode_utf7
-from mailstore.transfer import compression, forms, maildir, manifest, names, readpst
+from mailstore.transfer import compression, dovecot, forms, maildir, manifest, names, readpst
 from mailstore.transfer.arrivals import FileTimes
 from mailstore.transfer.files import File, Place, Walk
 from mailstore.transfer.found import Collections, NamePath
@@ -26,6 +26,7 @@ class Layout:
         self._with_subfolders: set[Place] = set()  # the tops of Maildir++ trees
         self._mailboxes: set[Place] = set()  # less the suffix that showed them to be one
         self._keywords: dict[Place, dict[str, str]] = {}
+        self.uid_lists: dict[Place, dovecot.UidList | None] = {}
         self._subscriptions: dict[Place, set[str]] = {}
         self._manifests: dict[Place, manifest.ExportManifest] = {}
         self._exported: dict[Place, NamePath] = {}
@@ -68,6 +69,8 @@ class Layout:
             self._keywords[above] = maildir.read_keywords(file.stream.read_fully(2**16))
         if file.stream and name == maildir.SUBSCRIPTIONS:
             self._subscriptions[above] = maildir.read_subscriptions(file.stream.read_fully(2**22))
+        if file.stream and name == dovecot.UID_LIST:
+            self.uid_lists[above] = dovecot.read_uid_list(file.stream.read_fully(dovecot.MAX_BYTES))
         if file.stream and name == manifest.NAME:
             self._note_export(above, file.stream.read_fully(manifest.MAX_BYTES))
         return ()

@@ -24,23 +24,31 @@ class Exported:
     tag_set: int
 
 
-def read_marks(file_name: str, keywords: Mapping[str, str]) -> Marks | None:
+def unique_part(file_name: str) -> str:
+    """What stays of a file's name when its flags change."""
+    return _INFO.sub("", file_name).partition(":")[0]
+
+
+def read_marks(
+    file_name: str, keywords: Mapping[str, str], *, has_uid: bool = False
+) -> Marks | None:
     """None if the name has no place for flags, as that of new mail.
 
     Mail that another program holds as deleted goes to the trash, where its owner can see it.
+    If it `has_uid`, apps know it as it is, and it stays.
     """
     info = _INFO.search(file_name)
     if info is None:
         return None
-    letters, is_own = info[1], read_exported(file_name) is not None
+    letters, stays = info[1], has_uid or read_exported(file_name) is not None
     return replace(
         marks.of_keywords(keywords[letter] for letter in letters if letter in keywords),
-        folder=(names.TRASH,) if "T" in letters and not is_own else (),
+        folder=(names.TRASH,) if "T" in letters and not stays else (),
         seen="S" in letters,
         starred="F" in letters,
         answered="R" in letters,
         draft="D" in letters,
-        deleted="T" in letters and is_own,
+        deleted="T" in letters and stays,
     )
 
 

@@ -56,7 +56,7 @@ def fields(raw: bytes) -> Fields:
 
 def is_gone(raw: bytes, fields: Fields) -> bool:
     """Deleted mail that waits for Thunderbird to compact, or an IMAP server's note to itself."""
-    if _is_takeout(fields):
+    if is_takeout(fields):
         return False
     if "x-imap" in fields and b"FOLDER INTERNAL DATA" in raw:
         return True
@@ -64,7 +64,7 @@ def is_gone(raw: bytes, fields: Fields) -> bool:
 
 
 def of_mbox_message(fields: Fields, choose: names.Choose) -> Marks:
-    return _takeout(fields, choose) if _is_takeout(fields) else of_message(fields)
+    return _takeout(fields, choose) if is_takeout(fields) else of_message(fields)
 
 
 def of_message(fields: Fields) -> Marks:
@@ -100,7 +100,7 @@ def of_keywords(keywords: Iterable[str]) -> Marks:
     return Marks(tags=tuple(tags), keywords=tuple(plain[:MAX_TAGS]), tag_keywords=(*tags.items(),))
 
 
-def _is_takeout(fields: Fields) -> bool:
+def is_takeout(fields: Fields) -> bool:
     """Mail that has been through several programs has the last one's headers first."""
     writers = (name for name in fields if name in _TAKEOUT or name == "x-mozilla-status")
     return next(writers, None) in _TAKEOUT

@@ -6,14 +6,17 @@ parse what it has read. Batches come out in the order of the source, whichever i
 
 import asyncio
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import Any
 
-from mailstore.transfer.batches import BATCH_BYTES, ImportBatch, Source, batches, parsed
+from mailstore.transfer.batches import BATCH_BYTES, ImportBatch, batches, parsed
 from mailstore.transfer.processes import process_pool, run
+from mailstore.transfer.top_up.sightings import Seen
+
+Source = Callable[[], Iterable[Seen]]
 
 _MAX_PARSERS = 3  # the one process that writes keeps up with no more
 # A batch of this size is parsed where it was read, and nothing more is read until it is stored.
@@ -24,12 +27,12 @@ _batches: Iterator[ImportBatch]  # in the reading process
 
 @asynccontextmanager
 async def parsing(
-    source: Source, *, index: bool, parsers: int | None = None
+    source: Source, reader: ProcessPoolExecutor, *, index: bool, parsers: int | None = None
 ) -> AsyncIterator[AsyncIterator[ImportBatch]]:
     """With no `parsers`, the reading process parses too. By default, the cores decide."""
     if parsers is None:
         parsers = _spare_cores()
-    async with process_pool(parsers or 1) as pool, process_pool(1, interrupt=True) as reader:
+    async with process_pool(parsers or 1) as pool:
         pipeline = _Pipeline(reader, pool, parsers, index)
         async with aclosing(pipeline.batches(source)) as in_order:
             yield in_order
@@ -86,7 +89,7 @@ class _Pipeline:
 
 def _open(source: Source) -> None:
     global _batches
-    _batches = batches(source)
+    _batches = batches(source())
 
 
 def _next_batch(*, index: bool, alone: bool) -> ImportBatch:

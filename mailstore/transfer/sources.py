@@ -8,7 +8,18 @@ from itertools import chain
 from pathlib import Path
 
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
-from mailstore.transfer import emlx, forms, maildir, manifest, marks, mbox, names, pst, readpst
+from mailstore.transfer import (
+    dovecot,
+    emlx,
+    forms,
+    maildir,
+    manifest,
+    marks,
+    mbox,
+    names,
+    pst,
+    readpst,
+)
 from mailstore.transfer.arrivals import first_past, in_maildir_name
 from mailstore.transfer.built_ins import BuiltIns
 from mailstore.transfer.files import File, Place, Walk
@@ -20,6 +31,7 @@ from mailstore.transfer.found import (
     Marks,
     NamePath,
     Notice,
+    Numbering,
     Position,
     Skipped,
 )
@@ -28,13 +40,18 @@ from mailstore.transfer.streams import Stream, Unreadable
 
 _NO_FLAGS = Notice(
     "Thunderbird keeps no flags or tags in the files of ImapMail, so read, starred and answered "
-    "may be wrong for that mail. To keep them, add this account to Thunderbird and copy the "
-    "folders to it there, over IMAP, instead of importing them."
+    "may be wrong for that mail. To keep them, import from the server instead, with "
+    "`mailstore import ADDRESS imaps://user@host`."
 )
 _DETACHED = "is an attachment that `readpst -S` took out of its message; import the .pst itself"
 
 # The folders of each Outlook file that has been unpacked, so that a survey need not do it again.
 _PstFolders = dict[str, list[NamePath]]
+
+
+def name_of(paths: Sequence[Path]) -> str:
+    """By which a later import of the same paths is known to be of the same source."""
+    return "\0".join(sorted({os.path.realpath(path) for path in paths}))
 
 
 def find(paths: Sequence[Path]) -> Iterator[Item]:
@@ -101,6 +118,8 @@ class _Source:
         for item in self._items(file):
             if self._untold:  # before the first folder, which it took the layout to name
                 yield self._untold.pop()
+            if isinstance(item, Found):  # a path that is given twice is two containers
+                item = replace(item, container=f"{id(self)} {item.container or file.place[:-1]}")
             yield item
 
     def _items(self, file: File) -> Iterator[Item]:
@@ -117,6 +136,8 @@ class _Source:
                 yield from self._maildir_message(file, stream)
         elif self._is_detached(place):
             yield Skipped(stream.name, _DETACHED)
+        elif place and name == dovecot.UID_LIST:
+            yield from self._uid_list(place[:-1], stream.name)
         elif name == manifest.NAME:
             yield _exported_collections(stream)
         elif not place or forms.LITTER_DIRECTORIES.isdisjoint(place):
@@ -125,6 +146,17 @@ class _Source:
     def _in_maildir(self, place: Place) -> bool:
         inside = len(place) > 1 and place[-2] in ("cur", "new", "tmp")
         return inside and self._layout.is_maildir(place[:-2])
+
+    def _uid_list(self, directory: Place, name: str) -> Iterator[Numbering | Notice]:
+        if self._layout.is_maildir(directory):
+            damaged = Notice(f"{name} is damaged, so that folder's mail gets new UIDs.")
+            yield self._numbering(directory) or damaged
+
+    def _numbering(self, directory: Place) -> Numbering | None:
+        uids = self._layout.uid_lists.get(directory)
+        if uids is None:
+            return None
+        return Numbering(self._layout.maildir_folder(directory), uids.uid_validity, uids.uid_next)
 
     def _by_content(self, file: File, stream: Stream, name: str) -> Iterator[Item]:
         start = stream.peek(forms.SNIFF_BYTES)
@@ -172,12 +204,15 @@ class _Source:
             for directory, path in unpacked.folders.items():
                 folder = names.usual(path, self._choose)
                 if not self._is_survey:
-                    yield from pst.messages(directory, folder, stream.name, file.time)
+                    for each in pst.messages(directory, folder, stream.name, file.time):
+                        yield _held(each, str(directory)) if isinstance(each, Found) else each
             yield from unpacked.remarks
 
     def _maildir_message(self, file: File, stream: Stream) -> Iterator[Found]:
         directory, name = file.place[:-2], file.place[-1]
         raw, keywords = _read_message(stream), self._layout.keywords(directory)
+        uids = self._layout.uid_lists.get(directory)
+        uid, uidl = uids.messages.get(maildir.unique_part(name), (0, "")) if uids else (0, "")
         if exported := maildir.read_exported(name):
             flags = maildir.read_marks(name, keywords) or Marks()
             if tag_set := self._layout.tag_set(directory, exported.tag_set):
@@ -187,10 +222,12 @@ class _Source:
             raise Unreadable(stream.name, forms.why_not_mail(raw))
         elif raw:
             written = first_past(in_maildir_name(name), file.time)
-            found = _single(mbox.drop_envelope(raw), name, written, keywords)
+            found = _single(mbox.drop_envelope(raw), name, written, keywords, has_uid=bool(uid))
             found = replace(found, received_at=self._layout.file_times.arrival(file.time))
         else:
             raise Unreadable(stream.name, "is empty")
+        numbering, container = self._numbering(directory), str(directory)
+        found = replace(found, numbering=numbering, uid=uid, uidl=uidl, container=container)
         yield _filed(found, self._layout.maildir_folder(directory))
 
     def _mbox(self, file: File, stream: Stream, name: str) -> Iterator[Item]:
@@ -209,6 +246,8 @@ class _Source:
         for number, entry in enumerate(chain([first], entries), 1):
             called = f"message {number} of {stream.name}"
             found = _mbox_message(entry, file.time, called, self._choose)
+            if isinstance(found, Found):
+                found = _held(found, str(file.place))
             if isinstance(found, Skipped) or (found and found.marks.folder):
                 yield found
                 continue
@@ -232,7 +271,8 @@ def _mbox_message(
         if marks.is_gone(raw, fields) or not raw or raw.isspace():
             return None
         time = first_past(mbox.delivery_time(entry.envelope) or None, file_time)
-        found = Found(raw, marks.of_mbox_message(fields, choose), file_time=time)
+        filed = marks.of_mbox_message(fields, choose)
+        found = Found(raw, filed, file_time=time, is_labelled=marks.is_takeout(fields))
     return found if len(found.raw) <= MAX_MESSAGE_BYTES else Skipped(name, TOO_LARGE)
 
 
@@ -243,9 +283,20 @@ def _read_message(stream: Stream) -> bytes:
     return raw
 
 
-def _single(raw: bytes, name: str, time: int, keywords: Mapping[str, str] | None = None) -> Found:
-    flags = maildir.read_marks(name, keywords or {}) or marks.of_message(marks.fields(raw))
-    return Found(raw, flags, file_time=time)
+def _single(
+    raw: bytes,
+    name: str,
+    time: int,
+    keywords: Mapping[str, str] | None = None,
+    *,
+    has_uid: bool = False,
+) -> Found:
+    flags = maildir.read_marks(name, keywords or {}, has_uid=has_uid)
+    return Found(raw, flags or marks.of_message(marks.fields(raw)), file_time=time)
+
+
+def _held(found: Found, container: str) -> Found:
+    return replace(found, container=container)
 
 
 def _filed(found: Found, folder: NamePath) -> Found:

@@ -18,6 +18,8 @@ from tests.support.faults import FaultyEngine
 from tests.support.programs import APT, need
 from tests.support.servers import free_port
 from tests.support.stores import embedded_only
+from tests.transfer.accounts import import_paths
+from tests.transfer.mailboxes import tree
 
 ONE, TWO, THREE = (letter(name, body=f"{name}\r\n.dot\r\nend") for name in ("1", "22", "333"))
 
@@ -273,3 +275,14 @@ async def test_fetchmail_takes_the_mail_away(me, ids, ports, pair, tmp_path, doo
     await asyncio.to_thread(subprocess.run, command, env={"FETCHMAILHOME": tmp_path}, check=True)
     assert (tmp_path / "got").read_bytes() == (ONE + TWO + THREE).replace(b"\r", b"")
     assert await subjects(me) == []
+
+
+async def test_imported_mail_keeps_the_ids_that_dovecot_gave(site, me, signed_in, tmp_path):
+    files = {f"cur/{n}.x:2,": letter(str(n)) for n in range(1, 5)}
+    files["dovecot-uidlist"] = b"3 V255 N1\n2 Psaved :1.x\n10 :2.x\n11 Psaved :3.x\n12 P\xff :4.x\n"
+    await import_paths(site, me, tree(tmp_path / "Maildir", files))
+    async with signed_in() as pop:
+        assert (await answer(pop, "UIDL")).split()[1::2] == [
+            b"saved",
+            *(b"%08x000000ff" % uid for uid in (10, 11, 12)),
+        ]

@@ -6,12 +6,13 @@ from functools import partial
 
 from mailstore.transfer.found import Marks
 from mailstore.transfer.importing import import_mail
-from mailstore.transfer.sources import find
+from mailstore.transfer.sources import find, name_of
 
 
 async def import_paths(site, person, *paths, **options):
     """What the command does, without the time that it takes to start."""
-    return await import_mail(site.store_of(person), partial(find, paths), **options)
+    store = site.store_of(person)
+    return await import_mail(store, partial(find, paths), name=name_of(paths), **options)
 
 
 async def paths(person, kind):

@@ -54,7 +54,7 @@ async def test_what_cannot_be_read_is_named_and_the_rest_imported(me, command, t
     }
     top = tree(tmp_path / "mail", files)
     done = await command("import", me, top, "--folder", "Old", check=False)
-    assert (done.returncode, done.stdout) == (1, "2 added, 1 already there, 3 skipped\n")
+    assert (done.returncode, done.stdout) == (1, "3 added, 0 already there, 3 skipped\n")
     assert done.stderr.splitlines() == [
         f"Skipped: {top}/cut.gz is truncated.",
         f"Skipped: {top}/large.eml is larger than the 50 MiB that a message may have.",

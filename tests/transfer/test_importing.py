@@ -11,7 +11,7 @@ from mailstore.transfer.generated import generated
 from mailstore.transfer.importing import import_mail
 from tests.support.faults import FaultyEngine
 from tests.transfer.accounts import contents, import_paths, paths, summaries
-from tests.transfer.mailboxes import mail, mbox, tags, tree
+from tests.transfer.mailboxes import mail, mbox, tree
 
 
 async def test_received_at_comes_from_received_then_date_then_the_file(site, me, tmp_path):
@@ -29,34 +29,35 @@ async def test_received_at_comes_from_received_then_date_then_the_file(site, me,
 async def test_the_same_bytes_are_already_there_only_in_the_same_folder(site, me, tmp_path):
     top = tree(tmp_path / "mail", {"Inbox": mbox(mail("a"), mail("a")), "Work": mbox(mail("a"))})
     first = await import_paths(site, me, top)
-    assert (first.added, first.already_there) == (2, 1)
+    assert (first.added, first.already_there) == (3, 0)
 
-    [moved] = await me.walk(in_="inbox")
+    moved, _ = await me.walk(in_="inbox")
     await me.change(moved["id"], folder="archive")
     tree(top, {"Work": mbox(mail("a"), mail("new"))})
     second = await import_paths(site, me, top)
     assert (second.added, second.already_there) == (1, 3)
 
 
-@pytest.mark.parametrize("between", [0, IMPORT_BATCH, 3 * IMPORT_BATCH])
-async def test_a_message_gets_the_marks_of_all_its_copies(site, me, tmp_path, between):
-    files = {f"cur/2.{n}:2,": mail("filler") for n in range(between)}
-    files |= {"cur/1:2,Sa": mail("a"), "cur/3:2,FRb": mail("a")}
-    files["dovecot-keywords"] = b"0 One\n1 Two\n"
-    await import_paths(site, me, tree(tmp_path / "mail", files))
-    _, _, messages = await contents(me)
-    assert [marks for raw, marks, _ in messages.elements() if raw == mail("a")] == [
-        Marks(("Inbox",), tags("One", "Two"), seen=True, starred=True, answered=True)
-    ]
+@pytest.mark.parametrize("between", [0, IMPORT_BATCH])
+async def test_a_message_gets_the_marks_of_its_copies_in_other_paths(site, me, tmp_path, between):
+    files = {f"one/cur/2.{n}:2,": mail("filler") for n in range(between)}
+    files |= {"one/cur/1:2,Sa": mail("a"), "two/cur/3:2,Fa": mail("a"), "six/cur/4:2,R": mail("a")}
+    files |= {"one/dovecot-keywords": b"0 One\n", "two/dovecot-keywords": b"0 Two\n"}
+    top = tree(tmp_path / "mail", files)
+    tally = await import_paths(site, me, top / "one", top / "two", top / "six")
+    assert (tally.added, tally.already_there) == (between + 1, 2)
+    [message] = await me.walk(q="subject:a")
+    assert [message[flag] for flag in ("seen", "starred", "answered")] == [True] * 3
+    assert len(message["tags"]) == 2
 
 
 async def test_a_second_run_gives_only_the_marks_that_are_new(site, me, tmp_path):
-    files = {"cur/1:2,S": mail("a"), "cur/2:2,Fa": mail("a"), "dovecot-keywords": b"0 One\n"}
-    top = tree(tmp_path / "mail", files)
+    top = tree(tmp_path / "mail", {"cur/1:2,FSa": mail("a"), "dovecot-keywords": b"0 One\n"})
     await import_paths(site, me, top)
     [message] = await summaries(me)
     await me.change(message["id"], seen=False, starred=False, tags=[], folder="archive")
-    await import_paths(site, me, tree(top, {"cur/3:2,RS": mail("a")}))
+    (top / "cur/1:2,FSa").rename(top / "cur/1:2,FRSa")
+    await import_paths(site, me, top)
     _, _, messages = await contents(me)
     assert [marks for _, marks, _ in messages] == [Marks(("Archive",), answered=True)]
 

@@ -248,7 +248,7 @@ def test_takeouts_settings_are_litter_in_any_language_and_other_json_is_not(read
 def test_it_says_once_that_thunderbirds_imap_files_hold_no_flags(tmp_path, path, notices):
     names = ("ImapMail/example.com/INBOX", "ImapMail/example.com/Work", "Mail/Local Folders/Old")
     result = Read(tree(tmp_path, {name: mbox(mail("a")) for name in names}) / path)
-    assert (["over IMAP" in text for text in result.notices], result.skipped) == (
+    assert (["imaps://" in text for text in result.notices], result.skipped) == (
         [True] * notices,
         [],
     )

@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import time
+from contextlib import asynccontextmanager
 from functools import partial
 from itertools import count
 
@@ -10,10 +11,21 @@ import pytest
 
 from mailstore.mail.writes.intake import IMPORT_BATCH
 from mailstore.transfer.found import Found, Marks
-from mailstore.transfer.parsing import parsing
+from mailstore.transfer.parsing import parsing as parsing_in
+from mailstore.transfer.processes import process_pool
+from mailstore.transfer.top_up.sightings import unsettled
 from tests.support.servers import eventually
 
 pytestmark = pytest.mark.slow
+
+
+@asynccontextmanager
+async def parsing(source, **options):
+    async with (
+        process_pool(1, interrupt=True) as reader,
+        parsing_in(partial(unsettled, source, (), set()), reader, **options) as batches,
+    ):
+        yield batches
 
 
 def numbered(number):
@@ -37,7 +49,7 @@ async def test_batches_come_in_the_order_of_the_source(parsers):
     total = 5 * IMPORT_BATCH + 1
     source = partial(map, numbered, range(total))
     async with parsing(source, index=True, parsers=parsers) as batches:
-        folders = [marks.folder async for batch in batches for _, marks in batch.messages]
+        folders = [seen.marks.folder async for batch in batches for _, seen in batch.messages]
     assert folders == [(str(number),) for number in range(total)]
 
 

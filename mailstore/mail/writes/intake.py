@@ -1,7 +1,7 @@
 """New mail from its body to its commit: one message at a time, or an import's many."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from hashlib import blake2b
 from typing import TypeVar
@@ -31,6 +31,8 @@ from mailstore.mail.writes.messages import Stored
 from mailstore.schema.tables.mail import FINGERPRINTS
 
 T = TypeVar("T")
+
+Add = Callable[[Plan, Sequence[Stored]], Awaitable[list[MessageRecord]]]
 
 IMPORT_BATCH = 400  # messages in twelve views that fit one commit, with room for their rulers
 
@@ -77,8 +79,11 @@ async def commit_new_message(
 
 def fingerprint_of(prepared: PreparedMessage, wanted: MessageState) -> bytes:
     """A copy that is flagged as deleted must not stand for one that is to be kept."""
-    place = wanted.folder.to_bytes(4) + b"deleted" * wanted.deleted
-    return blake2b(prepared.digest + place, digest_size=16).digest()
+    return fingerprint_in(wanted.folder, prepared.digest, b"deleted" * wanted.deleted)
+
+
+def fingerprint_in(folder: int, digest: bytes, mark: bytes = b"") -> bytes:
+    return blake2b(digest + folder.to_bytes(4) + mark, digest_size=16).digest()
 
 
 def marks_of(wanted: MessageState) -> ImportedMarks:
@@ -90,10 +95,7 @@ def marks_of(wanted: MessageState) -> ImportedMarks:
 async def store_unimported(
     store: AccountStore, found: Sequence[tuple[PreparedMessage, MessageState]]
 ) -> list[Stored]:
-    """Writes the bodies of those messages that no import has brought to their folder yet.
-
-    This needs no commit, so it can run beside the commit of the batch before.
-    """
+    """Writes the bodies of those messages that no import has brought to their folder yet."""
     fresh: dict[bytes, tuple[PreparedMessage, MessageState]] = {}
     for prepared, wanted in found:
         fresh.setdefault(fingerprint_of(prepared, wanted), (prepared, wanted))
@@ -101,6 +103,13 @@ async def store_unimported(
     known = await store.engine.get_many(FINGERPRINTS, store.account, keys, level=store.level)
     for fingerprint, _ in known:
         del fresh[fingerprint]
+    return await store_imported(store, fresh)
+
+
+async def store_imported(
+    store: AccountStore, fresh: Mapping[bytes, tuple[PreparedMessage, MessageState]]
+) -> list[Stored]:
+    """Writes the bodies of messages, which are given by their fingerprints."""
     locations = await bodies.save(store, [prepared for prepared, _ in fresh.values()])
     return [
         Stored(prepared, body, replace(wanted, imported=marks_of(wanted)), fingerprint)
@@ -108,39 +117,42 @@ async def store_unimported(
     ]
 
 
-async def import_stored(store: AccountStore, batch: Sequence[Stored]) -> list[MessageRecord | None]:
+async def _add_each(plan: Plan, batch: Sequence[Stored], quota: int | None) -> list[MessageRecord]:
+    return [await messages.add(plan, new, quota=quota) for new in batch]
+
+
+async def import_stored(
+    store: AccountStore, batch: Sequence[Stored], add: Add | None = None
+) -> list[MessageRecord | None]:
     """Commits imported mail, and gives None for each message that was there after all.
 
     Past the quota, what fits is kept and the rest is refused.
     """
     if not batch:
         return []
+    add = add or partial(_add_each, quota=store.quota)
     try:
-        added, _ = await commit(store, partial(_import, batch, store.quota), bulk=True)
+        added, _ = await commit(store, partial(_import, batch, add), bulk=True)
     except (PlanTooLarge, OverQuota):
         if len(batch) == 1:
             await bodies.discard(store, [batch[0].body])
             raise
         half = len(batch) // 2
         try:
-            first = await import_stored(store, batch[:half])
+            first = await import_stored(store, batch[:half], add)
         except OverQuota:
             await bodies.discard(store, [new.body for new in batch[half:]])
             raise
-        return first + await import_stored(store, batch[half:])
+        return first + await import_stored(store, batch[half:], add)
     unused = [new.body for new, record in zip(batch, added, strict=True) if record is None]
     await bodies.discard(store, unused)
     return added
 
 
-async def _import(
-    batch: Sequence[Stored], quota: int | None, plan: Plan
-) -> list[MessageRecord | None]:
+async def _import(batch: Sequence[Stored], add: Add, plan: Plan) -> list[MessageRecord | None]:
     known, _ = await asyncio.gather(
         plan.rows(FINGERPRINTS, [(new.fingerprint,) for new in batch if new.fingerprint]),
         preload(plan, links=[link for new in batch for link in new.prepared.links.all]),
     )
-    return [
-        None if (new.fingerprint,) in known else await messages.add(plan, new, quota=quota)
-        for new in batch
-    ]
+    added = iter(await add(plan, [new for new in batch if (new.fingerprint,) not in known]))
+    return [None if (new.fingerprint,) in known else next(added) for new in batch]
