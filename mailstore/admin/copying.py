@@ -6,10 +6,10 @@ again can tell its own leftovers from an account that has been used since.
 
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable
 
 from mailstore.accounts import domains, tallies
-from mailstore.engines.port import Columns, Engine, Level, Put, Row
+from mailstore.engines.port import Columns, Dumped, Engine, Level, Put, Row
 from mailstore.engines.sqlite.engine import SqliteEngine
 from mailstore.errors import Conflict
 from mailstore.schema.table import Table
@@ -42,7 +42,7 @@ async def copy(source: SqliteEngine, target: Engine, on_table: Callable[[Table],
     for domain in await domains.all_domains(source):
         await domains.create(target, domain)
     for table in ORDER:
-        async for partition, puts in _batches(source, table):
+        async for partition, puts in batches(table, source.dump(table)):
             await target.apply(partition, stamp, puts, level=Level.QUORUM)
         if table is ORDER[-len(_LAST) - 1] and await _heads(source) != heads:
             raise Conflict(
@@ -78,7 +78,9 @@ async def _refuse_collisions(source: Engine, target: Engine, heads: dict[str, Ro
             )
 
 
-async def _batches(source: SqliteEngine, table: Table) -> AsyncIterator[tuple[str, list[Put]]]:
+async def batches(
+    table: Table, dumped: AsyncIterable[Dumped]
+) -> AsyncIterator[tuple[str, list[Put]]]:
     """A put for each set of columns that rows have, and each lifetime that they have left."""
     held: dict[tuple[Columns, int | None], list[Row]] = defaultdict(list)
     current, count, size = "", 0, 0
@@ -86,7 +88,7 @@ async def _batches(source: SqliteEngine, table: Table) -> AsyncIterator[tuple[st
     def batch() -> tuple[str, list[Put]]:
         return current, [Put(table, rows, columns, ttl) for (columns, ttl), rows in held.items()]
 
-    async for partition, row, ttl in source.dump(table):
+    async for partition, row, ttl in dumped:
         if held and (partition != current or count >= _BATCH_ROWS or size >= _BATCH_BYTES):
             yield batch()
             held.clear()

@@ -6,10 +6,14 @@ that was cached under them from being taken for the new ones.
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 from pyroaring import BitMap
 
+from mailstore.accounts import tokens
+from mailstore.accounts.model import Account
+from mailstore.admin.checking.checker import Report, check
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.ids import next_epoch
@@ -17,10 +21,35 @@ from mailstore.mail.model.values import MAX_COLLECTIONS
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.catalog import all_collections
-from mailstore.mail.storage.worker import AccountStore
+from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes.collections import renew_uid_validity
 from mailstore.mail.writes.steps import in_steps
 from mailstore.search.storage import manifest, tail
+from mailstore.service.outgoing import queue
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Keep:
+    """What the operator trusts to be still true."""
+
+    tokens: bool = False
+    sending: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Recovered:
+    report: Report
+    held: int  # outgoing messages
+
+
+async def recover(worker: Worker, account: Account, keep: Keep) -> Recovered:
+    """Makes an account safe to serve. It can be repeated, and needs no row in `accounts`."""
+    store = AccountStore(worker, account.id)
+    if not keep.tokens:
+        await tokens.revoke_all(worker.engine, account)
+    report = await check(store, repair=True)
+    await renew_epoch(store)
+    return Recovered(report, 0 if keep.sending else await queue.hold(store))
 
 
 async def renew_epoch(store: AccountStore) -> None:

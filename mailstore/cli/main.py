@@ -18,6 +18,8 @@ _COMMANDS = {
     "import": ("transfer", "import_"),
     "export": ("export", "export"),
     "check": ("check", "check"),
+    "backup": ("backup", "backup"),
+    "restore": ("restore", "restore"),
     "recover": ("recover", "recover"),
     "outbox": ("outbox", "app"),
     "copy": ("copy", "copy"),

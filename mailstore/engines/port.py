@@ -19,6 +19,7 @@ Value = bytes | str | int | bool
 Key = tuple[Value, ...]
 Row = tuple[Any, ...]
 Columns = tuple[str, ...]
+Dumped = tuple[str, Row, int | None]  # a partition, a whole row, and the seconds it has to live
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,6 +134,12 @@ class Engine(Protocol):
 
         Partitions come in an order of the engine's own, which never changes. `after` resumes past
         a partition that a scan of the same share gave, even one that has since been deleted.
+        """
+
+    def dump(self, table: Table, partition: str | None = None) -> AsyncIterator[Dumped]:
+        """Every row of a table or of one partition, at a quorum, to be written elsewhere.
+
+        One partition is read however many deleted rows it holds.
         """
 
     async def compare_and_set(

@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
-from mailstore.accounts import directory, tokens
-from mailstore.admin.checking import checker
-from mailstore.admin.recovery import renew_epoch
+from mailstore.accounts import directory
+from mailstore.admin import recovery
 from mailstore.cli.options import Store, run
 from mailstore.cli.output.checks import describe
 from mailstore.engines.url import is_url, parse_url
@@ -17,7 +16,13 @@ from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.service.deferred import replaying
 from mailstore.service.delivery import webhook
-from mailstore.service.outgoing import queue
+
+KeepTokens = Annotated[
+    bool, typer.Option("--keep-tokens", help="End no session or token, though revoked ones work.")
+]
+KeepSending = Annotated[
+    bool, typer.Option("--keep-sending", help="Hold no outgoing mail, though some may go twice.")
+]
 
 
 def recover(
@@ -27,14 +32,8 @@ def recover(
         str | None,
         typer.Option(help="First take this datacenter, whose nodes are removed, off the keyspace."),
     ] = None,
-    keep_tokens: Annotated[
-        bool,
-        typer.Option("--keep-tokens", help="End no session or token, though revoked ones work."),
-    ] = False,
-    keep_sending: Annotated[
-        bool,
-        typer.Option("--keep-sending", help="Hold no outgoing mail, though some may go twice."),
-    ] = False,
+    keep_tokens: KeepTokens = False,
+    keep_sending: KeepSending = False,
 ) -> None:
     """After a restore or a lost site, with the servers stopped: make the store safe to serve.
 
@@ -42,6 +41,7 @@ def recover(
     """
     if lost_dc:
         _forget_datacenter(store, lost_dc)
+    keep = recovery.Keep(tokens=keep_tokens, sending=keep_sending)
 
     async def work(worker: Worker) -> bool:
         engine, is_clean, held = worker.engine, True, 0
@@ -53,26 +53,25 @@ def recover(
         )
         for account in accounts:
             with suppress(NotFound):  # it was being removed
-                account_store = AccountStore(worker, account.id)
-                if not keep_tokens:
-                    await tokens.revoke_all(engine, account)
-                report = await checker.check(account_store, repair=True)
-                await renew_epoch(account_store)
-                if not keep_sending:
-                    held += await queue.hold(account_store)
+                done = await recovery.recover(worker, account, keep)
+                report, held = done.report, held + done.held
                 # If a single replica is left, the servers look for these only once an hour.
                 await replaying.replay_reachable(worker, account.id)
-                head = await heads.current(account_store)
+                head = await heads.current(AccountStore(worker, account.id))
                 print(f"{describe(account.address, report)}\n  new state: {head.state}", flush=True)
                 is_clean &= not report.differences
-        if not keep_tokens:
-            print("Sessions and tokens are ended. To make a token: mailstore account token ADDRESS")
-        if held:
-            print(f"Outgoing messages held: {held:,}. To see them: mailstore outbox list")
+        tell_what_is_left(keep, held)
         return is_clean
 
     if not run(store, work):
         raise typer.Exit(1)
+
+
+def tell_what_is_left(keep: recovery.Keep, held: int) -> None:
+    if not keep.tokens:
+        print("Sessions and tokens are ended. To make a token: mailstore account token ADDRESS")
+    if held:
+        print(f"Outgoing messages held: {held:,}. To see them: mailstore outbox list")
 
 
 def _forget_datacenter(store: str, name: str) -> None:

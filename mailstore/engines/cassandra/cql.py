@@ -55,6 +55,22 @@ def select_tokens(table: Table, columns: Columns, resumes: bool) -> Statement:
 
 
 @cache
+def select_with_ttls(
+    table: Table, depth: int | None, start: bool = False, end: bool = False
+) -> Statement:
+    """Gives the partition, the row, and each value's time to live.
+
+    It takes what `select` does but the limit, or with no `depth` nothing.
+    """
+    ttls = "".join(f", TTL({_name(name)})" for name in table.values)
+    text = f"SELECT {_list((table.partition, *table.columns))}{ttls} FROM {_name(table.name)}"
+    if depth is None:
+        return Statement(text, ())
+    where, encoders = _where(table, depth, start, end)
+    return Statement(f"{text} WHERE {where}", encoders)
+
+
+@cache
 def insert(table: Table, columns: Columns, expires: bool, if_absent: bool = False) -> Statement:
     """Takes the partition, the row, and the time to live if it `expires`."""
     names = (table.partition, *columns)

@@ -7,11 +7,22 @@ from typing import Any
 
 from cassandra.cluster import Session
 
-from mailstore.engines.cassandra import batches, cql, sites
+from mailstore.engines.cassandra import batches, cql, dumping, sites
 from mailstore.engines.cassandra.client import Client
 from mailstore.engines.cassandra.failures import DRIVER_ERRORS, reason
 from mailstore.engines.cassandra.session import connect
-from mailstore.engines.port import WHOLE, Columns, Key, Level, Rest, Row, Share, Value, Write
+from mailstore.engines.port import (
+    WHOLE,
+    Columns,
+    Dumped,
+    Key,
+    Level,
+    Rest,
+    Row,
+    Share,
+    Value,
+    Write,
+)
 from mailstore.engines.url import CassandraUrl
 from mailstore.errors import Unavailable
 from mailstore.schema.history import require_known_format
@@ -142,6 +153,11 @@ class CassandraEngine:
                 yield row[0], row[1:]
             if not page:
                 return
+
+    def dump(self, table: Table, partition: str | None = None) -> AsyncIterator[Dumped]:
+        if partition is None:
+            return dumping.whole_table(self._client, table)
+        return dumping.one_partition(self._client, table, partition)
 
     async def compare_and_set(
         self,

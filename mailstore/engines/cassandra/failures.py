@@ -19,6 +19,7 @@ DRIVER_ERRORS = (
 )
 
 _REFUSALS = (cassandra.RequestValidationException, IsBootstrappingErrorMessage)
+_TOO_MANY_TOMBSTONES = 1  # Cassandra's RequestFailureReason
 
 
 class NextHostIfBroken(RetryPolicy):  # type: ignore[misc]
@@ -48,6 +49,13 @@ def is_busy(error: Exception) -> bool:
 def is_read_timeout(error: Exception) -> bool:
     """A node may have asked a replica that had just died. By now it prefers the others."""
     return isinstance(error, cassandra.ReadTimeout)
+
+
+def met_too_many_tombstones(error: BaseException | None) -> bool:
+    if not isinstance(error, cassandra.ReadFailure):
+        return False
+    # Before version 5 of the protocol, a node gives no reason.
+    return not error.error_code_map or _TOO_MANY_TOMBSTONES in error.error_code_map.values()
 
 
 def was_outbid(error: Exception) -> bool:

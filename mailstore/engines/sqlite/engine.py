@@ -3,11 +3,13 @@
 import math
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from mailstore.engines.port import (
     WHOLE,
     Columns,
+    Dumped,
     Key,
     Level,
     Put,
@@ -101,11 +103,18 @@ class SqliteEngine:
                 yield row[0], row[width:]
             past = rows[-1][:width]
 
-    async def dump(self, table: Table) -> AsyncIterator[tuple[str, Row, int | None]]:
-        """As `scan`, a partition at a time, with the seconds that each row has left to live."""
-        columns = (*table.columns, "_expires")
-        async for partition, (*row, expires) in self.scan(table, level=Level.ALL, columns=columns):
-            yield partition, tuple(row), expires and max(math.ceil(expires - time.time()), 1)
+    async def dump(self, table: Table, partition: str | None = None) -> AsyncIterator[Dumped]:
+        columns, width = (*table.columns, "_expires"), 1 + len(table.clustering)
+        past: Key = (partition or "",)
+        read = partial(self._threads.read, sql.scan_page, table)
+        rows = await read(past, partition, columns, SCAN_ROWS, True)
+        while rows:
+            for *row, expires in rows:
+                ttl = expires and max(math.ceil(expires - time.time()), 1)
+                yield row[0], tuple(row[width:]), ttl
+            if len(rows) < SCAN_ROWS:
+                return
+            rows = await read(rows[-1][:width], partition, columns, SCAN_ROWS)
 
     async def compare_and_set(
         self,

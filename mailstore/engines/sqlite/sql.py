@@ -54,11 +54,18 @@ def get_slice(
 
 
 def scan_page(
-    db: Connection, table: Table, after: Key, last: str | None, columns: Columns, limit: int
+    db: Connection,
+    table: Table,
+    after: Key,
+    last: str | None,
+    columns: Columns,
+    limit: int,
+    inclusive: bool = False,
 ) -> list[Row]:
     """The rows past `after`, up to the partition `last`, each led by its partition and key."""
     key = (table.partition, *table.clustering)
-    where, values = f"({_names(key[: len(after)])}) > ({_marks(len(after))})", after
+    past = ">=" if inclusive else ">"
+    where, values = f"({_names(key[: len(after)])}) {past} ({_marks(len(after))})", after
     if last is not None:
         where, values = f'{where} AND "{table.partition}" <= ?', (*values, last)
     query = f"{_select(table, key + columns, where)} ORDER BY {_names(key)} LIMIT ?"
