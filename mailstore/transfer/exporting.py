@@ -1,15 +1,16 @@
-"""Writes out a whole mailbox, a few megabytes at a time.
+"""Writes out a whole mailbox, or what has changed since it was last written to the same place.
 
-It goes by message number and not folder by folder, so that mail which is moved meanwhile is
-written exactly once. Mail that arrives after the start is left out.
+It lists the mail by message number and not folder by folder, so that mail which is moved meanwhile
+is listed exactly once. Mail that arrives after the start is left out.
 """
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from pyroaring import BitMap
 
@@ -21,8 +22,8 @@ from mailstore.mail.model.values import (
     HIDDEN,
     INBOX,
     TRASH,
+    BodyRef,
     Kind,
-    MessageRecord,
     MessageState,
 )
 from mailstore.mail.reads.reading import read
@@ -31,8 +32,10 @@ from mailstore.mail.storage.catalog import all_with_keywords
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.transfer.collections import paths_of
+from mailstore.transfer.export_directory import claimed
 from mailstore.transfer.found import Collections, Marks, NamePath, Position
-from mailstore.transfer.writers import Format, Message, Writer, open_writer
+from mailstore.transfer.manifest import Origin
+from mailstore.transfer.writers import Entry, Format, Writer, writer_for
 
 _HEADERS_AT_ONCE = 500
 _BYTES_AT_ONCE = 8 * 2**20
@@ -41,8 +44,15 @@ _BYTES_AT_ONCE = 8 * 2**20
 @dataclass(frozen=True, slots=True)
 class Exported:
     messages: int
+    written: int  # by this run; the others were there
     folders: int
     missing: tuple[str, ...]  # the ids of messages whose bodies the store has lost
+
+
+class _Listed(NamedTuple):
+    number: int
+    body: BodyRef
+    entry: Entry
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,24 +78,27 @@ async def export_mail(
     *,
     on_progress: Callable[[Position], None] = lambda position: None,
 ) -> Exported:
-    contents, _ = await read(store, _contents)
-    written, unwritten = 0, []
+    contents, head = await read(store, _contents)
+    ids = Ids(store.account, head.epoch)
+    listed = await _listed(store, contents, ids)
+    entries, unwritten = [each.entry for each in listed.values()], []
     try:
-        writer = await asyncio.to_thread(open_writer, top, format, contents.folders.values())
-        for start in range(0, len(contents.numbers), _HEADERS_AT_ONCE):
-            numbers = contents.numbers[start : start + _HEADERS_AT_ONCE]
-            for group in _groups(await _records(store, numbers)):
-                bodiless = await _write(store, writer, contents, group)
-                unwritten += bodiless
-                written += len(group) - len(bodiless)
-                on_progress(Position(written, len(contents.numbers)))
-        await asyncio.to_thread(writer.finish, contents.collections)
+        with claimed(top, Origin(store.account, format)) as directory:
+            writer = writer_for(directory, contents.collections)
+            lacking = [listed[e.serial] for e in await asyncio.to_thread(writer.begin, entries)]
+            done = 0
+            for group in _groups(lacking):
+                unwritten += await _write(store, writer, group)
+                on_progress(Position(done := done + len(group), len(lacking)))
+            await asyncio.to_thread(writer.finish)
     except OSError as error:
-        raise MailstoreError(f"The export to {top} is incomplete: {error.strerror}.") from error
+        raise MailstoreError(
+            f"The export to {top} is incomplete: {error.strerror}. Run it again to go on."
+        ) from error
     # A message that was destroyed meanwhile has lost its record too.
-    lost, head = await read(store, partial(Snapshot.records, numbers=unwritten))
-    missing = map(Ids(store.account, head.epoch).message, lost)
-    return Exported(written, len(contents.folders), tuple(missing))
+    lost, _ = await read(store, partial(Snapshot.records, numbers=unwritten))
+    messages, written = len(entries) - len(unwritten), len(lacking) - len(unwritten)
+    return Exported(messages, written, len(contents.folders), tuple(map(ids.message, lost)))
 
 
 async def _contents(snapshot: Snapshot) -> _Contents:
@@ -98,33 +111,40 @@ async def _contents(snapshot: Snapshot) -> _Contents:
     return _Contents(numbers, folders, tags, keywords, unsubscribed, next_collection)
 
 
-async def _records(store: AccountStore, numbers: Iterable[int]) -> list[MessageRecord]:
-    records, _ = await read(store, partial(Snapshot.records, numbers=numbers))
-    return list(records.values())
+async def _listed(store: AccountStore, contents: _Contents, ids: Ids) -> dict[int, _Listed]:
+    """By serial. That is made of the id, because a restore gives numbers out a second time."""
+    listed = {}
+    shared: dict[Marks, Marks] = {}  # most messages have the same few
+    for start in range(0, len(contents.numbers), _HEADERS_AT_ONCE):
+        numbers = contents.numbers[start : start + _HEADERS_AT_ONCE]
+        records, _ = await read(store, partial(Snapshot.records, numbers=numbers))
+        for number, record in records.items():
+            serial, marks = int(ids.message(number)[1:], 16), _marks(record.state, contents)
+            fixed, marks = record.fixed, shared.setdefault(marks, marks)
+            entry = Entry(serial, fixed.size, marks, fixed.received_at)
+            listed[serial] = _Listed(number, fixed.body, entry)
+    return listed
 
 
-def _groups(records: Sequence[MessageRecord]) -> Iterator[Sequence[MessageRecord]]:
+def _groups(listed: Sequence[_Listed]) -> Iterator[Sequence[_Listed]]:
     start = size = 0
-    for end, record in enumerate(records, 1):
-        size += record.fixed.size
-        if size >= _BYTES_AT_ONCE or end == len(records):
-            yield records[start:end]
+    for end, each in enumerate(listed, 1):
+        size += each.entry.size
+        if size >= _BYTES_AT_ONCE or end - start >= _HEADERS_AT_ONCE or end == len(listed):
+            yield listed[start:end]
             start, size = end, 0
 
 
-async def _write(
-    store: AccountStore, writer: Writer, contents: _Contents, group: Sequence[MessageRecord]
-) -> list[int]:
+async def _write(store: AccountStore, writer: Writer, group: Sequence[_Listed]) -> list[int]:
     """Gives the numbers of the messages that have no body."""
-    raws = await bodies.load_many(store, [record.fixed.body for record in group])
-    by_folder: dict[NamePath, list[Message]] = defaultdict(list)
-    for record, raw in zip(group, raws, strict=True):
+    raws = await bodies.load_many(store, [each.body for each in group])
+    by_folder: dict[NamePath, list[tuple[Entry, bytes]]] = defaultdict(list)
+    for each, raw in zip(group, raws, strict=True):
         if raw is not None:
-            marks = _marks(record.state, contents)
-            by_folder[marks.folder].append((raw, marks, record.fixed.received_at))
+            by_folder[each.entry.marks.folder].append((each.entry, raw))
     for folder, messages in by_folder.items():
         await asyncio.to_thread(writer.write, folder, messages)
-    return [record.number for record, raw in zip(group, raws, strict=True) if raw is None]
+    return [each.number for each, raw in zip(group, raws, strict=True) if raw is None]
 
 
 def _marks(state: MessageState, contents: _Contents) -> Marks:

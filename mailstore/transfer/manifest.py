@@ -2,10 +2,11 @@
 
 A folder's name may be too long for a file, or mean something else to import (a folder of one's own
 called Junk). A Maildir has room for only 26 keywords, so its file names refer to a set of them.
+It also tells a later export into the same place what is there already.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import msgspec
@@ -21,11 +22,24 @@ MAX_BYTES = 32 * 2**20
 TagSet = tuple[tuple[NamePath, ...], tuple[str, ...]]  # a message's tags and plain keywords
 
 
+class Origin(msgspec.Struct, frozen=True):
+    account: str  # its id
+    format: str
+
+
+class MboxContent(msgspec.Struct, frozen=True):
+    messages: int
+    digest: str  # of which messages those are, in order, with their marks
+    size: int
+
+
 @dataclass(frozen=True, slots=True)
 class ExportManifest:
     collections: Collections
     paths: Mapping[NamePath, str]  # where the mbox or Maildir of each folder is; the top is ""
     tag_sets: tuple[TagSet, ...] = ()
+    origin: Origin | None = None
+    mboxes: Mapping[str, MboxContent] = field(default_factory=dict)  # by path
 
 
 class _Node(msgspec.Struct, omit_defaults=True):
@@ -42,6 +56,8 @@ class _File(msgspec.Struct):
     tags: list[_Node]
     tag_sets: list[list[int]]
     plain_keywords: dict[int, tuple[str, ...]] = {}  # by tag set
+    origin: Origin | None = None
+    mboxes: dict[str, MboxContent] = {}
 
 
 def encode(manifest: ExportManifest) -> bytes:
@@ -56,6 +72,8 @@ def encode(manifest: ExportManifest) -> bytes:
         tags=[_Node(tag[-1], tags.get(tag[:-1]), keyword=keywords.get(tag, "")) for tag in tags],
         tag_sets=[[tags[tag] for tag in tag_set] for tag_set, _ in manifest.tag_sets],
         plain_keywords={n: plain for n, (_, plain) in enumerate(manifest.tag_sets) if plain},
+        origin=manifest.origin,
+        mboxes=dict(manifest.mboxes),
     )
     return msgspec.json.encode(file) + b"\n"
 
@@ -75,7 +93,8 @@ def decode(data: bytes) -> ExportManifest | None:
             (tuple(tags[n] for n in held), of_keywords(file.plain_keywords.get(at, ())).keywords)
             for at, held in enumerate(file.tag_sets)
         )
-        return ExportManifest(collections, {f: node.path for f, node in nodes.items()}, tag_sets)
+        paths = {folder: node.path for folder, node in nodes.items()}
+        return ExportManifest(collections, paths, tag_sets, file.origin, file.mboxes)
     except (ValueError, IndexError, msgspec.MsgspecError):
         return None
 

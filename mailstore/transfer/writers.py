@@ -1,28 +1,36 @@
-"""Writes folders of mail into a new directory, as mbox files or as a Maildir++.
+"""Brings a directory to hold folders of mail, as mbox files or as a Maildir++.
 
-No name is used as a path before it has been made a harmless file name, and every file is created
-exclusively, so nothing lands outside the directory or on top of something else.
+A writer is told all the mail that there is, and answers with that whose bytes it lacks. Whatever
+else an earlier export wrote is removed last, so mail that has moved is never missing from both
+places. No name is used as a path before it has been made a harmless file name.
 """
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from enum import StrEnum
+from hashlib import blake2b
 from pathlib import Path
-from typing import IO
+from typing import NamedTuple
+
+from msgspec import msgpack
 
 from mailstore.errors import Conflict
 from mailstore.mime.utf7 import encode_utf7
 from mailstore.transfer import maildir, manifest, mbox, names
+from mailstore.transfer.export_directory import ExportDirectory, create, partial_of, replace_file
 from mailstore.transfer.found import Collections, Marks, NamePath
 
 # File systems allow 255 and 1,024 or more. The rest is for suffixes and the directory's own path.
 _MAX_NAME_BYTES = 200
 _MAX_PATH_BYTES = 600
 _MAX_MAILDIR_BYTES = 230  # one name holds the whole path of a folder
-
-# A message's bytes, marks and `received_at`.
-Message = tuple[bytes, Marks, int]
+_MAILDIR_PARTS = ("cur", "new", "tmp")
+_MAILDIR_FOLDER = "maildirfolder"
+_SERIAL = re.compile(r"-?\d+\.Q(\d+)T\d+\.mailstore,")
+_NO_TAGS: manifest.TagSet = ((), ())
 
 
 class Format(StrEnum):
@@ -30,91 +38,219 @@ class Format(StrEnum):
     MAILDIR = "maildir"
 
 
-class MboxWriter:
-    """`Work.mbox`, with its subfolders in `Work.mbox.sbd/`, where Thunderbird looks for them."""
+class Entry(NamedTuple):
+    """A message, but for its bytes."""
 
-    def __init__(self, top: Path, folders: Iterable[NamePath]) -> None:
-        self._top = top
+    serial: int  # stands for this message in every export of its account
+    size: int
+    marks: Marks
+    received_at: int
+
+
+class MboxWriter:
+    """`Work.mbox`, with its subfolders in `Work.mbox.sbd/`, where Thunderbird looks for them.
+
+    A file is added to if its folder has only gained new mail, and is otherwise written anew.
+    """
+
+    def __init__(self, directory: ExportDirectory, collections: Collections) -> None:
+        self._directory, self._collections = directory, collections
         self._paths: dict[NamePath, str] = {}
+        self._written: dict[NamePath, list[Entry]] = {}
+        self._files: dict[NamePath, Path] = {}  # those that are being written to
         taken: set[str] = set()
-        for folder in sorted(folders):
+        for folder in sorted(collections.folders):
             name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]|^[. ]', "_", folder[-1])
             parent = f"{self._paths[folder[:-1]]}.sbd/" if folder[:-1] in self._paths else ""
             if len(parent.encode()) > _MAX_PATH_BYTES:
                 parent = ""
-            path = self._paths[folder] = _unused(parent, name, taken) + ".mbox"
-            _at(top, parent).mkdir(mode=0o700, exist_ok=True)
-            _create(_at(top, path)).close()
+            self._paths[folder] = _unused(parent, name, taken) + ".mbox"
 
-    def write(self, folder: NamePath, messages: Iterable[Message]) -> None:
-        with _at(self._top, self._paths[folder]).open("ab") as file:
-            for raw, marks, received_at in messages:
-                file.writelines(mbox.exported(raw, marks, received_at))
+    def begin(self, entries: Sequence[Entry]) -> list[Entry]:
+        directory, sound = self._directory, self._sound_files()
+        by_folder: dict[NamePath, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            by_folder[entry.marks.folder].append(entry)
+        for folder, path in self._paths.items():
+            old, now = sound.get(path), by_folder[folder]
+            if old is None or _digest(now[: old.messages]) != old.digest:
+                self._written[folder], self._files[folder] = [], partial_of(directory.at(path))
+                continue
+            self._written[folder] = now[: old.messages]
+            if len(now) > old.messages:
+                self._files[folder] = directory.at(path)
+        directory.begin(self._paths[folder] for folder in self._files)
+        for folder, file in self._files.items():
+            if file != directory.at(self._paths[folder]):
+                file.parent.mkdir(mode=0o700, exist_ok=True)
+                create(file).close()
+        there = {entry.serial for written in self._written.values() for entry in written}
+        return [entry for entry in entries if entry.serial not in there]
 
-    def finish(self, collections: Collections) -> None:
-        _write_manifest(self._top, manifest.ExportManifest(collections, self._paths))
+    def write(self, folder: NamePath, messages: Iterable[tuple[Entry, bytes]]) -> None:
+        with self._files[folder].open("ab") as file:
+            for entry, raw in messages:
+                file.writelines(mbox.exported(raw, entry.marks, entry.received_at))
+                self._written[folder].append(entry)
+
+    def finish(self) -> None:
+        directory, contents = self._directory, {}
+        for folder, path in self._paths.items():
+            if folder in self._files:
+                self._files[folder].replace(directory.at(path))
+            written, size = self._written[folder], directory.at(path).stat().st_size
+            contents[path] = manifest.MboxContent(len(written), _digest(written), size)
+        for path in sorted(directory.own - contents.keys(), reverse=True):
+            directory.at(path).unlink(missing_ok=True)
+            partial_of(directory.at(path)).unlink(missing_ok=True)
+            if "/" in path:
+                _remove_if_empty(directory.at(path).parent)
+        directory.finish(
+            manifest.ExportManifest(self._collections, self._paths, (), directory.origin, contents)
+        )
+
+    def _sound_files(self) -> dict[str, manifest.MboxContent]:
+        directory, sound = self._directory, {}
+        for path, content in directory.earlier.mboxes.items():
+            if path not in directory.touched and (file := directory.at(path)).exists():
+                if file.stat().st_size != content.size:
+                    raise Conflict(
+                        f"Another program has changed {file}, and an export never overwrites "
+                        "that: move it away, or name a new directory"
+                    )
+                sound[path] = content
+        return sound
 
 
 class MaildirWriter:
-    """The inbox at the top and the other folders in `.Work.Plans`, with the messages untouched."""
+    """The inbox at the top and the other folders in `.Work.Plans`, with the messages untouched.
 
-    def __init__(self, top: Path, folders: Iterable[NamePath]) -> None:
-        self._top = top
+    A file's place and name say all about its message, so any change is a rename.
+    """
+
+    def __init__(self, directory: ExportDirectory, collections: Collections) -> None:
+        self._directory, self._collections = directory, collections
         self._paths: dict[NamePath, str] = {}
-        self._keywords: dict[NamePath, list[str]] = {}
-        self._tag_sets: dict[manifest.TagSet, int] = {((), ()): 0}
-        self._written = 0
+        self._keywords: dict[NamePath, list[str]] = defaultdict(list)
+        self._left_over: list[Path] = []
+        # Each keeps its number, so that one new set does not rename the files of all the others.
+        tags = set(collections.tags)
+        earlier = directory.earlier.tag_sets or [_NO_TAGS]
+        self._tag_sets = [each if tags.issuperset(each[0]) else _NO_TAGS for each in earlier]
+        self._set_numbers = {each: n for n, each in reversed(list(enumerate(self._tag_sets)))}
         taken: set[str] = set()
-        for folder in sorted(folders):
-            path = ""
-            if folder != (names.INBOX,):
-                path = _maildir_name(self._paths.get(folder[:-1]), folder[-1], taken)
-                (top / path).mkdir(mode=0o700)
-                _create(top / path / "maildirfolder").close()
-            for part in ("cur", "new", "tmp"):
-                (top / path / part).mkdir(mode=0o700)
-            self._paths[folder] = path
+        for folder in sorted(collections.folders):
+            parent, is_inbox = self._paths.get(folder[:-1]), folder == (names.INBOX,)
+            self._paths[folder] = "" if is_inbox else _maildir_name(parent, folder[-1], taken)
 
-    def write(self, folder: NamePath, messages: Iterable[Message]) -> None:
-        directory = self._top / self._paths[folder]
-        for raw, marks, received_at in messages:
-            self._written += 1
-            tag_set = self._tag_sets.setdefault((marks.tags, marks.keywords), len(self._tag_sets))
-            exported = maildir.Exported(received_at, tag_set)
-            letters = self._letters(folder, list(dict.fromkeys(marks.all_keywords)))
-            name = maildir.file_name(self._written, len(raw), exported, marks, letters)
-            with _create(directory / "tmp" / name) as file:
+    def begin(self, entries: Sequence[Entry]) -> list[Entry]:
+        self._directory.begin(self._paths.values())
+        for path in self._paths.values():
+            (folder := self._directory.at(path)).mkdir(mode=0o700, exist_ok=True)
+            for part in _MAILDIR_PARTS:
+                (folder / part).mkdir(mode=0o700, exist_ok=True)
+            if path:
+                replace_file(folder / _MAILDIR_FOLDER, b"")
+        there, lacking = self._earlier_files(), []
+        for entry in entries:
+            old, new = there.pop(entry.serial, None), self._file_of(entry)
+            if old and old.stat().st_size != entry.size:
+                old.unlink()
+                old = None
+            if old is None:
+                lacking.append(entry)
+            elif old != new:
+                old.rename(new)
+        self._left_over += there.values()
+        return lacking
+
+    def write(self, folder: NamePath, messages: Iterable[tuple[Entry, bytes]]) -> None:
+        for entry, raw in messages:
+            path = self._file_of(entry)
+            with create(draft := path.parent.with_name("tmp") / path.name) as file:
                 file.write(raw)
-            os.utime(directory / "tmp" / name, (received_at, received_at))
-            (directory / "tmp" / name).rename(directory / "cur" / name)
+            os.utime(draft, (entry.received_at, entry.received_at))
+            draft.rename(path)
+
+    def finish(self) -> None:
+        directory = self._directory
+        for file in self._left_over:
+            file.unlink()
+        for path in directory.own - set(self._paths.values()):
+            _remove_maildir(directory.at(path))
+        for folder, path in self._paths.items():
+            if keywords := self._keywords[folder]:
+                replace_file(
+                    directory.at(path) / maildir.KEYWORDS, maildir.write_keywords(keywords)
+                )
+            else:
+                (directory.at(path) / maildir.KEYWORDS).unlink(missing_ok=True)
+        unsubscribed = set(self._collections.unsubscribed)
+        subscribed = (path for folder, path in self._paths.items() if folder not in unsubscribed)
+        replace_file(directory.top / maildir.SUBSCRIPTIONS, maildir.write_subscriptions(subscribed))
+        tag_sets = tuple(self._tag_sets)
+        directory.finish(
+            manifest.ExportManifest(self._collections, self._paths, tag_sets, directory.origin)
+        )
+
+    def _earlier_files(self) -> dict[int, Path]:
+        """By serial. Files that other programs have put there are left alone."""
+        found: dict[int, Path] = {}
+        for path in sorted(self._directory.own):
+            folder = self._directory.at(path)
+            for file in [file for part in _MAILDIR_PARTS for file in (folder / part).glob("*")]:
+                if match := _SERIAL.match(file.name):
+                    if file.parent.name == "tmp" or int(match[1]) in found:
+                        file.unlink()
+                    else:
+                        found[int(match[1])] = file
+        return found
+
+    def _file_of(self, entry: Entry) -> Path:
+        marks = entry.marks
+        if (tag_set := (marks.tags, marks.keywords)) not in self._set_numbers:
+            self._set_numbers[tag_set] = len(self._tag_sets)
+            self._tag_sets.append(tag_set)
+        exported = maildir.Exported(entry.received_at, self._set_numbers[tag_set])
+        letters = self._letters(marks.folder, list(dict.fromkeys(marks.all_keywords)))
+        name = maildir.file_name(entry.serial, entry.size, exported, marks, letters)
+        return self._directory.at(self._paths[marks.folder]) / "cur" / name
 
     def _letters(self, folder: NamePath, words: Sequence[str]) -> str:
-        known = self._keywords.setdefault(folder, [])
+        known = self._keywords[folder]
         known += [word for word in words if word not in known][: len(maildir.LETTERS) - len(known)]
         return "".join(maildir.LETTERS[known.index(word)] for word in words if word in known)
-
-    def finish(self, collections: Collections) -> None:
-        for folder, keywords in self._keywords.items():
-            if keywords:
-                with _create(self._top / self._paths[folder] / maildir.KEYWORDS) as file:
-                    file.write(maildir.write_keywords(keywords))
-        unsubscribed = set(collections.unsubscribed)
-        subscribed = (path for folder, path in self._paths.items() if folder not in unsubscribed)
-        with _create(self._top / maildir.SUBSCRIPTIONS) as file:
-            file.write(maildir.write_subscriptions(subscribed))
-        content = manifest.ExportManifest(collections, self._paths, tuple(self._tag_sets))
-        _write_manifest(self._top, content)
 
 
 Writer = MboxWriter | MaildirWriter
 
 
-def open_writer(top: Path, format: Format, folders: Iterable[NamePath]) -> Writer:
-    """Makes `top`, unless it is an empty directory, and an empty mailbox for each folder."""
-    if os.path.lexists(top) and (not top.is_dir() or any(top.iterdir())):
-        raise Conflict(f"{top} exists, and an export never overwrites: name a new directory")
-    top.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return (MboxWriter if format is Format.MBOX else MaildirWriter)(top, folders)
+def writer_for(directory: ExportDirectory, collections: Collections) -> Writer:
+    is_mbox = directory.origin.format == Format.MBOX
+    return (MboxWriter if is_mbox else MaildirWriter)(directory, collections)
+
+
+def _digest(entries: Iterable[Entry]) -> str:
+    digest = blake2b(digest_size=16)
+    for serial, _, m, _ in entries:
+        flags = (m.seen, m.starred, m.answered, m.draft, m.deleted)
+        digest.update(msgpack.encode((serial, flags, m.tags, m.all_keywords)))
+    return digest.hexdigest()
+
+
+def _remove_maildir(folder: Path) -> None:
+    """Unless another program has put mail there."""
+    if not any(any((folder / part).glob("*")) for part in _MAILDIR_PARTS):
+        for name in (_MAILDIR_FOLDER, maildir.KEYWORDS):
+            (folder / name).unlink(missing_ok=True)
+        for part in _MAILDIR_PARTS:
+            _remove_if_empty(folder / part)
+        _remove_if_empty(folder)
+
+
+def _remove_if_empty(directory: Path) -> None:
+    with suppress(OSError):
+        directory.rmdir()
 
 
 def _maildir_name(parent: str | None, name: str, taken: set[str]) -> str:
@@ -141,17 +277,3 @@ def _unused(prefix: str, name: str, taken: set[str]) -> str:
         path = f"{stem if path == stem else path}-{len(taken)}"
     taken.add(names.fold(path))
     return path
-
-
-def _at(top: Path, path: str) -> Path:
-    """File names are UTF-8, whatever the locale."""
-    return top / os.fsdecode(path.encode())
-
-
-def _create(path: Path) -> IO[bytes]:
-    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600))
-
-
-def _write_manifest(top: Path, content: manifest.ExportManifest) -> None:
-    with _create(top / manifest.NAME) as file:
-        file.write(manifest.encode(content))

@@ -1,6 +1,7 @@
 """docs/backup.md, on two clusters of three nodes. It takes minutes, so it runs only when named."""
 
 import asyncio
+from contextlib import asynccontextmanager
 
 import pytest
 
@@ -9,14 +10,12 @@ from tests.deploy.conftest import ROOT
 from tests.deploy.manual import blocks, follow
 from tests.deploy.test_backup import (
     ADA,
-    at_a_server,
+    back_up_lose_mail_and_restore_it,
     contents,
     fill,
-    lose_mail_and_restore_the_account,
-    token_of,
 )
-from tests.support.api import letter
-from tests.support.servers import mailstore
+from tests.support.api import Person, letter
+from tests.support.servers import mailstore, serving
 
 BUSY = "busy@example.com"
 BEFORE = 20  # messages that it has when the backup begins
@@ -36,16 +35,28 @@ def live(tmp_path):
             nodes.stop(tmp_path / name)
 
 
+async def token_of(store, address=ADA):
+    done = await asyncio.to_thread(mailstore, "account", "token", address, "--store", store)
+    return done.stdout.strip()
+
+
+@asynccontextmanager
+async def at_a_server(store, token):
+    async with serving(store) as server, server.client(token) as http:
+        yield Person(None, token, http)
+
+
 def numbered(number):
     return letter(f"Thread {number // 3}", body=f"{number:05}", References=f"<{number // 3}@x>")
 
 
-async def test_a_busy_cluster_and_then_one_account_are_restored(live, tmp_path):
-    [back_up] = blocks("backup.md", "The cluster")
+async def test_one_account_and_then_a_busy_cluster_are_restored(live, tmp_path):
+    [back_up] = blocks("backup.md", "Snapshots of a large cluster")
     [restore] = blocks("backup.md", "Restoring into an empty cluster")
     ada_token, busy_token = [await token_of(live, address) for address in (ADA, BUSY)]
     async with at_a_server(live, ada_token) as ada:
-        soup = await fill(ada)
+        await fill(ada)
+        await back_up_lose_mail_and_restore_it(tmp_path, live, ada)
     async with at_a_server(live, busy_token) as busy:
         added = [await busy.add(numbered(number)) for number in range(BEFORE)]
         backing_up = asyncio.create_task(follow(back_up, tmp_path))
@@ -56,7 +67,6 @@ async def test_a_busy_cluster_and_then_one_account_are_restored(live, tmp_path):
     print(await follow(restore, tmp_path, MAILSTORE_CLUSTER_TESTING="1"))
     restored = nodes.status(tmp_path / "restored").url
     busy_token = await token_of(restored, BUSY)
-    await lose_mail_and_restore_the_account(tmp_path, live, restored, ada_token, soup)
     async with at_a_server(restored, busy_token) as busy:
         raws = {raw for raw, *_ in await contents(busy)}
         print(f"{len(raws)} of {len(added)} messages, {BEFORE} of them from before the backup")

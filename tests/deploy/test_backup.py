@@ -1,30 +1,19 @@
 """docs/backup.md, on the embedded store."""
 
 import asyncio
-import shutil
+import re
 from contextlib import asynccontextmanager
 
 import pytest
 
 from tests.deploy.manual import blocks, follow
-from tests.support.api import Person, letter, problem_of
-from tests.support.programs import need
+from tests.support.api import Person, letter, problem_of, running_site
+from tests.admin.backups.conftest import signed_in, worker_on
 from tests.support.servers import mailstore, serving
 
 pytestmark = pytest.mark.slow
 
 ADA = "ada@example.com"
-
-
-async def token_of(store, address=ADA):
-    done = await asyncio.to_thread(mailstore, "account", "token", address, "--store", store)
-    return done.stdout.strip()
-
-
-@asynccontextmanager
-async def at_a_server(store, token):
-    async with serving(store) as server, server.client(token) as http:
-        yield Person(None, token, http)
 
 
 async def fill(person):
@@ -48,39 +37,34 @@ async def contents(person):
     ])  # fmt: skip
 
 
-async def lose_mail_and_restore_the_account(directory, store, restored, token, lost):
-    export, one_folder, whole = blocks("backup.md", "One account")
-    async with serving(store) as server, server.client(token) as http:
-        ada = Person(None, token, http)
-        then = await contents(ada)
-        await ada.delete(f"/v1/messages/{lost}")
-        await follow(export + one_folder, directory, MAILSTORE_STORE=store, RESTORED=restored)
-        assert [found["subject"] for found in await ada.walk(q="in:Restored")] == ["Soup"]
-        await follow(whole, directory, MAILSTORE_STORE=store)
-        http.headers["Authorization"] = f"Bearer {await token_of(store)}"
-        assert await contents(ada) == then
+async def back_up_lose_mail_and_restore_it(directory, store, ada):
+    """For one who has been `fill`ed."""
+    [back_up] = blocks("backup.md", "Taking a backup")
+    [give_back] = blocks("backup.md", "One folder or one account")
+    then = await contents(ada)
+    assert "1 backup: sound" in await follow(back_up, directory, MAILSTORE_STORE=store)
+    for message in await ada.walk():
+        await ada.delete(f"/v1/messages/{message['id']}")
+    printed = await follow(give_back, directory, MAILSTORE_STORE=store)
+    assert re.findall(r"(?m)^(Would add|Added) (\d)", printed) == [
+        *(("Would add", "2"), ("Added", "1"), ("Added", "1"))
+    ]
+    assert await contents(ada) == then
 
 
-async def test_the_embedded_store_and_then_one_account_are_restored(tmp_path):
-    need("sqlite3", "apt-get install sqlite3")
-    back_up, restore = blocks("backup.md", "The embedded store")
-    mailstore("account", "add", ADA, "--store", store := str(tmp_path / "store"))
-    token = await token_of(store)
-    async with at_a_server(store, token) as ada:
+async def test_a_folder_an_account_and_the_whole_store_are_restored(tmp_path):
+    store, restored = str(tmp_path / "store"), str(tmp_path / "restored")
+    async with worker_on(store) as worker, running_site(worker.engine) as site:
+        ada = await site.person(ADA)
         soup = await fill(ada)
-        then = await contents(ada)
-        await follow(back_up, tmp_path, MAILSTORE_STORE=store)
-        await ada.delete(f"/v1/messages/{soup}")
-        state = (await ada.get("/v1/collections"))["state"]
+        await back_up_lose_mail_and_restore_it(tmp_path, store, ada)
+        then, state = await contents(ada), (await ada.get("/v1/collections"))["state"]
 
-    await follow(restore, tmp_path, MAILSTORE_STORE=store)
-    token = await token_of(store)
-    async with at_a_server(store, token) as ada:
+    [restore] = blocks("backup.md", "The whole store")
+    await follow(restore, tmp_path, RESTORED=restored)
+    async with worker_on(restored) as worker, running_site(worker.engine) as site:
+        ada = await signed_in(site, ada.account)
         assert await contents(ada) == then
         assert [found["id"] for found in await ada.walk(q="soup")] == [soup]
         changes = await ada.http.get("/v1/changes", params={"since": state})
         assert problem_of(changes) == (410, "state_too_old")
-
-    (beside := tmp_path / "beside").mkdir()
-    shutil.copy(tmp_path / "backup.sqlite3", beside / "mailstore.sqlite3")
-    await lose_mail_and_restore_the_account(tmp_path, store, str(beside), token, soup)

@@ -1,6 +1,6 @@
-import asyncio
 from collections import Counter
 from functools import partial
+from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -8,12 +8,14 @@ from hypothesis import given, settings
 from mailstore.engines.port import DeleteRange, Level
 from mailstore.mail.model.folders import folded
 from mailstore.mail.reads.reading import read
-from mailstore.schema.tables.mail import MESSAGES
+from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.schema.tables.mail import HEADERS, MESSAGES
 from mailstore.transfer.exporting import export_mail
 from mailstore.transfer.found import Collections, Found
 from mailstore.transfer.importing import import_mail
 from mailstore.transfer.writers import Format
 from tests.support.api import letter
+from tests.support.faults import FaultyEngine
 from tests.transfer.accounts import contents, import_paths
 from tests.transfer.mailboxes import Read, counted_by_python
 from tests.transfer.strategies import accounts
@@ -56,21 +58,21 @@ async def test_exact_copies_within_a_folder_become_one(site, me, tmp_path, forma
 async def test_mail_that_changes_during_an_export_is_written_once(site, me, tmp_path, monkeypatch):
     monkeypatch.setattr("mailstore.transfer.exporting._HEADERS_AT_ONCE", 1)
     ids = {name: (await me.add(letter(name), folder="sent"))["id"] for name in "abcde"}
-    engine, exported_one = site.worker.engine, asyncio.Event()
+    engine, calls = site.worker.engine, count()
 
-    async def get_many(*args, real=engine.get_many, **options):
-        if exported_one.is_set():
-            monkeypatch.setattr(engine, "get_many", real)
+    async def get_many(table, account, keys, real=engine.get_many, **options):
+        if (table, keys) == (HEADERS, [(2,)]) and not next(calls):
             await me.change(ids["a"], folder="trash")
             await me.change(ids["c"], folder="inbox")
             await me.change(ids["d"], folder=await me.make("folder", "New"))
             await me.delete(f"/v1/messages/{ids['e']}")
-        return await real(*args, **options)
+        return await real(table, account, keys, **options)
 
-    monkeypatch.setattr(engine, "get_many", get_many)
-    done = await export_mail(
-        site.store_of(me), tmp_path / "out", Format.MBOX, on_progress=lambda _: exported_one.set()
-    )
+    # A worker of its own, so that the indexer's reads are not taken for the export's.
+    watched = FaultyEngine(engine)
+    watched.get_many = get_many
+    store = AccountStore(Worker(watched), me.account.id)
+    done = await export_mail(store, tmp_path / "out", Format.MBOX)
     assert (done.messages, done.missing) == (4, ())
     assert Read(tmp_path / "out").places == {"a": "Sent", "b": "Sent", "c": "Inbox", "d": "Sent"}
 

@@ -6,8 +6,10 @@ import pytest
 from hypothesis import given, settings
 
 from mailstore.errors import Conflict
+from mailstore.transfer.export_directory import claimed
 from mailstore.transfer.found import Collections, Marks
-from mailstore.transfer.writers import Format, open_writer
+from mailstore.transfer.manifest import Origin
+from mailstore.transfer.writers import Entry, Format, writer_for
 from tests.transfer.mailboxes import Read, counted_by_python, mail, read_file, tarred
 from tests.transfer.strategies import accounts
 
@@ -16,10 +18,12 @@ INBOX = ("Inbox",)
 
 
 def export(top, format, folders, messages, tags=()):
-    writer = open_writer(top, format, {INBOX, *folders})
-    for message in messages:
-        writer.write(message[1].folder, [message])
-    writer.finish(Collections(tags=tuple(tags)))
+    entries = [Entry(n, len(raw), marks, at) for n, (raw, marks, at) in enumerate(messages)]
+    with claimed(top, Origin("ada", format)) as directory:
+        writer = writer_for(directory, Collections(tuple({INBOX, *folders}), tuple(tags)))
+        for entry in writer.begin(entries):
+            writer.write(entry.marks.folder, [(entry, messages[entry.serial][0])])
+        writer.finish()
 
 
 def read_back(read):

@@ -16,7 +16,7 @@ from mailstore.transfer.writers import Format
 
 def export(
     address: Annotated[str, typer.Argument(help="The account's address.")],
-    path: Annotated[Path, typer.Argument(help="A directory that is new or empty.")],
+    path: Annotated[Path, typer.Argument(help="A new or empty directory, or an earlier export.")],
     store: Store,
     format: Annotated[
         Format,
@@ -28,7 +28,10 @@ def export(
     ] = Format.MBOX,
     as_json: Json = False,
 ) -> None:
-    """Export all of an account's mail, with its folders, tags, flags and dates."""
+    """Export all of an account's mail, with its folders, tags, flags and dates.
+
+    Into an earlier export it writes only what has changed, and removes what was destroyed.
+    """
 
     async def work(worker: Worker) -> Exported:
         account = await directory.find(worker.engine, address)
@@ -48,7 +51,9 @@ def export(
     done = run(store, work)
     for message in done.missing:
         say(f"Skipped: message {message} has no body; run `mailstore check`.")
-    counts = {"exported": done.messages, "folders": done.folders, "skipped": len(done.missing)}
-    typer.echo(json.dumps(counts) if as_json else f"{done.messages} exported to {path}")
+    counts = {"exported": done.written, "folders": done.folders, "skipped": len(done.missing)}
+    there = done.messages - done.written
+    line = f"{done.written} exported to {path}" + f", {there} already there" * bool(there)
+    typer.echo(json.dumps(counts | {"already_there": there}) if as_json else line)
     if done.missing:
         raise typer.Exit(1)
