@@ -1,15 +1,12 @@
 """docs/backup.md, on the embedded store."""
 
-import asyncio
 import re
-from contextlib import asynccontextmanager
 
 import pytest
 
-from tests.deploy.manual import blocks, follow
-from tests.support.api import Person, letter, problem_of, running_site
 from tests.admin.backups.conftest import signed_in, worker_on
-from tests.support.servers import mailstore, serving
+from tests.deploy.manual import blocks, follow
+from tests.support.api import letter, problem_of, running_site
 
 pytestmark = pytest.mark.slow
 

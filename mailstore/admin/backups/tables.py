@@ -13,7 +13,15 @@ from mailstore.schema.tables.tasks import TASK_CLOCKS, WAKEUPS
 from mailstore.schema.tables.writing import PARCELS
 
 # These are made again. Without the notes, their first sweep finds the work that waits.
-LEFT_OUT = (ACCOUNT_INDEX, ACCOUNT_TALLIES, TASK_CLOCKS, ANNOUNCEMENTS, ALLOWANCES, WAKEUPS, PARKING_NOTES)
+LEFT_OUT = (
+    ACCOUNT_INDEX,
+    ACCOUNT_TALLIES,
+    TASK_CLOCKS,
+    ANNOUNCEMENTS,
+    ALLOWANCES,
+    WAKEUPS,
+    PARKING_NOTES,
+)
 
 # An account's ledger lists its partitions of these, as it does its packs of bodies.
 IN_THE_LEDGER = (SEARCH_RUNS, FILE_TEXTS, PARCELS)

@@ -11,6 +11,8 @@ import typer
 from mailstore.admin.backups import contents, files, taking, upkeep
 from mailstore.cli.options import Json, Store, run
 from mailstore.cli.output.progress import progress_bar, say
+from mailstore.engines.sqlite.database import holds_store, is_of_earlier_format
+from mailstore.engines.url import is_url
 from mailstore.errors import InvalidRequest
 from mailstore.mail.storage.worker import Worker
 
@@ -50,6 +52,12 @@ def _take(directory: Path, store: str, keep: int | None, as_json: bool) -> None:
         with progress_bar() as show:
             return await taking.take(worker, directory, partial(show, "Backing up"))
 
+    # Merely opening it would shut out the release that wrote it, with no backup to go back to.
+    if not is_url(store) and holds_store(Path(store)) and is_of_earlier_format(Path(store)):
+        raise InvalidRequest(
+            "An earlier release wrote this store. To back it up before the upgrade, stop its "
+            "servers and copy its directory."
+        )
     taken = run(store, work)
     size = f"{counted(taken.accounts, 'account')}, {counted(taken.messages, 'message')}"
     line = f"Backup {taken.name}: {size}, {taken.bodies_copied:,} newly copied"

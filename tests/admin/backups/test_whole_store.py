@@ -1,3 +1,4 @@
+import dataclasses
 import errno
 import itertools
 import os
@@ -7,15 +8,17 @@ import stat
 import pytest
 from msgspec.structs import replace
 
-from mailstore.accounts import directory, lifecycle
+from mailstore.accounts import directory, domains, lifecycle, saving
 from mailstore.admin.backups import capturing, contents, files, tables, upkeep
 from mailstore.engines.port import DeleteRange, Level, Put
+from mailstore.engines.sqlite.database import is_of_earlier_format
 from mailstore.errors import Conflict, InvalidRequest, MailstoreError, NotFound, Unavailable
 from mailstore.mail.storage import heads, ledger
 from mailstore.mail.storage.worker import Worker
 from mailstore.schema.tables.mail import CHANGES, HEADERS, HEADS, MESSAGES
 from mailstore.service import removal
 from tests.admin.backups.conftest import Backups, damage, mail_of, signed_in, worker_on
+from tests.formats import frozen
 from tests.support.accounts import PASSWORD, rows_in
 from tests.support.api import letter, problem_of
 from tests.support.faults import FaultyEngine
@@ -28,6 +31,13 @@ SAMPLES = {"text": "sample", "int": 7, "bigint": 7, "blob": b"sample", "boolean"
 async def test_a_store_comes_back_by_way_of_either_engine(site, backups, own_store_url, tmp_path):
     ada = await site.person(password=PASSWORD, name="Ada", quota=10**9)
     await lifecycle.add_alias(site.worker.engine, ada.account.id, "lovelace@example.com")
+    group = await lifecycle.create(site.worker.engine, "all@example.com")
+    group = await saving.change(
+        site.worker.engine,
+        group.id,
+        lambda made: dataclasses.replace(made, is_group=True, forward_to=(ada.account.address,)),
+    )
+    hosted = await domains.all_domains(site.worker.engine)
     work, urgent = await ada.make("folder", "Work"), await ada.make("tag", "urgent")
     plans = await ada.add(letter("Plans", body=LARGE), folder=work)
     await ada.change(plans["id"], add_tags=[urgent], starred=True)
@@ -44,6 +54,8 @@ async def test_a_store_comes_back_by_way_of_either_engine(site, backups, own_sto
         assert (report.differences, report.mended) == ([], [])
         for engine in (between.engine, last.engine):
             assert await directory.find(engine, "lovelace@example.com") == account
+            assert await directory.holder(engine, group.address) == group
+            assert await domains.all_domains(engine) == hosted
             assert all([ttl async for _, _, ttl in engine.dump(CHANGES, account.id)])
             async with quiet_site(engine) as there:
                 assert (await there.client(ada.token).get("/v1/account")).status_code == 401
@@ -209,6 +221,13 @@ async def test_a_restore_that_was_cut_short_serves_nothing_and_goes_on(me, backu
             await backups.restore(worker)
         async with quiet_site(worker.engine) as there:
             assert await mail_of(await signed_in(there, me.account)) == await mail_of(me)
+
+
+async def test_a_store_of_an_earlier_release_is_not_upgraded_by_a_backup(command, tmp_path):
+    frozen.embedded(old := tmp_path / "old")
+    with pytest.raises(InvalidRequest, match="An earlier release"):
+        await command("backup", tmp_path / "backups", store=old)
+    assert is_of_earlier_format(old)
 
 
 async def test_bad_input_is_refused_and_changes_nothing(site, me, backups, command, tmp_path):
