@@ -55,6 +55,16 @@ def names_its_scheme(text: str) -> bool:
     return bool(_PREFIXED.fullmatch(text) or _CRYPT_ID.match(text))
 
 
+def is_plain(scheme: str) -> bool:
+    return scheme.upper() in _PLAIN
+
+
+def with_scheme(text: str, default_scheme: str) -> str:
+    """The text with its scheme before it, once it is known to be whole."""
+    parse(text, default_scheme)
+    return text if _PREFIXED.fullmatch(text) else f"{{{default_scheme}}}{text}"
+
+
 def check_scheme(scheme: str) -> None:
     prefixed = _PREFIXED.fullmatch(f"{{{scheme}}}")
     if not prefixed or prefixed[1].upper() not in (*_PLAIN, *_DIGESTS, *_TEXTS):
@@ -67,8 +77,8 @@ def parse(text: str, default_scheme: str = "CRYPT") -> ForeignHash | PlainText:
         raise InvalidRequest(f"A password hash may have at most {MAX_LENGTH:,} characters.")
     prefixed = _PREFIXED.fullmatch(text) or _PREFIXED.fullmatch(f"{{{default_scheme}}}{text}")
     scheme = prefixed[1].upper() if prefixed else default_scheme
-    check_scheme(scheme)
-    assert prefixed
+    if not prefixed or scheme not in (*_PLAIN, *_DIGESTS, *_TEXTS):
+        raise InvalidRequest(f"The password scheme {scheme[:30]!r} is not supported.")
     encoding, value = (prefixed[2] or "").upper(), prefixed[3]
     try:
         if scheme in _DIGESTS:

@@ -10,7 +10,7 @@ from mailstore.accounts import audit, directory, domain_index, domains, lifecycl
 from mailstore.accounts.addresses import canonical, canonical_alias
 from mailstore.accounts.model import Account, AccountSettings, Token
 from mailstore.cli.amounts import parse_size_limit
-from mailstore.cli.commands import account_tokens
+from mailstore.cli.commands import account_import, account_tokens
 from mailstore.cli.commands.account_options import (
     Address,
     Name,
@@ -29,6 +29,7 @@ from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.service import removal
 
 app = typer.Typer(no_args_is_help=True, help="Make, change and remove accounts and their tokens.")
+app.command("import")(account_import.import_)
 
 
 @app.command()
