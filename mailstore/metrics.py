@@ -63,3 +63,13 @@ CONNECTIONS_REFUSED = Counter(
     "mailstore_connections_refused", "Connections that were turned away or cut off", ["reason"]
 )
 APP_SIGN_INS = Counter("mailstore_app_sign_ins", "Attempts of mail apps to sign in", ["outcome"])
+FAILED_SIGN_INS = Counter("mailstore_failed_sign_ins", "Sign-ins that failed", ["protocol"])
+LMTP_RECIPIENTS = Counter(
+    "mailstore_lmtp_recipients", "Recipients of incoming mail, by their last reply", ["outcome"]
+)
+for _outcome in ("stored", "refused", "full", "deferred"):
+    LMTP_RECIPIENTS.labels(_outcome)
+QUOTA_WARNINGS = Counter("mailstore_quota_warnings", "Notices that a mailbox is nearly full")
+SPAM_LESSONS = Counter("mailstore_spam_lessons", "Messages for Rspamd to learn", ["outcome"])
+for _outcome in ("spam", "ham", "skipped", "failed"):
+    SPAM_LESSONS.labels(_outcome)

@@ -90,3 +90,54 @@ groups:
         for: 30m
         labels: {severity: warning}
         annotations: {summary: The webhook does not take its events.}
+
+      - alert: MailstoreRelayFailing
+        expr: |
+          sum(increase(mailstore_outbox_recipients_total{outcome="deferred"}[15m])) >= 5
+            and sum(increase(mailstore_outbox_recipients_total{outcome="sent"}[15m])) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: The relay takes no mail.}
+
+      - alert: MailstoreDeliveryDeferred
+        expr: |
+          sum by (instance) (rate(mailstore_lmtp_recipients_total{outcome="deferred"}[10m]))
+            / sum by (instance) (rate(mailstore_lmtp_recipients_total{outcome=~"stored|deferred"}[10m])) > 0.1
+        for: 15m
+        labels: {severity: critical}
+        annotations: {summary: Over 10% of incoming mail is told to come again.}
+
+      - alert: MailstoreMailboxesFull
+        expr: sum(increase(mailstore_lmtp_recipients_total{outcome="full"}[1h])) >= 20
+        for: 30m
+        labels: {severity: warning}
+        annotations: {summary: Full mailboxes keep turning mail away.}
+
+      # The other commands last as long as the client listens, or as their mail is large.
+      - alert: MailstoreImapSlow
+        expr: |
+          histogram_quantile(0.99, sum by (instance, le) (
+            rate(mailstore_imap_command_seconds_bucket{command=~"SELECT|EXAMINE|STATUS|LIST|NOOP"}[5m])
+          )) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: Over 1% of the IMAP commands that open or list folders take a second.}
+
+      - alert: MailstoreConnectionsRefused
+        expr: sum by (instance, reason) (rate(mailstore_connections_refused_total[5m])) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: Mail apps are turned away or cut off every second.}
+
+      - alert: MailstoreSignInsFailing
+        expr: sum(rate(mailstore_failed_sign_ins_total[5m])) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations: {summary: A sign-in fails every second.}
+
+      - alert: MailstoreSpamNotLearned
+        expr: |
+          sum(increase(mailstore_spam_lessons_total{outcome="failed"}[6h])) >= 5
+            and sum(increase(mailstore_spam_lessons_total{outcome=~"spam|ham"}[6h])) == 0
+        labels: {severity: warning}
+        annotations: {summary: Rspamd learns nothing from the mail that people move.}

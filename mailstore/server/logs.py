@@ -37,5 +37,8 @@ def configuration(*, requests: bool) -> dict[str, Any]:
         "formatters": {"json": {"()": f"{__name__}.JsonLines"}},
         "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
         "root": {"handlers": ["stderr"], "level": "WARNING"},
-        "loggers": {"mailstore.api.observing": {"level": "INFO" if requests else "WARNING"}},
+        "loggers": {
+            "mailstore.api.observing": {"level": "INFO" if requests else "WARNING"},
+            "mailstore.service.delivery.journal": {"level": "INFO"},
+        },
     }

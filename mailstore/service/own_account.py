@@ -13,6 +13,7 @@ from mailstore.errors import Forbidden, Unauthorized
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.service import failed_sign_ins
 from mailstore.service.access import Access
 from mailstore.service.operations import reading, writing
 
@@ -65,6 +66,7 @@ async def change_password(
     access.require_session()
     account = access.actor.account
     if not await check_password(store.engine, account.address, old, client=client):
+        failed_sign_ins.note("rest", client, account.address)
         raise Forbidden("The old password is wrong.")
     with access.service.grants.changing(account.id):
         await lifecycle.update(store.engine, account.id, password=new)

@@ -12,6 +12,7 @@ from mailstore.errors import Forbidden, Unauthorized
 from mailstore.mail.model.ids import Ids, seq_of
 from mailstore.mail.storage import heads, levels
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.service import failed_sign_ins
 from mailstore.service.access import Access, Actor
 from mailstore.service.consistency import Consistency
 from mailstore.service.core import Service
@@ -81,11 +82,12 @@ async def open_session(
 ) -> tuple[str, Token]:
     """A token with every scope, and its secret."""
     engine = service.worker.engine
-    account = await check_password(engine, address, password, client=client)
-    if account is None:
-        raise Unauthorized(BAD_PASSWORD)
-    if account.suspended:
-        raise Forbidden(SUSPENDED)
+    with failed_sign_ins.noted("rest", client, address):
+        account = await check_password(engine, address, password, client=client)
+        if account is None:
+            raise Unauthorized(BAD_PASSWORD)
+        if account.suspended:
+            raise Forbidden(SUSPENDED)
     return await tokens.open_session(engine, account, name=name, client=client)
 
 

@@ -7,6 +7,7 @@ from ipaddress import ip_address
 from mailstore.connections import Connection
 from mailstore.connections.listening import Network
 from mailstore.errors import NotFound, OverQuota, TryLater
+from mailstore.metrics import LMTP_RECIPIENTS
 from mailstore.service.receiving import Destination, NoAccounts, NotPassedOn, Receiver
 from mailstore.service.spool import Spool
 from mailstore.smtp.session import LOCAL_ERROR, Session
@@ -49,7 +50,7 @@ class _Lmtp(Session[tuple[Destination, str]]):
         if not self._is_known:
             client = self.dialogue.connection.client
             log.warning("LMTP refused %s, which --lmtp does not name in ?from=", client)
-            raise Refusal(_STRANGER)
+            raise Refusal(_counted(_STRANGER))
         if len(self.recipients) >= MAX_RECIPIENTS:
             raise Refusal(f"452 4.5.3 A message may have {MAX_RECIPIENTS} recipients")
         try:
@@ -59,14 +60,14 @@ class _Lmtp(Session[tuple[Destination, str]]):
         self._receiver.note_refusal(
             None, reply, sender=sender.address, recipient=address, size=sender.size
         )
-        raise Refusal(reply)
+        raise Refusal(_counted(reply))
 
     async def answer_message(self, sender: Sender, message: Spool | str) -> None:
         replies = [
             message if isinstance(message, str) else await self._deliver(*to, sender, message)
             for to in self.recipients
         ]
-        await self.dialogue.say(*replies)
+        await self.dialogue.say(*map(_counted, replies))
 
     async def _deliver(self, to: Destination, address: str, sender: Sender, message: Spool) -> str:
         try:
@@ -86,3 +87,10 @@ class _Lmtp(Session[tuple[Destination, str]]):
 
 def _reply_to(error: Exception) -> str:
     return next(reply for kind, reply in _REPLIES.items() if isinstance(error, kind))
+
+
+def _counted(reply: str) -> str:
+    """For the last reply that a recipient gets."""
+    outcome = {"2": "stored", "4": "deferred", "5": "refused"}[reply[0]]
+    LMTP_RECIPIENTS.labels("full" if reply == _REPLIES[OverQuota] else outcome).inc()
+    return reply

@@ -9,7 +9,7 @@ from mailstore.accounts.model import Scope
 from mailstore.connections import Connection, sasl
 from mailstore.connections.dialogue import Ended, Ending
 from mailstore.metrics import SUBMISSIONS
-from mailstore.service import mail_apps, sessions, submitting
+from mailstore.service import failed_sign_ins, mail_apps, sessions, submitting
 from mailstore.service.access import Access
 from mailstore.service.core import Service
 from mailstore.service.spool import Spool
@@ -121,7 +121,8 @@ class _Submission(session.Session[str]):
             raise Refusal(f"504 5.5.4 The mechanisms are {' and '.join(sasl.MECHANISMS)}")
         try:
             with _refusing(_OF_AUTH):
-                given = await sasl.credentials(self.dialogue, mechanism, first, prompt="334")
+                with failed_sign_ins.noted("submission", self._connection.client):
+                    given = await sasl.credentials(self.dialogue, mechanism, first, prompt="334")
                 await self._sign_in(*given)
         except sasl.BadExchange as error:
             raise Refusal(f"501 5.5.2 {error}") from None
@@ -129,7 +130,8 @@ class _Submission(session.Session[str]):
 
     async def _sign_in(self, address: str, secret: str) -> None:
         client = self._connection.client
-        access = await mail_apps.with_password(self._service, address, secret, client=client)
+        with failed_sign_ins.noted("submission", client, address):
+            access = await mail_apps.with_password(self._service, address, secret, client=client)
         access.require(Scope.SEND)
         self._connection.signed_in(access.account.id)
         self._access = access

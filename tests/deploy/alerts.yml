@@ -22,6 +22,16 @@ tests:
       - {series: 'mailstore_outbox_recipients_total{instance="well", outcome="failed"}', values: 0+2x60}
       - {series: 'mailstore_webhook_posts_total{instance="well", outcome="sent"}', values: 0+60x60}
       - {series: 'mailstore_webhook_posts_total{instance="well", outcome="deferred"}', values: 0x10 3x50}
+      - {series: 'mailstore_outbox_recipients_total{instance="well", outcome="deferred"}', values: 0+2x60}
+      - {series: 'mailstore_lmtp_recipients_total{instance="well", outcome="stored"}', values: 0+60x60}
+      - {series: 'mailstore_lmtp_recipients_total{instance="well", outcome="deferred"}', values: 0+1x60}
+      - {series: 'mailstore_lmtp_recipients_total{instance="well", outcome="full"}', values: 0x10 5x50}
+      - {series: 'mailstore_imap_command_seconds_bucket{instance="well", command="IDLE", le="2.5"}', values: 0+60x60}
+      - {series: 'mailstore_imap_command_seconds_bucket{instance="well", command="IDLE", le="+Inf"}', values: 0+60x60}
+      - {series: 'mailstore_connections_refused_total{instance="well", reason="total"}', values: 0+6x60}
+      - {series: 'mailstore_failed_sign_ins_total{instance="well", protocol="imap"}', values: 0+6x60}
+      - {series: 'mailstore_spam_lessons_total{instance="well", outcome="spam"}', values: 0+1x60}
+      - {series: 'mailstore_spam_lessons_total{instance="well", outcome="failed"}', values: 0+1x60}
     promql_expr_test:
       - {expr: ALERTS, eval_time: 45m, exp_samples: []}
 
@@ -45,6 +55,16 @@ tests:
       - {series: 'mailstore_outbox_recipients_total{instance="ill", outcome="sent"}', values: 0x60}
       - {series: 'mailstore_outbox_recipients_total{instance="ill", outcome="failed"}', values: 0+1x60}
       - {series: 'mailstore_webhook_posts_total{instance="ill", outcome="deferred"}', values: 0x4 1x14 2x14 3x14 4x14}
+      - {series: 'mailstore_outbox_recipients_total{instance="ill", outcome="deferred"}', values: 0+2x60}
+      - {series: 'mailstore_lmtp_recipients_total{instance="ill", outcome="stored"}', values: 0+6x60}
+      - {series: 'mailstore_lmtp_recipients_total{instance="ill", outcome="deferred"}', values: 0+6x60}
+      - {series: 'mailstore_lmtp_recipients_total{instance="ill", outcome="full"}', values: 0+5x60}
+      - {series: 'mailstore_imap_command_seconds_bucket{instance="ill", command="SELECT", le="2.5"}', values: 0+60x60}
+      - {series: 'mailstore_imap_command_seconds_bucket{instance="ill", command="SELECT", le="+Inf"}', values: 0+60x60}
+      - {series: 'mailstore_connections_refused_total{instance="ill", reason="total"}', values: 0+600x60}
+      - {series: 'mailstore_failed_sign_ins_total{instance="ill", protocol="imap"}', values: 0+600x60}
+      - {series: 'mailstore_spam_lessons_total{instance="ill", outcome="spam"}', values: 0+0x60}
+      - {series: 'mailstore_spam_lessons_total{instance="ill", outcome="failed"}', values: 0+1x60}
     promql_expr_test:
       - expr: sum by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 45m
@@ -61,3 +81,10 @@ tests:
           - {labels: '{alertname="MailstoreMailHeld"}', value: 1}
           - {labels: '{alertname="MailstoreMailRefused"}', value: 1}
           - {labels: '{alertname="MailstoreWebhookFailing"}', value: 1}
+          - {labels: '{alertname="MailstoreRelayFailing"}', value: 1}
+          - {labels: '{alertname="MailstoreDeliveryDeferred"}', value: 1}
+          - {labels: '{alertname="MailstoreMailboxesFull"}', value: 1}
+          - {labels: '{alertname="MailstoreImapSlow"}', value: 1}
+          - {labels: '{alertname="MailstoreConnectionsRefused"}', value: 1}
+          - {labels: '{alertname="MailstoreSignInsFailing"}', value: 1}
+          - {labels: '{alertname="MailstoreSpamNotLearned"}', value: 1}

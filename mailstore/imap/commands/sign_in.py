@@ -8,7 +8,7 @@ from mailstore.imap.state.session import Session
 from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.framing import read_reply
 from mailstore.imap.syntax.status import Bad, No, Ok
-from mailstore.service import mail_apps
+from mailstore.service import failed_sign_ins, mail_apps
 
 
 async def starttls(session: Session, command: Command) -> Ok:
@@ -41,6 +41,7 @@ async def authenticate(session: Session, command: Command) -> Ok:
         case [acting_as, address, secret] if acting_as.lower() in (b"", address.lower()):
             return await _sign_in(session, address, secret)
         case [_, _, _]:
+            failed_sign_ins.note("imap", session.wire.connection.client)
             raise No("Nobody can sign in as another.", "AUTHORIZATIONFAILED")
         case _:
             raise No("That is not PLAIN's three fields.", "AUTHENTICATIONFAILED")
@@ -69,10 +70,12 @@ def _decode(text: bytes) -> bytes:
 async def _sign_in(session: Session, address: bytes, secret: bytes) -> Ok:
     connection = session.wire.connection
     try:
-        access = await mail_apps.with_password(
-            session.service, address.decode(), secret.decode(), client=connection.client
-        )
+        with failed_sign_ins.noted("imap", connection.client, address.decode()):
+            access = await mail_apps.with_password(
+                session.service, address.decode(), secret.decode(), client=connection.client
+            )
     except UnicodeDecodeError:
+        failed_sign_ins.note("imap", connection.client)
         raise No("The address and the password must be in UTF-8.", "AUTHENTICATIONFAILED") from None
     except Unauthorized as error:
         raise No(str(error), "AUTHENTICATIONFAILED") from None
