@@ -7,7 +7,7 @@ from mailstore import errors
 from mailstore.connections import Connection, sasl
 from mailstore.connections.dialogue import LINE_BYTES, Dialogue, Ended, Ending, LineTooLong
 from mailstore.pop.transaction import Transaction
-from mailstore.service import mail_apps, maildrop, sessions
+from mailstore.service import failed_sign_ins, mail_apps, maildrop, sessions
 from mailstore.service.core import Service
 
 PATIENCE = 600.0  # seconds for a command (RFC 1939 section 3)
@@ -107,7 +107,9 @@ class _Session:
         mechanism, _, first = argument.partition(" ")
         if (mechanism := mechanism.upper()) not in sasl.MECHANISMS:
             raise errors.InvalidRequest(f"The mechanisms are {' and '.join(sasl.MECHANISMS)}.")
-        await self._sign_in(*await sasl.credentials(self._dialogue, mechanism, first, prompt="+"))
+        with failed_sign_ins.noted("pop", self._connection.client):
+            given = await sasl.credentials(self._dialogue, mechanism, first, prompt="+")
+        await self._sign_in(*given)
 
     async def _quit(self, argument: str) -> None:
         if self._transaction:
@@ -120,7 +122,8 @@ class _Session:
 
     async def _sign_in(self, address: str, secret: str) -> None:
         client = self._connection.client
-        access = await mail_apps.with_password(self._service, address, secret, client=client)
+        with failed_sign_ins.noted("pop", client, address):
+            access = await mail_apps.with_password(self._service, address, secret, client=client)
         listing = await maildrop.list_inbox(access)
         self._connection.signed_in(access.account.id)
         self._transaction = Transaction(self._dialogue, access, listing)

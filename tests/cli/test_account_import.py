@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import re
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -244,3 +246,15 @@ async def test_a_line_of_the_map_that_would_lose_or_capture_mail_is_refused(host
     report = await host.imports(TWO, virtual="\n".join([*lines, "ok@x.example ann@x.example"]))
     assert (report["aliases"], report["bad_lines"]) == (1, len(lines))
     assert all(cause in report["remarks"][line] for line, cause in enumerate(lines.values(), 1))
+
+
+MANUAL = (Path(__file__).parents[2] / "docs/importing-accounts.md").read_text()
+
+
+async def test_the_manual_s_example_prints_what_it_shows(host, monkeypatch):
+    users, virtual, shown = re.findall(r"(?ms)^```text\n(.*?)^```", MANUAL)[:3]
+    monkeypatch.chdir(host.directory)
+    (host.directory / "users").write_text(users)
+    (host.directory / "virtual").write_text(virtual)
+    result = await host.run("users", "--aliases", "virtual")
+    assert (result.stderr + result.stdout).endswith(shown)
