@@ -46,13 +46,13 @@ async def test_export_then_import_gives_the_same_account(site, tmp_path_factory,
 
 
 @pytest.mark.parametrize("format", Format)
-async def test_exact_copies_within_a_folder_become_one(site, me, tmp_path, format):
+async def test_exact_copies_within_a_folder_stay_apart(site, me, tmp_path, format):
     for folder in ("inbox", "inbox", "trash"):
         await me.add(letter(), folder=folder)
     assert (await export_mail(site.store_of(me), tmp_path / "out", format)).messages == 3
     copy = await site.person()
     tally = await import_paths(site, copy, tmp_path / "out")
-    assert (tally.added, tally.already_there) == (2, 1)
+    assert (tally.added, tally.already_there) == (3, 0)
 
 
 async def test_mail_that_changes_during_an_export_is_written_once(site, me, tmp_path, monkeypatch):
