@@ -7,6 +7,7 @@
  * @property {string} id
  * @property {string} address
  * @property {string[]} aliases
+ * @property {string[]} mirrored the twins of its addresses in alias domains
  * @property {string} name
  * @property {string} signature
  * @property {number | null} quota

@@ -8,6 +8,7 @@ export const account = new Signal(
     id: "",
     address: "",
     aliases: [],
+    mirrored: [],
     name: "",
     signature: "",
     quota: null,
@@ -17,8 +18,8 @@ export const account = new Signal(
 
 /** The addresses to send from. An alias "@domain" catches a domain, and is not one of them. */
 export function ownAddresses() {
-  const { address, aliases } = account.value;
-  return [address, ...aliases.filter((alias) => !alias.startsWith("@"))];
+  const { address, aliases, mirrored } = account.value;
+  return [address, ...[...aliases, ...mirrored].filter((alias) => !alias.startsWith("@"))];
 }
 
 /** @param {Address | null} address */
