@@ -83,7 +83,7 @@ class Unavailable(StoreError):
 
 class DiskFull(Unavailable):
     def __init__(self) -> None:
-        super().__init__("The store's disk is full. Destroy some mail, or free space on it.", 30)
+        super().__init__("The store's disk is full. Erase some mail, or free space on it.", 30)
 
 
 class OutcomeUnknown(StoreError):

@@ -17,6 +17,7 @@ _COMMANDS = {
     "account": ("account", "app"),
     "import": ("transfer", "import_"),
     "export": ("export", "export"),
+    "undelete": ("undelete", "undelete"),
     "check": ("check", "check"),
     "backup": ("backup", "backup"),
     "restore": ("restore", "restore"),

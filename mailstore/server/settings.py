@@ -7,6 +7,7 @@ from mailstore.cache import DEFAULT_BYTES
 from mailstore.connections import Limits
 from mailstore.engines.port import Level
 from mailstore.errors import InvalidRequest
+from mailstore.mail.model import destroyed
 from mailstore.service import dkim
 from mailstore.service.delivery import webhook
 from mailstore.service.outgoing import outbox
@@ -61,6 +62,7 @@ class Settings:
     write_level: Level = Level.QUORUM
     is_metered: bool = False
     trash_days: float = 30
+    undelete_days: float = destroyed.DEFAULT_DAYS
     mail: MailSettings = field(default_factory=MailSettings)
     # For mail apps, as the options spell them. `mail_apps` reads and checks these.
     imap: str | None = None

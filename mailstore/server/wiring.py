@@ -27,10 +27,11 @@ from mailstore.search.indexing.indexer import Indexer
 from mailstore.search.text import tokens
 from mailstore.server import mail_apps, process
 from mailstore.server.settings import MailSettings, Settings
-from mailstore.service.bulk import copying, emptying, rederiving, retention, selections
+from mailstore.service.bulk import copying, emptying, rederiving, retention, selections, undoing
 from mailstore.service.core import Service
 from mailstore.service.deferred import replaying
 from mailstore.service.delivery import webhook
+from mailstore.service.destroyed import erasing, undeleting
 from mailstore.service.outgoing import outbox
 from mailstore.service.outgoing.backlog import Backlog
 from mailstore.service.outgoing.relay import parse_relay
@@ -96,10 +97,12 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
 def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Settings) -> Service:
     indexer, grants = Indexer(worker), Grants(worker.engine)
     worker.listeners.append(indexer.hear)
+    worker.undelete_days = settings.undelete_days
     periodic_jobs = [
         replaying.periodic_job(worker),
         PeriodicJob(f"index {tokens.VERSION}", indexer.periodic_job, follows_commits=True),
         rederiving.periodic_job(worker),
+        erasing.periodic_job(worker),
     ]
     if settings.trash_days:
         periodic_jobs.append(retention.periodic_job(worker, settings.trash_days))
@@ -133,6 +136,9 @@ def _add_handlers(
     handlers[selections.KIND] = partial(selections.run, worker, service.indexer)
     handlers[copying.KIND] = partial(copying.run, worker)
     handlers[emptying.KIND] = partial(emptying.run, worker)
+    handlers[undoing.KIND] = partial(undoing.run, worker)
+    handlers[undeleting.KIND] = partial(undeleting.run, worker)
+    handlers[erasing.KIND] = partial(erasing.run, worker)
     handlers[outbox.KIND] = outbox.Outbox(
         worker, service.runner, service.relay, settings.retry_hours * 3600
     )

@@ -69,8 +69,15 @@ async def update(
 
 @writing(Scope.MODIFY)
 async def delete(
-    access: Access, store: AccountStore, number: int, once: IdempotencyKey | None = None
+    access: Access,
+    store: AccountStore,
+    number: int,
+    once: IdempotencyKey | None = None,
+    *,
+    recursive: bool = False,
 ) -> tuple[str | None, Head]:
     """A folder's mail goes to trash, and a tag's loses the tag. That may take a task."""
     once = giving(tuple[str, bool], once)
+    if recursive:
+        await emptying.delete_those_inside(store, access.service.runner, number, once)
     return await emptying.delete_collection(store, access.service.runner, number, once)

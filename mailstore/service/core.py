@@ -37,5 +37,9 @@ class Service:
     admin_token: str | None = field(repr=False)
 
     @property
+    def undelete_days(self) -> float:
+        return self.worker.undelete_days
+
+    @property
     def budget(self) -> Budget:
         return self.worker.budget

@@ -2,18 +2,29 @@
 
 from mailstore.accounts.model import Scope
 from mailstore.engines.fallback import falling_back
-from mailstore.errors import Forbidden
+from mailstore.errors import Conflict, Forbidden
+from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.service.access import Access
-from mailstore.service.bulk import emptying, selections
+from mailstore.service.bulk import emptying, selections, undoing
 from mailstore.service.deferred import rows as deferred
+from mailstore.service.destroyed import erasing, undeleting
 from mailstore.service.messages import right_to
-from mailstore.service.operations import reading
+from mailstore.service.operations import reading, writing
 from mailstore.service.outgoing import outbox
 from mailstore.tasks.rows import Status as Status
 from mailstore.tasks.rows import TaskState, look_up, read_task
+
+_UNDOABLE = {selections.KIND}  # the kinds whose commits call `undoing.note`
+_STARTED_WITH = {
+    outbox.KIND: Scope.SEND,
+    emptying.KIND: Scope.MODIFY,
+    undoing.KIND: Scope.MODIFY,
+    undeleting.KIND: Scope.MODIFY,
+    erasing.KIND: Scope.DESTROY,
+}
 
 
 @reading()
@@ -29,6 +40,19 @@ async def follow(access: Access, store: AccountStore, id: str) -> tuple[TaskStat
     return state, await heads.current(store)  # a state that has all the work reported
 
 
+@writing(Scope.MODIFY)
+async def undo(
+    access: Access, store: AccountStore, id: str, once: IdempotencyKey | None = None
+) -> tuple[str, Head]:
+    """Starts a task that takes back what another did, and stops that one if it still runs."""
+    await heads.current(store)
+    await look_up(store.engine, store.account, id)
+    task = await read_task(store.engine, store.account, id)
+    if task is None or task.kind not in _UNDOABLE:
+        raise Conflict("Only a change to a selection can be undone.")
+    return await undoing.start(store, access.service.runner, id, giving(str, once))
+
+
 async def _starting_rights(store: AccountStore, id: str) -> set[Scope]:
     """Those that start such a task without `read`. Nobody can guess a task's id."""
     if deferred.is_deferred_id(id):  # its outcome does not say which kind of write it was
@@ -40,4 +64,4 @@ async def _starting_rights(store: AccountStore, id: str) -> set[Scope]:
         selection = selections.selection_of(task)
         # With a search, its counts say how many messages have those words.
         return set() if selection.q else {right_to(selection.edit)}
-    return {outbox.KIND: {Scope.SEND}, emptying.KIND: {Scope.MODIFY}}.get(task.kind, set())
+    return {_STARTED_WITH[task.kind]} if task.kind in _STARTED_WITH else set()

@@ -4,10 +4,13 @@ Task ids sort by age, so two marks for each account keep that short. Below `fini
 nothing to run, and below `swept` nothing but tombstones, which no slice therefore passes.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from mailstore.engines.port import DeleteRange, Engine, Level, Put, Write
 from mailstore.schema.tables.tasks import TASK_MARKS, TASK_STATES, TASKS
 from mailstore.tasks.periodic import NOTHING_DUE
-from mailstore.tasks.rows import Task, first_id
+from mailstore.tasks.rows import Task, first_id, put_task, read_state
 
 LATE = 3600  # a task's row appears at most this long after its id was made
 KEPT = 10 * 86400  # finished tasks stay readable until they are this old
@@ -43,6 +46,30 @@ async def unfinished(engine: Engine, account: str, now: float) -> list[str]:
         writes.append(Put(TASK_MARKS, [(finished, swept)]))
         await engine.write(account, writes, level=Level.QUORUM)
     return waiting
+
+
+async def blank(engine: Engine, account: str, is_chosen: Callable[[Task], bool]) -> None:
+    """Empties the payloads and results of those chosen tasks that have ended."""
+    level = Level.QUORUM
+    _, start = await engine.get(TASK_MARKS, account, level=level) or ("0", "0")
+    while rows := await engine.slice(TASKS, account, start=start, limit=_PAGE, level=level):
+        for task in (Task(*row) for row in rows):
+            if task.payload and is_chosen(task):
+                await _blank(engine, account, task)
+        start = rows[-1][0] + "0"
+
+
+async def _blank(engine: Engine, account: str, task: Task) -> None:
+    state = await read_state(engine, account, task.id)
+    if state.status != "running" and await engine.compare_and_set(
+        TASK_STATES,
+        account,
+        (task.id,),
+        expected={"version": state.version},
+        values={"result": b"", "error": ""},
+        level=Level.QUORUM,
+    ):
+        await engine.write(account, [put_task(replace(task, payload=b""))], level=Level.QUORUM)
 
 
 async def next_deletion(engine: Engine, account: str) -> float:

@@ -29,6 +29,7 @@ from mailstore.schema.tables.mail import (
 from tests.support.api import TINY, letter, new_account, problem_of
 from tests.support.rigs import NEW_YEAR_2020, SORTS, at_servers, fill, quiet_site, through
 from tests.support.servers import mailstore, serving
+from tests.undelete.steps import erase_all
 
 BY_DATE = view_of(INBOX, Order.DATE)
 DAY = 24 * 3600
@@ -157,6 +158,8 @@ async def test_lost_body_is_named_and_stays_a_difference_until_its_message_goes(
         assert await check(store, repair=repair) == Report([f"the body of {id} is lost"])
     assert problem_of(await me.http.get(f"/v1/messages/{id}/raw")) == (404, "not_found")
     await me.delete(f"/v1/messages/{id}")
+    assert await check(store) == Report([f"the body of destroyed {id} is lost"])
+    await erase_all(store)
 
 
 async def age_every_pack(store, days):
@@ -184,12 +187,13 @@ async def test_bodies_that_nothing_names_go_only_after_a_week(site, me):
         assert (await me.http.get(f"/v1/messages/{id}/raw")).is_success
 
 
-async def test_destroyed_refused_and_repeated_mail_leaves_no_body(site):
+async def test_erased_refused_and_repeated_mail_leaves_no_body(site):
     me = await site.person(quota=len(letter()) + 10)
     request = {"content": letter(), "headers": {"Idempotency-Key": "k"}}
     first, _ = [await me.http.post("/v1/messages", **request) for _ in range(2)]
     assert problem_of(await me.http.post("/v1/messages", content=letter())) == (507, "over_quota")
     await me.delete(f"/v1/messages/{first.json()['id']}")
+    await erase_all(site.store_of(me))
     await site.worker.settle()
     assert await stored(site.store_of(me), LEDGER, MESSAGES.name) == []
 

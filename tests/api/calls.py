@@ -105,6 +105,14 @@ CALLS = [
         "POST /v1/batch", "destroy read", {"select": {"in": "<tag>", "q": "word"}, "destroy": True}
     ),
     Call("GET /v1/tasks/<task>", "read"),  # of a search; `test_scopes.py` has the other kinds
+    Call("POST /v1/tasks/<task>/undo", "modify"),
+    Call("GET /v1/destroyed", "read"),
+    Call("GET /v1/destroyed/folders", "read"),
+    Call("POST /v1/destroyed/<destroyed>/undelete", "modify"),
+    Call("POST /v1/destroyed/undelete", "modify", {"folder": "<folder>"}),
+    Call("POST /v1/destroyed/undelete", "modify", {"ids": ["<destroyed>"]}),
+    Call("POST /v1/destroyed/erase", "destroy", {"folder": "<folder>"}),
+    Call("POST /v1/destroyed/erase", "destroy", {"ids": ["<destroyed>"]}),
     Call("GET /v1/changes?since=<state>", "read", or_else=(410,)),
     Call("GET /v1/events", "read"),
     Call("GET /v1/addresses", "read"),
@@ -143,6 +151,10 @@ CALLS = [
     Call("POST /v1/admin/accounts/<self>/outbox/<held>/release", "admin"),
     Call("POST /v1/admin/accounts/<self>/outbox/<waiting>/cancel", "admin"),
     Call("GET /v1/admin/audit", "admin"),
+    Call("GET /v1/admin/accounts/<self>/destroyed", "admin"),
+    Call("POST /v1/admin/accounts/<self>/destroyed/undelete", "admin", {"folder": "<folder>"}),
+    Call("POST /v1/admin/accounts/<self>/destroyed/erase", "admin", {"folder": "<folder>"}),
+    Call("GET /v1/admin/accounts/<self>/destroyed/tasks/<erasure>", "admin"),
 ]
 # A file's id only says where it is in its message, and the operator reaches every domain.
 NOT_IDS = {"self", "unused", "file", "domain", "vacant"}
@@ -172,8 +184,12 @@ async def furnished(site, word):
     await me.change(message["id"], add_tags=[tag])
     draft = await me.post("/v1/drafts", {"to": [{"email": address}], "subject": word})
     upload = await me.http.post("/v1/uploads", content=word)
+    erasure = (await me.post("/v1/destroyed/erase", {"all": True}))["task"]
     task = (await me.post("/v1/batch", {"select": {"in": "spam", "q": "word"}, **SEEN}))["task"]
     await me.finished(task)
+    await me.finished(erasure)
+    destroyed = (await me.add(letter(word), folder=box))["id"]
+    await me.delete(f"/v1/messages/{destroyed}")
     page = await me.get("/v1/messages", limit=1)
     return me, {
         "self": address,
@@ -194,6 +210,8 @@ async def furnished(site, word):
         "task": task,
         "waiting": await queued(site.store_of(me), address),
         "held": await queued(site.store_of(me), address, held=True),
+        "erasure": erasure,
+        "destroyed": destroyed,
         "cursor": page["next"],
         "state": page["state"],
     }

@@ -33,6 +33,14 @@ async def test_forged_mail_does_not_rename_someone_written_to(me):
     assert (await me.get("/v1/addresses"))["items"] == [{"name": "Grace", "email": "g@x.test"}]
 
 
+async def test_people_and_their_names_go_with_the_mail_that_they_came_from(me):
+    senders = ["Gina <g@x.test>", "Other <g@x.test>", "only@x.test"]
+    _, *later = [(await me.add(letter(sender=sender)))["id"] for sender in senders]
+    assert (await me.get("/v1/addresses"))["items"][0]["name"] == "Other"
+    await me.post("/v1/batch", {"ids": later, "destroy": True})
+    assert (await me.get("/v1/addresses"))["items"] == [{"name": "Gina", "email": "g@x.test"}]
+
+
 async def test_nobody_sees_the_people_of_another_account(site, me):
     await me.add(letter())
     assert await suggested(me) != await suggested(await site.person()) == []
@@ -43,7 +51,7 @@ async def test_another_worker_goes_on_from_the_stored_book(me, engine, monkeypat
     monkeypatch.setattr(address_book, "_STEP", 2)
     added = [await me.add(letter(sender=f"p{n}@x.test")) for n in range(3)]
     expected = await suggested(me)
-    await me.delete(f"/v1/messages/{added[0]['id']}")  # so that only the book knows of it
+    await me.change(added[0]["id"], folder="spam")  # so that only the book knows of it
     for _ in range(later):
         expected.insert(0, (await me.add(letter()))["from"]["email"])
     async with running_site(engine) as other:

@@ -63,6 +63,7 @@ async def is_usable(site, me, ids):
 async def cleaning_up_makes_room(site, me, ids):
     await me.post("/v1/batch", {"ids": ids, "destroy": True})
     assert await me.walk() == []
+    await me.post("/v1/destroyed/erase", {"all": True})
 
     async def is_ready():
         return (await site.client().get("/readyz")).is_success

@@ -123,6 +123,23 @@ class Machine(RuleBasedStateMachine):
         else:
             assert_shows([await self.me.patch(path, change)], [message.shown()])
 
+    @precondition(lambda self: self.model.destroyed)
+    @rule(pick=picks, erases=st.booleans())
+    @on_the_loop
+    async def undelete_or_erase(self, pick, erases):
+        model, listed = self.model, await self.me.walk("/v1/destroyed", limit=7)
+        assert {item["id"] for item in listed} == {message.id for message in model.destroyed}
+        message = one_of(model.destroyed, pick)
+        if erases or message.folder not in model.collections:
+            erasure = await self.me.post("/v1/destroyed/erase", {"ids": [message.id]})
+            assert (await self.me.finished(erasure["task"]))["done"] == 1
+            model.destroyed.remove(message)
+        else:
+            summary = await self.me.post(f"/v1/destroyed/{message.id}/undelete", None)
+            back = model.undelete(message, summary["id"], next(self.arrivals), summary["thread_id"])
+            assert_shows([summary], [back.shown()])
+            self.reached["brought back"] += 1
+
     @has_mail
     @rule(chosen=st.lists(picks, max_size=25), action=actions, undo=st.booleans())
     @on_the_loop

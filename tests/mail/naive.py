@@ -86,6 +86,7 @@ class Mailbox:
     def __init__(self, thread_size):
         self.thread_size = thread_size
         self.held = []  # with the mail that is flagged as deleted
+        self.destroyed = []  # that can be brought back
         self.all_threads = []
         self.collections = {id: _collection("folder", id.title()) for id in FOLDERS}
         self.collections |= {id: _collection("smart", id.title()) for id in ("all", "starred")}
@@ -163,8 +164,16 @@ class Mailbox:
 
     def destroy(self, message):
         self.held.remove(message)
+        self.destroyed.append(message)
         if not self.held_in(message.thread):
             self.all_threads.remove(message.thread)
+
+    def undelete(self, message, id, prepared, new_thread_id):
+        self.destroyed.remove(message)
+        tags = message.tags.intersection(self.collections)
+        back = replace(message, id=id, prepared=prepared, tags=tags, uid=None, deleted=False)
+        self.add(back, new_thread_id)
+        return back
 
     def delete_collection(self, id):
         for message in self.held:

@@ -25,6 +25,6 @@ async def test_two_workers_agree_with_a_naive_mailbox(engine, store_url, monkeyp
         machine = seed(int(on_cassandra))(lambda: UidMachine(loop, (one, two), reached))
         await asyncio.to_thread(run_state_machine_as_test, machine, settings=budget)
     assert set(+reached) == {
-        *("merge", "full thread", "several segments", "cursor", "undo"),
+        *("merge", "full thread", "several segments", "cursor", "undo", "brought back"),
         *("hidden", "undeleted", "expunged", "copied", "moved", "vanished", "modified"),
     }

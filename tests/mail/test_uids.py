@@ -24,6 +24,7 @@ from tests.support.api import letter, running_site
 from tests.support.faults import FaultyEngine, Killed
 from tests.support.rigs import fill, listed, quiet_site, through, totals
 from tests.support.stores import embedded_only
+from tests.undelete.steps import erase
 
 SMALL_COMMITS = Tuning(max_writes=90, patience=0.001)
 
@@ -86,7 +87,7 @@ async def test_shared_body_stays_until_its_last_message_goes(site, me):
     for id in (await listed(me))[::-1]:
         assert (await me.http.get(f"/v1/messages/{id}/raw")).content == raw
         await me.delete(f"/v1/messages/{id}")
-        await site.worker.settle()
+        await erase(me, all=True)
     assert await stored(site.store_of(me), LEDGER, MESSAGES.name) == []
 
 

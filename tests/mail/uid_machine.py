@@ -102,6 +102,7 @@ class UidMachine(Machine):
                 self._given(twin, uid)
         if moves and target == folder:
             self._act(named, None)
+            self.model.destroyed = [m for m in self.model.destroyed if m not in named]
         self.reached["moved" if moves else "copied"] += 1
 
     @precondition(lambda self: any(message.deleted for message in self.model.held))

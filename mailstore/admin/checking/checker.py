@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from mailstore.admin.checking.destroyed import KeptTotals
 from mailstore.admin.checking.orphans import remove_orphans
 from mailstore.admin.checking.outlines import check_outlines
 from mailstore.admin.checking.survey import survey
@@ -61,7 +62,7 @@ async def _round(store: AccountStore, report: Report, repair: bool) -> None:
         return
     await judge(found.rows, _TOGETHER)
     await judge(found.live_counts, 1)
-    await judge([AllCounts(found.expected)], 1)
+    await judge([AllCounts(found.expected), KeptTotals()], 1)
 
 
 async def _check_search(store: AccountStore, report: Report, repair: bool) -> None:

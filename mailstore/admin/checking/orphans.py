@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pyroaring import BitMap
 
+from mailstore.admin.checking.destroyed import kept_blocks
 from mailstore.admin.checking.expectations import blocks
 from mailstore.engines.port import Level
 from mailstore.mail.model.values import BodyRef
@@ -50,12 +51,16 @@ async def remove_orphans(store: AccountStore) -> int:
 async def _bodies_of_records(store: AccountStore) -> AsyncIterator[BodyRef]:
     """Every body that is named at the end, after which no other can be.
 
-    A copy names an old body under a new number, and its original may go before it is read. So
-    this goes on until the account has no number that it has not seen.
+    A copy, or an undeleted message, names an old body under a new number, and its original may go
+    before it is read. So this goes on until the account has no number that it has not seen.
     """
     everywhere, seen = replace(store, level=Level.ALL), 0
     while (head := await heads.current(store)).next_message > seen:
         async for _, records in blocks(everywhere, HEADERS, head, rows.record_of, start=seen):
             for record in records:
                 yield record.fixed.body
+        await heads.current(store)  # a record that was destroyed under that read is kept by now
+        async for some in kept_blocks(everywhere, head, start=seen):
+            for kept in some:
+                yield kept.fixed.body
         seen = head.next_message

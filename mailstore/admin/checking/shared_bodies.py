@@ -11,6 +11,7 @@ from mailstore.admin.checking.expectations import Expectations
 from mailstore.admin.checking.suspects import Finding, Suspect
 from mailstore.engines.port import Key, Row
 from mailstore.mail.commit.plan import Plan
+from mailstore.mail.storage import destroyed
 from mailstore.mail.storage.ledger import PACK_RANGES
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
@@ -28,6 +29,8 @@ class Holders:
     async def examine(self, snapshot: Snapshot) -> Finding | None:
         later = range(self.unseen, snapshot.head.next_message)
         records = await snapshot.records([*self.messages, *later])
+        kept = await destroyed.kept(snapshot, [*self.messages, *later])
+        records |= {number: each.record for number, each in kept.items()}
         holders = Counter[Key](record.fixed.body.key for record in records.values())
         keys = {*self.keys, *(records[n].fixed.body.key for n in self.messages if n in records)}
         stored = await snapshot.rows(SHARED_BODIES, keys)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from pyroaring import BitMap
 
-from mailstore.admin.checking import shared_bodies
+from mailstore.admin.checking import destroyed, shared_bodies
 from mailstore.admin.checking.checksums import Checksums
 from mailstore.admin.checking.expectations import Expectations, blocks
 from mailstore.admin.checking.lookups import LOOKUPS
@@ -93,6 +93,7 @@ async def survey(store: AccountStore) -> Survey:
         Members(thread, frozenset(held), tuple(links[thread])) for thread, held in claimants.items()
     )
 
+    found.rows.extend(await destroyed.suspects(expected))
     found.rows.extend(await shared_bodies.suspects(expected))
     await _survey_uids(store, found)
     for set_number in expected.sets.keys() | await _distinct(store, MEMBERS):

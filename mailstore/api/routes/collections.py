@@ -1,10 +1,10 @@
 """Folders and tags."""
 
 from functools import partial
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import orjson
-from fastapi import Request, Response
+from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
 from mailstore.api.answers import answer, rendering_for
@@ -97,11 +97,15 @@ async def change_collection(
     responses={202: {"model": TaskAccepted, "description": "Deleted, and still being emptied"}},
 )
 async def delete_collection(
-    access: CanModify, request: Request, id: str, key: KeyHeader = None
+    access: CanModify,
+    request: Request,
+    id: str,
+    recursive: Annotated[bool, Query(description="With all that is inside it")] = False,
+    key: KeyHeader = None,
 ) -> Response:
     """A folder's mail goes to trash. A tag's only loses the tag."""
-    number = access.ids.collection_number(id)
-    task, head = await collections.delete(access, number, await key_for(request, key))
+    number, once = access.ids.collection_number(id), await key_for(request, key)
+    task, head = await collections.delete(access, number, once, recursive=recursive)
     return answer({"task": task}, head, 202) if task else answer(None, head, 204)
 
 

@@ -68,6 +68,10 @@ def serve(
     trash_days: Annotated[
         float, _option("TRASH_DAYS", "Empty trash and spam after this; 0 for never.", min=0)
     ] = Settings.trash_days,
+    undelete_days: Annotated[
+        float,
+        _option("UNDELETE_DAYS", "Keep destroyed mail this long; 0 for not.", min=0, max=36500),
+    ] = Settings.undelete_days,
     lmtp: mail_options.Lmtp = None,
     socketmap: mail_options.Socketmap = None,
     dkim_keys: mail_options.DkimKeys = None,
@@ -106,6 +110,7 @@ def serve(
         write_level=level_named(write_level),
         is_metered=metrics is not None,
         trash_days=trash_days,
+        undelete_days=undelete_days,
         mail=MailSettings(
             lmtp=lmtp,
             socketmap=socketmap,

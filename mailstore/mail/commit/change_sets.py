@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from mailstore.mail.commit.plan import Replaced
+from mailstore.mail.model.edits import wordless
 from mailstore.mail.model.threads import shown_members
 from mailstore.mail.model.values import (
     BUILT_IN,
@@ -24,12 +25,13 @@ def change_set(
 ) -> ChangeSet:
     records = replaced[HEADERS]
     stored, listed = _delta(records, lambda record: record), _delta(records, _as_listed)
+    earlier = [(old.number, wordless(old.state)) for old, new in records.values() if old and new]
     return ChangeSet(
         messages=stored,
         threads=_thread_delta(replaced, set(listed.updated)),
         collections=_delta(replaced[COLLECTIONS], _as_shown),
         delivered=tuple(delivered),
-        earlier_states=tuple([(a.number, a.state) for a, b in records.values() if a and b]),
+        earlier_states=tuple(earlier),
         touched=tuple(touched),
         listed=None if listed == stored else listed,
     )

@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from msgspec import msgpack
 
-from mailstore.errors import Conflict
+from mailstore.engines.port import Row
+from mailstore.errors import Conflict, NotFound
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.idempotency_keys import IdempotencyKey, short_hash
 from mailstore.schema.tables.mail import RECEIPTS
@@ -28,4 +29,11 @@ async def run_once(
     _, request_hash, seq, stored = receipt
     if request_hash != short_hash(once.request):
         raise Conflict("That Idempotency-Key was used for another request.")
+    if not stored:
+        raise NotFound("That request was carried out, and its message has been erased since.")
     return msgpack.decode(stored, type=once.result_type), seq
+
+
+def withhold(plan: Plan, receipt: Row) -> None:
+    """Forgets a write's result, and still keeps the write from happening again."""
+    plan.put(RECEIPTS, (*receipt[:-1], b""), ttl=TTL)

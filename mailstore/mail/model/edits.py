@@ -1,6 +1,7 @@
 """Changes to messages, as they are asked for and as they turn out."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mailstore.mail.model.facts import collections_of
 from mailstore.mail.model.values import MessageState
@@ -53,6 +54,11 @@ class Effect(Struct, frozen=True, array_like=True):
     @property
     def is_alteration(self) -> bool:
         return self.before != self.after
+
+
+def wordless(state: MessageState) -> MessageState:
+    """For a copy that may outlast its message: the delivery state names recipients."""
+    return replace(state, delivery=None) if state.delivery else state
 
 
 class BatchOutcome(Struct, array_like=True):

@@ -13,6 +13,7 @@ from mailstore.cache.read_only import ReadOnly
 from mailstore.engines.partial import whole_rows
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError
+from mailstore.mail.model.destroyed import DEFAULT_DAYS
 from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.threads import MAX_MEMBERS
 from mailstore.mail.model.values import FORMAT, ChangeSet, Head
@@ -51,6 +52,7 @@ class Worker:
     # For requests that choose no level.
     read_level: Level = Level.QUORUM
     write_level: Level = Level.QUORUM
+    undelete_days: float = DEFAULT_DAYS  # for which destroyed mail is kept
     # Told of each commit that this worker makes, once it is durable.
     listeners: list[Callable[[str, Head, ChangeSet], None]] = field(default_factory=list)
 

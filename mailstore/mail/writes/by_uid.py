@@ -17,7 +17,7 @@ from mailstore.mail.model.uids import Flags, UidEntry, UidIndex, flags_of
 from mailstore.mail.model.values import MAX_TAGS, Kind, MessageRecord, MessageState
 from mailstore.mail.storage import uid_indexes
 from mailstore.mail.storage.catalog import require_kind
-from mailstore.mail.writes import filing, messages
+from mailstore.mail.writes import filing, messages, superseding
 from mailstore.schema.tables.mail import SHARED_BODIES
 
 Pairs = list[tuple[int, int]]  # of the UID that a message had, and the one that it was given
@@ -56,7 +56,7 @@ async def expunge(folder: int, only_deleted: bool, uids: Sequence[int], plan: Pl
 async def move(folder: int, target: int, uids: Sequence[int], plan: Plan) -> Pairs:
     if target == folder:  # which must give new UIDs too
         pairs = await copy(folder, target, uids, plan)
-        await expunge(folder, False, uids, plan)
+        await messages.drop(plan, [record.number for record in await _records(plan, folder, uids)])
         return pairs
     await require_kind(plan, Kind.FOLDER, [target])
     records = await _records(plan, folder, uids)
@@ -75,7 +75,7 @@ async def copy(folder: int, target: int, uids: Sequence[int], plan: Plan) -> Pai
     await require_kind(plan, Kind.FOLDER, [target])
     records = await _records(plan, folder, uids)
     await plan.rows(SHARED_BODIES, [record.fixed.body.key for record in records])
-    pairs = []
+    pairs, copies = [], {}
     for record in records:
         number, old = plan.head.next_message, record.state
         plan.head = replace(plan.head, next_message=number + 1)
@@ -89,6 +89,9 @@ async def copy(folder: int, target: int, uids: Sequence[int], plan: Plan) -> Pai
         fixed = replace(record.fixed, fingerprint=None)
         twin = MessageRecord(number, without_draft_id(record.summary), fixed, state)
         pairs.append((old.uid, (await filing.insert_copy(plan, twin)).state.uid))
+        copies[record.number] = number
+    if target != folder:
+        superseding.note_copies(plan, copies)
     return pairs
 
 

@@ -10,9 +10,12 @@ from mailstore.engines.port import DeleteRange
 from mailstore.errors import Conflict, InvalidRequest, TooLarge
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model import keywords
+from mailstore.mail.model.destroyed import DeletedFolder
 from mailstore.mail.model.orders import Order, view_of
 from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.values import BUILT_IN, MAX_COLLECTIONS, NO_PARENT, Collection, Kind
+from mailstore.mail.storage import destroyed, rows
+from mailstore.mail.storage.bitmaps import load_set
 from mailstore.mail.storage.catalog import (
     all_collections,
     find_keyword,
@@ -21,7 +24,9 @@ from mailstore.mail.storage.catalog import (
     name_keys,
     require_kind,
 )
+from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.schema.tables.mail import COLLECTION_INDEX, COLLECTION_NAMES, RULERS
+from mailstore.schema.tables.undelete import DELETED_FOLDERS
 
 MAX_NAME = 255
 
@@ -30,9 +35,8 @@ async def create(
     plan: Plan, kind: Kind, name: str, parent: int = NO_PARENT, *, keyword: str = ""
 ) -> Collection:
     """A tag gets a keyword after its name, unless it is given a free one."""
+    _require_room(plan)
     head = plan.head
-    if head.collections >= MAX_COLLECTIONS:
-        raise TooLarge(f"An account may have at most {MAX_COLLECTIONS:,} folders and tags.")
     collection = Collection(head.next_collection, kind, name, parent, keyword=keyword)
     if kind is Kind.FOLDER:
         collection = replace(collection, uid_validity=new_uid_validity(plan))
@@ -134,12 +138,49 @@ async def retire(plan: Plan, number: int) -> Collection:
         plan.delete(COLLECTION_NAMES, key)
     plan.set_collection(number, replace(collection, deleted=True))
     plan.head = replace(plan.head, collections=plan.head.collections - 1)
+    if collection.kind is Kind.FOLDER and plan.store.worker.undelete_days:
+        await _note_deleted(plan, collection)
     return collection
 
 
+async def _note_deleted(plan: Plan, folder: Collection) -> None:
+    """One that came back without all of its mail still answers for that of its first deletion."""
+    first = await destroyed.deleted_folder(plan, folder.number)
+    seq = first.seq if first and not first.is_back else plan.seq
+    total, name, parent = folder.counts.total, folder.name, folder.parent
+    deleted = DeletedFolder(folder.number, name, parent, seq, plan.now, total, folder.uid_next)
+    plan.put(DELETED_FOLDERS, (folder.number, rows.pack(deleted)))
+
+
+async def revive(plan: Plan, deleted: DeletedFolder, parent: int) -> int:
+    """Makes a deleted folder again, under its old number. It may not have been emptied yet."""
+    _require_room(plan)
+    number = deleted.number
+    blank = Collection(number, Kind.FOLDER, deleted.name, uid_next=deleted.uid_next)
+    old = (await plan.collections([number])).get(number, blank)
+    validity = new_uid_validity(plan)
+    await place(plan, replace(old, deleted=False, parent=parent, uid_validity=validity))
+    plan.head = replace(plan.head, collections=plan.head.collections + 1)
+    return number
+
+
+async def stands(snapshot: Snapshot, number: int) -> bool:
+    found = (await snapshot.collections([number])).get(number)
+    return found is not None and not found.deleted
+
+
+def _require_room(plan: Plan) -> None:
+    if plan.head.collections >= MAX_COLLECTIONS:
+        raise TooLarge(f"An account may have at most {MAX_COLLECTIONS:,} folders and tags.")
+
+
 async def erase(plan: Plan, number: int) -> None:
-    """Removes what is left of a retired collection that no message names. A bulk operation."""
-    if not await plan.collections([number]):
+    """Removes what is left of a retired collection, once no message names it. A bulk operation.
+
+    It may have been revived meanwhile, and even filled and retired again.
+    """
+    found = (await plan.collections([number])).get(number)
+    if found is None or not found.deleted or await load_set(plan, number):
         return
     plan.set_collection(number, None)
     views = [view_of(number, order) for order in Order]

@@ -112,10 +112,7 @@ async def refile(plan: Plan, states: Mapping[int, MessageState]) -> None:
 
 
 async def remove(plan: Plan, records: Sequence[MessageRecord]) -> None:
-    bodies = [record.fixed.body for record in records]
-    shared = plan.rows(SHARED_BODIES, [body.key for body in bodies])
-    await asyncio.gather(shared, _threads_of(plan, records))
-    await _release_bodies(plan, bodies)
+    """The caller takes over the hold that each has on its body."""
     members: dict[int, dict[int, Member | None]] = defaultdict(dict)
     for record in records:
         plan.set_record(record.number, None)
@@ -142,15 +139,19 @@ async def next_uid(plan: Plan, number: int) -> int:
     return folder.uid_next
 
 
-async def _release_bodies(plan: Plan, bodies: Sequence[BodyRef]) -> None:
+async def release_bodies(plan: Plan, bodies: Sequence[BodyRef]) -> list[BodyRef]:
+    """Takes a holder from each, and gives those that have none left."""
+    await plan.rows(SHARED_BODIES, [body.key for body in bodies])
+    unheld = []
     for body in bodies:
         match await plan.row(SHARED_BODIES, key := body.key):
             case None:
-                plan.dropped.append(body)
+                unheld.append(body)
             case (*_, 2):
                 plan.delete(SHARED_BODIES, key)
             case (*_, holders):
                 plan.put(SHARED_BODIES, (*key, holders - 1))
+    return unheld
 
 
 async def _threads_of(plan: Plan, records: Iterable[MessageRecord]) -> dict[int, Thread]:

@@ -1,5 +1,6 @@
 """Adding, changing and destroying messages, as operations on a plan."""
 
+import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -23,7 +24,8 @@ from mailstore.mail.model.values import (
     MessageState,
 )
 from mailstore.mail.storage.catalog import require_kind
-from mailstore.mail.writes import filing
+from mailstore.mail.writes import filing, keeping
+from mailstore.schema.tables.mail import SHARED_BODIES
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,10 +97,23 @@ async def change(plan: Plan, numbers: Iterable[int], edit: Edit) -> list[Message
 
 
 async def destroy(plan: Plan, numbers: Iterable[int]) -> list[MessageRecord]:
-    """Destroys those of the messages that exist, and gives them as they were."""
+    """Destroys those of the messages that exist, and gives them as they were. They are kept."""
     records = list((await plan.records(numbers)).values())
+    threads = plan.threads(record.state.thread for record in records)
+    await asyncio.gather(threads, keeping.preload(plan, records))
+    await keeping.keep(plan, records)
     await filing.remove(plan, records)
     return records
+
+
+async def drop(plan: Plan, numbers: Iterable[int]) -> None:
+    """Destroys messages whose place others take in this commit, and so does not keep them."""
+    records = list((await plan.records(numbers)).values())
+    bodies = [record.fixed.body for record in records]
+    threads = plan.threads(record.state.thread for record in records)
+    await asyncio.gather(threads, plan.rows(SHARED_BODIES, [body.key for body in bodies]))
+    plan.dropped += await filing.release_bodies(plan, bodies)
+    await filing.remove(plan, records)
 
 
 def require_room(head: Head, size: int, quota: int | None) -> None:

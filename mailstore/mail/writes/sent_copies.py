@@ -82,7 +82,7 @@ def _inheriting(apps: MessageState, ours: MessageState) -> MessageState:
 
 
 async def _give_way(plan: Plan, ours: MessageRecord, apps: MessageRecord) -> None:
-    await messages.destroy(plan, [ours.number])
+    await messages.drop(plan, [ours.number])
     deliveries.hand_over(plan, ours, apps)
 
 

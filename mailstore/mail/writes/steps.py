@@ -8,7 +8,7 @@ from pyroaring import BitMap
 
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
-from mailstore.mail.model.edits import Edit, Effect, Guard
+from mailstore.mail.model.edits import Edit, Effect, Guard, wordless
 from mailstore.mail.storage.redo import PlanTooLarge
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import messages
@@ -22,9 +22,12 @@ async def act(plan: Plan, numbers: Sequence[int], edit: Edit | None, guard: Guar
     """Edits, or with no edit destroys, those of the messages that `guard` admits."""
     admitted = [n for n, r in (await plan.records(numbers)).items() if guard.admits(r.state)]
     if edit is None:
-        return [Effect(old.number, old.state) for old in await messages.destroy(plan, admitted)]
+        destroyed = await messages.destroy(plan, admitted)
+        return [Effect(old.number, wordless(old.state)) for old in destroyed]
     before, after = await messages.change(plan, admitted, edit), await plan.records(admitted)
-    return [Effect(old.number, old.state, after[old.number].state) for old in before]
+    return [
+        Effect(old.number, wordless(old.state), wordless(after[old.number].state)) for old in before
+    ]
 
 
 async def fitted(attempt: Callable[[int], Awaitable[T]], size: int) -> tuple[T, int]:

@@ -19,6 +19,7 @@ from mailstore.schema.tables.search import SEARCH_RUNS, SEARCH_TAIL
 from mailstore.search.indexing import building
 from mailstore.search.indexing.turns import Turns
 from mailstore.search.storage import entries, file_texts, manifest, runs, tail
+from mailstore.search.storage.columns import Column
 from mailstore.search.storage.entries import IndexEntry
 from mailstore.search.storage.manifest import Manifest
 from mailstore.search.storage.runs import Run, RunGone
@@ -90,6 +91,40 @@ class Upkeep:
         if newly_dead:
             await manifest.note_dead(self.store, newly_dead, now)
         await file_texts.prune(self.store, live)
+
+    async def erase(self, numbers: BitMap) -> None:
+        """Leaves no trace of these destroyed messages.
+
+        A run that is rewritten loses all of its destroyed mail, so expiry rewrites it seldom.
+        """
+        covered = (await manifest.load(self.store)).covered
+        newest = list(numbers - BitMap(range(covered)))
+        await tail.delete(self.store, await tail.load(self.store, newest))
+        cleared = set[str]()
+        while True:  # until what is listed, by whichever worker, has been seen to be clear
+            current = await manifest.load(self.store)
+            spanning = [r for r in current.every_run if numbers.range_cardinality(r.first, r.end)]
+            if not (doubtful := [run for run in spanning if run.id not in cleared]):
+                break
+            live = await self._live()
+            for run in doubtful:
+                if await self._may_hold(run, numbers, live):
+                    await self.merge([run], current)
+                else:
+                    cleared.add(run.id)
+        await file_texts.prune(self.store, await self._live())
+        await self.sweep()
+
+    async def _may_hold(self, run: Run, numbers: BitMap, live: BitMap) -> bool:
+        span = BitMap(range(run.first, run.end))
+        if run.of_files:  # which has no columns to tell by
+            held = span & live
+            return run.messages > len(held) + len(await entries.existing(self.store, span - held))
+        try:
+            sizes = Column.decode(await runs.read_column(self.store, run, "size")).values
+        except RunGone:
+            return True
+        return bool(sizes[[number - run.first for number in numbers & span]].any())
 
     async def sweep(self, age: float = runs.ORPHAN_SECONDS) -> None:
         """Deletes what workers that died, or lost a race, have left behind."""

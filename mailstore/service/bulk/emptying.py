@@ -7,17 +7,20 @@ from functools import partial
 from msgspec.structs import replace
 from pyroaring import BitMap
 
-from mailstore.errors import StoreError
+from mailstore.errors import NotFound, StoreError
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.destroyed import subtree
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
-from mailstore.mail.model.values import NO_PARENT, TRASH, Head
+from mailstore.mail.model.values import BUILT_IN, NO_PARENT, TRASH, Head
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.bitmaps import load_set
+from mailstore.mail.storage.catalog import all_collections
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import collections, filing, messages
 from mailstore.mail.writes.steps import in_steps
+from mailstore.schema.tables.mail import RECEIPTS
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.rows import new_task, put_task
 from mailstore.tasks.runner import Runner
@@ -45,6 +48,22 @@ async def delete_collection(
                     pass
                 return None, await _erase(store, number)
     return task_id, head
+
+
+async def delete_those_inside(
+    store: AccountStore, runner: Runner, number: int, once: IdempotencyKey | None
+) -> None:
+    """Deletes all that is inside a collection, the innermost first, unless this is a repeat."""
+
+    async def inside(snapshot: Snapshot) -> list[int]:
+        if number in BUILT_IN or (once and await snapshot.row(RECEIPTS, once.row_key)):
+            return []
+        return subtree(await all_collections(snapshot), number)[1:]
+
+    found, _ = await read(store, inside)
+    for each in reversed(found):
+        with suppress(NotFound):  # another request has deleted it
+            await delete_collection(store, runner, each, None)
 
 
 async def destroy_if_in_trash(store: AccountStore, number: int) -> None:
@@ -90,6 +109,8 @@ async def _empty(store: AccountStore, number: int) -> AsyncIterator[int]:
 
 
 async def _take_out(collection: int, numbers: Sequence[int], plan: Plan) -> None:
+    if await collections.stands(plan, collection):  # it has been brought back
+        return
     states = {}
     for number, record in (await plan.records(numbers)).items():
         old = record.state

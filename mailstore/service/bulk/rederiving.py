@@ -41,7 +41,7 @@ async def rederive(worker: Worker, account: str) -> float:
         block = range(start, min(start + BLOCK, head.next_message))
         records = (await Snapshot(store, head).records(block)).values()
         with in_background():
-            made = await _derive(store, [r for r in records if derived.is_outdated(r.fixed)])
+            made = await derive_each(store, [r for r in records if derived.is_outdated(r.fixed)])
         async for _ in in_steps(store, BitMap(made), partial(_renew, made)):
             pass
         start, head = block.stop, await heads.current(store)
@@ -50,8 +50,8 @@ async def rederive(worker: Worker, account: str) -> float:
             return NOTHING_DUE
 
 
-async def _derive(store: AccountStore, records: Sequence[MessageRecord]) -> dict[int, Derived]:
-    """A message whose body is lost or damaged stays as it is."""
+async def derive_each(store: AccountStore, records: Sequence[MessageRecord]) -> dict[int, Derived]:
+    """A message whose body is lost or damaged is left out."""
     made: dict[int, Derived] = {}
     for batch in bodies.batches(records):
         size = sum(record.fixed.size for record in batch)

@@ -31,6 +31,7 @@ from mailstore.search.query.matching import sets_named, unknown_names
 from mailstore.search.query.results import select
 from mailstore.search.query.viewpoints import Viewpoint, viewpoint_of
 from mailstore.search.text.syntax import Flagged, In, Query, Unread, conditions
+from mailstore.service.bulk import undoing
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.rows import Task, new_task, put_task
 from mailstore.tasks.runner import Runner
@@ -45,6 +46,7 @@ class _Payload(Struct, frozen=True):
     seq: int  # the state that the user saw
     next_message: int
     viewpoint: Viewpoint = field(default_factory=Viewpoint)
+    quota: int | None = None  # which bounds what is kept of destroyed mail
 
 
 class SelectionResult(Struct, frozen=True):
@@ -73,8 +75,8 @@ async def start(
         seq = plan.base.seq if state is None else seq_of(state, plan.base)
         if await _turns_on_marks(plan, selection.collection, query):
             await changes.logged(store, seq, plan.base)  # which refuses a state that is too old
-        payload = msgpack.encode(_Payload(selection, seq, plan.base.next_message, viewpoint))
-        plan.write(put_task(Task(task.id, KIND, payload)))
+        payload = _Payload(selection, seq, plan.base.next_message, viewpoint, store.quota)
+        plan.write(put_task(Task(task.id, KIND, msgpack.encode(payload))))
         return task.id
 
     async with runner.causing(store.account, task):
@@ -83,15 +85,17 @@ async def start(
 
 async def run(worker: Worker, indexer: Indexer, lease: Lease) -> None:
     """Goes through the messages by number, so the last one done is all the checkpoint it needs."""
-    store = AccountStore(worker, lease.account)
     payload = msgpack.decode(lease.task.payload, type=_Payload)
+    store = AccountStore(worker, lease.account, quota=payload.quota)
     selection, guard = payload.selection, replace(payload.selection.guard, seq=payload.seq)
     numbers, matching = await _candidates(store, indexer, payload)
     numbers.remove_range(0, int.from_bytes(lease.state.checkpoint) + 1)
 
     async def step(run: Sequence[int], plan: Plan) -> list[Effect]:
         states = {n: record.state for n, record in (await plan.records(run)).items()}
-        return await act(plan, list(matching(states)), selection.edit, guard)
+        effects = await act(plan, list(matching(states)), selection.edit, guard)
+        await undoing.note(plan, lease.task.id, effects)
+        return effects
 
     # A step may have been committed and not recorded.
     left = len(numbers)

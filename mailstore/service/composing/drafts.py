@@ -92,7 +92,7 @@ async def save(
             state = MessageState(DRAFTS, seen=True, draft=True)
             if draft_id:
                 old = (await find(plan, draft_id, versions)).record
-                await messages.destroy(plan, [old.number])
+                await messages.drop(plan, [old.number])
                 state = replace(state, tags=old.state.tags, starred=old.state.starred)
             new = Stored(written.prepared, body, state)
             record = await messages.add(plan, new, quota=store.quota)
@@ -114,13 +114,16 @@ async def delete(
     versions: list[str] | None = None,
     once: IdempotencyKey | None = None,
 ) -> Head:
-    _, head = await commit(store, lambda plan: destroy(plan, draft_id, versions), once=once)
+    async def destroy(plan: Plan) -> None:
+        await messages.destroy(plan, [(await find(plan, draft_id, versions)).record.number])
+
+    _, head = await commit(store, destroy, once=once)
     return head
 
 
-async def destroy(plan: Plan, draft_id: str, versions: list[str] | None) -> None:
-    draft = await find(plan, draft_id, versions)
-    await messages.destroy(plan, [draft.record.number])
+async def drop(plan: Plan, draft_id: str, versions: list[str] | None) -> None:
+    """For a draft that is being sent."""
+    await messages.drop(plan, [(await find(plan, draft_id, versions)).record.number])
 
 
 async def digests_of(store: AccountStore, mail: Mail) -> list[str]:

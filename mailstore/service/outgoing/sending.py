@@ -165,7 +165,7 @@ async def _file(outgoing: _Outgoing, quota: int | None, plan: Plan, copy: Stored
     """`plan.store` is that of whoever began the commit, and need not have the quota."""
     ids = plan.ids
     if draft := outgoing.draft:
-        await drafts.destroy(plan, draft.id, [ids.message(draft.record.number)])
+        await drafts.drop(plan, draft.id, [ids.message(draft.record.number)])
     if outgoing.reply_to_id:
         await messages.change(plan, [ids.message_number(outgoing.reply_to_id)], Edit(answered=True))
     return await messages.add(plan, copy, quota=quota)

@@ -1,0 +1,49 @@
+"""How a request says which destroyed mail it means."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AwareDatetime, Field, Strict, model_validator
+
+from mailstore.api.models import IdList, RequestModel
+from mailstore.errors import TooLarge
+from mailstore.mail.model.destroyed import Choice
+from mailstore.mail.model.ids import Ids
+
+MAX_IDS = 10_000  # as many as one batch can destroy
+
+
+class Range(RequestModel):
+    folder: str | None = Field(None, description="A folder, deleted or not, with its subfolders")
+    since: Annotated[AwareDatetime, Strict(False)] | None = Field(
+        None, description="What was destroyed or deleted from this time on"
+    )
+    everything: Literal[True] | None = Field(None, alias="all")
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if sum(self._ways()) != 1:
+            raise ValueError("Say which mail in one way. Only `folder` and `since` go together")
+        return self
+
+    def _ways(self) -> list[bool]:
+        return [self.folder is not None or self.since is not None, self.everything is not None]
+
+    def choice(self, ids: Ids) -> Choice:
+        return Choice(
+            folder=None if self.folder is None else ids.collection_number(self.folder),
+            since=int(self.since.timestamp()) if self.since else None,
+        )
+
+
+class RangeOrIds(Range):
+    ids: IdList | None = Field(None, description="Those that are not kept are passed over")
+
+    def _ways(self) -> list[bool]:
+        return [*super()._ways(), self.ids is not None]
+
+    def choice(self, ids: Ids) -> Choice:
+        if self.ids is None:
+            return super().choice(ids)
+        if len(self.ids) > MAX_IDS:
+            raise TooLarge(f"A request may name at most {MAX_IDS:,} ids.")
+        return Choice(numbers=tuple(map(ids.message_number, self.ids)))

@@ -1,0 +1,1 @@
+"""Destroyed mail: bringing it back, and erasing it."""
