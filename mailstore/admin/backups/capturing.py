@@ -6,8 +6,9 @@
    under it, and other writers give way to it as to any that has lost.
 3. Copy the bodies that the directory lacks. If one went meanwhile with its message, go back to 2.
 
-The long tables of a busy account may so stay behind its records. They are indexes, which the
-repair that ends every restore brings into line.
+The long tables of a busy account may so stay behind its records. Most are indexes, which the
+repair that ends every restore brings into line. The rest note what has been done, such as which
+mail an import has brought, and it is safer that they know too little than too much.
 """
 
 import asyncio

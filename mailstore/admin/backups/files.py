@@ -10,6 +10,7 @@ A file never changes, and its name stands for its content, so backups share what
 common. It gets that name only when it is whole and on the disk, and begins with a checksum.
 """
 
+import errno
 import fcntl
 import os
 from collections.abc import Collection, Iterator
@@ -43,6 +44,10 @@ def read(path: Path) -> bytes:
         stored = path.read_bytes()
     except FileNotFoundError:
         raise Damaged(path, "is missing") from None
+    except OSError as error:
+        if error.errno != errno.EIO:
+            raise
+        raise Damaged(path, "cannot be read from its disk") from error
     content = stored[_CHECKSUM_BYTES:]
     if stored[:_CHECKSUM_BYTES] != _checksum(path, content):
         raise Damaged(path)

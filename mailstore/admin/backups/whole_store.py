@@ -25,6 +25,7 @@ from mailstore.admin.checking.checker import Report
 from mailstore.admin.upgrading import accounts as upgrading
 from mailstore.engines.port import Delete, Dumped, Engine, Level, Put
 from mailstore.errors import Conflict
+from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.model.values import BodyRef
 from mailstore.mail.storage import heads, ledger
 from mailstore.mail.storage.worker import AccountStore, Worker
@@ -34,6 +35,7 @@ from mailstore.schema.tables.accounts import ACCOUNTS
 from mailstore.schema.tables.mail import HEADS, MESSAGES
 from mailstore.schema.tables.tasks import TASK_CLOCKS
 from mailstore.service.deferred import replaying
+from mailstore.service.delivery import webhook
 
 _ACCOUNTS_AT_ONCE = 4
 _BODIES_AT_ONCE = 8
@@ -86,6 +88,7 @@ async def restore(
         await _write(engine, table, _rows(shared, table, manifest.pages, only))
     await tallies.recount(engine)
     await upgrading.upgrade(worker)  # which notes the store's format
+    committer_of(worker).delivery_hooks.append(webhook.leave_event)
     for account in accounts:
         await replaying.replay_reachable(worker, account)
     await engine.write(_mark(manifest), [Delete(TASK_CLOCKS, [()])], level=Level.QUORUM)
