@@ -16,6 +16,7 @@ _COMMANDS = {
     "serve": ("serve", "serve"),
     "account": ("account", "app"),
     "import": ("transfer", "import_"),
+    "import-all": ("import_all", "import_all"),
     "export": ("export", "export"),
     "undelete": ("undelete", "undelete"),
     "check": ("check", "check"),

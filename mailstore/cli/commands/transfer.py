@@ -1,38 +1,66 @@
-"""`mailstore import` and `mailstore export`."""
+"""`mailstore import`, and the options that it shares with `import-all`."""
 
 import json
 import os
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from mailstore.accounts import directory
+from mailstore.accounts import audit, directory
 from mailstore.cli.options import Json, Store, run
-from mailstore.errors import NotFound, OverQuota
+from mailstore.cli.output.imports import choice_sentence, counts_json, counts_line, remark_sentence
+from mailstore.cli.output.progress import printable, progress_bar, say
+from mailstore.errors import InvalidRequest, NotFound, OverQuota
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.transfer import sources
-from mailstore.transfer.exporting import Exported, export_mail
-from mailstore.transfer.found import Choice, NamePath, Position, Skipped
-from mailstore.transfer.importing import Tally, import_mail
-from mailstore.transfer.writers import Format
+from mailstore.transfer.found import Choice, Position, Source
+from mailstore.transfer.imap import source as imap
+from mailstore.transfer.imap.login import PASSWORD_VARIABLE, Login, is_url, login_of
+from mailstore.transfer.importing import Mode, Tally, import_mail
 
-Address = Annotated[str, typer.Argument(help="The account's address.")]
+Index = Annotated[
+    bool,
+    typer.Option(
+        envvar="MAILSTORE_INDEX",
+        help="Build the search index on the way, or leave that to the first search.",
+    ),
+]
+Mirror = Annotated[
+    bool,
+    typer.Option(
+        "--mirror",
+        help="Also follow the source's moves, flags and deletions, for mail that came from there.",
+    ),
+]
+Restore = Annotated[
+    bool, typer.Option("--restore", help="Also bring back mail that has been destroyed here.")
+]
+MasterUser = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Sign in to the IMAP server as this user, for the owner."),
+]
+CaFile = Annotated[
+    Path | None,
+    typer.Option(
+        exists=True,
+        dir_okay=False,
+        show_default="the system's",
+        help="The certificates by which to trust the IMAP server.",
+    ),
+]
 
 
 def import_(
-    address: Address,
-    paths: Annotated[
-        list[Path],
+    address: Annotated[str, typer.Argument(help="The account's address.")],
+    places: Annotated[
+        list[str],
         typer.Argument(
-            metavar="PATH...",
-            help="Messages, mbox files, Maildirs, .pst files, or directories or archives of them.",
+            metavar="SOURCE...",
+            help="Messages, mbox files, Maildirs, .pst files, or directories or archives of them."
+            f" Or imaps://USER@HOST, with the password in {PASSWORD_VARIABLE}.",
         ),
     ],
     store: Store,
@@ -44,136 +72,86 @@ def import_(
             help="Where mail goes if its source names no folder. Made if missing.",
         ),
     ] = None,
-    index: Annotated[
-        bool,
-        typer.Option(
-            envvar="MAILSTORE_INDEX",
-            help="Build the search index on the way, or leave that to the first search.",
-        ),
-    ] = True,
+    mirror: Mirror = False,
+    restore: Restore = False,
+    master_user: MasterUser = None,
+    ca_file: CaFile = None,
+    index: Index = True,
     as_json: Json = False,
 ) -> None:
-    """Import mail. A second run adds only what is new."""
+    """Import mail from files or an IMAP server. A second run adds only what is new."""
+    mode = mode_of(mirror, restore)
+    origins = [origin_of(place, master_user, ca_file) for place in places]
+    paths = [origin for origin in origins if isinstance(origin, Path)]
+    if len(paths) < len(origins) > 1:
+        raise InvalidRequest("An IMAP server is imported by itself, without other sources.")
     for path in paths:
         if not os.path.lexists(path):
-            raise NotFound(f"{_printable(str(path))} does not exist.")
+            raise NotFound(f"{printable(str(path))} does not exist.")
 
     built_in: dict[str, str] = {}
 
     def note(choice: Choice) -> None:
         if choice.lost_to is None:
             built_in[choice.built_in.lower()] = "/".join(choice.source)
-        _say(_sentence(choice))
+        say(choice_sentence(choice))
 
     async def work(worker: Worker) -> Tally:
-        account_store = await _store(worker, address)
-        with _progress_bar() as show:
-            return await import_mail(
-                account_store,
-                partial(sources.find, paths),
+        account = await directory.find(worker.engine, address)
+        source: Source
+        if isinstance(login := origins[0], Login):
+            login = replace(login, user=login.user or account.address)
+            source, name = partial(imap.read, login), login.name
+        else:
+            source, name = partial(sources.find, paths), sources.name_of(paths)
+        with progress_bar() as show:
+
+            def advance(tally: Tally) -> None:
+                at = tally.position or Position(0, 0)
+                show(counts_line(tally), at.done, at.total)
+
+            tally = await import_mail(
+                AccountStore(worker, account.id, quota=account.quota),
+                source,
+                name=name,
+                mode=mode,
                 folder=folder,
                 index=index,
-                on_progress=lambda tally: show(_counts(tally), tally.position),
+                on_progress=advance,
                 on_choice=note,
-                on_skipped=_name_skipped,
-                on_notice=lambda notice: _say(notice.text),
+                on_skipped=lambda skipped: say(remark_sentence(skipped)),
+                on_notice=lambda notice: say(remark_sentence(notice)),
             )
+        await record(worker, account.address, tally)
+        return tally
 
     try:
         tally = run(store, work)
     except OverQuota as error:
         advice = "What fitted is imported; raise the quota and run this again for the rest."
         raise OverQuota(f"{error} {advice}") from error
-    counts = {"added": tally.added, "already_there": tally.already_there, "skipped": tally.skipped}
-    typer.echo(json.dumps({**counts, "built_in": built_in}) if as_json else _counts(tally))
+    document = {**counts_json(tally), "built_in": built_in}
+    typer.echo(json.dumps(document) if as_json else counts_line(tally))
     if tally.skipped:
         raise typer.Exit(1)
 
 
-def export(
-    address: Address,
-    path: Annotated[Path, typer.Argument(help="A directory that is new or empty.")],
-    store: Store,
-    format: Annotated[
-        Format,
-        typer.Option(
-            envvar="MAILSTORE_FORMAT",
-            case_sensitive=False,
-            help="One mbox file for each folder, or a Maildir++.",
-        ),
-    ] = Format.MBOX,
-    as_json: Json = False,
-) -> None:
-    """Export all of an account's mail, with its folders, tags, flags and dates."""
-
-    async def work(worker: Worker) -> Exported:
-        account_store = await _store(worker, address)
-        with _progress_bar() as show:
-            return await export_mail(
-                account_store, path, format, on_progress=lambda at: show(f"{at.done} exported", at)
-            )
-
-    done = run(store, work)
-    for message in done.missing:
-        _name_skipped(Skipped(f"message {message}", "has no body; run `mailstore check`"))
-    counts = {"exported": done.messages, "folders": done.folders, "skipped": len(done.missing)}
-    typer.echo(json.dumps(counts) if as_json else f"{done.messages} exported to {path}")
-    if done.missing:
-        raise typer.Exit(1)
+def mode_of(mirror: bool, restore: bool) -> Mode:
+    if mirror and restore:
+        raise InvalidRequest("Give --mirror or --restore, but not both.")
+    return Mode.MIRROR if mirror else Mode.RESTORE if restore else Mode.TOP_UP
 
 
-async def _store(worker: Worker, address: str) -> AccountStore:
-    account = await directory.find(worker.engine, address)
-    return AccountStore(worker, account.id, quota=account.quota)
+def origin_of(place: str, master_user: str | None, ca_file: Path | None) -> Login | Path:
+    if is_url(place):
+        password = os.environ.get(PASSWORD_VARIABLE, "")
+        return login_of(place, password, master=master_user, authority=ca_file)
+    if master_user or ca_file:
+        raise InvalidRequest("--master-user and --ca-file are for a source like imaps://HOST.")
+    return Path(place)
 
 
-def _counts(tally: Tally) -> str:
-    return f"{tally.added} added, {tally.already_there} already there, {tally.skipped} skipped"
-
-
-def _sentence(choice: Choice) -> str:
-    def quoted(path: NamePath) -> str:
-        return f'"{"/".join(path)}"'
-
-    if choice.lost_to is None:
-        return f"{quoted(choice.source)} becomes {choice.built_in}."
-    reason = f"{quoted(choice.lost_to)} becomes {choice.built_in}"
-    return f"{quoted(choice.source)} keeps its name, because {reason}."
-
-
-def _name_skipped(skipped: Skipped) -> None:
-    _say(f"Skipped: {skipped.name} {skipped.reason}.")
-
-
-def _say(line: str) -> None:
-    # Unlike `typer.echo`, Rich keeps the line above a progress bar.
-    _console.out(_printable(line), highlight=False)
-
-
-def _printable(text: str) -> str:
-    """A file's name must not break the line or steer the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda m: ascii(m[0])[1:-1], text)
-
-
-_console = Console(stderr=True)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[str, Position | None], None]]:
-    columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
-    with Progress(
-        *columns,
-        TextColumn("{task.description}"),
-        console=_console,
-        disable=not _console.is_terminal,
-        transient=True,
-        refresh_per_second=4,
-    ) as bar:
-        task = bar.add_task("", total=None)
-
-        def show(text: str, position: Position | None) -> None:
-            bar.update(task, description=text)
-            if position:
-                bar.update(task, completed=position.done, total=position.total)
-
-        yield show
+async def record(worker: Worker, address: str, tally: Tally) -> None:
+    if tally.added or tally.updated or tally.moved or tally.deleted:
+        actor = audit.command_user()
+        await audit.record(worker.engine, actor, "mail.import", address, counts_line(tally))
