@@ -3,6 +3,7 @@
 import asyncio
 import json
 import secrets
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -10,10 +11,13 @@ import pytest
 from mailstore.errors import InvalidRequest
 from mailstore.transfer import many
 from mailstore.transfer.imap.login import PASSWORD_VARIABLE, login_of
-from mailstore.transfer.importing import Mode
+from mailstore.transfer.imap.source import read
+from mailstore.transfer.importing import Mode, import_mail
+from mailstore.transfer.processes import process_pool
 from tests.support.api import letter, new_account
 from tests.support.servers import mailstore
 from tests.support.stores import embedded_only
+from tests.transfer.accounts import contents
 from tests.transfer.mailboxes import tree
 from tests.transfer.old_server import PASSWORD, Box, Mail, OldServer
 
@@ -104,3 +108,26 @@ async def test_a_second_import_from_a_server_fetches_only_what_it_lacks(me, stor
     assert done.stdout == "1 added, 1 already there, 0 skipped, 1 updated, 1 renumbered\n"
     assert old.bodies_sent == [3, 5]
     assert {item["subject"]: item["seen"] for item in await me.walk()} == {"3": True, "5": False}
+
+
+@embedded_only
+async def test_a_mirror_of_gmail_follows_its_labels_and_doubles_nothing(site, me):
+    def mail(id, labels):
+        return Mail(letter(str(id)), f"X-GM-MSGID {id} X-GM-LABELS ({labels}) FLAGS ()")
+
+    everything = Box({1: mail(1, r"\Inbox Work"), 2: mail(2, r"\Inbox")}, r"\All")
+    trash = Box({}, r"\Trash", uid_validity=8)
+    old = OldServer({"[Gmail]/All Mail": everything, "[Gmail]/Bin": trash}, "IMAP4rev1 X-GM-EXT-1")
+    with old.running() as login:
+        async with process_pool(1, interrupt=True) as reader:
+            source, store = partial(read, login), site.store_of(me)
+            await import_mail(store, source, name=login.name, reader=reader)
+            everything.mail, trash.mail = {1: mail(1, "Done"), 3: mail(3, "")}, {9: mail(2, "")}
+            await import_mail(store, source, name=login.name, mode=Mode.MIRROR, reader=reader)
+    *_, messages = await contents(me)
+    assert sorted((raw, marks.folder, marks.tags) for raw, marks, _ in messages.elements()) == [
+        (letter("1"), ("Archive",), (("Done",),)),
+        (letter("2"), ("Trash",), ()),
+        (letter("3"), ("Archive",), ()),
+    ]
+    assert old.bodies_sent.count(1) == 1
