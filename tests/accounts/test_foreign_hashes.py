@@ -2,15 +2,16 @@
 
 import asyncio
 import subprocess
-from dataclasses import replace
 
 import pytest
 
-from mailstore.accounts import directory, foreign_hashes, lifecycle, records, signing_in, tokens
+from mailstore.accounts import directory, foreign_hashes, lifecycle, signing_in, tokens
 from mailstore.accounts.passwords import adopt_hash, rehash, verify_password
 from mailstore.accounts.signing_in import check_password
 from mailstore.errors import InvalidRequest
-from tests.support.accounts import fresh_address, fresh_client
+from mailstore.service import mail_apps, sessions
+from tests.support.accounts import fresh_account, fresh_address, fresh_client
+from tests.support.api import running_site
 from tests.support.programs import APT, need
 
 SCHEMES = """
@@ -25,13 +26,6 @@ def dovecot_hash(scheme, password):
     doveadm = need("doveadm", f"{APT}dovecot-imapd")
     command = [doveadm, "-c", "/dev/null", "pw", "-s", scheme, "-p", password]
     return subprocess.check_output(command, text=True).strip()
-
-
-async def moved_in(engine, password_hash):
-    account = await lifecycle.create(engine, fresh_address())
-    record = await records.load(engine, account.id)
-    await records.save(engine, record, replace(account, password_hash=password_hash))
-    return account
 
 
 @pytest.mark.slow
@@ -78,7 +72,7 @@ async def test_plain_text_is_hashed_at_once_however_short():
 
 
 async def test_the_first_sign_ins_upgrade_the_hash_and_all_their_sessions_hold(engine):
-    account = await moved_in(engine, SHA1_OF_SECRET)
+    account = await fresh_account(engine, password_hash=SHA1_OF_SECRET)
     assert await check_password(engine, account.address, "a guess", client=fresh_client()) is None
     assert (await directory.get(engine, account.id)).password_hash == SHA1_OF_SECRET
 
@@ -91,7 +85,7 @@ async def test_the_first_sign_ins_upgrade_the_hash_and_all_their_sessions_hold(e
 
 
 async def test_an_upgrade_does_not_undo_a_password_change_that_overtakes_it(engine, monkeypatch):
-    account = await moved_in(engine, SHA1_OF_SECRET)
+    account = await fresh_account(engine, password_hash=SHA1_OF_SECRET)
 
     async def overtaken(password):
         await lifecycle.update(engine, account.id, password="a new password")
@@ -100,3 +94,18 @@ async def test_an_upgrade_does_not_undo_a_password_change_that_overtakes_it(engi
     monkeypatch.setattr(signing_in, "rehash", overtaken)
     assert await check_password(engine, account.address, "secret", client=fresh_client()) is None
     assert await check_password(engine, account.address, "a new password", client=fresh_client())
+
+
+async def test_a_hash_given_over_rest_signs_in_an_app_that_stays_signed_in(engine):
+    async with running_site(engine, admin_token="the admin token") as site:
+        new = {"address": fresh_address(), "password_hash": SHA1_OF_SECRET}
+        made = await site.client("the admin token").post("/v1/admin/accounts", json=new)
+        assert made.status_code == 201
+        app = await mail_apps.with_password(
+            site.service, new["address"], "secret", client=fresh_client()
+        )
+        await sessions.open_session(
+            site.service, new["address"], "secret", name="", client=fresh_client()
+        )
+        account = await site.service.grants.account_of(app.actor.credential, afresh=True)
+        assert account.password_hash.startswith("$argon2id$")

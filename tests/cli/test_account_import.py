@@ -64,7 +64,7 @@ def host(tmp_path, monkeypatch):
 
 async def test_a_passwd_file_gives_names_quotas_and_passwords(host):
     report = await host.imports(
-        f"# users\n\nAnn@X.example:{SECRET}:5000:5000:Ann Lee,,,:/home/ann::"
+        f"# Mail\n\nAnn@X.example:{SECRET}:5000:5000:Ann Lee,,,:/home/ann::"
         "userdb_quota_rule=*:storage=2G userdb_quota_rule2=Trash:storage=+100M\r\n"
         "bob:795f3202b17cb6bc3d4b771d8c6c9eaf:::Ray, Bob:::nologin quota_rule=*:storage=1024\n"
         "cy:{PLAIN}abc\n"

@@ -49,6 +49,10 @@ class Header:
         return [_meaning(heading)[0] for heading in self.headings]
 
     @property
+    def known(self) -> int:
+        return len(set(self.columns) - {None})
+
+    @property
     def ignored(self) -> list[str]:
         return [each.strip() for each in self.headings if each.strip() and not _meaning(each)[0]]
 
@@ -68,7 +72,7 @@ def find_header(lines: Sequence[str]) -> Header | None:
         for (number, line), delimiter in product(enumerate(lines[:_TITLE_LINES], 1), delimiters)
     )
     headers = [each for each in candidates if {"address", "user"} & set(each.columns)]
-    return max(headers, key=lambda each: len(set(each.columns) - {None}), default=None)
+    return max(headers, key=lambda each: each.known, default=None)
 
 
 def read(lines: Sequence[str], header: Header, defaults: Defaults) -> Iterator[Listed | Outcome]:

@@ -78,11 +78,13 @@ def import_(
 
 def _read_accounts(file: Path, encoding: str, defaults: Defaults) -> Iterable[Listed | Outcome]:
     lines = read_lines(file, encoding)
-    if header := spreadsheet.find_header(lines):
+    header, is_passwd = spreadsheet.find_header(lines), passwd_file.is_one(lines)
+    # A comment such as `# Mail` reads as a header of one column.
+    if header and (header.known > 1 or not is_passwd):
         if header.ignored:
             print(f"{file}: Ignoring the columns {header.ignored}", file=sys.stderr)
         return spreadsheet.read(lines, header, defaults)
-    if passwd_file.is_one(lines):
+    if is_passwd:
         return passwd_file.read(lines, defaults)
     raise InvalidRequest(
         f"{file} has neither lines such as user:password, nor a header with a column 'address'."
