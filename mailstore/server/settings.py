@@ -13,6 +13,7 @@ from mailstore.service.delivery import webhook
 from mailstore.service.outgoing import outbox
 from mailstore.service.outgoing.relay import parse_relay
 from mailstore.service.outgoing.sending import SendingLimits
+from mailstore.service.spam_training import parse_controller
 from mailstore.smtp.server import check_free
 
 
@@ -28,6 +29,8 @@ class MailSettings:
     retry_hours: float = outbox.PATIENCE / 3600
     webhook: str | None = field(default=None, repr=False)
     webhook_secret: str | None = field(default=None, repr=False)
+    rspamd: str | None = field(default=None, repr=False)
+    rspamd_password: str | None = field(default=None, repr=False)
 
     @property
     def limits(self) -> SendingLimits:
@@ -47,6 +50,8 @@ class MailSettings:
             parse_relay(self.relay)
         if self.webhook:
             webhook.parse_endpoint(self.webhook, self.webhook_secret)
+        if self.rspamd:
+            parse_controller(self.rspamd, self.rspamd_password)
         if self.dkim_keys:
             dkim.directory_at(self.dkim_keys)
         check_free(self.listeners)

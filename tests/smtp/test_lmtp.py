@@ -131,7 +131,8 @@ async def test_full_mailbox_is_deferred_before_the_message_is_sent(site, mx):
     await mx.command("RSET")
     assert await mx.deliver(letter(body="x" * 99_500), address) == [250]
     assert await mx.begin(address) == [452]
-    await me.delete(f"/v1/messages/{(await me.walk())[0]['id']}")
+    [large] = [each for each in await me.walk() if each["subject"] == "Hello"]  # not the warning
+    await me.delete(f"/v1/messages/{large['id']}")
     assert await mx.command(f"RCPT TO:<{address}>") == 250
 
 

@@ -66,3 +66,12 @@ WebhookUrl = Annotated[
 WebhookSecret = Annotated[
     str | None, _option("webhook-secret", "The key that signs those requests.", metavar="SECRET")
 ]
+RspamdUrl = Annotated[
+    str | None,
+    _option(
+        "rspamd",
+        "Teach this Rspamd controller from moves to and from Spam. "
+        "Its password is MAILSTORE_RSPAMD_PASSWORD.",
+        metavar="URL",
+    ),
+]

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from pyroaring import BitMap
 
 from mailstore.errors import TooLarge
+from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import preload
 from mailstore.mail.model.folders import FlagChange, FlagsStored
@@ -88,6 +89,8 @@ async def copy(folder: int, target: int, uids: Sequence[int], plan: Plan) -> Pai
         )
         fixed = replace(record.fixed, fingerprint=None)
         twin = MessageRecord(number, without_draft_id(record.summary), fixed, state)
+        for hook in committer_of(plan.store.worker).move_hooks:
+            hook(plan, twin, folder)
         pairs.append((old.uid, (await filing.insert_copy(plan, twin)).state.uid))
         copies[record.number] = number
     if target != folder:
