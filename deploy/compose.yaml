@@ -93,6 +93,10 @@ services:
       MAILSTORE_READ_LEVEL: ${READ_LEVEL:-quorum}
       MAILSTORE_HOST: 172.30.0.20
       MAILSTORE_LMTP: 172.30.0.20:2424?from=172.30.0.25
+      MAILSTORE_SOCKETMAP: 172.30.0.20:2425?from=172.30.0.25
+      MAILSTORE_DKIM_KEYS: /var/lib/dkim
+      MAILSTORE_RSPAMD: http://172.30.0.32:11334
+      MAILSTORE_RSPAMD_PASSWORD: ${RSPAMD_PASSWORD:?run setup.sh}
       MAILSTORE_AUTHSERV_ID: ${MAIL_HOST:?run setup.sh}
       MAILSTORE_METRICS: 172.30.0.20:9464
       MAILSTORE_CACHE: valkey://:${CACHE_PASSWORD:?run setup.sh}@172.30.1.30
@@ -106,7 +110,9 @@ services:
       MAILSTORE_PUBLIC_HOST: ${MAIL_HOST:?run setup.sh}
       MAILSTORE_PUBLIC_PORTS: imaps=993,submissions=465,submission=587
     ulimits: {nofile: 65536}
-    volumes: ["certificate:/var/lib/certificate:ro"]
+    volumes:
+      - certificate:/var/lib/certificate:ro
+      - ./secrets/dkim:/var/lib/dkim
     ports:
       - 127.0.0.1:9464:9464
       - ${LISTEN_ADDRESS:-127.0.0.1}:993:1993
@@ -127,11 +133,13 @@ services:
   rspamd:
     build: rspamd
     restart: unless-stopped
+    environment:
+      RSPAMD_PASSWORD: ${RSPAMD_PASSWORD:?run setup.sh}
     volumes:
       - ./rspamd/override.d:/etc/rspamd/override.d:ro
+      - ./secrets/dkim:/var/lib/dkim:ro
       - rspamd:/var/lib/rspamd
       - milter:/var/lib/milter
-    secrets: [dkim.key]
     networks: {front: {ipv4_address: 172.30.0.32}}
 
   postfix:
@@ -155,7 +163,6 @@ services:
     restart: unless-stopped
     command: [caddy, run, --config, /etc/caddy/Caddyfile, --adapter, caddyfile]
     environment:
-      MAIL_DOMAIN: ${MAIL_DOMAIN:?run setup.sh}
       MAIL_HOST: ${MAIL_HOST:?run setup.sh}
       UPSTREAM: 172.30.0.20:8080
       XDG_DATA_HOME: /var/lib
@@ -192,7 +199,6 @@ networks:
 secrets:
   ca.pem: {file: secrets/ca.pem}
   cassandra.pem: {file: secrets/cassandra.pem}
-  dkim.key: {file: secrets/dkim.key}
   internode.crt: {file: secrets/internode.crt}
   internode.pem: {file: secrets/internode.pem}
   mail-apps.pem: {file: secrets/mail-apps.pem}

@@ -9,7 +9,7 @@ if [[ $# != 2 || ! $1 =~ $name || ! $2 =~ $name ]]; then
     echo "Give the domain and this host's name, in lower case: $0 example.com mail.example.com" >&2
     exit 2
 fi
-domain=$1 host=$2
+domain=$1 host=$2 dkim_key=secrets/dkim/$1.key
 
 new_key() { # FILE BITS
     openssl genpkey -quiet -algorithm RSA -pkeyopt "rsa_keygen_bits:$2" -out "$1"
@@ -32,12 +32,11 @@ new_secrets() {
         -addext keyUsage=critical,keyCertSign -out secrets/ca.pem
     new_certificate cassandra IP:172.30.1.11,IP:172.30.1.12,IP:172.30.1.13
     new_certificate postfix "DNS:$host,IP:172.30.0.25"
-    new_key secrets/dkim.key 2048
     local cache_password
     cache_password=$(openssl rand -hex 24)
     echo "requirepass $cache_password" >secrets/valkey.conf
     # Each container reads these as a user of its own. On the host, the directory guards them.
-    chmod 644 secrets/{ca.pem,cassandra.pem,dkim.key,valkey.conf}
+    chmod 644 secrets/{ca.pem,cassandra.pem,valkey.conf}
 
     cat >.env <<END
 COMPOSE_PROJECT_NAME=mailstore
@@ -68,6 +67,18 @@ new_stand_in() {
     new_certificate mail-apps "DNS:$host"
 }
 
+# mailstore adds the keys of other domains to this directory, as a user of its own.
+new_dkim_key() {
+    mkdir -p secrets/dkim
+    chmod 1777 secrets/dkim
+    if [[ -e secrets/dkim.key ]]; then # the one key of an older deployment, which DNS has
+        cp secrets/dkim.key "$dkim_key"
+    else
+        new_key "$dkim_key" 2048
+    fi
+    chmod 644 "$dkim_key"
+}
+
 if [[ -e .env ]]; then
     echo "Keeping .env and the secrets that there are." >&2
 else
@@ -75,13 +86,15 @@ else
 fi
 [[ -e secrets/internode.pem ]] || new_internode_key
 [[ -e secrets/mail-apps.pem ]] || new_stand_in
+[[ -e $dkim_key ]] || new_dkim_key
+grep -q '^RSPAMD_PASSWORD=' .env || echo "RSPAMD_PASSWORD=$(openssl rand -hex 24)" >>.env
 
-# One string of a TXT record holds 255 characters at most.
-key=$(openssl pkey -in secrets/dkim.key -pubout -outform DER | openssl base64 -A)
+# As `mailstore domain dns` prints them. One string of a TXT record holds 255 characters at most.
+key="v=DKIM1; k=rsa; p="$(openssl pkey -in "$dkim_key" -pubout -outform DER | openssl base64 -A)
 cat <<END
 $domain. MX 10 $host.
 $domain. TXT "v=spf1 mx -all"
-mailstore._domainkey.$domain. TXT "v=DKIM1; k=rsa; p=${key:0:200}" "${key:200}"
+mailstore._domainkey.$domain. TXT "${key:0:255}" "${key:255}"
 _dmarc.$domain. TXT "v=DMARC1; p=quarantine"
 autoconfig.$domain. CNAME $host.
 autodiscover.$domain. CNAME $host.

@@ -68,6 +68,13 @@ async def find_group(engine: Engine, address: str) -> Account:
     return group
 
 
+def in_words(account: Account) -> str:
+    targets = ", ".join(account.forward_to)
+    if account.is_group or not targets:
+        return f"to {targets or 'nobody'}"
+    return f"to {targets}, {'keeping a copy' if account.keeps_copy else 'without a copy'}"
+
+
 def _members(own: tuple[str, ...], members: Iterable[str]) -> tuple[str, ...]:
     checked = _checked(members, MAX_MEMBERS, f"A group may have at most {MAX_MEMBERS:,} members.")
     if not checked:

@@ -16,6 +16,7 @@ from mailstore.api.routes import (
     admin_destroyed,
     admin_outbox,
     admin_record,
+    admin_routing,
     batch,
     collections,
     destroyed,
@@ -56,6 +57,7 @@ _RESOURCES = (
     admin_outbox,
     admin_record,
     admin_destroyed,
+    admin_routing,
     mail_apps,
 )
 

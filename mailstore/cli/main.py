@@ -15,6 +15,9 @@ from mailstore.errors import MailstoreError
 _COMMANDS = {
     "serve": ("serve", "serve"),
     "account": ("account", "app"),
+    "domain": ("domain", "app"),
+    "group": ("group", "app"),
+    "forward": ("forward", "app"),
     "import": ("transfer", "import_"),
     "import-all": ("import_all", "import_all"),
     "export": ("export", "export"),

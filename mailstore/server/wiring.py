@@ -122,6 +122,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         sending_limits=settings.mail.limits,
         trash_days=settings.trash_days,
         endpoints=mail_apps.endpoints(settings),
+        public_host=settings.public_host,
         relay=parse_relay(settings.mail.relay) if settings.mail.relay else None,
         dkim_keys=settings.mail.dkim_keys,
         authserv_id=settings.mail.authserv_id,

@@ -31,6 +31,7 @@ class Service:
     sending_limits: SendingLimits
     trash_days: float  # 0 keeps trash and spam for ever
     endpoints: tuple[Endpoint, ...]  # best first
+    public_host: str | None = None
     relay: Relay | None = None
     dkim_keys: str | None = None  # the directory from which the mail server's signer reads them
     authserv_id: str | None = None  # the mail server whose Authentication-Results are believed

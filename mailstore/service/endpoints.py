@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 Protocol = Literal["imap", "submission", "pop3"]
 Security = Literal["tls", "starttls", "none"]
 
+SETTINGS_LABELS = ("autoconfig", "autodiscover")  # under which apps ask a domain for their settings
+
 
 class Endpoint(NamedTuple):
     protocol: Protocol

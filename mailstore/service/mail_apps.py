@@ -1,13 +1,14 @@
 """Signing in from a mail app, which has only an address and a password to give."""
 
-from mailstore.accounts import directory
-from mailstore.accounts.addresses import canonical
+from mailstore.accounts import directory, domains
+from mailstore.accounts.addresses import canonical, canonical_domain
 from mailstore.accounts.credentials import Bearer, Password
 from mailstore.errors import Forbidden, InvalidRequest, MailstoreError, Unauthorized
 from mailstore.metrics import APP_SIGN_INS
 from mailstore.service import consistency, sessions
 from mailstore.service.access import Access, Actor
 from mailstore.service.core import Service
+from mailstore.service.endpoints import SETTINGS_LABELS
 
 
 async def with_password(service: Service, address: str, secret: str, *, client: str) -> Access:
@@ -28,6 +29,14 @@ async def with_password(service: Service, address: str, secret: str, *, client: 
 def login_name(address: str) -> str:
     """What an app should sign in as. It says nothing of whether there is such an account."""
     return canonical(address)
+
+
+async def is_settings_host(service: Service, host: str) -> bool:
+    """Whether the apps of a hosted domain look for their settings under this name."""
+    label, _, domain = host.lower().partition(".")
+    if label not in SETTINGS_LABELS:
+        return False
+    return await domains.is_hosted(service.worker.engine, canonical_domain(domain))
 
 
 async def _actor(service: Service, address: str, secret: str, client: str) -> Actor:

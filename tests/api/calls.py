@@ -9,7 +9,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from mailstore.accounts import tokens
+from mailstore.accounts import forwards, tokens
 from mailstore.api.app import create_app
 from tests.support.accounts import PASSWORD, fresh_address, fresh_domain, hosted_address
 from tests.support.api import letter
@@ -150,6 +150,14 @@ CALLS = [
     Call("POST /v1/admin/accounts/<self>/outbox/<waiting>/retry", "admin"),
     Call("POST /v1/admin/accounts/<self>/outbox/<held>/release", "admin"),
     Call("POST /v1/admin/accounts/<self>/outbox/<waiting>/cancel", "admin"),
+    Call("GET /v1/admin/groups?domain=<domain>", "admin"),
+    Call("GET /v1/admin/groups/<group>", "admin"),
+    Call("PUT /v1/admin/groups/<unused>", "admin", {"members": ["out@example.org"]}),
+    Call("DELETE /v1/admin/groups/<group>", "admin"),
+    Call("GET /v1/admin/accounts/<self>/forward", "admin"),
+    Call("PUT /v1/admin/accounts/<self>/forward", "admin", {"to": ["out@example.org"]}),
+    Call("DELETE /v1/admin/accounts/<self>/forward", "admin"),
+    Call("GET /v1/admin/domains/<domain>/dns", "admin"),
     Call("GET /v1/admin/audit", "admin"),
     Call("GET /v1/admin/accounts/<self>/destroyed", "admin"),
     Call("POST /v1/admin/accounts/<self>/destroyed/undelete", "admin", {"folder": "<folder>"}),
@@ -157,7 +165,7 @@ CALLS = [
     Call("GET /v1/admin/accounts/<self>/destroyed/tasks/<erasure>", "admin"),
 ]
 # A file's id only says where it is in its message, and the operator reaches every domain.
-NOT_IDS = {"self", "unused", "file", "domain", "vacant"}
+NOT_IDS = {"self", "unused", "file", "domain", "vacant", "group"}
 ENDLESS = "GET /v1/events"
 
 
@@ -174,6 +182,7 @@ async def furnished(site, word):
     await admin.put(f"/v1/admin/domains/{vacant}/admins/{me.account.id}")
     address, alias = me.account.address, await hosted_address(site.worker.engine)
     await admin.post(f"/v1/admin/accounts/{address}/aliases", json={"alias": alias})
+    group = await forwards.set_group(site.worker.engine, f"all@{me.account.domain}", [address])
     folder, box = await me.make("folder", word), await me.make("folder", "Box")
     tag = await me.make("tag", word)
     headers = {"Content_Type": "text/plain", "Content_Disposition": f"attachment; filename={word}"}
@@ -197,6 +206,7 @@ async def furnished(site, word):
         "alias": alias,
         "domain": me.account.domain,
         "vacant": vacant,
+        "group": group.address,
         "unused": await hosted_address(site.worker.engine),
         "token": tokens.id_of(me.token),
         "folder": folder,

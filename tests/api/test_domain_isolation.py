@@ -57,7 +57,7 @@ async def tenant(site, word):
 @pytest.fixture
 async def site(engine, monkeypatch):
     cheapen_hashes(monkeypatch)
-    async with running_site(engine, admin_token=ADMIN_TOKEN) as site:
+    async with running_site(engine, admin_token=ADMIN_TOKEN, public_host="mail.test") as site:
         yield site
 
 

@@ -37,7 +37,7 @@ def test_every_route_has_a_call_and_is_described_as_it_behaves():
 @pytest.fixture
 async def site(engine, monkeypatch):
     cheapen_hashes(monkeypatch)
-    async with running_site(engine, admin_token=ADMIN_TOKEN) as site:
+    async with running_site(engine, admin_token=ADMIN_TOKEN, public_host="mail.test") as site:
         yield site
 
 

@@ -16,6 +16,7 @@ from mailstore import metrics
 from mailstore.connections.certificates import Certificate
 from mailstore.server.mail_apps import endpoints
 from mailstore.server.settings import Settings
+from mailstore.service.dns_records import records_for
 from mailstore.smtp.server import parse_listener
 from tests.deploy.conftest import DOMAIN, HOST, ROOT, copy_of_deploy, set_up
 from tests.deploy.containers import wait
@@ -46,7 +47,7 @@ def test_each_setup_has_secrets_of_its_own_and_keeps_them(deploy, tmp_path):
     records = set_up(other, DOMAIN, HOST).stdout
     settings = (other / ".env").read_text()
     passwords = re.findall(r"PASSWORD=(.+)", settings + (deploy / ".env").read_text())
-    assert len(set(passwords)) == 6
+    assert len(set(passwords)) == 8
     assert [stat.S_IMODE((other / name).stat().st_mode) for name in (".env", "secrets")] == [
         0o600,
         0o700,
@@ -69,6 +70,27 @@ def test_setup_adds_the_keys_that_an_older_deployment_lacks(deploy, tmp_path):
     assert changed == {"internode.crt", "internode.pem", "mail-apps.pem"}
 
 
+def test_an_older_deployment_keeps_the_dkim_key_that_dns_has(deploy, tmp_path):
+    older = shutil.copytree(deploy, tmp_path / "deploy")
+    (older / f"secrets/dkim/{DOMAIN}.key").rename(older / "secrets/dkim.key")
+    (older / "secrets/dkim").rmdir()
+    assert set_up(older, DOMAIN, HOST).stdout == set_up(deploy, DOMAIN, HOST).stdout
+
+
+async def test_setup_prints_what_mailstore_would_from_the_keys_that_rspamd_reads(deploy):
+    services = yaml.safe_load((deploy / "compose.yaml").read_text())["services"]
+    given = services["mailstore"]["environment"]
+    mount = f"./secrets/dkim:{given['MAILSTORE_DKIM_KEYS']}"
+    assert mount in services["mailstore"]["volumes"]
+    assert f"{mount}:ro" in services["rspamd"]["volumes"]
+    signing = (deploy / "rspamd/override.d/dkim_signing.conf").read_text()
+    assert f'path = "{given["MAILSTORE_DKIM_KEYS"]}/$domain.key";' in signing
+    ports = given["MAILSTORE_PUBLIC_PORTS"]
+    told = endpoints(Settings(store="", public_host=HOST, public_ports=ports))
+    records = await records_for(DOMAIN, HOST, told, str(deploy / "secrets/dkim"))
+    assert set_up(deploy, DOMAIN, HOST).stdout.splitlines() == list(map(str, records))
+
+
 def test_nodes_demand_each_others_key_and_stop_on_a_failed_disk():
     settings = yaml.safe_load((ROOT / "deploy/cassandra/cassandra.yaml").read_text())
     demands = {"internode_encryption": "all", "optional": False, "require_client_auth": True}
@@ -78,8 +100,9 @@ def test_nodes_demand_each_others_key_and_stop_on_a_failed_disk():
 
 def test_only_postfix_may_deliver_or_have_mail_signed():
     services = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]
-    *_, clients = parse_listener(services["mailstore"]["environment"]["MAILSTORE_LMTP"])
-    assert clients == [ip_network(services["postfix"]["networks"]["front"]["ipv4_address"])]
+    for option in ("MAILSTORE_LMTP", "MAILSTORE_SOCKETMAP"):
+        *_, clients = parse_listener(services["mailstore"]["environment"][option])
+        assert clients == [ip_network(services["postfix"]["networks"]["front"]["ipv4_address"])]
     assert 'bind_socket = "/' in (ROOT / "deploy/rspamd/override.d/worker-proxy.inc").read_text()
 
 

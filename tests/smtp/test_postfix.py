@@ -6,9 +6,10 @@ import secrets
 import aiosmtplib
 import pytest
 
-from mailstore.accounts import lifecycle
+from mailstore.accounts import forwards, hosting, lifecycle
 from mailstore.mime.parse import parse
 from mailstore.server.settings import MailSettings
+from tests.support.accounts import fresh_domain
 from tests.support.api import letter, running_site
 from tests.support.post import Lmtp, Relay, until
 from tests.support.postfix import STRANGER, deployed, documented, running_postfix
@@ -18,13 +19,23 @@ from tests.support.stores import embedded_only
 pytestmark = pytest.mark.slow
 
 
+def new_ports():
+    return {"lmtp_port": free_port(), "socketmap_port": free_port()}
+
+
+def listening_at(lmtp_port, socketmap_port, **more):
+    return MailSettings(
+        lmtp=f"127.0.0.1:{lmtp_port}", socketmap=f"127.0.0.1:{socketmap_port}", **more
+    )
+
+
 async def test_postfix_delivers_relays_and_refuses_unknown_recipients(engine):
-    port = free_port()
+    ports = new_ports()
     async with (
         Relay().running() as internet,
-        running_postfix(lmtp_port=port, onward_port=internet.port) as postfix,
+        running_postfix(**ports, onward_port=internet.port) as postfix,
     ):
-        post = MailSettings(lmtp=f"127.0.0.1:{port}", relay=f"smtp://127.0.0.1:{postfix.port}")
+        post = listening_at(**ports, relay=f"smtp://127.0.0.1:{postfix.port}")
         async with running_site(engine, mail=post) as site:
             me, raw = await site.person(), letter("In", Message_ID="<1@x.test>")
             unknown = f"{secrets.token_hex(6)}@example.com"
@@ -53,16 +64,19 @@ async def test_postfix_delivers_relays_and_refuses_unknown_recipients(engine):
 
 @pytest.fixture(scope="module", params=[documented, deployed])
 async def postfix(request):
-    """Postfix, and the port at which it looks for mailstore."""
-    port = free_port()
-    ports = {"lmtp_port": port, "onward_port": free_port()}
-    async with running_postfix(**ports, settings=request.param) as postfix:
-        yield postfix, port
+    """Postfix, the ports at which it looks for mailstore, and the server that it sends to."""
+    ports = new_ports()
+    async with (
+        Relay().running() as internet,
+        running_postfix(**ports, onward_port=internet.port, settings=request.param) as postfix,
+    ):
+        yield postfix, ports, internet
 
 
 @pytest.fixture
 async def site(engine, postfix):
-    async with running_site(engine, mail=MailSettings(lmtp=f"127.0.0.1:{postfix[1]}")) as site:
+    post = listening_at(**postfix[1], relay=f"smtp://127.0.0.1:{postfix[0].port}")
+    async with running_site(engine, mail=post) as site:
         yield site
 
 
@@ -79,6 +93,50 @@ async def stranger(postfix, site):
 async def only_raw(person):
     [message] = await eventually(person.walk)
     return (await person.http.get(f"/v1/messages/{message['id']}/raw")).content
+
+
+async def verdict_on(stranger, recipient):
+    """The reply to RCPT, once Postfix has heard from mailstore."""
+
+    async def verdict():
+        stranger.writer.write(f"RCPT TO:<{recipient}>\r\n".encode())
+        reply = await stranger.reader.readline()
+        return b"in progress" not in reply and reply
+
+    return await eventually(verdict)
+
+
+async def hand_in(stranger, raw, recipient, sender="grace@elsewhere.test"):
+    assert await stranger.command(f"MAIL FROM:<{sender}>") == 250
+    assert (await verdict_on(stranger, recipient)).startswith(b"250")
+    assert await stranger.data(raw, 1) == [250]
+
+
+@embedded_only
+async def test_postfix_delivers_for_a_domain_that_was_added_while_it_ran(
+    me, site, stranger, engine
+):
+    domain = fresh_domain()
+    assert await stranger.begin(f"early@{domain}") == [554]  # it relays for no stranger
+    await hosting.add(engine, domain)
+    ann = await site.person(f"ann@{domain}")
+    assert b"User unknown in virtual mailbox table" in await verdict_on(stranger, f"bob@{domain}")
+    assert await stranger.command("RSET") == 250
+    await hand_in(stranger, letter("Welcome"), f"Ann+news@{domain}")
+    assert b"Subject: Welcome" in await only_raw(ann)
+
+
+@embedded_only
+async def test_a_forward_goes_out_and_its_bounce_comes_back_through_postfix(
+    me, stranger, engine, postfix
+):
+    *_, internet = postfix
+    await forwards.set_forward(engine, me.account.id, ["out@x.test"])
+    await hand_in(stranger, letter(), me.account.address)
+    [forward] = await until(lambda: internet.received)
+    assert forward.mail_from.startswith("SRS0=")
+    await hand_in(stranger, letter("Bounce"), forward.mail_from, sender="")
+    await until(lambda: internet.recipients == ["grace@elsewhere.test", "out@x.test"])
 
 
 @embedded_only
@@ -114,12 +172,7 @@ async def test_sender_keeps_the_mail_for_a_full_mailbox(site, stranger):
     await full.add(letter(body="x" * 99_500))
     assert await stranger.command("MAIL FROM:<ann@x.test>") == 250
 
-    async def verdict():
-        stranger.writer.write(f"RCPT TO:<{full.account.address}>\r\n".encode())
-        reply = await stranger.reader.readline()
-        return b"in progress" not in reply and reply
-
-    reply = await eventually(verdict)
+    reply = await verdict_on(stranger, full.account.address)
     assert reply.startswith(b"45")
     assert b"452 4.2.2 The mailbox is full" in reply
 

@@ -86,30 +86,30 @@ def deployed():
     return (ROOT / "deploy/postfix/main.cf").read_text().replace("172.30.0.20", "127.0.0.1")
 
 
-def configure(base, settings, port, lmtp_port, onward_port):
+def configure(base, settings, port, lmtp_port, socketmap_port, onward_port):
     base.chmod(0o755)
     for name in ("etc", "queue", "data"):
         (base / name).mkdir()
     shutil.chown(base / "data", "postfix")
     (base / "mail.log").touch()
     (base / "etc/master.cf").write_text(SERVICES.format(port=port))
-    (base / "etc/main.cf").write_text(
-        settings.replace("2424", str(lmtp_port)) + SANDBOX.format(base=base, onward=onward_port)
-    )
+    ports = {"2424": lmtp_port, "2425": socketmap_port}
+    settings = re.sub("|".join(ports), lambda port: str(ports[port[0]]), settings)
+    (base / "etc/main.cf").write_text(settings + SANDBOX.format(base=base, onward=onward_port))
     for file in (base / "etc").iterdir():
         os.utime(file, (0, 0))  # Postfix waits for a file that was changed just now
 
 
 @asynccontextmanager
-async def running_postfix(*, lmtp_port, onward_port, settings=documented):
-    """It takes mail for example.com, and passes all other mail to `onward_port`."""
+async def running_postfix(*, lmtp_port, socketmap_port, onward_port, settings=documented):
+    """It takes mail for mailstore's domains, and passes all other mail to `onward_port`."""
     need("postfix", "apt-get install postfix")
     if os.geteuid():
         pytest.skip("only root can start Postfix")
     # Not under pytest's own directory, which Postfix's user may not enter.
     with tempfile.TemporaryDirectory(prefix="postfix-", dir="/tmp") as base:
         postfix = Postfix(Path(base), free_port())
-        configure(postfix.base, settings(), postfix.port, lmtp_port, onward_port)
+        configure(postfix.base, settings(), postfix.port, lmtp_port, socketmap_port, onward_port)
         await postfix.run("postfix", "start")
         try:
             await until(lambda: "daemon started" in postfix.log)

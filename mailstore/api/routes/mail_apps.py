@@ -16,7 +16,7 @@ from mailstore.api.routing import router_for
 from mailstore.api.state import service_of
 from mailstore.errors import InvalidRequest, NotFound
 from mailstore.service.endpoints import Endpoint, Protocol, Security
-from mailstore.service.mail_apps import login_name
+from mailstore.service.mail_apps import is_settings_host, login_name
 
 router = router_for("account")
 
@@ -84,6 +84,13 @@ async def apple_profile(request: Request) -> Response:
     return Response(profile, headers=headers, media_type="application/x-apple-aspen-config")
 
 
+async def settings_host(request: Request) -> Response:
+    """A proxy asks here before it gets a certificate for a name, as Caddy's on-demand TLS does."""
+    if not await is_settings_host(service_of(request), request.query_params.get("domain", "")):
+        raise NotFound("No hosted domain has its apps ask under that name.")
+    return Response(headers=_HEADERS)
+
+
 def _endpoints(request: Request) -> tuple[Endpoint, ...]:
     if endpoints := service_of(request).endpoints:
         return endpoints
@@ -107,5 +114,6 @@ for _method, _path, _endpoint in (
     ("GET", "/{name:autodiscover}.json", autodiscover_json),
     ("GET", "/{name:autodiscover}.json/v1.0/{address:path}", autodiscover_json),
     ("GET", "/mail.mobileconfig", apple_profile),
+    ("GET", "/mail/settings-host", settings_host),
 ):
     router.add_route(_path, _endpoint, [_method], include_in_schema=False)

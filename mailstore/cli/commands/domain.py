@@ -8,6 +8,7 @@ import typer
 from mailstore.accounts import audit, directory, domain_index, domains, hosting
 from mailstore.accounts.model import Domain, DomainSettings
 from mailstore.cli.amounts import parse_count_limit, parse_size_limit
+from mailstore.cli.commands.domain_dns import dns
 from mailstore.cli.options import Json, Store, run
 from mailstore.cli.output.domains import domain_json, print_domain, print_domains
 from mailstore.errors import InvalidRequest
@@ -198,3 +199,6 @@ def _settings(
     if daily_recipients is not None:
         settings["daily_recipients"] = parse_count_limit(daily_recipients)
     return settings
+
+
+app.command()(dns)
