@@ -9,7 +9,7 @@ CREATE TABLE IF NOT EXISTS destroyed_mail (
 CREATE TABLE IF NOT EXISTS destroyed_index (
     account text,
     chunk int,
-    entries blob,
+    "entries" blob,
     PRIMARY KEY (account, chunk)
 ) WITH comment = 'Destroyed mail in the order of its destruction, in chunks, and its totals';
 
