@@ -84,4 +84,4 @@ async def test_a_message_whose_body_is_lost_is_named_and_the_rest_written(site, 
     await site.worker.engine.write(pack, [DeleteRange(MESSAGES)], level=Level.QUORUM)
     done = await export_mail(site.store_of(me), tmp_path / "out", Format.MBOX)
     assert (done.missing, Read(tmp_path / "out").places) == ((lost["id"],), {"b": "Inbox"})
-    await me.delete(f"/v1/messages/{lost['id']}")  # or the closing check finds it too
+    site.people.remove(me)  # or the closing check finds it too

@@ -13,7 +13,7 @@ mail an import has brought, and it is safer that they know too little than too m
 
 import asyncio
 from collections import defaultdict
-from collections.abc import AsyncIterable, Iterable
+from collections.abc import AsyncIterable, Iterable, Mapping
 from functools import partial
 
 from mailstore.admin.backups.contents import Contents, Pages, Shelf, name_of
@@ -26,16 +26,18 @@ from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.chunks import CHUNK_BYTES
 from mailstore.mail.model.values import BodyRef, Head
 from mailstore.mail.reads import changes
-from mailstore.mail.storage import bodies, heads, ledger, rows
+from mailstore.mail.storage import bodies, destroyed, heads, ledger, rows
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.table import Table
 from mailstore.schema.tables.mail import COLLECTIONS, HEADERS, MESSAGES
 from mailstore.schema.tables.tasks import TASKS
+from mailstore.schema.tables.undelete import DESTROYED_MAIL
 
 PAGE_ROWS = 2000
 _PAGE_BYTES = 4 << 20
 _CALL_CHUNKS = (2 << 20) // CHUNK_BYTES
 _PACKS_AT_ONCE = 8
+_BY_NUMBER = (HEADERS, DESTROYED_MAIL)  # the change log says which of their rows to read again
 _NEVER_BEHIND = (COLLECTIONS, TASKS)  # however long: no repair could make them from the records
 
 
@@ -78,6 +80,7 @@ class Capture:
             lacked, lacking = lacking, set(named) - self._bodies
             if lacking <= lacked:  # what a later commit still names was not destroyed, but lost
                 break
+        await asyncio.to_thread(self._drop_erased)
         self.messages, self.bodies_lost = len(named), len(lacking)
         for table in IN_THE_LEDGER:
             await self._add(table, [each async for each, _ in ledger.entries(store, table)])
@@ -97,7 +100,7 @@ class Capture:
             for table in BY_ACCOUNT
             if table is not HEADERS and (table in _NEVER_BEHIND or not self._pages[table.name][1:])
         ]
-        records: dict[int, Row | None] = {}
+        changed: dict[Table, dict[int, Row | None]] = {t: {} for t in _BY_NUMBER if t not in short}
         seq = since.seq
 
         async def whole(table: Table) -> tuple[Table, list[Dumped]]:
@@ -112,8 +115,9 @@ class Capture:
                 deltas = [change.messages for change in logged]
                 numbers = {n for d in deltas for n in (*d.created, *d.updated, *d.destroyed)}
                 keys = [(number,) for number in numbers]
-                found = await engine.get_many(HEADERS, store.account, keys, level=store.level)
-                records.update(dict.fromkeys(numbers) | {row[0]: row for row in found})
+                for table, fresh in changed.items():
+                    found = await engine.get_many(table, store.account, keys, level=store.level)
+                    fresh.update(dict.fromkeys(numbers) | {row[0]: row for row in found})
                 seq += len(logged)
             return [] if seq == since.seq else await asyncio.gather(*map(whole, short))
 
@@ -121,17 +125,25 @@ class Capture:
         for table, dumped in tables:
             add = partial(self._shelf.add_page, table, dumped)
             self._pages[table.name] = [await asyncio.to_thread(add)] if dumped else []
-        if records:
-            await asyncio.to_thread(self._replace_records, records)
+        for table, fresh in changed.items():
+            if fresh:
+                await asyncio.to_thread(self._replace_rows, table, fresh)
         return head
 
-    def _replace_records(self, records: dict[int, Row | None]) -> None:
+    def _replace_rows(self, table: Table, by_number: Mapping[int, Row | None]) -> None:
         shelf, names = self._shelf, []
-        for name in self._pages[HEADERS.name]:
-            kept = [each for each in shelf.page(HEADERS, name) if each[1][0] not in records]
-            names.append(shelf.add_page(HEADERS, kept))
-        fresh = [(self._store.account, row, None) for row in records.values() if row]
-        self._pages[HEADERS.name] = [*names, shelf.add_page(HEADERS, fresh)]
+        for name in self._pages[table.name]:
+            others = [each for each in shelf.page(table, name) if each[1][0] not in by_number]
+            names.append(shelf.add_page(table, others))
+        fresh = [(self._store.account, row, None) for row in by_number.values() if row]
+        self._pages[table.name] = [*names, shelf.add_page(table, fresh)]
+
+    def _drop_erased(self) -> None:
+        """Destroyed mail whose body went meanwhile could not be brought back."""
+        every = map(destroyed.kept_of, self._shelf.rows(DESTROYED_MAIL, self._pages))
+        erased = [k.entry.number for k in every if k and k.fixed.body not in self._bodies]
+        if erased:
+            self._replace_rows(DESTROYED_MAIL, dict.fromkeys(erased))
 
     def _named_bodies(self) -> list[BodyRef]:
         return [rows.record_of(row).fixed.body for row in self._shelf.rows(HEADERS, self._pages)]

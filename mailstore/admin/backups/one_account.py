@@ -25,9 +25,9 @@ from mailstore.mail.model.chunks import decompress
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.values import BUILT_IN, NO_PARENT, TRASH, Kind, MessageRecord
-from mailstore.mail.storage import bodies, heads, rows
+from mailstore.mail.storage import bodies, destroyed, heads, rows
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.mail.writes import messages
+from mailstore.mail.writes import keeping, messages
 from mailstore.mail.writes.messages import Stored
 from mailstore.mail.writes.steps import STEP, fitted
 from mailstore.mime.parse import parse
@@ -144,14 +144,24 @@ async def _add(
         for (old, prepared), body in zip(found, saved, strict=True)
     ]
 
-    async def add(some: Sequence[Stored], plan: Plan) -> None:
+    async def add(part: slice, plan: Plan) -> None:
+        some = waiting[part]
         await preload(plan, links=[link for new in some for link in new.prepared.links.all])
         for new in some:
             await messages.add(plan, new, quota=store.quota)
+        await _forget_destroyed(plan, [old for old, _ in found[part]])
 
     async def attempt(size: int) -> None:
-        await commit(store, partial(add, waiting[:size]), bulk=True)
+        await commit(store, partial(add, slice(done, done + size)), bulk=True)
 
-    while waiting:
-        _, size = await fitted(attempt, min(STEP, len(waiting)))
-        del waiting[:size]
+    done = 0
+    while done < len(waiting):
+        _, size = await fitted(attempt, min(STEP, len(waiting) - done))
+        done += size
+
+
+async def _forget_destroyed(plan: Plan, restored: Sequence[MessageRecord]) -> None:
+    """Or an undelete would bring them back a second time."""
+    then = {record.number: record.fixed.body for record in restored}
+    kept = await destroyed.kept(plan, then)
+    await keeping.erase([n for n, each in kept.items() if each.fixed.body == then[n]], plan)

@@ -94,6 +94,10 @@ async def mail_of(person):
     ])  # fmt: skip
 
 
+async def destroyed_subjects(person):
+    return [message["subject"] for message in await person.walk("/v1/destroyed")]
+
+
 def damage(path):
     stored = path.read_bytes()
     path.write_bytes(stored[:-1] + bytes([stored[-1] ^ 1]))

@@ -4,7 +4,14 @@ from mailstore.accounts import directory, lifecycle
 from mailstore.errors import Conflict, InvalidRequest, NotFound, OverQuota
 from mailstore.mail.storage import heads
 from mailstore.service import removal
-from tests.admin.backups.conftest import Backups, damage, mail_of, signed_in, worker_on
+from tests.admin.backups.conftest import (
+    Backups,
+    damage,
+    destroyed_subjects,
+    mail_of,
+    signed_in,
+    worker_on,
+)
 from tests.support.accounts import PASSWORD
 from tests.support.api import letter
 from tests.support.rigs import quiet_site
@@ -37,6 +44,7 @@ async def test_only_what_the_account_lacks_is_added(own_store_url, tmp_path):
         added = await backups.give_back(me)
         assert (added.messages, added.already_there, added.made) == (1, 2, [])
         assert await mail_of(me) == [("a", ["Office", "urgent"], *as_it_was), *others]
+        assert await destroyed_subjects(me) == ["c"]
         [back] = await me.walk(in_=work)
         await me.change(back["id"], folder="inbox")
         assert (await backups.give_back(me)).messages == 0

@@ -14,10 +14,17 @@ from mailstore.engines.port import DeleteRange, Level, Put
 from mailstore.engines.sqlite.database import is_of_earlier_format
 from mailstore.errors import Conflict, InvalidRequest, MailstoreError, NotFound, Unavailable
 from mailstore.mail.storage import heads, ledger
-from mailstore.mail.storage.worker import Worker
+from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.schema.tables.mail import CHANGES, HEADERS, HEADS, MESSAGES
 from mailstore.service import removal
-from tests.admin.backups.conftest import Backups, damage, mail_of, signed_in, worker_on
+from tests.admin.backups.conftest import (
+    Backups,
+    damage,
+    destroyed_subjects,
+    mail_of,
+    signed_in,
+    worker_on,
+)
 from tests.formats import frozen
 from tests.support.accounts import PASSWORD, rows_in
 from tests.support.api import letter, problem_of
@@ -70,20 +77,21 @@ async def test_a_store_comes_back_by_way_of_either_engine(site, backups, own_sto
                 await back.add(letter("Afterwards"))
 
 
-async def test_every_table_is_taken_or_left_out_on_purpose(site, me, backups):
-    engine, put = site.worker.engine, set()
-    await me.add(letter())
-    await site.worker.settle()
-    used = {name for name, _, _ in await rows_in(engine)}
-    for table in (*tables.BY_ACCOUNT, *tables.SHARED, *tables.IN_THE_LEDGER):
-        if table.name not in used:
-            row = tuple(SAMPLES[type] for type in (table.clustering | table.values).values())
-            await engine.write(me.account.id, [Put(table, [row])], level=Level.QUORUM)
-            put.add(table)
-    for table in tables.IN_THE_LEDGER:
-        await ledger.note(site.store_of(me), table, [me.account.id])
-    site.people.clear()  # no checker could read those rows
-    await backups.take()
+async def test_every_table_is_taken_or_left_out_on_purpose(tmp_path):
+    async with worker_on(tmp_path / "live") as worker:
+        engine, backups = worker.engine, Backups(worker, tmp_path / "backups")
+        async with quiet_site(engine) as site:
+            me = await site.person()
+            await me.add(letter())
+            await me.delete(f"/v1/messages/{(await me.add(letter('Gone')))['id']}")
+        used = {name for name, _, _ in await rows_in(engine)}
+        for table in (*tables.BY_ACCOUNT, *tables.SHARED, *tables.IN_THE_LEDGER):
+            if table.name not in used:
+                row = tuple(SAMPLES[type] for type in (table.clustering | table.values).values())
+                await engine.write(me.account.id, [Put(table, [row])], level=Level.QUORUM)
+        for table in tables.IN_THE_LEDGER:
+            await ledger.note(AccountStore(worker, me.account.id), table, [me.account.id])
+        await backups.take()
 
     manifest = contents.read_manifest(backups.top)
     own = contents.account_shelf(backups.top, me.account.id)
@@ -91,7 +99,6 @@ async def test_every_table_is_taken_or_left_out_on_purpose(site, me, backups):
     shelves[own] = own.contents(manifest.accounts[0].contents).pages
     taken = {name for pages in shelves.values() for name, names in pages.items() if names}
     assert manifest.columns.keys() - taken == {t.name for t in (*tables.LEFT_OUT, HEADS, MESSAGES)}
-    assert put
 
 
 @pytest.mark.parametrize("page_rows", [5, 2000])
@@ -99,13 +106,15 @@ async def test_a_busy_account_is_taken_as_at_one_commit(
     site, me, backups, tmp_path, monkeypatch, page_rows
 ):
     monkeypatch.setattr(capturing, "PAGE_ROWS", page_rows)
-    ids, engine = await fill(site.store_of(me), 24, thread_size=3), site.worker.engine
+    ids, engine = await fill(site.store_of(me), 36, thread_size=3), site.worker.engine
+    for _ in range(7):
+        await me.delete(f"/v1/messages/{ids.pop()}")
     turns, work = itertools.count(), await me.make("folder", "Work")
 
     async def dump(table, partition=None, real=engine.dump):
         async for row in real(table, partition):
             yield row
-        if partition and (turn := next(turns)) < 20:
+        if partition and (turn := next(turns)) < len(tables.BY_ACCOUNT):
             match turn % 3:
                 case 0:
                     await me.delete(f"/v1/messages/{ids.pop(turn % len(ids))}")
@@ -120,7 +129,9 @@ async def test_a_busy_account_is_taken_as_at_one_commit(
         report = (await backups.restore(worker)).reports[me.account.address]
         assert (report.differences, bool(report.mended)) == ([], page_rows == 5)
         async with quiet_site(worker.engine) as there:
-            assert await mail_of(await signed_in(there, me.account)) == await mail_of(me)
+            back = await signed_in(there, me.account)
+            assert await mail_of(back) == await mail_of(me)
+            assert await destroyed_subjects(back) == await destroyed_subjects(me)
 
 
 async def test_an_account_that_is_removed_meanwhile_is_left_out(site, me, backups, monkeypatch):
