@@ -83,6 +83,7 @@ async def change(
     admin: Admin, reference: str, *, key: str | None = None, **settings: Unpack[AccountSettings]
 ) -> Described:
     async def update(account: Account) -> Account:
+        await _require_quota_for_usage(admin, account, settings.get("quota"))
         account = await lifecycle.update(admin.engine, account.id, **settings)
         await admin.record("account.change", account.address, audit.detail_of(settings))
         return account
@@ -255,6 +256,15 @@ async def _id_to_remove(admin: Admin, reference: str) -> str:
     if "@" not in reference and not (record and record.account):
         raise NotFound(NO_ACCOUNT)
     return account_id
+
+
+async def _require_quota_for_usage(admin: Admin, account: Account, quota: int | None) -> None:
+    """Else an admin could fill an account, lower its quota, and give the same room out again."""
+    if admin.is_operator or quota is None or (account.quota is not None and quota >= account.quota):
+        return
+    is_bounded = (await admin.domain(account.domain)).total_quota is not None
+    if is_bounded and quota < (usage := (await _head(admin, account.id)).usage):
+        raise InvalidRequest(f"{account.address} holds {usage:,} bytes, so it needs that quota.")
 
 
 async def _head(admin: Admin, account_id: str) -> Head:

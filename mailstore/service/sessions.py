@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from mailstore.accounts import tokens
+from mailstore.accounts import directory, tokens
 from mailstore.accounts.credentials import Bearer
 from mailstore.accounts.model import ALL_SCOPES, Token
 from mailstore.accounts.signing_in import check_password
@@ -80,9 +80,10 @@ async def until_revoked(access: Access) -> None:
 async def open_session(
     service: Service, address: str, password: str, *, name: str, client: str
 ) -> tuple[str, Token]:
-    """A token with every scope, and its secret."""
+    """A token with every scope over mail, and its secret."""
     engine = service.worker.engine
     with failed_sign_ins.noted("rest", client, address):
+        address = await directory.unmirrored(engine, address)
         account = await check_password(engine, address, password, client=client)
         if account is None:
             raise Unauthorized(BAD_PASSWORD)

@@ -138,6 +138,17 @@ async def test_an_admin_cannot_widen_its_own_bounds(operator, shop):
 
 
 @embedded_only
+async def test_room_that_is_in_use_is_not_given_out_again(operator, shop):
+    await operator.patch(f"{ACCOUNTS}/{shop.boss.account.id}", {"quota": 0})
+    await operator.patch(shop.url, {"total_quota": 1000})
+    await shop.ann.add(raw := letter())
+    url = f"{ACCOUNTS}/{shop.ann.account.id}"
+    refused = await shop.admin.http.patch(url, json={"quota": len(raw) - 1})
+    assert problem_of(refused) == (422, "invalid_request")
+    await shop.admin.patch(url, {"quota": len(raw)})
+
+
+@embedded_only
 @pytest.mark.parametrize("link", ["admin", "alias"])
 async def test_an_account_that_reaches_further_is_not_taken_over(operator, shop, link):
     beyond, url = fresh_domain(), f"{ACCOUNTS}/{shop.ann.account.address}"
@@ -176,6 +187,32 @@ async def test_an_outsider_who_holds_an_address_is_not_named(site, engine, opera
     record = await audit.page(engine, {shop.name: 0}, before=None, limit=50)
     assert record.items
     assert outsider.domain not in str([record, *(each.text for each in responses)])
+
+
+async def test_an_alias_domain_signs_in_and_sends(site, operator, shop):
+    mirror, ann = fresh_domain(), shop.ann
+    await operator.post(DOMAINS, {"name": mirror, "alias_of": shop.name})
+    twin = f"ann@{mirror}"
+    session = await session_of(site, twin)
+    assert (await session.get("/v1/account"))["mirrored"] == [twin]
+    for secret in (PASSWORD, ann.token):
+        app = await mail_apps.with_password(site.service, twin, secret, client=fresh_client())
+        assert app.account.id == ann.account.id
+
+    mail = {"from": {"email": f"boss@{mirror}"}, "to": [{"email": twin}]}
+    assert problem_of(await ann.http.post("/v1/send", json=mail)) == FORBIDDEN
+    sent = await shop.boss.post("/v1/send", mail)
+    assert (await shop.boss.finished(sent["task"]))["status"] == "done"
+    (message,) = await ann.walk(in_="inbox")
+    assert (await ann.get(f"/v1/messages/{message['id']}/own-addresses"))["items"] == [twin]
+
+
+async def test_a_domains_accounts_share_its_limit_on_sending(operator, shop):
+    await operator.patch(shop.url, {"daily_recipients": 1})
+    mail = {"to": [{"email": shop.boss.account.address}]}
+    await shop.boss.finished((await shop.boss.post("/v1/send", mail))["task"])
+    refused = await shop.ann.http.post("/v1/send", json=mail)
+    assert (problem_of(refused), shop.name in refused.text) == ((429, "rate_limited"), True)
 
 
 @embedded_only

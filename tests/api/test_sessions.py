@@ -214,7 +214,7 @@ async def test_a_bad_wish_makes_no_token(site, me):
     client = await signed_in(site, me)
     for wish in (
         {"scopes": []},
-        {"scopes": ["admin"]},
+        {"scopes": ["everything"]},
         {"expires_at": "2001-01-01T00:00:00Z"},
         {"expires_at": "2099-01-01T00:00:00"},
         {"expires_at": "9999-12-31T23:59:59-23:00"},

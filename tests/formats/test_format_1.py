@@ -1,5 +1,6 @@
 import asyncio
 import hashlib
+import json
 from types import SimpleNamespace
 
 import pytest
@@ -81,6 +82,15 @@ async def test_the_password_an_alias_and_a_narrow_token_hold(opened):
     async with opened.server.client(then["read_token"]) as reader:
         assert (await reader.get("/v1/messages")).status_code == 200
         assert (await reader.post("/v1/messages", content=letter())).status_code == 403
+
+
+def test_the_domains_of_accounts_and_catch_alls_are_hosted(upgraded):
+    listed = json.loads(mailstore("domain", "list", "--json", "--store", upgraded[0]).stdout)
+    fields = ("name", "confirmed", "accounts", "aliases", "catch_all")
+    assert [[each[field] for field in fields] for each in listed["domains"]] == [
+        ["example.com", True, 3, 1, None],
+        ["lovelace.example", True, 0, 1, "ada@example.com"],
+    ]
 
 
 async def test_pending_tasks_are_done(opened):

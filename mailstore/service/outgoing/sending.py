@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec import msgpack, structs
 
-from mailstore.accounts import limits
+from mailstore.accounts import domain_sending
 from mailstore.accounts.limits import Allowance
 from mailstore.accounts.model import Account
 from mailstore.errors import (
@@ -99,7 +99,7 @@ async def enqueue(
     file: Callable[[Plan, Stored], Awaitable[MessageRecord]],
     once: IdempotencyKey | None,
 ) -> tuple[SentMessage, Head]:
-    """Takes from the account's allowance and queues `raw`. `file` puts its `copy` in Sent.
+    """Takes from the sender's allowances and queues `raw`. `file` puts its `copy` in Sent.
 
     The task has the bytes to itself, since the copy may be destroyed before they are out.
     """
@@ -114,9 +114,10 @@ async def enqueue(
         plan.write(put_task(replace(task, payload=payload)))
         return SentMessage(id, thread_id, envelope.message_id, task.id)
 
-    share = (store.engine, allowed.allowance, store.account, len(envelope.recipients))
+    charges = await domain_sending.charges(store.engine, store.account, allowed.allowance)
+    share = (store.engine, charges, len(envelope.recipients))
     try:
-        await limits.take(*share)
+        await domain_sending.take(*share)
     except OutcomeUnknown as error:  # of the allowance alone: nothing was sent
         raise Unavailable(str(error)) from error
     counts = True
@@ -136,7 +137,7 @@ async def enqueue(
     finally:
         if not counts:
             with suppress(StoreError):
-                await limits.give_back(*share)
+                await domain_sending.give_back(*share)
     return sent, head
 
 
