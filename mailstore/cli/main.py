@@ -27,6 +27,7 @@ _COMMANDS = {
     "restore": ("restore", "restore"),
     "recover": ("recover", "recover"),
     "outbox": ("outbox", "app"),
+    "audit": ("audit", "show_record"),
     "copy": ("copy", "copy"),
     "migrate": ("migrate", "migrate"),
     "cluster": ("cluster", "app"),
