@@ -27,10 +27,11 @@ from mailstore.search.indexing.indexer import Indexer
 from mailstore.search.text import tokens
 from mailstore.server import mail_apps, process
 from mailstore.server.settings import MailSettings, Settings
+from mailstore.service import spam_training
 from mailstore.service.bulk import copying, emptying, rederiving, retention, selections, undoing
 from mailstore.service.core import Service
 from mailstore.service.deferred import replaying
-from mailstore.service.delivery import webhook
+from mailstore.service.delivery import quota_warning, webhook
 from mailstore.service.destroyed import erasing, undeleting
 from mailstore.service.outgoing import outbox
 from mailstore.service.outgoing.backlog import Backlog
@@ -85,7 +86,7 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
     async with AsyncExitStack() as stack:
         stack.push_async_callback(service.indexer.close)
         _add_handlers(handlers, service, settings.mail, stack)
-        for work in _background_work(service):
+        for work in _background_work(service, settings.mail):
             await stack.enter_async_context(_in_background(work))
         await stack.enter_async_context(serving_mail_server(service, settings.mail.listeners))
         service.runner.start()
@@ -143,6 +144,8 @@ def _add_handlers(
     handlers[outbox.KIND] = outbox.Outbox(
         worker, service.runner, service.relay, settings.retry_hours * 3600
     )
+    committer_of(worker).growth_hooks.append(partial(quota_warning.hook, service.runner))
+    handlers[quota_warning.KIND] = partial(quota_warning.run, worker)
     handlers[webhook.KIND] = webhook.keep_event
     if settings.webhook:
         endpoint = webhook.parse_endpoint(settings.webhook, settings.webhook_secret)
@@ -152,12 +155,20 @@ def _add_handlers(
         handlers[webhook.KIND] = hook.post
 
 
-def _background_work(service: Service) -> Iterator[Coroutine[None, None, None]]:
+def _background_work(
+    service: Service, settings: MailSettings
+) -> Iterator[Coroutine[None, None, None]]:
     worker = service.worker
     yield service.watcher.run()
     yield service.revocations.run()
     yield replaying.watch(worker)
     yield service.backlog.watch()
+    if settings.rspamd:
+        controller = spam_training.parse_controller(settings.rspamd, settings.rspamd_password)
+        trainer = spam_training.Trainer(worker, controller)
+        committer_of(worker).move_hooks.append(trainer.hook)
+        worker.listeners.append(trainer.hear)
+        yield trainer.run()
     if worker.cache.shared:
         yield worker.cache.shared.run(service.watcher.hear)
 
