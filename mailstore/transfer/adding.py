@@ -77,9 +77,7 @@ class Adder:
             if record:
                 place = mail.sightings[new.fingerprint].place
                 self._met[hash(place)] = record.number
-                renumbered += self._numberings.has_uid(place) and not (
-                    self._numberings.is_kept(place) and record.state.uid == place.uid
-                )
+                renumbered += self._numberings.is_renumbered(place, record.state)
                 added.append((record, new.prepared.digest))
         return added, renumbered
 

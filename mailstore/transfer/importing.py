@@ -134,8 +134,8 @@ class _Import:
     ) -> None:
         self._store, self._mode, self._matcher, self._numbers = store, mode, matcher, numbers
         self._feed, self._listeners = feed, listeners
-        agreed = {match.origin.number: place.uid for place, match in matcher.settled.items()}
-        self._numberings = Numberings(store, numbers, agreed, listeners.on_notice)
+        places = {match.origin.number: place for place, match in matcher.settled.items()}
+        self._numberings = Numberings(store, numbers, places, listeners.on_notice)
         self._adder = Adder(store, history.fingerprints, matcher, numbers, self._numberings)
         self._follower = Follower(store, history, matcher, numbers, self._numberings)
         self._is_whole = True
@@ -173,15 +173,21 @@ class _Import:
         await self._follow(list(self._matcher.settled.values()), self._mode)
         await self._numberings.close()
         if self._mode is Mode.MIRROR:
-            if survey.is_whole and self._is_whole and survey.folders:
-                self._count(Counter(deleted=await self._follower.delete_unseen()))
-                source = self._matcher.source
-                await folders.follow_deletions(self._store, source, links, survey.folders)
-            elif self._matcher.unseen():
-                is_whole = survey.is_whole and self._is_whole
-                self._listeners.on_notice(_NOTHING_FOUND if is_whole else _NOT_WHOLE)
+            await self._follow_deletions(survey, links)
         if self.tally != before:
             self._listeners.on_progress(self.tally)
+
+    async def _follow_deletions(self, survey: Survey, links: Sequence[Link]) -> None:
+        matcher, tell = self._matcher, self._listeners.on_notice
+        is_whole = survey.is_whole and self._is_whole
+        if is_whole and survey.folders:
+            self._count(Counter(deleted=await self._follower.delete_unseen()))
+            await folders.follow_deletions(self._store, matcher.source, links, survey.folders)
+            if left := len(matcher.unseen_of_kin()):
+                text = "Mail that this source lacks stays if it came from another path or server"
+                tell(Notice(f"{text} ({left} in all)."))
+        elif matcher.unseen():
+            tell(_NOTHING_FOUND if is_whole else _NOT_WHOLE)
 
     async def _commit(self, batch: ImportBatch, count: int, mail: Sorted) -> None:
         added, renumbered = await self._adder.add(mail)

@@ -86,6 +86,23 @@ def test_encrypted_mail_is_named(home, doveadm, version):
     assert (read.raws, "is encrypted by Dovecot" in line) == ([], True)
 
 
+def test_a_maildir_is_read_with_the_uids_that_dovecot_reports(home, doveadm):
+    for subject in "abcd":
+        doveadm("save", input=mail(subject))
+    doveadm("flags", "add", "\\Deleted Urgent", "mailbox", "INBOX", "uid", "3")
+    doveadm("expunge", "mailbox", "INBOX", "uid", "1,4")
+    found = sorted(Read(home / "mail").found, key=lambda each: each.uid)
+    assert [(each.uid, each.raw, each.marks.deleted, each.marks.tags) for each in found] == [
+        (2, mail("b"), False, ()),
+        (3, mail("c"), True, (("Urgent",),)),
+    ]
+    [status], numbering = (
+        doveadm("mailbox", "status", "uidnext uidvalidity", "INBOX"),
+        found[0].numbering,
+    )
+    assert status == f"INBOX uidnext={numbering.uid_next} uidvalidity={numbering.uid_validity}"
+
+
 def test_an_mbox_of_dovecots_is_cut_where_dovecot_cuts_it(home, doveadm):
     body = f"Look:\n\n{(ENVELOPE + mail('inner')).decode()}>From me\n"
     for subject in ("one", "two"):

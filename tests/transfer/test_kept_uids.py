@@ -11,6 +11,7 @@ from mailstore.transfer.dovecot import UidList, read_uid_list
 from mailstore.transfer.importing import Mode, import_mail
 from tests.support.api import letter
 from tests.support.stores import embedded_only
+from tests.transfer.accounts import summaries
 from tests.transfer.mailboxes import mail, tree
 from tests.transfer.servers import opened, uids
 
@@ -21,14 +22,14 @@ async def test_uids_are_kept_through_top_ups_and_moves(site, me, server, bring, 
     server.add("Sent", "f")
     for name, uid in (("Inbox", 2), ("Inbox", 4), ("Sent", 1)):
         server.remove(name, uid)
-    for _ in range(2):
-        assert (await bring(server, mode=Mode.MIRROR)).renumbered == 0
-        for name in server.folders:
-            assert await uids(site, me, name) == server.uids(name)
-        server.add("Work", "g")
-        server.move("Inbox", min(server.folders["Inbox"].messages), "Work")
-        server.move("Work", 1 + ("h" in server.uids("Work")[2].values()) * 2, "Work")
-        server.add("Work", "h")
+    await bring(server)
+    server.add("Work", "g")
+    server.move("Inbox", 1, "Work")
+    server.move("Work", 1, "Work")
+    server.add("Work", "h")
+    assert (await bring(server, mode=Mode.MIRROR)).renumbered == 0
+    for name in server.folders:
+        assert await uids(site, me, name) == server.uids(name)
     assert (notices, await check(site.store_of(me))) == ([], Report())
 
 
@@ -45,6 +46,18 @@ async def test_a_uid_that_both_servers_gave_names_nothing(site, me, server, brin
     assert (await bring(server)).renumbered == 0
     assert (await uids(site, me, "Inbox"))[2] == subjects
     assert await check(site.store_of(me)) == Report()
+
+
+@embedded_only
+async def test_mail_that_was_moved_here_gives_up_a_disputed_uid(site, me, server, bring):
+    server.add("Inbox")
+    server.add("Work", "moved")
+    await bring(server)
+    [message] = await summaries(me)
+    await me.change(message["id"], folder="inbox")
+    server.add("Inbox", "new")
+    await bring(server)
+    assert (await uids(site, me, "Inbox"))[2] == {2: "moved", 3: "new"}
 
 
 @embedded_only

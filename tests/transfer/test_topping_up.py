@@ -105,6 +105,7 @@ async def test_a_mirror_follows_what_a_top_up_has_left(site, me, server, bring):
     assert (await listing(me), server.fetched()) == (before, ["a"])
     tally = await bring(server, mode=Mode.MIRROR)
     assert (tally.added, tally.moved, tally.updated, tally.deleted) == (0, 1, 1, 2)
+    assert tally.renumbered == 1
     assert await listing(me) == ["Inbox c starred", "Inbox own", "Job a", "Job d"]
     assert (await collection(me, "Gone"), server.fetched()) == (None, [])
     assert await check(site.store_of(me)) == Report()
@@ -209,11 +210,12 @@ async def test_a_newer_copy_of_files_is_known_under_any_name(me, bring, tmp_path
 
 
 @embedded_only
-async def test_a_mirror_of_one_part_deletes_nothing_of_the_others(me, bring, tmp_path):
+async def test_a_mirror_of_one_part_deletes_nothing_of_the_others(me, bring, notices, tmp_path):
     whole = tree(tmp_path / "whole", {"Inbox": mbox(mail("a"), mail("b")), "Work": mbox(mail("c"))})
     await bring(whole)
     part = shutil.copytree(whole, tmp_path / "part", ignore=shutil.ignore_patterns("Work"))
     await bring(part, mode=Mode.MIRROR)
+    assert notices[0].endswith("came from another path or server (1 in all).")
     assert await listing(me) == ["Inbox a", "Inbox b", "Work c"]
 
 

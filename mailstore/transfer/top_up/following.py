@@ -47,6 +47,7 @@ class _Change:
     origin: Origin  # as it is to be
     former_source: bytes | None  # kin that gives its origin up
     place: Place
+    is_new_place: bool
     uidl: str
     folder: int | None = None
     flags: tuple[tuple[str, bool], ...] = ()
@@ -69,7 +70,7 @@ class Follower:
         self._dead -= history.live
 
     async def follow(self, matches: Sequence[Match], *, mirror: bool) -> Counter[str]:
-        """Counts the messages that were `updated` and `moved`."""
+        """Counts the messages that were `updated`, `moved` and `renumbered`."""
         changes = {
             match.origin.number: await self._change(match, mirror)
             for match in matches
@@ -114,7 +115,9 @@ class Follower:
             now = Given(was.folder, flags, was.tags | now.tags, was.keywords | now.keywords)
         new = replace(origin_of(origin.number, sighting), digest=origin.digest, given=now)
         former = source if source != matcher.source and source in matcher.kin else None
-        change = partial(_Change, new, former, sighting.place, sighting.uidl)
+        place = sighting.place
+        is_new_place = place[1:3] != (origin.uid_validity, origin.uid)
+        change = partial(_Change, new, former, place, is_new_place, sighting.uidl)
         if now == was or origin.number in self._dead:
             return change()
         is_moved = now.folder != was.folder
@@ -159,6 +162,10 @@ class Follower:
                 await filing.refile(plan, {number: state})
                 if state.folder == old.folder:
                     await kept_uids.renumber(plan, (await plan.records([number]))[number])
+        for number, record in (await plan.records(states)).items():
+            change = by_number[number]
+            if change.is_new_place or change.folder:
+                done["renumbered"] += self._numberings.is_renumbered(change.place, record.state)
         in_inbox = (number for number, state in states.items() if state.folder == INBOX)
         await set_uidls(plan, {n: uidl for n in in_inbox if (uidl := by_number[n].uidl)})
         return done

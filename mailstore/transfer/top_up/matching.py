@@ -53,6 +53,9 @@ class Matcher:
         self.settled: dict[Place, Match] = {}
         self._own = every.get(source, [])
         self._claimed = BitMap()
+        self._of_kin = history.live & BitMap(
+            origin.number for each in self.kin - {source, NO_SOURCE} for origin in every[each]
+        )
         self._of_strangers = BitMap(
             origin.number for each in every.keys() - self.kin for origin in every[each]
         )
@@ -75,6 +78,10 @@ class Matcher:
     def unseen(self) -> BitMap:
         """The messages that this source brought, and has not shown again."""
         return BitMap(origin.number for origin in self._own) - self._claimed
+
+    def unseen_of_kin(self) -> BitMap:
+        """Kin may have been a larger part of the same mailbox, so these are not known to be gone."""
+        return self._of_kin - self._claimed
 
     def is_shared(self, number: int) -> bool:
         """Whether an unrelated source has that message too, so that this one has not the say."""

@@ -8,7 +8,7 @@ from typing import TypeVar
 from pyroaring import BitMap
 
 from mailstore.mail.commit.plan import Plan
-from mailstore.mail.model.values import Kind
+from mailstore.mail.model.values import Kind, MessageState
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import app_names, kept_uids
 from mailstore.mail.writes.kept_uids import Refusal
@@ -32,11 +32,11 @@ class Numberings:
         self,
         store: AccountStore,
         numbers: Numbers,
-        agreed: Mapping[int, int],
+        places: Mapping[int, Place],
         on_notice: Callable[[Notice], None],
     ) -> None:
-        """`agreed` has the UIDs that the source has lately given to mail that is here."""
-        self._store, self._numbers, self._agreed = store, numbers, agreed
+        """`places` says where the source has the messages that the account has too."""
+        self._store, self._numbers, self._places = store, numbers, places
         self._on_notice = on_notice
         self._targets: dict[tuple[NamePath, int], int] = {}  # by path and UIDVALIDITY
         self._kept: dict[int, Numbering] = {}  # by folder
@@ -46,13 +46,12 @@ class Numberings:
         if choice.lost_to is None and (name := allowed_path(choice.source[-1:])):
             self._app_names[choice.built_in,] = name[0]
 
-    def has_uid(self, place: Place) -> bool:
-        """Whether an app may know a message by the UID of that place."""
-        return place[:2] in self._targets
-
-    def is_kept(self, place: Place) -> bool:
-        kept = self._kept.get(self._targets.get(place[:2], 0))
-        return kept is not None and kept.uid_validity == place.uid_validity
+    def is_renumbered(self, place: Place, state: MessageState) -> bool:
+        """Whether a message is in the folder of its place, but not as apps knew it there."""
+        if self._targets.get(place[:2]) != state.folder:
+            return False
+        kept = self._kept.get(state.folder)
+        return not kept or (kept.uid_validity, state.uid) != (place.uid_validity, place.uid)
 
     async def open(self, numberings: Sequence[Numbering]) -> int:
         """Gives the number of messages here that had to give up their UIDs."""
@@ -113,7 +112,11 @@ class Numberings:
         return outcomes
 
     async def _vacate(self, folder: int, disputed: BitMap) -> int:
-        vacate = partial(kept_uids.vacate, folder, self._agreed)
+        if not disputed:
+            return 0
+        own = (self._kept[folder].path, self._kept[folder].uid_validity)
+        agreed = {number: place.uid for number, place in self._places.items() if place[:2] == own}
+        vacate = partial(kept_uids.vacate, folder, agreed)
         counts = [count async for count, _ in in_steps(self._store, disputed, vacate)]
         if any(counts):
             name = "/".join(self._kept[folder].path)

@@ -28,7 +28,7 @@ _CHANGING_HEADERS = re.compile(
     rb"\n(?i:(?:x-)?status|x-(?:gmail-labels|keywords|mozilla-(?:status2?|keys)|uid|imapbase)"
     rb"|content-length):.*(?:\n[ \t].*)*"
 )
-_MAX_HEADER_BYTES = 2**16
+_PIECE = 2**16  # so that a large message is not held twice
 _UIDL = re.compile(r"[!-~]{1,70}")  # RFC 1939 section 7
 
 
@@ -71,11 +71,10 @@ class Survey:
 
 def digest_of(raw: bytes) -> bytes:
     """The same for a message whatever its line endings, and whatever marks are written in it."""
-    text = raw.replace(b"\r\n", b"\n")
-    end = text.find(b"\n\n", 0, _MAX_HEADER_BYTES)
-    end = end if end >= 0 else min(len(text), _MAX_HEADER_BYTES)
-    digest = sha256(_CHANGING_HEADERS.sub(b"", b"\n" + text[:end]))
-    digest.update(memoryview(text)[end:])
+    header, blank, body = raw[:_PIECE].replace(b"\r", b"").partition(b"\n\n")
+    digest = sha256(_CHANGING_HEADERS.sub(b"", b"\n" + header) + blank + body)
+    for start in range(_PIECE, len(raw), _PIECE):
+        digest.update(raw[start : start + _PIECE].replace(b"\r", b""))
     return digest.digest()[:16]
 
 
