@@ -7,14 +7,17 @@ import pytest
 from pyroaring import BitMap
 
 from mailstore.admin.checking.checker import Report, check
+from mailstore.engines.port import Put
 from mailstore.errors import Unavailable
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.preparing import prepare_raw
 from mailstore.mail.model.values import ARCHIVE, INBOX, MessageState
 from mailstore.mail.storage import bodies
 from mailstore.mail.writes import intake, messages
+from mailstore.schema.tables.origins import ORIGINS
 from mailstore.service import folder_writes
 from mailstore.transfer.importing import Mode
+from tests.admin.test_checking import plant, stored
 from tests.support.api import letter
 from tests.support.stores import embedded_only
 from tests.transfer.accounts import import_paths, paths, summaries
@@ -239,3 +242,13 @@ async def test_two_runs_at_once_add_each_message_once(site, me, tmp_path):
     top = tree(tmp_path / "mail", {"Inbox": mbox(mail("a"), mail("a"), mail("b"))})
     await asyncio.gather(import_paths(site, me, top), import_paths(site, me, top))
     assert await listing(me) == ["Inbox a", "Inbox a", "Inbox b"]
+
+
+async def test_damaged_origins_are_found_and_their_mail_is_not_doubled(site, me, server, bring):
+    server.add("Inbox", "a")
+    await bring(server)
+    store = site.store_of(me)
+    rows = await stored(store, ORIGINS)
+    await plant(store, Put(ORIGINS, [(*row[:-1], b"\xc1") for row in rows]))
+    assert (await check(store, repair=True)).mended == ["origins has a damaged row"] * len(rows)
+    assert (await bring(server)).added == 0

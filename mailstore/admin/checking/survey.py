@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from pyroaring import BitMap
 
-from mailstore.admin.checking import destroyed, shared_bodies
+from mailstore.admin.checking import destroyed, origins, shared_bodies
 from mailstore.admin.checking.checksums import Checksums
 from mailstore.admin.checking.expectations import Expectations, blocks
 from mailstore.admin.checking.lookups import LOOKUPS
@@ -95,6 +95,7 @@ async def survey(store: AccountStore) -> Survey:
 
     found.rows.extend(await destroyed.suspects(expected))
     found.rows.extend(await shared_bodies.suspects(expected))
+    found.rows.extend(await origins.suspects(Snapshot(store, head)))
     await _survey_uids(store, found)
     for set_number in expected.sets.keys() | await _distinct(store, MEMBERS):
         stored = await load_set(Snapshot(store, head), set_number)

@@ -80,7 +80,7 @@ class Matcher:
         return BitMap(origin.number for origin in self._own) - self._claimed
 
     def unseen_of_kin(self) -> BitMap:
-        """Kin may have been a larger part of the same mailbox, so these are not known to be gone."""
+        """Kin may have been a larger part of the same mailbox, so these may not be gone."""
         return self._of_kin - self._claimed
 
     def is_shared(self, number: int) -> bool:
