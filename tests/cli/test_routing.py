@@ -1,6 +1,5 @@
 """`mailstore group`, `mailstore forward` and `mailstore domain dns`."""
 
-import io
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -37,8 +36,7 @@ def test_a_group_gains_and_loses_members_and_is_removed(command):
     assert "no groups" in command("group list")
 
 
-def test_a_forward_is_set_listed_and_removed(command, monkeypatch):
-    monkeypatch.setattr("sys.stdin", io.StringIO("a long password\n"))
+def test_a_forward_is_set_listed_and_removed(command):
     command("account add ann@example.com")
     command("forward set ann@example.com ann@x.test --no-copy")
     assert command("forward list").splitlines()[1].split() == [

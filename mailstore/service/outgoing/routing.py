@@ -14,7 +14,7 @@ from mailstore.engines.port import Level
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
-from mailstore.mail.model.values import BodyRef, MessageState
+from mailstore.mail.model.values import MAX_MESSAGE_BYTES, BodyRef, MessageState
 from mailstore.mail.storage import levels
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import messages
@@ -24,7 +24,7 @@ from mailstore.offloading import offload
 from mailstore.service.composing import temporary_blobs
 from mailstore.service.delivery import arrivals, final, journal
 from mailstore.service.delivery.arrivals import Arrival, Incoming
-from mailstore.service.delivery.decisions import decide
+from mailstore.service.delivery.decisions import Decision, decide, folder_for
 from mailstore.service.outgoing.progress import BLOB_LIFETIME, KIND, Envelope
 from mailstore.tasks.rows import new_task, put_task
 from mailstore.tasks.runner import Runner
@@ -50,10 +50,13 @@ async def route(
     incoming = await offload(account.id, size, partial(arrivals.read, arrival))
     decision = await decide(worker.engine, account, incoming)
     store = levels.to_write(worker, account.id, level, None if over_quota else account.quota)
-    copy = None if decision.folder is None else _Copy(incoming, decision.folder)
-    task = None
+    raw, task = b"", None
     if decision.forward_to:
         raw = await offload(account.id, size, partial(arrivals.to_forward, arrival))
+        if len(raw) > MAX_MESSAGE_BYTES:  # by its line ends, and so no mailbox could take it back
+            decision = Decision(folder_for(incoming), withheld="size")
+    copy = None if decision.folder is None else _Copy(incoming, decision.folder)
+    if decision.forward_to:
         envelope = Envelope(
             arrival.sender,
             tuple(map(wire_address, decision.forward_to)),
