@@ -9,7 +9,7 @@ import pytest
 from mailstore.accounts import tokens
 from mailstore.server.settings import MailSettings
 from mailstore.tasks.rows import read_state
-from tests.support.accounts import PASSWORD
+from tests.support.accounts import PASSWORD, fresh_address
 from tests.support.api import Person, problem_of, running_site
 from tests.support.post import Relay
 from tests.support.servers import eventually, mailstore
@@ -105,11 +105,17 @@ async def test_recovery_holds_mail_until_it_is_released_or_cancelled(engine, rel
 
 async def test_recovery_can_leave_the_queue_alone(engine, relay, command):
     async with site_on(engine, relay) as site:
-        me = await site.person()
+        me = await site.person(fresh_address())
         sent = await send(me, "a@x.test")
     await command("recover", me.account.address, "--keep-sending")
     table = (await command("outbox", "list", "--account", me.account.address)).stdout
     assert table.splitlines()[1].split()[:2] == [sent["task"], "waiting"]
     relay.refusals.clear()
+    retried = await command("outbox", "retry", "--all", "--account", me.account.address)
+    assert retried.stdout == f"Retrying {sent['task']}\n"
     async with back_at_a_site(engine, relay, me.account) as me:
         assert (await me.finished(sent["task"]))["status"] == "done"
+    record = await command("audit", "--domain", me.account.domain, "--json")
+    [entry] = [e for e in json.loads(record.stdout)["entries"] if e["action"] == "outbox.retry"]
+    assert entry["target"] == me.account.address
+    assert entry["client"].startswith("command on ")

@@ -27,6 +27,7 @@ class QueuedMessage(BaseModel):
     queued_at: datetime
     account: str
     account_id: str
+    is_forward: bool = Field(description="The account or group passes it on, and did not write it.")
     message_id: str
     size: int
     recipients: list[WaitingRecipient] = Field(description="Those that it has not gone out to.")
@@ -70,7 +71,7 @@ async def release_outgoing(
 async def cancel_outgoing(
     admin: AnAdmin, reference: Reference, id: str, key: KeyHeader = None
 ) -> None:
-    """Its sender is told. While it is being handed to the relay, the answer is `conflict`."""
+    """While the message is being handed to the relay, the answer is `conflict`."""
     await admin_outbox.change(admin, "cancel", reference, id, key=key)
 
 
@@ -82,6 +83,7 @@ def _shown(queued: Queued) -> QueuedMessage:
         queued_at=datetime.fromtimestamp(progress.task.created_at, UTC),
         account=account.address,
         account_id=account.id,
+        is_forward=progress.envelope.origin is not None,
         message_id=progress.envelope.message_id,
         size=progress.envelope.size,
         recipients=[WaitingRecipient(email=o.email, detail=o.detail) for o in progress.pending],

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from mailstore.accounts import directory
+from mailstore.accounts import audit, directory
 from mailstore.admin import recovery
 from mailstore.cli.options import Store, run
 from mailstore.cli.output.checks import describe
@@ -54,6 +54,7 @@ def recover(
         for account in accounts:
             with suppress(NotFound):  # it was being removed
                 done = await recovery.recover(worker, account, keep)
+                await audit.record(engine, audit.command_user(), "account.recover", account.address)
                 report, held = done.report, held + done.held
                 # If a single replica is left, the servers look for these only once an hour.
                 await replaying.replay_reachable(worker, account.id)
