@@ -1,4 +1,4 @@
-"""The browser client's static files."""
+"""The static files of the browser client, and of the admin's page."""
 
 from pathlib import Path
 
@@ -31,5 +31,10 @@ def install(app: FastAPI) -> None:
     async def index(request: Request) -> Response:
         return await files.get_response("index.html", request.scope)
 
+    async def admin(request: Request) -> Response:
+        return await files.get_response("admin/index.html", request.scope)
+
     app.add_route("/", index, include_in_schema=False)
+    app.add_route("/admin", admin, include_in_schema=False)
+    app.add_route("/admin/", admin, include_in_schema=False)
     app.mount("/web", files)

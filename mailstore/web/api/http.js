@@ -27,6 +27,7 @@ export const expired = new Signal(false);
  * @property {unknown} [body]
  * @property {Record<string, string>} [headers]
  * @property {boolean} [anonymous] a 401 is the caller's to handle
+ * @property {RequestCredentials} [credentials]
  */
 
 /** `crypto.randomUUID` exists only on https and localhost. */
@@ -54,11 +55,12 @@ export async function request(method, path, options = {}) {
  * @param {string} path
  * @param {Options} options
  */
-export async function answer(method, path, { query, body, headers = {}, anonymous }) {
+export async function answer(method, path, { query, body, headers = {}, anonymous, credentials }) {
   const repeatable = method === "GET" || "Idempotency-Key" in headers;
   for (let attempt = 1; ; attempt++) {
     const response = await fetch(url(path, query), {
       method,
+      credentials,
       headers: body === undefined ? headers : { ...headers, "Content-Type": "application/json" },
       body: JSON.stringify(body, wellFormed),
     }).catch(lostConnection);

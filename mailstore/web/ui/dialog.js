@@ -43,8 +43,10 @@ export function ask({ title, action, danger, submit }, ...children) {
     const content = form(accept, ...children, h("footer", {}, cancel, go));
     const dialog = openDialog(title, "small", content);
     dialog.addEventListener("close", () => resolve(undefined));
+    /** @type {HTMLElement | null} */
+    const first = content.querySelector("input, textarea");
     // A stray Enter must not destroy anything.
-    (content.querySelector("input") ?? (danger ? cancel : go)).focus();
+    (first ?? (danger ? cancel : go)).focus();
   });
 }
 
