@@ -33,7 +33,7 @@ from mailstore.service.core import Service
 from mailstore.service.deferred import replaying
 from mailstore.service.delivery import quota_warning, webhook
 from mailstore.service.destroyed import erasing, undeleting
-from mailstore.service.outgoing import outbox
+from mailstore.service.outgoing import outbox, progress
 from mailstore.service.outgoing.backlog import Backlog
 from mailstore.service.outgoing.relay import parse_relay
 from mailstore.smtp.server import serving_mail_server
@@ -141,7 +141,7 @@ def _add_handlers(
     handlers[undoing.KIND] = partial(undoing.run, worker)
     handlers[undeleting.KIND] = partial(undeleting.run, worker)
     handlers[erasing.KIND] = partial(erasing.run, worker)
-    handlers[outbox.KIND] = outbox.Outbox(
+    handlers[progress.KIND] = outbox.Outbox(
         worker, service.runner, service.relay, settings.retry_hours * 3600
     )
     committer_of(worker).growth_hooks.append(partial(quota_warning.hook, service.runner))

@@ -13,13 +13,13 @@ from mailstore.service.deferred import rows as deferred
 from mailstore.service.destroyed import erasing, undeleting
 from mailstore.service.messages import right_to
 from mailstore.service.operations import reading, writing
-from mailstore.service.outgoing import outbox
+from mailstore.service.outgoing import progress
 from mailstore.tasks.rows import Status as Status
 from mailstore.tasks.rows import TaskState, look_up, read_task
 
 _UNDOABLE = {selections.KIND}  # the kinds whose commits call `undoing.note`
 _STARTED_WITH = {
-    outbox.KIND: Scope.SEND,
+    progress.KIND: Scope.SEND,
     emptying.KIND: Scope.MODIFY,
     undoing.KIND: Scope.MODIFY,
     undeleting.KIND: Scope.MODIFY,

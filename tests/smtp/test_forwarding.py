@@ -279,17 +279,17 @@ async def test_a_fault_at_any_call_leaves_one_copy_and_one_queued_forward(host, 
     ann, calls = await host.person("ann", to=[OUTSIDE]), 14
     await host.site.service.runner.stop()  # so that the faults fall on the delivery alone
     for call in range(calls):
-        raw = letter(f"Fault {call}")
+        raw = letter(f"Fault{call}", Message_ID=f"<Fault{call}@x.test>")
         await host.mx.begin(ann.account.address)
         host.engine.fail(call, after=after, times=3)
         [reply] = await host.mx.data(raw, 1)
         host.engine.reset()
         if reply != 250:
             await host.deliver(raw, "ann")
-    expected = sorted(f"Fault {call}" for call in range(calls))
+    expected = sorted(f"Fault{call}" for call in range(calls))
     assert await subjects(ann) == expected
     queued = await queue.queued(host.engine, ann.account.id)
-    assert sorted(one.envelope.subject for one in queued) == expected
+    assert sorted(one.envelope.message_id.removesuffix("@x.test") for one in queued) == expected
 
 
 @embedded_only

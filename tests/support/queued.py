@@ -8,8 +8,7 @@ from msgspec import msgpack
 from mailstore.engines.port import Level
 from mailstore.schema.tables.tasks import TASK_STATES
 from mailstore.service.composing import temporary_blobs
-from mailstore.service.outgoing.outbox import KIND
-from mailstore.service.outgoing.progress import Checkpoint, Envelope
+from mailstore.service.outgoing.progress import KIND, Checkpoint, Envelope
 from mailstore.tasks import wakeups
 from mailstore.tasks.rows import RELEASED, TaskState, new_task, put_task
 

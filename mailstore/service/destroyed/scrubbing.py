@@ -30,8 +30,7 @@ from mailstore.schema.tables.mail import RECEIPTS, RULERS
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
 from mailstore.service.composing import address_book
 from mailstore.service.delivery import webhook
-from mailstore.service.outgoing import outbox
-from mailstore.service.outgoing.progress import Envelope
+from mailstore.service.outgoing import progress
 from mailstore.tasks import marks
 from mailstore.tasks.rows import Task
 
@@ -116,6 +115,6 @@ def _message_of(task: Task, ids: Ids) -> int:
     id = None
     if task.kind == webhook.KIND:
         id = orjson.loads(task.payload)["id"]
-    elif task.kind == outbox.KIND:
-        id = msgpack.decode(task.payload, type=Envelope).copy
+    elif task.kind == progress.KIND:
+        id = msgpack.decode(task.payload, type=progress.Envelope).copy
     return ids.find_message(id or "") or 0

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from functools import partial
 
+from msgspec.structs import replace
+
 from mailstore.accounts import receipts
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Engine
@@ -61,6 +63,7 @@ async def tell_of_failure(
         arrival = Arrival(raw, envelope.sender, account.address, envelope.origin)
         read = partial(arrivals.read, arrival, is_returning=True)
         incoming = await offload(account.id, len(raw), read)
+        progress = replace(progress, envelope=replace(envelope, subject=incoming.subject))
         is_needed = not account.is_group or len(progress.failed) == len(envelope.recipients)
         if raw and is_needed and not envelope.is_filed:
             await _keep(store, account, progress, incoming)
@@ -94,7 +97,6 @@ async def _bounce(
     if sender:
         bounce = notices.bounce(group, progress, failed, raw)
         origin = Origin(digest=bounce.message_id, is_sent_here=True)
-        size = len(bounce.raw)
-        envelope = Envelope("", (sender,), size, bounce.subject, bounce.message_id, origin=origin)
+        envelope = Envelope("", (sender,), len(bounce.raw), "", bounce.message_id, origin=origin)
         once = IdempotencyKey(f"bounce:{bounce.message_id}", b"")
         await routing.forward(store, runner, envelope, bounce.raw, once)

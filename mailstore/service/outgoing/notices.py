@@ -18,7 +18,6 @@ from mailstore.service.outgoing.relay import RecipientOutcome
 
 class Bounce(NamedTuple):
     raw: bytes
-    subject: str
     message_id: str
 
 
@@ -67,7 +66,7 @@ def bounce(
         to=(Address(None, progress.envelope.sender),),
     )
     assert mail.message_id
-    return Bounce(compose_bounce(mail, group.address, raw), mail.subject, mail.message_id)
+    return Bounce(compose_bounce(mail, group.address, raw), mail.message_id)
 
 
 def _notice(

@@ -22,7 +22,6 @@ from mailstore.service.composing import temporary_blobs
 from mailstore.service.delivery import journal
 from mailstore.service.delivery.arrivals import Arrival, Origin
 from mailstore.service.outgoing import forwarding, notices
-from mailstore.service.outgoing.progress import KIND as KIND
 from mailstore.service.outgoing.progress import Progress, progress_of, record, show
 from mailstore.service.outgoing.relay import RecipientOutcome, Relay, Status, submit, without_text
 from mailstore.service.outgoing.routing import route

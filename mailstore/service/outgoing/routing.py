@@ -61,7 +61,7 @@ async def route(
             arrival.sender,
             tuple(map(wire_address, decision.forward_to)),
             len(raw),
-            incoming.subject,
+            "",  # no subject, since the task outlasts a copy that is erased
             incoming.message_id,
             origin=incoming.origin,
             is_filed=copy is not None,
