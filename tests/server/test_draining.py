@@ -1,6 +1,7 @@
 """SIGTERM: what has begun is finished, and nothing new is taken."""
 
 import asyncio
+import json
 from contextlib import AsyncExitStack
 
 import pytest
@@ -65,7 +66,8 @@ async def test_uploads_and_deliveries_finish_and_streams_end(store, workers, tmp
         assert [await busy.reply(), await busy.reply(), await idle.reply()] == [250, 421, 421]
         assert await asyncio.to_thread(server.process.wait, PATIENCE) == 0
 
-    assert capfd.readouterr().err == ""
+    logged = map(json.loads, capfd.readouterr().err.splitlines())
+    assert [line["message"] for line in logged] == ["Delivered"]
     assert list(temporary.iterdir()) == []
     async with serving(url) as server, server.client(token) as http:
         assert (await http.get("/v1/messages")).json()["total"] == 2
