@@ -8,6 +8,7 @@ from mailstore.api.models import IdList, RequestModel
 from mailstore.errors import TooLarge
 from mailstore.mail.model.destroyed import Choice
 from mailstore.mail.model.ids import Ids
+from mailstore.mail.model.preparing import LATEST
 
 MAX_IDS = 10_000  # as many as one batch can destroy
 
@@ -31,7 +32,7 @@ class Range(RequestModel):
     def choice(self, ids: Ids) -> Choice:
         return Choice(
             folder=None if self.folder is None else ids.collection_number(self.folder),
-            since=int(self.since.timestamp()) if self.since else None,
+            since=min(max(int(self.since.timestamp()), 0), LATEST) if self.since else None,
         )
 
 

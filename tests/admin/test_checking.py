@@ -158,8 +158,7 @@ async def test_lost_body_is_named_and_stays_a_difference_until_its_message_goes(
         assert await check(store, repair=repair) == Report([f"the body of {id} is lost"])
     assert problem_of(await me.http.get(f"/v1/messages/{id}/raw")) == (404, "not_found")
     await me.delete(f"/v1/messages/{id}")
-    assert await check(store) == Report([f"the body of destroyed {id} is lost"])
-    await erase_all(store)
+    assert await check(store, repair=True) == Report([], [f"the body of destroyed {id} is lost"])
 
 
 async def age_every_pack(store, days):

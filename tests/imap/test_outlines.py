@@ -11,6 +11,7 @@ from mailstore.schema.tables.mail import MESSAGES, OUTLINES
 from tests.imap.fetched import fetched
 from tests.support.api import letter
 from tests.support.imap import fill
+from tests.undelete.steps import erase_all
 
 
 @pytest.fixture
@@ -45,13 +46,13 @@ async def test_a_missing_or_old_outline_is_made_again(site, me, imap, stored, pl
     assert await stored() == rows
 
 
-async def test_copies_share_an_outline_which_goes_with_the_last(site, imap, stored):
+async def test_copies_share_an_outline_which_goes_with_the_last(site, me, imap, stored):
     await imap.ok("COPY 1 Archive")
     for folder, left in [("INBOX", 1), ("Archive", 0)]:
         await imap.ok(f"SELECT {folder}")
         await imap.ok(r"STORE 1:* +FLAGS (\Deleted)")
         await imap.ok("EXPUNGE")
-        await site.worker.settle()
+        await erase_all(site.store_of(me))
         assert len(await stored()) == left
 
 

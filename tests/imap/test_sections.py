@@ -18,6 +18,7 @@ from tests.imap.fetched import fetched
 from tests.support.api import letter
 from tests.support.servers import PATIENCE
 from tests.support.stores import embedded_only
+from tests.undelete.steps import erase_all
 
 NESTED = b"""\
 Received: from far
@@ -238,7 +239,7 @@ async def test_a_client_that_stops_reading_holds_no_room_and_outlasts_an_expunge
     await other.ok("SELECT INBOX")
     await other.ok(r"STORE 1 +FLAGS (\Deleted)")
     await other.ok("EXPUNGE")
-    await site.worker.settle()
+    await erase_all(site.store_of(me))
     stalled.writer.transport.resume_reading()
     assert opening == b"* 1 FETCH (BODY[] {%d}\r\n" % len(raw)
     assert await stalled.reader.readexactly(len(raw)) == raw

@@ -41,13 +41,19 @@ class Indexed:
 
 @dataclass(frozen=True, slots=True)
 class LostKeptBody:
+    """It cannot come back. A backup can hold such a message, if it was erased meanwhile."""
+
     message: int
 
     async def examine(self, snapshot: Snapshot) -> Finding | None:
         kept = (await destroyed.kept(snapshot, [self.message])).values()
         if not await bodies.gone(snapshot.store, [each.fixed.body for each in kept]):
             return None
-        return Finding(f"the body of destroyed {snapshot.ids.message(self.message)} is lost", None)
+
+        async def mend(plan: Plan) -> None:
+            await keeping.erase([self.message], plan)
+
+        return Finding(f"the body of destroyed {snapshot.ids.message(self.message)} is lost", mend)
 
 
 class KeptTotals:
