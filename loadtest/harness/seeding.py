@@ -17,6 +17,7 @@ from rich.console import Console
 from rich.progress import track
 
 from loadtest.harness import population, rig
+from loadtest.harness.filling import import_prepared
 from loadtest.harness.population import LARGEST, SMALLEST, Letter, Population, Seeded
 from mailstore.accounts import lifecycle, tokens
 from mailstore.cli.options import run
@@ -92,7 +93,7 @@ async def _fill(store: AccountStore, mail: Sequence[Prepared]) -> None:
     """With its search index, or the first delivery would have the service build it during a run."""
     for start in range(0, len(mail), intake.IMPORT_BATCH):
         batch = [(each.prepared, each.state) for each in mail[start : start + intake.IMPORT_BATCH]]
-        await intake.import_stored(store, await intake.store_unimported(store, batch))
+        await import_prepared(store, batch)
     headers, _ = await read(store, lambda snapshot: snapshot.records(range(1, len(mail) + 1)))
     entries = {n: entry_of(header, mail[n - 1].extract) for n, header in headers.items()}
     await Upkeep(store, Sizes()).catch_up(entries)

@@ -16,6 +16,7 @@ import trustme
 from msgspec.structs import replace
 from pyspark import SparkContext
 
+from loadtest.harness.filling import import_prepared
 from mailstore.accounts import lifecycle
 from mailstore.analytics import connector, messages, tagging
 from mailstore.analytics.session import plain_errors
@@ -60,10 +61,8 @@ async def bring(site, person, mail):
     account_store, ids = site.store_of(person), []
     found = [(prepare(raw, parse(raw), received_at=moment), MessageState()) for raw, moment in mail]
     for start in range(0, len(found), intake.IMPORT_BATCH):
-        stored = await intake.store_unimported(
-            account_store, found[start : start + intake.IMPORT_BATCH]
-        )
-        ids += await ids_of(account_store, await intake.import_stored(account_store, stored))
+        records = await import_prepared(account_store, found[start : start + intake.IMPORT_BATCH])
+        ids += await ids_of(account_store, records)
     await person.get("/v1/account")  # which gives even an empty one its head, as `account add` does
     await site.worker.settle()
     return ids

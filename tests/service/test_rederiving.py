@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from loadtest.harness.filling import import_prepared
 from mailstore.admin.checking.checker import check
 from mailstore.errors import Unavailable
 from mailstore.mail.commit.queue import commit
@@ -12,7 +13,7 @@ from mailstore.mail.model.preparing import prepare
 from mailstore.mail.model.values import ARCHIVE, INBOX, MessageState
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies, heads
-from mailstore.mail.writes import by_uid, intake
+from mailstore.mail.writes import by_uid
 from mailstore.mime.message import Address
 from mailstore.mime.parse import parse
 from mailstore.service.bulk import rederiving
@@ -46,7 +47,7 @@ async def store_misread(store, raws):
     ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(derived, "VERSION", derived.VERSION - 1)
-        await intake.import_stored(store, await intake.store_unimported(store, found))
+        await import_prepared(store, found)
 
 
 async def seen_by_mail_apps(store):

@@ -3,11 +3,11 @@ import time
 
 import pytest
 
+from loadtest.harness.filling import import_prepared
 from mailstore.engines.connect import open_engine
 from mailstore.mail.model.preparing import prepare_raw
 from mailstore.mail.model.values import INBOX, SPAM, TRASH, MessageState
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.mail.writes import intake
 from mailstore.service.bulk import retention
 from mailstore.service.deferred import accepting
 from tests.support.api import Person, letter, new_account, running_site
@@ -71,7 +71,7 @@ async def test_imported_trash_stays_until_its_owner_has_moved_it(site, me):
         (prepare_raw(letter(f"Old {n}"), received_at=n), MessageState(folder))
         for n, folder in enumerate((TRASH, SPAM, INBOX))
     ]
-    records = await intake.import_stored(store, await intake.store_unimported(store, found))
+    records = await import_prepared(store, found)
     trash, spam, binned = await ids_of(store, records)
     await me.change(binned, folder="trash")
     await me.change(trash, seen=True)

@@ -4,11 +4,11 @@ import asyncio
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
+from loadtest.harness.filling import import_prepared
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.preparing import prepare
 from mailstore.mail.model.values import MessageState
 from mailstore.mail.storage import heads
-from mailstore.mail.writes import intake
 from mailstore.mime.parse import parse
 from tests.support.api import Person, letter, new_account, running_site
 
@@ -36,7 +36,7 @@ async def fill(store, count, *, start=0, thread_size=1):
             )
             prepared = prepare(raw, parse(raw), received_at=NEW_YEAR_2020 + n * 86_400)
             found.append((prepared, MessageState()))
-        records = await intake.import_stored(store, await intake.store_unimported(store, found))
+        records = await import_prepared(store, found)
         ids += await ids_of(store, records)
     await store.worker.settle()
     return ids

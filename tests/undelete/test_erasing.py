@@ -7,6 +7,7 @@ from itertools import count
 
 import pytest
 
+from loadtest.harness.filling import import_prepared
 from mailstore.admin.checking import orphans
 from mailstore.admin.checking.checker import check
 from mailstore.engines.port import Delete, Level
@@ -14,7 +15,6 @@ from mailstore.errors import StoreError
 from mailstore.mail.model.preparing import prepare_raw
 from mailstore.mail.model.values import MessageState
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.mail.writes import intake
 from mailstore.schema.tables.undelete import DESTROYED_INDEX, DESTROYED_MAIL
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
 from mailstore.service.composing import address_book
@@ -56,7 +56,7 @@ async def test_nothing_of_erased_mail_remains_in_any_table(engine, way, monkeypa
         store, indexer = site.store_of(me), site.service.indexer
         raws = [*(secret(marker, n) for n in range(14)), letter("Stays", body="walrus")]
         one_pack = [(prepare_raw(raw, received_at=0), MessageState()) for raw in raws]
-        await intake.import_stored(store, await intake.store_unimported(store, one_pack))
+        await import_prepared(store, one_pack)
         await Upkeep(store, Sizes()).cover(16, {})
         add = partial(me.http.post, "/v1/messages", headers={"Idempotency-Key": "k"})
         await announce(store, (await add(content=(last := secret(marker, 99)))).content)

@@ -92,20 +92,6 @@ def marks_of(wanted: MessageState) -> ImportedMarks:
     )
 
 
-async def store_unimported(
-    store: AccountStore, found: Sequence[tuple[PreparedMessage, MessageState]]
-) -> list[Stored]:
-    """Writes the bodies of those messages that no import has brought to their folder yet."""
-    fresh: dict[bytes, tuple[PreparedMessage, MessageState]] = {}
-    for prepared, wanted in found:
-        fresh.setdefault(fingerprint_of(prepared, wanted), (prepared, wanted))
-    keys = [(fingerprint,) for fingerprint in fresh]
-    known = await store.engine.get_many(FINGERPRINTS, store.account, keys, level=store.level)
-    for fingerprint, _ in known:
-        del fresh[fingerprint]
-    return await store_imported(store, fresh)
-
-
 async def store_imported(
     store: AccountStore, fresh: Mapping[bytes, tuple[PreparedMessage, MessageState]]
 ) -> list[Stored]:
