@@ -51,18 +51,20 @@ def run(
     work: Callable[[Worker], Awaitable[T]],
     *,
     create: bool = False,
+    announce: bool = True,
     upgrade: bool = True,
 ) -> T:
     """`create` is for the few commands that mean to make an embedded store where there is none.
 
-    With `upgrade`, an embedded store of an earlier format is first brought to today's.
+    With `announce`, that is said. With `upgrade`, an embedded store of an earlier format is first
+    brought to today's.
     """
     is_new = create and not is_url(store) and not holds_store(Path(store))
 
     async def on_worker() -> T:
         worker = Worker(await open_engine(store, create=create))
         try:
-            if is_new:
+            if is_new and announce:
                 print(f"Made a new store at {file_in(Path(store)).parent}", file=sys.stderr)
             if upgrade and not is_url(store) and not await upgrading.is_upgraded(worker.engine):
                 await upgrade_accounts(worker)

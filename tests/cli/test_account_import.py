@@ -192,6 +192,7 @@ ann@own.example   @x.example
 
 async def test_a_virtual_map_becomes_aliases_groups_forwards_and_domains(host):
     foreseen = await host.imports(TWO, "--dry-run", virtual=VIRTUAL)
+    assert (await host.run(str(host.directory / "accounts"), "--dry-run")).stderr == ""
     assert not (host.directory / "store").exists()
     report = await host.imports(TWO, virtual=VIRTUAL)
     assert report == foreseen

@@ -69,7 +69,7 @@ def import_(
     with ExitStack() as stack:
         if dry_run and not is_url(store) and not holds_store(Path(store)):
             store = stack.enter_context(TemporaryDirectory())  # an empty one stands in for it
-        by_file = run(store, work, create=True)
+        by_file = run(store, work, create=True, announce=not dry_run)
     told = [(path, each) for path, found in by_file for each in sorted(found, key=lambda o: o.line)]
     _report(told, dry_run, as_json)
     if any(each.result is Result.BAD for _, each in told):
