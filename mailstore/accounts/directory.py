@@ -40,6 +40,8 @@ async def resolve(engine: Engine, recipient: str) -> Account | None:
         if account := await _first_holder(engine, named):
             return account
     account = await holder(engine, catch_all)
+    if domain and not account:
+        account = await _catcher_in_a_move(engine, catch_all)
     return None if account and await retired.includes_any(engine, named) else account
 
 
@@ -91,11 +93,23 @@ async def mirrored(engine: Engine, account: Account, lowest: Level) -> list[str]
     return twins
 
 
+async def with_mirrored(engine: Engine, account: Account, lowest: Level) -> tuple[str, ...]:
+    return (*account.addresses, *await mirrored(engine, account, lowest))
+
+
 async def holder(engine: Engine, address: str) -> Account | None:
     """The account that has exactly this canonical address or alias."""
     claim = await claims.load(engine, address)
     account = await get(engine, claim.account_id) if claim else None
     return account if account and address in account.addresses else None
+
+
+async def _catcher_in_a_move(engine: Engine, catch_all: str) -> Account | None:
+    """The heir. If there is none, a move may have ended since the holder was looked for."""
+    for entry in await domain_index.unchecked(engine, domain_of(catch_all), "heir"):
+        if heir := await get(engine, entry.holder):
+            return heir
+    return await holder(engine, catch_all)
 
 
 async def _first_holder(engine: Engine, addresses: list[str]) -> Account | None:

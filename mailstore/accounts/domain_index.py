@@ -18,7 +18,7 @@ from mailstore.schema.tables.domains import DOMAIN_INDEX
 K = TypeVar("K")
 T = TypeVar("T")
 
-Kind = Literal["account", "alias", "admin", "group", "alias domain"]
+Kind = Literal["account", "alias", "admin", "group", "alias domain", "heir"]
 
 _BATCH = 1000
 _AT_ONCE = 64
@@ -27,7 +27,7 @@ _AT_ONCE = 64
 class Entry(NamedTuple):
     domain: str
     kind: Kind
-    name: str  # an address, or the name of an alias domain; empty for an admin
+    name: str  # an address, or the name of an alias domain; empty for an admin or an heir
     holder: str  # an account's id; empty for an alias domain
 
 
@@ -41,6 +41,11 @@ def entries_of(account: Account | None) -> set[Entry]:
         *(Entry(domain_of(alias), "alias", alias, account.id) for alias in account.aliases),
         *(Entry(domain, "admin", "", account.id) for domain in account.administers),
     }
+
+
+def heir(domain: str, account_id: str) -> Entry:
+    """The account to which the domain's catch-all is being moved."""
+    return Entry(domain, "heir", "", account_id)
 
 
 async def add(engine: Engine, entries: Iterable[Entry]) -> None:

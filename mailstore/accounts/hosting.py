@@ -60,19 +60,25 @@ async def update(engine: Engine, name: str, **settings: Unpack[DomainSettings]) 
 
 
 async def set_catch_all(engine: Engine, name: str, account: Account | None) -> None:
-    """An address has one holder, so the domain is without a catch-all between the two steps."""
+    """An address has one holder, so a move takes two steps. Between them the heir gets the mail."""
     alias, holder = f"@{name}", await directory.holder(engine, f"@{name}")
-    if holder and account and holder.id == account.id:
-        return
-    if holder:
+    if holder and account and holder.id != account.id:
+        await domain_index.add(engine, [domain_index.heir(name, account.id)])
+    if holder and not (account and account.id == holder.id):
         await lifecycle.remove_alias(engine, holder.id, alias)
     try:
         if account:
             await lifecycle.add_alias(engine, account.id, alias)
-    except (NotFound, TooLarge):
-        if holder:
+    except (Conflict, NotFound, TooLarge):
+        if holder and not await directory.holder(engine, alias):
             await lifecycle.add_alias(engine, holder.id, alias)
+        await _forget_heirs(engine, name)
         raise
+    await _forget_heirs(engine, name)
+
+
+async def _forget_heirs(engine: Engine, name: str) -> None:
+    await domain_index.discard(engine, await domain_index.unchecked(engine, name, "heir"))
 
 
 async def record_catch_all(

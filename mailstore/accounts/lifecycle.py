@@ -93,6 +93,8 @@ async def remove_alias(engine: Engine, account_id: str, alias: str) -> Account:
         await claims.release(engine, alias, account_id)  # an earlier try may have stopped short
         raise NotFound(f"{alias} is not an alias of {before.address}.")
     await retired.discard(engine, alias)
+    if alias.startswith("@"):  # the move that brought it may have been killed at its last step
+        await domain_index.discard(engine, [domain_index.heir(domain_of(alias), account_id)])
     return await saving.change(engine, account_id, lambda account: _without(account, alias))
 
 

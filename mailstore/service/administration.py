@@ -17,6 +17,7 @@ from mailstore.accounts import (
     lifecycle,
     receipts,
     records,
+    renaming,
     tallies,
     tokens,
 )
@@ -99,7 +100,7 @@ async def rename(
 
     async def move(before: Account) -> Account:
         with admin.claiming(address):
-            after = await lifecycle.rename(admin.engine, before.id, address, keep_alias=keep_alias)
+            after = await renaming.rename(admin.engine, before.id, address, keep_alias=keep_alias)
         await audit.record_pair(
             admin.engine, admin.actor, "account.rename", before.address, address
         )

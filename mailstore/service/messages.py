@@ -7,6 +7,7 @@ from functools import partial
 
 from msgspec import structs
 
+from mailstore.accounts import directory
 from mailstore.accounts.model import Scope
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
@@ -114,9 +115,10 @@ async def change_selection(
 ) -> tuple[TaskId, Head]:
     """Starts a task that changes what matched at `state`, or by default matches now."""
     access.require(right_to(selection.edit))
-    if selection.q:  # or the counts would tell what the mail says
-        access.require(Scope.READ)
     runner, addresses = access.service.runner, access.account.addresses
+    if selection.q:
+        access.require(Scope.READ)  # or the counts would tell what the mail says
+        addresses = await directory.with_mirrored(store.engine, access.account, store.level)
     return await selections.start(store, runner, selection, state, giving(str, once), addresses)
 
 

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from datetime import UTC, tzinfo
 from typing import Any, Generic, TypeVar
 
+from msgspec import structs
+
+from mailstore.accounts import directory
 from mailstore.accounts.model import Scope
 from mailstore.mail.model.landmarks import Landmark, landmarks_of
 from mailstore.mail.model.orders import Order
@@ -18,6 +21,7 @@ from mailstore.search.query.marks import Marks
 from mailstore.search.query.results import Results, search
 from mailstore.search.query.snippets import Snippet
 from mailstore.search.query.viewpoints import viewpoint_of
+from mailstore.search.text.syntax import Me, conditions
 from mailstore.service.access import Access
 from mailstore.service.operations import reading
 from mailstore.service.rendering import Rendering
@@ -148,6 +152,9 @@ async def _listing(
         return await open_view(snapshot, query.collection, query.order), None
     indexer, viewpoint = access.service.indexer, viewpoint_of(access.account.addresses)
     parsed = language.parse(query.q, query.zone, viewpoint.now)
+    if any(isinstance(condition, Me) for condition, _ in conditions(parsed)):
+        own = await directory.with_mirrored(snapshot.engine, access.account, snapshot.level)
+        viewpoint = structs.replace(viewpoint_of(own), now=viewpoint.now)
     results = await search(indexer, snapshot, query.collection, parsed, viewpoint, query.order)
     return results.listing, results
 

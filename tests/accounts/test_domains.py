@@ -6,7 +6,16 @@ from itertools import count
 
 import pytest
 
-from mailstore.accounts import directory, domain_index, domains, hosting, index, lifecycle
+from mailstore.accounts import (
+    directory,
+    domain_index,
+    domains,
+    forwards,
+    hosting,
+    index,
+    lifecycle,
+    renaming,
+)
 from mailstore.errors import Conflict, InvalidRequest, StoreError, TooLarge
 from mailstore.schema.tables.accounts import ACCOUNTS
 from tests.support.accounts import fresh_account, fresh_domain
@@ -90,6 +99,34 @@ async def test_a_domain_goes_only_when_empty_and_takes_its_catch_all_and_admins(
     await hosting.remove(engine, domain)
     assert await domains.get(engine, name) is None
     assert await directory.get(engine, outsider.id) == outsider
+
+
+@embedded_only
+async def test_no_mail_is_refused_wherever_the_move_of_a_catch_all_stops(engine, name):
+    old, new = [await lifecycle.create(engine, f"{local}@{name}") for local in ("old", "new")]
+    faulty = FaultyEngine(engine)
+    for step in count():
+        await hosting.set_catch_all(engine, name, old)
+        faulty.reset()
+        faulty.fail(step)
+        with suppress(StoreError):
+            await hosting.set_catch_all(faulty, name, new)
+        assert await taker(engine, f"anyone@{name}") in (old.address, new.address)
+        await hosting.set_catch_all(engine, name, new)
+        assert await taker(engine, f"anyone@{name}") == new.address
+        await hosting.set_catch_all(engine, name, None)
+        assert await taker(engine, f"anyone@{name}") is None
+        if not faulty.failed:
+            break
+
+
+async def test_groups_and_forwards_follow_a_rename_that_keeps_no_alias(engine, name):
+    ann, bob = [await lifecycle.create(engine, f"{local}@{name}") for local in ("ann", "bob")]
+    group = await forwards.set_group(engine, f"all@{name}", [ann.address, bob.address])
+    await forwards.set_forward(engine, bob.id, [ann.address])
+    ann = await renaming.rename(engine, ann.id, f"anne@{name}", keep_alias=False)
+    assert (await directory.get(engine, group.id)).forward_to == (ann.address, bob.address)
+    assert (await directory.get(engine, bob.id)).forward_to == (ann.address,)
 
 
 async def test_of_many_rivals_only_as_many_as_the_limit_get_an_account(engine, name):

@@ -205,6 +205,8 @@ async def test_an_alias_domain_signs_in_and_sends(site, operator, shop):
     assert (await shop.boss.finished(sent["task"]))["status"] == "done"
     (message,) = await ann.walk(in_="inbox")
     assert (await ann.get(f"/v1/messages/{message['id']}/own-addresses"))["items"] == [twin]
+    assert [each["id"] for each in await ann.walk(in_="inbox", q="to:me")] == [message["id"]]
+    assert len(await shop.boss.walk(in_="sent", q="from:me")) == 1
 
 
 async def test_a_domains_accounts_share_its_limit_on_sending(operator, shop):

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from mailstore.accounts import audit, directory, domain_index, domains, lifecycle, tokens
+from mailstore.accounts import audit, directory, domain_index, domains, lifecycle, renaming, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias
 from mailstore.accounts.model import Account, AccountSettings, Token
 from mailstore.cli.amounts import parse_size_limit
@@ -164,7 +164,7 @@ def rename(
     """Give an account another main address. Its mail, password and tokens stay."""
 
     async def move(engine: Engine, before: Account) -> tuple[Account, Account]:
-        after = await lifecycle.rename(engine, before.id, new_address, keep_alias=keep_alias)
+        after = await renaming.rename(engine, before.id, new_address, keep_alias=keep_alias)
         if after.address != before.address:
             actor = audit.command_user()
             await audit.record_pair(engine, actor, "account.rename", before.address, after.address)

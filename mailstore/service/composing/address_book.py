@@ -23,6 +23,7 @@ from msgspec import Struct, ValidationError, msgpack
 from msgspec.structs import replace
 from pyroaring import BitMap
 
+from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.engines.port import DeleteRange, Put
 from mailstore.mail.model.values import (
@@ -183,11 +184,12 @@ async def _sightings(
 ) -> list[Sighting]:
     found: list[Sighting] = []
     to_open = []
+    own = await directory.with_mirrored(store.engine, account, store.level)
     for record in records:
         if record.state.folder in (SPAM, DRAFTS):
             continue
         parties = _parties_of(record.summary)
-        is_own = parties.sender and parties.sender.email.lower() in account.addresses
+        is_own = parties.sender and parties.sender.email.lower() in own
         if SENT not in (record.state.folder, record.state.previous_folder):
             others = parties.to if is_own else [parties.sender] if parties.sender else []
             found += [(party, False, record.number) for party in others]

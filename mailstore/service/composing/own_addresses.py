@@ -27,7 +27,7 @@ async def own_addresses(store: AccountStore, account: Account, mail: Mail) -> se
     authors = [one.email for one in (mail.sender, *mail.reply_to) if one]
     named = list(dict.fromkeys([*authors, *recipients(mail)]))[:_MAX_EXAMINED]
     engine = store.engine
-    held = {*account.addresses, *await directory.mirrored(engine, account, store.level)}
+    held = set(await directory.with_mirrored(engine, account, store.level))
     return {
         email
         for email in named
