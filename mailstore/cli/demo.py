@@ -12,8 +12,8 @@ from mailstore.demo.generator import OWNER_NAME
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.service.endpoints import Endpoint
-from mailstore.transfer.generated import generated
-from mailstore.transfer.importing import import_mail
+from mailstore.transfer.finding.generated import generated
+from mailstore.transfer.inbound.importing import import_mail
 
 ADDRESS = "demo@example.com"
 _PROTOCOLS = {"imap": "IMAP", "submission": "SMTP", "pop3": "POP3"}

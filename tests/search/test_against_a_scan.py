@@ -11,8 +11,8 @@ from mailstore.search.indexing import building
 from mailstore.search.indexing.upkeep import Sizes
 from mailstore.search.storage import blocks, manifest
 from mailstore.search.text.files import documents_of
-from mailstore.transfer.importing import import_mail
-from mailstore.transfer.sources import find
+from mailstore.transfer.finding.sources import find
+from mailstore.transfer.inbound.importing import import_mail
 from tests.search.scan import Message, random_query
 from tests.support.api import running_site
 

@@ -4,9 +4,9 @@ from collections import Counter
 from datetime import datetime
 from functools import partial
 
+from mailstore.transfer.finding.sources import find, name_of
 from mailstore.transfer.found import Marks
-from mailstore.transfer.importing import import_mail
-from mailstore.transfer.sources import find, name_of
+from mailstore.transfer.inbound.importing import import_mail
 
 
 async def import_paths(site, person, *paths, **options):

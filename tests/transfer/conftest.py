@@ -3,8 +3,8 @@ import json
 
 import pytest
 
-from mailstore.transfer.importing import import_mail
-from mailstore.transfer.processes import process_pool
+from mailstore.transfer.inbound.importing import import_mail
+from mailstore.transfer.inbound.processes import process_pool
 from tests.support.servers import mailstore
 from tests.transfer.accounts import import_paths
 from tests.transfer.servers import Server

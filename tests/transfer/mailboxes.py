@@ -6,8 +6,8 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+from mailstore.transfer.finding.sources import find
 from mailstore.transfer.found import Collections, Found, Notice, Skipped
-from mailstore.transfer.sources import find
 
 CASES = Path(__file__).parent.parent / "mail-cases"
 ENVELOPE = b"From mara@example.org Mon Mar  4 09:00:00 2024\n"

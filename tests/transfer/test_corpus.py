@@ -2,7 +2,7 @@
 
 import pytest
 
-from mailstore.transfer.writers import Format
+from mailstore.transfer.outbound.writers import Format
 from tests.support.corpus import CORPUS_SIZE
 from tests.support.stores import embedded_only
 from tests.transfer.accounts import raw_of, summaries

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from mailstore.transfer.found import Marks
-from mailstore.transfer.writers import Format
+from mailstore.transfer.outbound.writers import Format
 from tests.support.programs import need
 from tests.transfer.mailboxes import ENVELOPE, Read, mail
 from tests.transfer.test_writers import INBOX, export, read_back

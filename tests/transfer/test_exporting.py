@@ -10,10 +10,10 @@ from mailstore.mail.model.folders import folded
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.schema.tables.mail import HEADERS, MESSAGES
-from mailstore.transfer.exporting import export_mail
 from mailstore.transfer.found import Collections, Found
-from mailstore.transfer.importing import import_mail
-from mailstore.transfer.writers import Format
+from mailstore.transfer.inbound.importing import import_mail
+from mailstore.transfer.outbound.exporting import export_mail
+from mailstore.transfer.outbound.writers import Format
 from tests.support.api import letter
 from tests.support.faults import FaultyEngine
 from tests.transfer.accounts import contents, import_paths
@@ -56,7 +56,7 @@ async def test_exact_copies_within_a_folder_stay_apart(site, me, tmp_path, forma
 
 
 async def test_mail_that_changes_during_an_export_is_written_once(site, me, tmp_path, monkeypatch):
-    monkeypatch.setattr("mailstore.transfer.exporting._HEADERS_AT_ONCE", 1)
+    monkeypatch.setattr("mailstore.transfer.outbound.exporting._HEADERS_AT_ONCE", 1)
     ids = {name: (await me.add(letter(name), folder="sent"))["id"] for name in "abcde"}
     engine, calls = site.worker.engine, count()
 

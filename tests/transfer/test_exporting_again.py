@@ -7,10 +7,10 @@ import pytest
 
 from mailstore.errors import Conflict, Unavailable
 from mailstore.mail.storage import bodies
-from mailstore.transfer.export_directory import UNFINISHED, claimed
-from mailstore.transfer.exporting import export_mail
-from mailstore.transfer.manifest import Origin
-from mailstore.transfer.writers import Format
+from mailstore.transfer.formats.manifest import Origin
+from mailstore.transfer.outbound.export_directory import UNFINISHED, claimed
+from mailstore.transfer.outbound.exporting import export_mail
+from mailstore.transfer.outbound.writers import Format
 from tests.support.api import letter
 from tests.support.stores import embedded_only
 from tests.transfer.mailboxes import Read
@@ -79,7 +79,7 @@ async def test_the_export_follows_every_change(me, export, tmp_path, format, wri
 async def test_an_export_that_was_cut_short_says_so_and_goes_on(
     me, export, tmp_path, monkeypatch, format
 ):
-    monkeypatch.setattr("mailstore.transfer.exporting._BYTES_AT_ONCE", 1)
+    monkeypatch.setattr("mailstore.transfer.outbound.exporting._BYTES_AT_ONCE", 1)
     for names in ("ab", "cd"):  # the first export, and then a later one
         for name in names:
             await me.add(letter(name))
@@ -91,7 +91,7 @@ async def test_an_export_that_was_cut_short_says_so_and_goes_on(
 
         with monkeypatch.context() as patch:
             patch.setattr(
-                "mailstore.transfer.exporting.bodies", SimpleNamespace(load_many=load_many)
+                "mailstore.transfer.outbound.exporting.bodies", SimpleNamespace(load_many=load_many)
             )
             with pytest.raises(Unavailable):
                 await export(format)

@@ -6,9 +6,9 @@ import pytest
 from mailstore.errors import InvalidRequest, MailstoreError, StoreError
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes.intake import IMPORT_BATCH
+from mailstore.transfer.finding.generated import generated
 from mailstore.transfer.found import Marks
-from mailstore.transfer.generated import generated
-from mailstore.transfer.importing import import_mail
+from mailstore.transfer.inbound.importing import import_mail
 from tests.support.faults import FaultyEngine
 from tests.transfer.accounts import contents, import_paths, paths, summaries
 from tests.transfer.mailboxes import mail, mbox, tree

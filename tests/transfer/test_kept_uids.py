@@ -7,8 +7,8 @@ from mailstore.errors import OverQuota
 from mailstore.mail.model.values import INBOX
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.service import folder_reads
-from mailstore.transfer.dovecot import UidList, read_uid_list
-from mailstore.transfer.importing import Mode, import_mail
+from mailstore.transfer.formats.dovecot import UidList, read_uid_list
+from mailstore.transfer.inbound.importing import Mode, import_mail
 from tests.support.api import letter
 from tests.support.stores import embedded_only
 from tests.transfer.accounts import summaries

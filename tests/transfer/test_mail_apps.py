@@ -8,8 +8,8 @@ from mailstore.mail.model.folders import Appended
 from mailstore.mail.model.uids import Flags
 from mailstore.mail.model.values import INBOX
 from mailstore.service import folder_reads, folder_writes, folders
-from mailstore.transfer.exporting import export_mail
-from mailstore.transfer.writers import Format
+from mailstore.transfer.outbound.exporting import export_mail
+from mailstore.transfer.outbound.writers import Format
 from tests.support.api import letter
 from tests.transfer.accounts import import_paths
 from tests.transfer.mailboxes import mail, tree

@@ -9,11 +9,11 @@ from pathlib import Path
 import pytest
 
 from mailstore.errors import InvalidRequest
-from mailstore.transfer import many
 from mailstore.transfer.imap.login import PASSWORD_VARIABLE, login_of
 from mailstore.transfer.imap.source import read
-from mailstore.transfer.importing import Mode, import_mail
-from mailstore.transfer.processes import process_pool
+from mailstore.transfer.inbound import many
+from mailstore.transfer.inbound.importing import Mode, import_mail
+from mailstore.transfer.inbound.processes import process_pool
 from tests.support.api import letter, new_account
 from tests.support.servers import mailstore
 from tests.support.stores import embedded_only

@@ -4,9 +4,9 @@ import mailbox
 import pytest
 
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
-from mailstore.transfer import mbox as format
+from mailstore.transfer.disk.streams import Stream
+from mailstore.transfer.formats import mbox as format
 from mailstore.transfer.found import Marks
-from mailstore.transfer.streams import Stream
 from tests.transfer.mailboxes import CASES, ENVELOPE, Read, mail, mbox, read_file, tags
 
 

@@ -9,8 +9,8 @@ from subprocess import PIPE
 
 import pytest
 
+from mailstore.transfer.finding.sources import find
 from mailstore.transfer.found import Found
-from mailstore.transfer.sources import find
 from tests.support.servers import eventually
 from tests.transfer.accounts import import_paths, paths, summaries
 from tests.transfer.mailboxes import CASES, Read, mail, mbox, read_file, tree, zipped
@@ -112,7 +112,7 @@ def test_the_unpacked_mail_is_for_its_owner_alone(tmp_path, scratch):
 
 async def test_a_killed_import_leaves_no_unpacked_mail(tmp_path, scratch):
     script = (
-        "import pathlib, sys\nfrom mailstore.transfer.sources import find\n"
+        "import pathlib, sys\nfrom mailstore.transfer.finding.sources import find\n"
         "for item in find([pathlib.Path(sys.argv[1])]):\n    input('.')"
     )
     line = [sys.executable, "-c", script, tree(tmp_path, {"a.pst": pst(FOLDERS)}) / "a.pst"]

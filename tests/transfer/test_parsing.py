@@ -11,8 +11,8 @@ import pytest
 
 from mailstore.mail.writes.intake import IMPORT_BATCH
 from mailstore.transfer.found import Found, Marks
-from mailstore.transfer.parsing import parsing as parsing_in
-from mailstore.transfer.processes import process_pool
+from mailstore.transfer.inbound.parsing import parsing as parsing_in
+from mailstore.transfer.inbound.processes import process_pool
 from mailstore.transfer.top_up.sightings import unsettled
 from tests.support.servers import eventually
 

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 
 from mailstore.errors import Conflict
-from mailstore.transfer.export_directory import claimed
+from mailstore.transfer.formats.manifest import Origin
 from mailstore.transfer.found import Collections, Marks
-from mailstore.transfer.manifest import Origin
-from mailstore.transfer.writers import Entry, Format, writer_for
+from mailstore.transfer.outbound.export_directory import claimed
+from mailstore.transfer.outbound.writers import Entry, Format, writer_for
 from tests.transfer.mailboxes import Read, counted_by_python, mail, read_file, tarred
 from tests.transfer.strategies import accounts
 

@@ -14,8 +14,8 @@ from loadtest.harness.chromium import sign_in
 from mailstore.engines.connect import open_engine
 from mailstore.engines.port import Engine
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.transfer.generated import generated
-from mailstore.transfer.importing import import_mail
+from mailstore.transfer.finding.generated import generated
+from mailstore.transfer.inbound.importing import import_mail
 from tests.support.accounts import cheapen_hashes
 from tests.support.api import Person, letter, new_account
 from tests.support.servers import PATIENCE, Server, eventually, serving

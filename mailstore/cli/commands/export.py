@@ -10,8 +10,8 @@ from mailstore.accounts import audit, directory
 from mailstore.cli.options import Json, Store, run
 from mailstore.cli.output.progress import progress_bar, say
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.transfer.exporting import Exported, export_mail
-from mailstore.transfer.writers import Format
+from mailstore.transfer.outbound.exporting import Exported, export_mail
+from mailstore.transfer.outbound.writers import Format
 
 
 def export(

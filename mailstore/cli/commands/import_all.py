@@ -18,8 +18,8 @@ from mailstore.engines.port import Engine
 from mailstore.errors import InvalidRequest
 from mailstore.mail.storage.worker import Worker
 from mailstore.transfer.imap.login import PASSWORD_VARIABLE
-from mailstore.transfer.importing import Tally
-from mailstore.transfer.many import Outcome, Watcher, import_many, moves_of
+from mailstore.transfer.inbound.importing import Tally
+from mailstore.transfer.inbound.many import Outcome, Watcher, import_many, moves_of
 
 
 def import_all(

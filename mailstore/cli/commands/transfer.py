@@ -15,11 +15,11 @@ from mailstore.cli.output.imports import choice_sentence, counts_json, counts_li
 from mailstore.cli.output.progress import printable, progress_bar, say
 from mailstore.errors import InvalidRequest, NotFound, OverQuota
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.transfer import sources
+from mailstore.transfer.finding import sources
 from mailstore.transfer.found import Choice, Position, Source
 from mailstore.transfer.imap import source as imap
 from mailstore.transfer.imap.login import PASSWORD_VARIABLE, Login, is_url, login_of
-from mailstore.transfer.importing import Mode, Tally, import_mail
+from mailstore.transfer.inbound.importing import Mode, Tally, import_mail
 
 Index = Annotated[
     bool,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from mailstore.transfer.found import Choice, NamePath, Notice, Skipped
-from mailstore.transfer.importing import Tally
+from mailstore.transfer.inbound.importing import Tally
 
 _ALWAYS = ("added", "already_there", "skipped")
 _IF_ANY = ("updated", "moved", "deleted", "renumbered")

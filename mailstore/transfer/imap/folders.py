@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from mailstore.mime.utf7 import decode_utf7
-from mailstore.transfer import names
+from mailstore.transfer.formats import names
 from mailstore.transfer.found import Choice, NamePath
 from mailstore.transfer.imap.client import Client, Refused
 from mailstore.transfer.imap.responses import Value, atoms

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from mailstore.errors import InvalidRequest
-from mailstore.transfer import names
+from mailstore.transfer.formats import names
 from mailstore.transfer.found import Marks, NamePath
 from mailstore.transfer.imap.folders import Folder, decode_name
 from mailstore.transfer.imap.reading import Entry

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
 
-from mailstore.transfer import marks
+from mailstore.transfer.formats import marks
 from mailstore.transfer.found import (
     Collections,
     Item,

@@ -13,8 +13,8 @@ it or at it, so it is told by its name or by the built-in folders in it.
 
 import re
 
-from mailstore.transfer import names
-from mailstore.transfer.files import Place
+from mailstore.transfer.disk.files import Place
+from mailstore.transfer.formats import names
 from mailstore.transfer.found import NamePath, Notice
 
 NOT_MAIL = Notice("Outlook's contacts, calendars and journals are not mail, and are left out.")

@@ -9,7 +9,7 @@ from mailstore.mail.writes.intake import IMPORT_BATCH
 from mailstore.mime.parse import parse
 from mailstore.search.text.extracts import Extract, extract
 from mailstore.transfer.allowed import allowed_marks, allowed_path
-from mailstore.transfer.arrivals import first_past
+from mailstore.transfer.finding.arrivals import first_past
 from mailstore.transfer.found import (
     Choice,
     Collections,

@@ -12,8 +12,8 @@ from typing import Literal
 import msgspec
 
 from mailstore.mail.model.values import BUILT_IN, MAX_COLLECTIONS
+from mailstore.transfer.formats.marks import of_keywords
 from mailstore.transfer.found import Collections, NamePath
-from mailstore.transfer.marks import of_keywords
 
 NAME = "mailstore.json"
 MAX_BYTES = 32 * 2**20

@@ -14,9 +14,9 @@ from typing import IO
 import msgspec
 
 from mailstore.errors import Conflict
-from mailstore.transfer import manifest
+from mailstore.transfer.formats import manifest
+from mailstore.transfer.formats.manifest import ExportManifest, Origin
 from mailstore.transfer.found import Collections
-from mailstore.transfer.manifest import ExportManifest, Origin
 
 UNFINISHED = "mailstore.unfinished"
 _PARTIAL = ".mailstore-partial"

@@ -5,9 +5,9 @@ import re
 from xml.parsers.expat import ExpatError
 
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
-from mailstore.transfer import names
+from mailstore.transfer.disk.streams import CHUNK, Stream, Unreadable
+from mailstore.transfer.formats import names
 from mailstore.transfer.found import TOO_LARGE, Found, Marks
-from mailstore.transfer.streams import CHUNK, Stream, Unreadable
 
 LENGTH = re.compile(rb"(\d{1,12}) *\r?\n")
 _READ, _DELETED, _ANSWERED, _FLAGGED, _DRAFT = 0x1, 0x2, 0x4, 0x10, 0x40

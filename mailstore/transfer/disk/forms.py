@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from mailstore.transfer.compression import without_suffix
+from mailstore.transfer.disk.compression import without_suffix
 
 SNIFF_BYTES = 2**16
 _ANY_HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*[A-Za-z][\w.-]* ?:")

@@ -22,10 +22,10 @@ from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
-from mailstore.transfer import forms
+from mailstore.transfer.disk import forms
+from mailstore.transfer.disk.streams import CHUNK, Stream, Unreadable
+from mailstore.transfer.formats.marks import of_keywords
 from mailstore.transfer.found import Found, Marks
-from mailstore.transfer.marks import of_keywords
-from mailstore.transfer.streams import CHUNK, Stream, Unreadable
 
 _MONTHS = b"jan feb mar apr may jun jul aug sep oct nov dec".split()
 _MONTH = b"(" + b"|".join(_MONTHS) + b")"

@@ -8,10 +8,15 @@ from itertools import chain
 from pathlib import Path
 
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
-from mailstore.transfer import (
+from mailstore.transfer.disk import forms
+from mailstore.transfer.disk.files import File, Place, Walk
+from mailstore.transfer.disk.streams import Stream, Unreadable
+from mailstore.transfer.finding.arrivals import first_past, in_maildir_name
+from mailstore.transfer.finding.built_ins import BuiltIns
+from mailstore.transfer.finding.layout import Layout
+from mailstore.transfer.formats import (
     dovecot,
     emlx,
-    forms,
     maildir,
     manifest,
     marks,
@@ -20,9 +25,6 @@ from mailstore.transfer import (
     pst,
     readpst,
 )
-from mailstore.transfer.arrivals import first_past, in_maildir_name
-from mailstore.transfer.built_ins import BuiltIns
-from mailstore.transfer.files import File, Place, Walk
 from mailstore.transfer.found import (
     TOO_LARGE,
     Collections,
@@ -35,8 +37,6 @@ from mailstore.transfer.found import (
     Position,
     Skipped,
 )
-from mailstore.transfer.layout import Layout
-from mailstore.transfer.streams import Stream, Unreadable
 
 _NO_FLAGS = Notice(
     "Thunderbird keeps no flags or tags in the files of ImapMail, so read, starred and answered "

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
-from mailstore.transfer import readpst
-from mailstore.transfer.files import File
+from mailstore.transfer.disk.files import File
+from mailstore.transfer.disk.streams import Stream, Unreadable, blaming
+from mailstore.transfer.formats import readpst
 from mailstore.transfer.found import TOO_LARGE, Found, Marks, NamePath, Notice, Skipped
-from mailstore.transfer.streams import Stream, Unreadable, blaming
 
 MAGIC = b"!BDN"
 

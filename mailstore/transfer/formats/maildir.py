@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import compress
 from string import ascii_lowercase
 
-from mailstore.transfer import compression, marks, names
+from mailstore.transfer.disk import compression
+from mailstore.transfer.formats import marks, names
 from mailstore.transfer.found import Marks
 
 KEYWORDS = "dovecot-keywords"

@@ -20,12 +20,12 @@ from mailstore.mail.model.values import Kind
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.search.indexing.feed import Feed
-from mailstore.transfer.adding import Adder, Sorted
-from mailstore.transfer.batches import ImportBatch
 from mailstore.transfer.collections import Numbers, choose_folder, paths_of
 from mailstore.transfer.found import Choice, NamePath, Notice, Position, Skipped, Source
-from mailstore.transfer.parsing import parsing
-from mailstore.transfer.processes import process_pool, run
+from mailstore.transfer.inbound.adding import Adder, Sorted
+from mailstore.transfer.inbound.batches import ImportBatch
+from mailstore.transfer.inbound.parsing import parsing
+from mailstore.transfer.inbound.processes import process_pool, run
 from mailstore.transfer.top_up import folders, sightings
 from mailstore.transfer.top_up.following import Follower
 from mailstore.transfer.top_up.history import History, load_history, source_id

@@ -8,7 +8,7 @@ on which names the source has, and not on the order in which they are met or on 
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from mailstore.transfer import names
+from mailstore.transfer.formats import names
 from mailstore.transfer.found import Choice, NamePath
 
 

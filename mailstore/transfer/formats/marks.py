@@ -10,7 +10,7 @@ from dataclasses import replace
 from mailstore.mail.model.keywords import is_keyword, is_tag, tag_name_for
 from mailstore.mail.model.values import MAX_TAGS
 from mailstore.mime.utf7 import decode_utf7
-from mailstore.transfer import names
+from mailstore.transfer.formats import names
 from mailstore.transfer.found import Marks
 
 _MAX_HEADER_BYTES = 2**16

@@ -12,8 +12,8 @@ from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import Any
 
-from mailstore.transfer.batches import BATCH_BYTES, ImportBatch, batches, parsed
-from mailstore.transfer.processes import process_pool, run
+from mailstore.transfer.inbound.batches import BATCH_BYTES, ImportBatch, batches, parsed
+from mailstore.transfer.inbound.processes import process_pool, run
 from mailstore.transfer.top_up.sightings import Seen
 
 Source = Callable[[], Iterable[Seen]]

@@ -16,7 +16,7 @@ from typing import Any
 import lz4.block
 import zstandard
 
-from mailstore.transfer.streams import CHUNK, Stream, Unreadable
+from mailstore.transfer.disk.streams import CHUNK, Stream, Unreadable
 
 SUFFIX = r"\.(?:gz|bz2|xz|zst)"
 

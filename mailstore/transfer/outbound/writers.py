@@ -19,9 +19,14 @@ from msgspec import msgpack
 
 from mailstore.errors import Conflict
 from mailstore.mime.utf7 import encode_utf7
-from mailstore.transfer import maildir, manifest, mbox, names
-from mailstore.transfer.export_directory import ExportDirectory, create, partial_of, replace_file
+from mailstore.transfer.formats import maildir, manifest, mbox, names
 from mailstore.transfer.found import Collections, Marks, NamePath
+from mailstore.transfer.outbound.export_directory import (
+    ExportDirectory,
+    create,
+    partial_of,
+    replace_file,
+)
 
 # File systems allow 255 and 1,024 or more. The rest is for suffixes and the directory's own path.
 _MAX_NAME_BYTES = 200

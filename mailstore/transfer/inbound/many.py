@@ -20,12 +20,12 @@ from mailstore.mail.model.values import Kind
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.catalog import all_collections
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.transfer import sources
+from mailstore.transfer.finding import sources
 from mailstore.transfer.found import Notice, Skipped
 from mailstore.transfer.imap import source as imap
 from mailstore.transfer.imap.login import Login
-from mailstore.transfer.importing import Mode, Tally, import_mail
-from mailstore.transfer.processes import process_pool
+from mailstore.transfer.inbound.importing import Mode, Tally, import_mail
+from mailstore.transfer.inbound.processes import process_pool
 
 # A wrong master password must not be tried for every account: the server would ban this host.
 GIVE_UP_AFTER = 10

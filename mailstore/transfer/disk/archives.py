@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, cast
 
-from mailstore.transfer.streams import CHUNK, Stream, Unreadable, blaming
+from mailstore.transfer.disk.streams import CHUNK, Stream, Unreadable, blaming
 
 # Mail compresses about fivefold. The allowance lets a small archive hold a few large messages.
 _EXPANSION = 100

@@ -10,9 +10,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Generic, TypeVar
 
-from mailstore.transfer import archives, compression
+from mailstore.transfer.disk import archives, compression
+from mailstore.transfer.disk.streams import Stream, Unreadable, blaming
 from mailstore.transfer.found import Skipped
-from mailstore.transfer.streams import Stream, Unreadable, blaming
 
 T = TypeVar("T")
 

@@ -32,10 +32,10 @@ from mailstore.mail.storage.catalog import all_with_keywords
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.transfer.collections import paths_of
-from mailstore.transfer.export_directory import claimed
+from mailstore.transfer.formats.manifest import Origin
 from mailstore.transfer.found import Collections, Marks, NamePath, Position
-from mailstore.transfer.manifest import Origin
-from mailstore.transfer.writers import Entry, Format, Writer, writer_for
+from mailstore.transfer.outbound.export_directory import claimed
+from mailstore.transfer.outbound.writers import Entry, Format, Writer, writer_for
 
 _HEADERS_AT_ONCE = 500
 _BYTES_AT_ONCE = 8 * 2**20

@@ -10,9 +10,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from mailstore.mime.utf7 import decode_utf7
-from mailstore.transfer import compression, dovecot, forms, maildir, manifest, names, readpst
-from mailstore.transfer.arrivals import FileTimes
-from mailstore.transfer.files import File, Place, Walk
+from mailstore.transfer.disk import compression, forms
+from mailstore.transfer.disk.files import File, Place, Walk
+from mailstore.transfer.finding.arrivals import FileTimes
+from mailstore.transfer.formats import dovecot, maildir, manifest, names, readpst
 from mailstore.transfer.found import Collections, NamePath
 
 _MBOX_SUFFIX = re.compile(rf"(?i)(\.(mbox|mbx|mbs))?({compression.SUFFIX})?$")

@@ -1,0 +1,1 @@
+"""Files as streams of bytes, through directories, archives and compression."""

@@ -1,0 +1,1 @@
+"""How each mail program keeps messages, flags and folder names on disk."""

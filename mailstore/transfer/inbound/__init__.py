@@ -1,0 +1,1 @@
+"""Import: mail that was found is parsed in batches, and added to its account."""

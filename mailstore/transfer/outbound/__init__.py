@@ -1,0 +1,1 @@
+"""Export: an account's mail is written to a directory."""
