@@ -28,7 +28,12 @@ async def find(engine: Engine, address: str) -> Account:
 
 
 async def resolve(engine: Engine, recipient: str) -> Account | None:
-    """The account that takes mail for `recipient`. A suspended one still does."""
+    """The account that takes mail for `recipient`. A suspended one does, an empty group not."""
+    account = await _addressed(engine, recipient)
+    return None if account and account.is_group and not account.forward_to else account
+
+
+async def _addressed(engine: Engine, recipient: str) -> Account | None:
     if not (candidates := matches(recipient)):
         return None
     *named, catch_all = candidates

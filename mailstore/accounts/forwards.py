@@ -4,11 +4,12 @@ A *group* is stored as an account that forwards all of its mail and keeps none. 
 address, takes aliases and has a queue of outgoing mail just as an account does.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 
-from mailstore.accounts import directory, lifecycle, saving
-from mailstore.accounts.addresses import canonical
+from mailstore.accounts import directory, domain_index, lifecycle, saving
+from mailstore.accounts.addresses import canonical, domain_of
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Engine
 from mailstore.errors import Conflict, InvalidRequest, NotFound, TooLarge
@@ -58,6 +59,26 @@ async def change_members(
         return replace(group, forward_to=_members(group.addresses, [*staying, *joining]))
 
     return await saving.change(engine, group_id, changed)
+
+
+async def follow(engine: Engine, old: Collection[str], new: str | None) -> None:
+    """The groups and forwards of their domains name `new` in place of addresses that are given up.
+
+    Else their mail would be refused, and later go to whoever is given such an address.
+    """
+
+    def following(account: Account) -> Account:
+        named = dict.fromkeys(new if to in old else to for to in account.forward_to)
+        targets = tuple(filter(None, named))
+        keeps_copy = account.keeps_copy or not (targets or account.is_group)
+        return replace(account, forward_to=targets, keeps_copy=keeps_copy)
+
+    for domain in set(map(domain_of, old)):
+        for listed in (domain_index.groups, domain_index.accounts):
+            for account in await listed(engine, domain):
+                if any(to in old for to in account.forward_to):
+                    with suppress(NotFound):  # it has just been removed
+                        await saving.change(engine, account.id, following)
 
 
 async def find_group(engine: Engine, address: str) -> Account:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from mailstore.accounts import lifecycle
+from mailstore.accounts import directory, forwards, lifecycle
 from mailstore.accounts.grants import TRUST_SECONDS
 from mailstore.engines.port import DeleteRange
 from mailstore.errors import NotFound
@@ -38,6 +38,8 @@ async def remove(worker: Worker, account_id: str, *, grace: float = TRUST_SECOND
     `grace` is the time that other workers are given to notice, and to stop writing.
     """
     store = AccountStore(worker, account_id)
+    if account := await directory.get(worker.engine, account_id):
+        await forwards.follow(worker.engine, account.addresses, None)
     await lifecycle.end(worker.engine, account_id)
     with suppress(NotFound):  # an earlier run got this far
         await commit(store, _mark_removed, bulk=True)

@@ -17,7 +17,9 @@ from mailstore.accounts import (
     renaming,
 )
 from mailstore.errors import Conflict, InvalidRequest, StoreError, TooLarge
+from mailstore.mail.storage.worker import Worker
 from mailstore.schema.tables.accounts import ACCOUNTS
+from mailstore.service import removal
 from tests.support.accounts import fresh_account, fresh_domain
 from tests.support.faults import FaultyEngine
 from tests.support.stores import embedded_only
@@ -127,6 +129,19 @@ async def test_groups_and_forwards_follow_a_rename_that_keeps_no_alias(engine, n
     ann = await renaming.rename(engine, ann.id, f"anne@{name}", keep_alias=False)
     assert (await directory.get(engine, group.id)).forward_to == (ann.address, bob.address)
     assert (await directory.get(engine, bob.id)).forward_to == (ann.address,)
+
+
+async def test_the_next_holder_of_an_address_gets_no_mail_of_the_last_ones_groups(engine, name):
+    ann, bob = [await lifecycle.create(engine, f"{local}@{name}") for local in ("ann", "bob")]
+    both = await forwards.set_group(engine, f"all@{name}", [ann.address, bob.address])
+    alone = await forwards.set_group(engine, f"board@{name}", [ann.address])
+    await forwards.set_forward(engine, bob.id, [ann.address], keeps_copy=False)
+    await removal.remove(Worker(engine), ann.id, grace=0)
+    await lifecycle.create(engine, ann.address)
+    assert (await directory.resolve(engine, both.address)).forward_to == (bob.address,)
+    assert await directory.resolve(engine, alone.address) is None
+    bob = await directory.get(engine, bob.id)
+    assert (bob.forward_to, bob.keeps_copy) == ((), True)
 
 
 async def test_of_many_rivals_only_as_many_as_the_limit_get_an_account(engine, name):
