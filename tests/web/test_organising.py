@@ -152,8 +152,12 @@ async def test_changing_everything_asks_with_the_number_and_spares_later_mail(ta
     await tab.button("Archive", tab.dialog).click()
     await expect(tab.toast.get_by_role("progressbar")).to_be_visible()
     release.set()
-    await expect(tab.toast).to_have_text("119 messages archived")
+    await expect(tab.toast).to_contain_text("119 messages archived")
     await tab.lists("Later", "No. 1")
+
+    await tab.press("z")
+    await expect(tab.toast).to_have_text("Undone")
+    await expect(tab.whereabouts).to_contain_text("of 121")
 
 
 async def test_trash_restores_and_destroys_only_after_asking(tab):

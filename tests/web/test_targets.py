@@ -35,7 +35,7 @@ async def test_all_of_a_search_by_date_means_the_days_of_the_users_zone(host, me
     async with host.tab(me, timezone_id="Asia/Tokyo") as tab:
         await tab.go("#/all?q=before:2024/03/13")
         await tab.press("*", "a", "#", "Enter")
-        await expect(tab.toast).to_have_text("90 messages moved to Trash")
+        await expect(tab.toast).to_contain_text("90 messages moved to Trash")
     assert await subjects_in(me, "inbox") == ["The 13th in Tokyo"]
 
 
@@ -106,7 +106,7 @@ async def test_archive_in_all_takes_only_what_is_in_the_inbox(tab):
     await deliver(tab.me, *(f"No. {n}" for n in range(160)))  # a reloaded page holds more rows
     await tab.go("#/all")
     await tab.press("*", "a", "e", "Enter")
-    await expect(tab.toast).to_have_text("160 messages archived")
+    await expect(tab.toast).to_contain_text("160 messages archived")
     assert await subjects_in(tab.me, "sent") == ["In sent"]
     assert await subjects_in(tab.me, work) == [f"In {work}"]
 
@@ -134,7 +134,7 @@ async def test_a_long_ticked_list_shows_what_came_and_went_and_later_mail_can_be
     await expect(tab.ticked.first).to_have_text("No. 1")
     await tab.tick("Newer")
     await tab.press("#", "Enter")
-    await expect(tab.toast).to_have_text("90 messages moved to Trash")
+    await expect(tab.toast).to_contain_text("90 messages moved to Trash")
     assert sorted(await subjects_in(tab.me, "inbox")) == ["Filed", "New"]
 
 

@@ -116,7 +116,7 @@ class Day:
         await screen.caught_up()
         is_long = False
         if await tab.dialog.count():
-            is_long = fields and "cannot be undone" in await tab.dialog.inner_text()
+            is_long = fields and "in the background" in await tab.dialog.inner_text()
             await self.meddle(screen)
             asked, before = before, await self.calm()
             if is_long or shown.threads or not fields or "folder" in fields:

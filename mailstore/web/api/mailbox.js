@@ -73,6 +73,10 @@ export const getChanges = (since) => request("GET", "/changes", { query: { since
 export const batch = (body) =>
   request("POST", "/batch", { body, headers: { "Idempotency-Key": freshKey() } });
 
+/** @param {string} id a selection's task @returns {Promise<{task: string}>} the one that undoes it */
+export const undoTask = (id) =>
+  request("POST", `${path("tasks", id)}/undo`, { headers: { "Idempotency-Key": freshKey() } });
+
 /**
  * Follows a task to its end, and throws if it failed. A lost connection only delays the news.
  * @param {string} id

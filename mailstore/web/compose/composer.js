@@ -6,6 +6,7 @@
 import { Problem } from "../api/http.js";
 import { getMessage } from "../api/mailbox.js";
 import { getDraft } from "../api/writing.js";
+import { NO_UNDO } from "../mail/undo.js";
 import { confirmed } from "../ui/dialog.js";
 import { toast } from "../ui/toast.js";
 import { announce } from "./announce.js";
@@ -173,7 +174,7 @@ async function send(writing) {
 
 /** @param {Writing} writing */
 async function discard(writing) {
-  const question = { title: "Discard this draft?", text: "This cannot be undone." };
+  const question = { title: "Discard this draft?", text: NO_UNDO };
   const written = writing.unsaved || writing.state.version;
   if (written && !(await confirmed({ ...question, action: "Discard", danger: true }))) return;
   const deleted = await writing.discard();

@@ -1,5 +1,5 @@
 // Changing mail. A change to rows that the page can name shows at once, is rolled back if it fails
-// and can be undone. A change to a whole list, and destroying, ask first.
+// and can be undone. A change to a whole list asks first, and so does destroying.
 
 /** @import { Change } from "../api/types.js" */
 /** @import { Advance, Deed } from "./batches.js" */
@@ -20,7 +20,7 @@ import { collectionName, collections } from "./collections.js";
 import { foreseen } from "./listing.js";
 import { described, nounOf, reading } from "./targets.js";
 import { inTurn } from "./turns.js";
-import { DEFERRED, remember, undo } from "./undo.js";
+import { DEFERRED, NO_UNDO, remember, undo } from "./undo.js";
 
 /** More rows than this take long enough to show progress. */
 const MANY = 200;
@@ -72,7 +72,7 @@ export async function apply(chosen, { change, verb, done, how = "" }) {
   if (!target.rows.length && !target.rest?.count) return toast(INBOX_ONLY);
   const doing = `${verb} ${described(target)} ${how}`.trim();
   if (target.all) {
-    const fate = target.rest ? "This cannot be undone." : "You can undo this.";
+    const fate = `${target.rest ? "It runs in the background. " : ""}You can undo this.`;
     const text = inboxOnly ? `${INBOX_ONLY} ${fate}` : fate;
     if (!(await confirmed({ title: `${doing}?`, text, action: verb }))) return;
   }
@@ -84,7 +84,7 @@ export async function apply(chosen, { change, verb, done, how = "" }) {
 export async function destroy(target) {
   if (!target) return;
   const doing = `Delete ${described(target)} forever`;
-  const question = { title: `${doing}?`, text: "This cannot be undone.", action: "Delete forever" };
+  const question = { title: `${doing}?`, text: NO_UNDO, action: "Delete forever" };
   if (!(await confirmed({ ...question, danger: true }))) return;
   await carryOut(target, { destroy: true }, doing, "deleted forever");
 }
@@ -126,7 +126,7 @@ async function carryOut(target, deed, doing, done) {
     ? Math.min(outcome.conversations, target.rows.length)
     : outcome.messages;
   const said = `${counted(count, inConversations ? nounOf(target) : "message")} ${done}`;
-  const offer = outcome.undo.length && !target.rest ? { undo: () => undo(outcome.undo) } : {};
+  const offer = outcome.undo.length ? { undo: () => undo(outcome.undo) } : {};
   if (failure) {
     const what = doing.charAt(0).toLowerCase() + doing.slice(1);
     const text = count ? `${said}, but not the others.` : `Could not ${what}.`;
@@ -187,7 +187,7 @@ async function toWholeList(target, deed, doing, outcome) {
   tickNone();
   closeReader();
   await withProgress(doing, async (advance) => {
-    await inTurn(async () => remember([]));
+    await inTurn(async () => remember(outcome.undo));
     if (target.rest) await doToRest(target, target.rest, deed, outcome, advance);
     await doToRows(target, deed, outcome);
   }).finally(noteChange);

@@ -13,6 +13,7 @@ import { isIn } from "./listing.js";
 const BATCH_LIMIT = 1000;
 
 /** @typedef {{change: Change} | {destroy: true}} Deed */
+/** A batch that takes something back, or a task to be undone. @typedef {object | {task: string}} Step */
 /** @typedef {(step: {done: number, total: number | null}) => void} Advance */
 
 /** What some batches did. It is filled as they are answered, so it outlasts a failure midway. */
@@ -21,7 +22,7 @@ export class Outcome {
   conversations = 0;
   /** The messages that had changed or gone meanwhile. @type {Set<string>} */
   missed = new Set();
-  /** The batches that take it back. @type {object[]} */
+  /** What takes it back. @type {Step[]} */
   undo = [];
   /** Whether the server has only accepted some of it, for later. */
   deferred = false;
@@ -91,8 +92,14 @@ export async function doToRest(target, { state, asOf, except }, deed, outcome, a
   const select = { in: target.in, q: target.q, tz, state, as_of: asOf, except_ids };
   const only = takesInboxOnly(target, deed) ? { if: { folder: "inbox" } } : {};
   const answer = await batch({ select, ...only, ...deed });
-  if ("task" in answer) {
-    outcome.messages += (await finished(answer.task, advance)).result?.altered ?? 0;
+  if (!("task" in answer)) return;
+  let altered;
+  try {
+    altered = (await finished(answer.task, advance)).result?.altered ?? 0;
+    outcome.messages += altered;
+  } finally {
+    // One that failed may have changed some.
+    if ("change" in deed && altered !== 0) outcome.undo.push({ task: answer.task });
   }
 }
 
