@@ -5,7 +5,7 @@ saved: a run that was cut short is run again, and finds what it added.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from mailstore.mail.model.chunks import decompress
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.values import BUILT_IN, NO_PARENT, TRASH, Kind, MessageRecord
-from mailstore.mail.storage import bodies, destroyed, heads, rows
+from mailstore.mail.storage import bodies, heads, rows
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import keeping, messages
 from mailstore.mail.writes.messages import Stored
@@ -87,9 +87,10 @@ async def restore(
 
     for number in missing:
         known[number] = await places.make(store, each := tree.every[number], known[each.parent])
+    twins = await matching.kept_twins(store, shelf, lacked)
     for batch in bodies.batches(lacked):
         sound = await asyncio.to_thread(_prepared, shelf, batch, added.faults)
-        await _add(store, sound, known)
+        await _add(store, sound, known, twins)
         added.messages += len(sound)
         on_progress(added.messages, len(lacked))
     return added
@@ -137,7 +138,9 @@ async def _add(
     store: AccountStore,
     found: Sequence[tuple[MessageRecord, PreparedMessage]],
     known: dict[int, int],
+    twins: Mapping[int, Sequence[int]],
 ) -> None:
+    """Their kept `twins` are erased, or an undelete would bring them back a second time."""
     saved = await bodies.save(store, [prepared for _, prepared in found])
     waiting = [
         Stored(prepared, body, places.refiled(old.state, known), is_checked=old.fixed.is_checked)
@@ -149,7 +152,7 @@ async def _add(
         await preload(plan, links=[link for new in some for link in new.prepared.links.all])
         for new in some:
             await messages.add(plan, new, quota=store.quota)
-        await _forget_destroyed(plan, [old for old, _ in found[part]])
+        await keeping.erase([n for old, _ in found[part] for n in twins.get(old.number, ())], plan)
 
     async def attempt(size: int) -> None:
         await commit(store, partial(add, slice(done, done + size)), bulk=True)
@@ -158,10 +161,3 @@ async def _add(
     while done < len(waiting):
         _, size = await fitted(attempt, min(STEP, len(waiting) - done))
         done += size
-
-
-async def _forget_destroyed(plan: Plan, restored: Sequence[MessageRecord]) -> None:
-    """Or an undelete would bring them back a second time."""
-    then = {record.number: record.fixed.body for record in restored}
-    kept = await destroyed.kept(plan, then)
-    await keeping.erase([n for n, each in kept.items() if each.fixed.body == then[n]], plan)

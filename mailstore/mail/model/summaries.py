@@ -34,6 +34,7 @@ class Summary(msgspec.Struct, frozen=True, gc=False):
     preview: str
     has_attachments: bool
     draft_id: str | None = None
+    sent_at: str | None = None
 
 
 summary_of = msgspec.json.Decoder(Summary).decode

@@ -12,9 +12,12 @@ from tests.admin.backups.conftest import (
     signed_in,
     worker_on,
 )
+from tests.submission import apps
 from tests.support.accounts import PASSWORD
-from tests.support.api import letter
+from tests.support.api import letter, running_site
+from tests.support.imap import Client
 from tests.support.rigs import quiet_site
+from tests.support.servers import free_port
 
 
 async def destroy(person, *messages):
@@ -145,3 +148,44 @@ async def test_what_cannot_be_restored_is_said(site, me, backups):
     damage(min(backups.files("accounts/*/bodies/*/*")))
     added = await backups.give_back(me)
     assert (added.messages, len(added.faults), len(await places(me))) == (1, 1, 1)
+
+
+async def test_mail_that_was_lost_twice_is_not_left_to_be_undeleted_as_well(me, backups):
+    first = await me.add(letter("a"))
+    await backups.take()
+    await destroy(me, first)
+    await me.post(f"/v1/destroyed/{first['id']}/undelete", None)
+    for _ in ("undeleted", "restored"):
+        await destroy(me, *await me.walk(in_="inbox"))
+        assert (await backups.give_back(me)).messages == 1
+        assert await destroyed_subjects(me) == []
+
+
+async def test_a_draft_that_was_saved_again_or_sent_does_not_come_back(me, backups):
+    drafts = [await me.add(letter(name), folder="drafts") for name in ("edited", "lost", "sent")]
+    await backups.take()
+    await destroy(me, *drafts)
+    await me.add(letter("edited") + b"More.", folder="drafts")
+    await me.add(letter("sent") + b"The end.", folder="sent")
+    assert (await backups.give_back(me)).messages == 1
+    assert await places(me) == [("edited", "Drafts"), ("lost", "Drafts"), ("sent", "Sent")]
+
+
+async def test_the_servers_copy_in_sent_stays_away_once_the_app_has_its_own(tmp_path):
+    ports = {"imap": free_port(), "submission": free_port()}
+    listeners = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
+    async with (
+        worker_on(tmp_path / "live") as worker,
+        running_site(worker.engine, **listeners) as site,
+        apps.signed_in(ports["submission"], me := await site.person()) as app,
+    ):
+        backups = Backups(worker, tmp_path / "backups")
+        headers = {"Message_ID": "<1@app.test>", "Date": "Tue, 12 Mar 2024 12:00:00 +0000"}
+        await app.send(app.letter(**headers), me.account.address)
+        await backups.take()
+        imap = await Client.connect(ports["imap"])
+        await imap.ok(f'LOGIN {me.account.address} "{me.token}"')
+        await imap.append(own := app.letter(**headers, X_Mozilla_Status="0001"), "Sent")
+        await imap.close()
+        await backups.give_back(me, folder="Sent")
+        assert await apps.raws(me, "sent") == [own]
