@@ -76,5 +76,16 @@ async def test_the_command_lists_brings_back_and_erases(own_store_url):
             assert await command() == "Nothing is kept.\n"
             assert await subjects(me, inner) == ["classified"]
             assert await subjects(me, "inbox") == ["classified b"]
+
+            for name in "xy":
+                trips = await me.make("folder", "Trips")
+                lost = (await me.add(letter(name), folder=trips))["id"]
+                await me.delete(f"/v1/messages/{lost}")
+                if name == "x":
+                    await me.delete(f"/v1/collections/{trips}")
+            assert await command("--folder", "Trips") == "Messages brought back: 2\n"
+            assert await subjects(me, trips) == ["x", "y"]
+            with pytest.raises(NotFound, match=lost):
+                await command("--id", lost, "--erase")
     finally:
         await engine.close()

@@ -17,6 +17,7 @@ from mailstore.mail.model.destroyed import Choice
 from mailstore.mail.model.folders import folded
 from mailstore.mail.model.summaries import rfc3339
 from mailstore.mail.reads.reading import read
+from mailstore.mail.storage import destroyed
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.service.destroyed import choosing, erasing, listing, undeleting
@@ -54,29 +55,39 @@ def undelete(
         return
     moment = None if since is None else _moment(since)
 
-    async def request(snapshot: Snapshot) -> Choice:
-        return Choice(
-            numbers=tuple(map(snapshot.ids.message_number, ids)) if ids else None,
-            folder=None if folder is None else await _folder(snapshot, folder),
-            since=moment,
-        )
+    async def request(snapshot: Snapshot) -> tuple[list[Choice], list[str]]:
+        """The second value has those of the ids that are not kept."""
+        if ids:
+            numbers = {id: snapshot.ids.message_number(id) for id in ids}
+            kept = await destroyed.kept(snapshot, numbers.values())
+            unkept = [id for id, number in numbers.items() if number not in kept]
+            return [Choice(numbers=tuple(numbers.values()))], unkept
+        if folder is None:
+            return [Choice(since=moment)], []
+        return [Choice(folder=n, since=moment) for n in await _folders(snapshot, folder)], []
 
-    async def work(worker: Worker) -> int:
+    async def work(worker: Worker) -> tuple[int, list[str]]:
         account = await directory.find(worker.engine, address)
         mailbox, done = AccountStore(worker, account.id), 0
-        choice, head = await read(mailbox, request)
+        (choices, unkept), head = await read(mailbox, request)
         act: Work = erasing.erase if erase else undeleting.undelete
         try:
-            async for progress in act(mailbox, choosing.Request(choice, head.seq, account.quota)):
-                done, _ = progress
+            for choice in choices:
+                before = done
+                async for more, _ in act(
+                    mailbox, choosing.Request(choice, head.seq, account.quota)
+                ):
+                    done = before + more
         finally:
             action, detail = "mail.erase" if erase else "mail.undelete", f"messages: {done}"
             await audit.record(worker.engine, audit.command_user(), action, account.address, detail)
-        return done
+        return done, unkept
 
-    done = run(store, work)
+    done, unkept = run(store, work)
     verb = "erased" if erase else "brought back"
     print(json.dumps({"messages": done}) if as_json else f"Messages {verb}: {done:,}")
+    if unkept:
+        raise NotFound(f"Not among the destroyed mail that is kept: {', '.join(unkept)}.")
 
 
 async def _overview(worker: Worker, address: str) -> listing.Overview:
@@ -114,8 +125,8 @@ def _moment(text: str) -> int:
         raise InvalidRequest("--since takes a time such as 2031-05-04T09:30, or 6h.") from None
 
 
-async def _folder(snapshot: Snapshot, path: str) -> int:
-    for number, known in await listing.paths(snapshot):
-        if folded(known) == folded(path):
-            return number
+async def _folders(snapshot: Snapshot, path: str) -> list[int]:
+    """A folder that was deleted and made again has had one path under several numbers."""
+    if found := [n for n, known in await listing.paths(snapshot) if folded(known) == folded(path)]:
+        return found
     raise NotFound(f"There is no folder {path!r}, and no deleted one is kept.")
