@@ -138,3 +138,16 @@ async def test_an_undo_that_is_killed_again_and_again_ends_right(engine, monkeyp
         assert step > 5
         assert await filing(me) == before
         assert len(await listed(me)) == 6
+
+
+async def test_a_move_is_undone_after_its_mail_was_destroyed_and_brought_back(me):
+    ids, _, _ = await varied(me)
+    before = await filing(me)
+    trashing = await changed(me, change={"folder": "trash", "starred": True})
+    for folder in ("spam", "trash"):
+        await me.change(ids[0], folder=folder)
+    for _ in range(2):
+        emptying = await changed(me, select={"in": "trash"}, destroy=True)
+        await done(me, f"/v1/tasks/{emptying}/undo")
+    await done(me, f"/v1/tasks/{trashing}/undo")
+    assert await filing(me) == before | {"0": ("trash", *before["0"][1:])}

@@ -15,7 +15,7 @@ from mailstore.mail.model.values import INBOX, NO_PARENT, Kind, MessageRecord, M
 from mailstore.mail.storage import destroyed
 from mailstore.mail.storage.catalog import find_named
 from mailstore.mail.storage.rows import pack
-from mailstore.mail.writes import by_uid, collections, filing, keeping, messages
+from mailstore.mail.writes import by_uid, collections, filing, keeping, messages, renumbering
 from mailstore.schema.tables.mail import FINGERPRINTS
 from mailstore.schema.tables.undelete import DELETED_FOLDERS
 from mailstore.schema.tables.writing import DRAFTS
@@ -42,6 +42,7 @@ async def bring_back(
         folder = await home_of(plan, origin_of(kept.state, folders))
         records.append(await _file(plan, kept, made[number], folder))
     await keeping.take(plan, found.values())
+    renumbering.note(plan, list(zip(found.values(), records, strict=True)))
     return records
 
 

@@ -22,7 +22,7 @@ from mailstore.mail.model.undo import marks_undone
 from mailstore.mail.model.values import HIDDEN, INBOX, Head, MessageState
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.mail.writes import filing, messages
+from mailstore.mail.writes import filing, messages, renumbering
 from mailstore.mail.writes.steps import STEP, fitted
 from mailstore.schema.tables.undelete import TASK_EFFECTS
 from mailstore.service.bulk import reviving
@@ -116,7 +116,8 @@ async def _step(store: AccountStore, task: str, seq: int, size: int) -> tuple[bo
 
 
 async def _take_back(plan: Plan, effects: Sequence[Effect]) -> None:
-    records = await plan.records(effect.number for effect in effects if effect.after)
+    effects = await renumbering.followed(plan, effects)
+    records = await plan.records(effect.number for effect in effects)
     named = {n for e in effects for n in (e.before.folder, *e.before.tags)}
     standing = {n for n, each in (await plan.collections(named)).items() if not each.deleted}
     states = {}
