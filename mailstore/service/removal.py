@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from mailstore.accounts import directory, forwards, lifecycle
+from mailstore.accounts import forwards, lifecycle, records
 from mailstore.accounts.grants import TRUST_SECONDS
 from mailstore.engines.port import DeleteRange
 from mailstore.errors import NotFound
@@ -38,9 +38,9 @@ async def remove(worker: Worker, account_id: str, *, grace: float = TRUST_SECOND
     `grace` is the time that other workers are given to notice, and to stop writing.
     """
     store = AccountStore(worker, account_id)
-    if account := await directory.get(worker.engine, account_id):
-        await forwards.follow(worker.engine, account.addresses, None)
     await lifecycle.end(worker.engine, account_id)
+    if (record := await records.load(worker.engine, account_id)) and record.account:
+        await forwards.follow(worker.engine, record.account.addresses, None)
     with suppress(NotFound):  # an earlier run got this far
         await commit(store, _mark_removed, bulk=True)
     await asyncio.sleep(grace)

@@ -136,6 +136,7 @@ async def test_the_next_holder_of_an_address_gets_no_mail_of_the_last_ones_group
     both = await forwards.set_group(engine, f"all@{name}", [ann.address, bob.address])
     alone = await forwards.set_group(engine, f"board@{name}", [ann.address])
     await forwards.set_forward(engine, bob.id, [ann.address], keeps_copy=False)
+    await lifecycle.end(engine, ann.id)  # as the command and the route do first
     await removal.remove(Worker(engine), ann.id, grace=0)
     await lifecycle.create(engine, ann.address)
     assert (await directory.resolve(engine, both.address)).forward_to == (bob.address,)
