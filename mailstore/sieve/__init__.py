@@ -1,0 +1,1 @@
+"""Sieve (RFC 5228), the language of mail filters."""
