@@ -5,7 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from starlette.types import Lifespan
 
-from mailstore.api import client, consistency, problems
+from mailstore.api import client, consistency, error_codes, problems
 from mailstore.api.head import HeadAsGet
 from mailstore.api.limits import BodyLimit
 from mailstore.api.observing import Observing
@@ -80,6 +80,7 @@ def create_app(lifespan: Lifespan[FastAPI]) -> FastAPI:
     client.install(app)
     problems.install(app)
     consistency.describe(app)
+    error_codes.describe(app)
     for inner_to_outer in (consistency.ChoosingLevels, BodyLimit, HeadAsGet, Observing):
         app.add_middleware(inner_to_outer)
     return app

@@ -25,13 +25,17 @@ class Problem(BaseModel):
     detail: str
 
 
-# Naming these keeps FastAPI from describing its own form of a validation error.
+class InternalError(MailstoreError):
+    code = "internal_error"
+    status = 500
+
+
+# Naming this keeps FastAPI from describing its own form of a validation error.
 PROBLEMS: dict[int | str, dict[str, Any]] = {
-    statuses: {
-        "description": "A problem document with a stable `code`",
-        "content": {MEDIA_TYPE: {"schema": Problem.model_json_schema()}},
+    "default": {
+        "description": "A problem with a `code` that a later release adds",
+        "content": {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}},
     }
-    for statuses in ("4XX", "5XX")
 }
 
 
@@ -48,7 +52,7 @@ def problem(error: MailstoreError) -> Response:
 
 def internal_error(request_id: str) -> Response:
     detail = f"The server met an error of its own. Its log has the details, under {request_id}."
-    return _document(500, "internal_error", detail, None)
+    return problem(InternalError(detail))
 
 
 def install(app: FastAPI) -> None:
@@ -95,7 +99,7 @@ def _fault(fault: Mapping[str, Any]) -> str:
     return f"`{where}`: {what.removeprefix('Value error, ').rstrip('.')}."
 
 
-def _document(status: int, code: str, detail: str, headers: Mapping[str, str] | None) -> Response:
+def _document(status: int, code: str, detail: str, headers: Mapping[str, str]) -> Response:
     fields = {
         "title": HTTPStatus(status).phrase,
         "status": status,

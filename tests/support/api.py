@@ -18,6 +18,7 @@ from mailstore.server.settings import Settings
 from mailstore.server.wiring import wired
 from mailstore.service import sessions
 from mailstore.service.consistency import choose
+from tests.support.error_codes import held_to_its_description
 from tests.support.servers import eventually
 
 TINY = Tuning(segment_size=8, thread_size=4, patience=0.02)
@@ -118,7 +119,7 @@ class Site:
     def client(self, token=None):
         """It needs no closing."""
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        transport = httpx.ASGITransport(self.app)
+        transport = httpx.ASGITransport(held_to_its_description(self.app))
         return httpx.AsyncClient(transport=transport, base_url="http://mail.test", headers=headers)
 
     async def person(self, address=None, **settings):

@@ -14,9 +14,11 @@ from mailstore.api.auth import (
     SignedIn,
     client_of,
 )
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
+from mailstore.errors import RateLimited
 from mailstore.mail.model.values import Head
 from mailstore.service import identities, own_account
 from mailstore.service.access import Access
@@ -95,6 +97,7 @@ async def change_account(
 
 
 @router.post("/password", status_code=204)
+@refuses(RateLimited)
 async def change_password(
     access: SignedIn, change: PasswordChange, request: Request, response: Response
 ) -> None:

@@ -10,9 +10,11 @@ from pydantic import AwareDatetime, BaseModel, Field
 from mailstore.api.answers import answer
 from mailstore.api.auth import CanDestroy, CanModify, CanRead
 from mailstore.api.choices import RangeOrIds
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import Filed, Summary, TaskAccepted
 from mailstore.api.routing import router_for
+from mailstore.errors import OverQuota
 from mailstore.mail.model import destroyed
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.summaries import rfc3339, summary_json
@@ -101,6 +103,7 @@ async def erase_destroyed(
 
 
 @router.post("/v1/destroyed/{id}/undelete", status_code=201, response_model=Summary | Filed)
+@refuses(OverQuota)
 async def undelete_message(
     access: CanModify, request: Request, id: str, key: KeyHeader = None
 ) -> Response:

@@ -19,9 +19,11 @@ from mailstore.api.compositions import (
     composition_of,
     versions_of,
 )
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import Address, Summary
 from mailstore.api.routing import router_for
+from mailstore.errors import OverQuota
 from mailstore.mail.model.compositions import DraftVersion
 from mailstore.mail.model.values import Head
 from mailstore.mime import message
@@ -64,6 +66,7 @@ class Draft(SavedDraft):
 
 
 @router.post("/v1/drafts", status_code=201, response_model=SavedDraft)
+@refuses(OverQuota)
 async def add_draft(
     access: CanSend, request: Request, draft: NewDraft, key: KeyHeader = None
 ) -> Response:
@@ -79,6 +82,7 @@ async def get_draft(access: CanRead, id: str) -> Response:
 
 
 @router.put("/v1/drafts/{id}", response_model=SavedDraft)
+@refuses(OverQuota)
 async def save_draft(
     access: CanSend,
     request: Request,

@@ -13,10 +13,12 @@ from mailstore.api.auth import (
     CanModify,
 )
 from mailstore.api.edits import Change, edit_of
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import Filed, Summary, TaskAccepted
 from mailstore.api.routing import router_for
 from mailstore.api.streaming import body_of
+from mailstore.errors import OverQuota
 from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import MessageState
 from mailstore.service import messages
@@ -41,6 +43,7 @@ _MAY_BE_DEFERRED: dict[int | str, dict[str, Any]] = {
     responses=_MAY_BE_DEFERRED,
     openapi_extra=_RAW_BODY,
 )
+@refuses(OverQuota)
 async def add_message(
     access: CanInsert,
     request: Request,

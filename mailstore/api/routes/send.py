@@ -15,10 +15,11 @@ from mailstore.api.compositions import (
     composition_of,
     versions_of,
 )
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import TaskAccepted
 from mailstore.api.routing import router_for
-from mailstore.errors import InvalidRequest
+from mailstore.errors import InvalidRequest, OverQuota, RateLimited
 from mailstore.service import writing
 
 router = router_for("writing")
@@ -35,6 +36,7 @@ class Sent(TaskAccepted):
 
 
 @router.post("/v1/send", status_code=202, response_model=Sent)
+@refuses(OverQuota, RateLimited)
 async def send(
     access: CanSend,
     request: Request,

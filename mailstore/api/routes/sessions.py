@@ -12,10 +12,11 @@ from mailstore.api.auth import (
     client_of,
     refuse_other_sites,
 )
+from mailstore.api.error_codes import refuses
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
 from mailstore.api.state import service_of
-from mailstore.errors import Unauthorized
+from mailstore.errors import Forbidden, RateLimited, Unauthorized
 from mailstore.service import sessions
 
 router = router_for("account", prefix="/v1/sessions")
@@ -37,6 +38,7 @@ class Session(BaseModel):
 
 
 @router.post("", status_code=201)
+@refuses(Unauthorized, Forbidden, RateLimited)
 async def sign_in(body: SignIn, request: Request, response: Response) -> Session:
     """Gives a token with every scope, and sets it as the cookie too."""
     refuse_other_sites(request)

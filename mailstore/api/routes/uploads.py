@@ -10,9 +10,11 @@ from mailstore.api.answers import answer
 from mailstore.api.auth import (
     CanSend,
 )
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.routing import router_for
 from mailstore.api.streaming import body_of
+from mailstore.errors import OverQuota
 from mailstore.mail.model.summaries import rfc3339
 from mailstore.service import writing
 
@@ -35,6 +37,7 @@ class Upload(BaseModel):
 
 
 @router.post("/v1/uploads", status_code=201, response_model=Upload, openapi_extra=_RAW_BODY)
+@refuses(OverQuota)
 async def add_upload(
     access: CanSend,
     request: Request,
