@@ -18,7 +18,7 @@ from mailstore.schema.tables.mail import HEADS
 _SINCE_FORMAT_2 = ("format", "first_uid_validity", "last_uid_validity")
 # Columns that a sound row may lack. One that a migration adds to a table belongs here.
 _OPTIONAL: dict[Table, set[str]] = {
-    HEADS: {"redo", "applied", "finished", "wanted", *_SINCE_FORMAT_2},
+    HEADS: {"redo", "applied", "finished", "wanted", "filters_revision", *_SINCE_FORMAT_2},
     ACCOUNTS: {"removed"},
 }
 

@@ -54,6 +54,7 @@ class Head(Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     first_uid_validity: int = 1  # that of the built-in folders
     last_uid_validity: int = 1  # the highest that any folder was given
+    filters_revision: int = 0  # until it has had filters
 
     @property
     def state(self) -> AccountState:

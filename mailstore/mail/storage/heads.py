@@ -132,7 +132,9 @@ async def claim_priority(store: AccountStore, priority_claim: int) -> None:
 
 
 def _head_row(row: Row) -> HeadRow:
-    head = Head(**dict(zip(_FIELDS, row, strict=False)))
+    values = dict(zip(_FIELDS, row, strict=False))
+    values["filters_revision"] = values["filters_revision"] or 0  # format 1 wrote none
+    head = Head(**values)
     applied, priority_claim = row[len(_FIELDS) : len(_COLUMNS)]
     return HeadRow(head, (applied or 0) >= head.seq, priority_claim or 0, applied or 0)
 

@@ -44,6 +44,8 @@ class Incoming:
 
     arrival: Arrival
     origin: Origin  # with its digest
+    stored: bytes  # the message as a mailbox gets it, with its trace fields
+    mail: Mail  # of those bytes
     prepared: PreparedMessage
     message_id: str
     subject: str
@@ -72,6 +74,8 @@ def read(arrival: Arrival, *, is_returning: bool = False) -> Incoming:
     return Incoming(
         arrival,
         structs.replace(origin, digest=origin.digest or blake2b(raw, digest_size=16).hexdigest()),
+        stored,
+        mail,
         prepare(stored, mail, received_at=int(time.time())),
         message_id=(mail.message_id or "")[:SUBJECT_CHARACTERS],
         subject=mail.subject[:SUBJECT_CHARACTERS],

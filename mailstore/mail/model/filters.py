@@ -1,0 +1,61 @@
+"""What an account has asked to be done with the mail that reaches it.
+
+These are stored by the names of their fields, so a new field needs a default.
+"""
+
+from msgspec import Struct
+
+MAX_BYTES = 1536 << 10  # of all that an account has of these, which one commit must hold
+
+
+class Script(Struct, frozen=True):
+    """In Sieve (RFC 5228)."""
+
+    name: str
+    source: str
+
+
+class Rule(Struct, frozen=True, kw_only=True):
+    """A condition in the search language, and what is done to mail that meets it."""
+
+    id: str
+    name: str = ""
+    query: str
+    enabled: bool = True
+    folder: int | None = None
+    tags: tuple[int, ...] = ()
+    seen: bool = False
+    starred: bool = False
+    forward_to: tuple[str, ...] = ()
+    stop: bool = False  # no later rule is tried on mail that meets this one
+
+
+class Vacation(Struct, frozen=True, kw_only=True):
+    enabled: bool = True
+    subject: str = ""
+    text: str = ""
+    starts_at: int | None = None
+    ends_at: int | None = None
+    days: int = 7  # before the same sender is answered again
+
+
+class Filters(Struct, frozen=True, kw_only=True):
+    scripts: tuple[Script, ...] = ()
+    active: str | None = None  # the name of the script that runs
+    rules: tuple[Rule, ...] = ()  # in the order in which they are tried
+    blocked: tuple[str, ...] = ()  # addresses, and `@domain` for a whole domain
+    vacation: Vacation | None = None
+
+    def script(self, name: str | None) -> Script | None:
+        return next((script for script in self.scripts if script.name == name), None)
+
+
+class Sorting(Struct, frozen=True, kw_only=True):
+    """What the rules that one message meets ask for, taken together."""
+
+    rules: tuple[str, ...] = ()  # their ids
+    folder: int | None = None
+    tags: tuple[int, ...] = ()
+    seen: bool = False
+    starred: bool = False
+    forward_to: tuple[str, ...] = ()

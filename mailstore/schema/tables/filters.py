@@ -1,0 +1,11 @@
+"""Filters. Commits alone write these."""
+
+from mailstore.schema.table import Table
+
+FILTERS = Table(
+    name="filters",
+    comment="The Sieve scripts, rules, blocked senders and vacation reply of each account",
+    partition="account",
+    clustering={},
+    values={"filters": "blob"},
+)
