@@ -5,6 +5,8 @@ These are stored by the names of their fields, so a new field needs a default.
 
 from msgspec import Struct
 
+from mailstore.mail.model.values import MessageState
+
 MAX_BYTES = 1536 << 10  # of all that an account has of these, which one commit must hold
 
 
@@ -15,12 +17,22 @@ class Script(Struct, frozen=True):
     source: str
 
 
+class Named(Struct, frozen=True):
+    """What a name after `in:` or `label:` stood for when a condition was written."""
+
+    name: str
+    tag: bool
+    collections: tuple[int, ...]
+
+
 class Rule(Struct, frozen=True, kw_only=True):
     """A condition in the search language, and what is done to mail that meets it."""
 
     id: str
     name: str = ""
     query: str
+    tz: str = "UTC"  # of the dates in `query`
+    named: tuple[Named, ...] = ()  # so that `query` outlasts a rename
     enabled: bool = True
     folder: int | None = None
     tags: tuple[int, ...] = ()
@@ -50,12 +62,9 @@ class Filters(Struct, frozen=True, kw_only=True):
         return next((script for script in self.scripts if script.name == name), None)
 
 
-class Sorting(Struct, frozen=True, kw_only=True):
-    """What the rules that one message meets ask for, taken together."""
+class Sorting(Struct, frozen=True):
+    """What the rules made of one message."""
 
-    rules: tuple[str, ...] = ()  # their ids
-    folder: int | None = None
-    tags: tuple[int, ...] = ()
-    seen: bool = False
-    starred: bool = False
+    state: MessageState
     forward_to: tuple[str, ...] = ()
+    matched: tuple[str, ...] = ()  # the ids of those that it met

@@ -48,11 +48,15 @@ def prepare(
         recipient=derived.recipient,
         subject=derived.subject,
         links=derived.links,
-        digest=blake2b(raw, digest_size=16).digest(),
+        digest=digest_of(raw),
         body=b"".join(compressed),
         chunk_sizes=tuple(map(len, compressed)),
         outline=outlines.encode(outline),
     )
+
+
+def digest_of(raw: bytes) -> bytes:
+    return blake2b(raw, digest_size=16).digest()
 
 
 def prepare_raw(raw: bytes, *, received_at: int) -> PreparedMessage:

@@ -5,11 +5,12 @@ step makes a run, however small, and runs are merged as they come to weigh alike
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 
+from mailstore.mail.model.preparing import digest_of
 from mailstore.mail.model.values import MessageRecord
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.snapshot import Snapshot
@@ -91,21 +92,11 @@ class FileUpkeep:
         store = self.upkeep.store
         if (stored := await file_texts.load(store, record)) is not None:
             return stored
-        texts, allowance = [], MAX_MESSAGE_CHARACTERS
         # A slow file must not hold the room that other mail needs. Few readers work at once.
-        documents = await entries.from_bodies(store, [record], _documents)
-        deadline = time.monotonic() + self.limits.message_seconds
-        for attachment, format in documents:
-            if format in PLAIN_FORMATS:
-                read = partial(plain_text, attachment, format, MAX_CHARACTERS)
-                text = await offload(store.account, len(attachment.content), read)
-            else:
-                text = await reader.text_of(format, attachment.content)
-            if text := text[:allowance]:
-                texts.append(FileText(attachment.id, attachment.name or "", text))
-            allowance -= len(text)
-            if not allowance or time.monotonic() > deadline:
-                break
+        documents, digest = await entries.from_bodies(store, [record], _documents)
+        texts = store.worker.cache.get(read_ahead_key(store, digest))
+        if texts is None:
+            texts = await texts_in(store, documents, reader, self.limits)
         await heads.current(store)  # which raises if the account has been removed meanwhile
         return await file_texts.keep(store, record, texts) if documents else []
 
@@ -122,6 +113,31 @@ class FileUpkeep:
         return listed[due:]
 
 
+async def texts_in(
+    store: AccountStore, documents: Sequence[tuple[Attachment, str]], reader: Reader, limits: Limits
+) -> list[FileText]:
+    """Of one message's documents, as far as the limits go."""
+    texts, allowance = [], MAX_MESSAGE_CHARACTERS
+    deadline = time.monotonic() + limits.message_seconds
+    for attachment, format in documents:
+        if format in PLAIN_FORMATS:
+            read = partial(plain_text, attachment, format, MAX_CHARACTERS)
+            text = await offload(store.account, len(attachment.content), read)
+        else:
+            text = await reader.text_of(format, attachment.content)
+        if text := text[:allowance]:
+            texts.append(FileText(attachment.id, attachment.name or "", text))
+        allowance -= len(text)
+        if not allowance or time.monotonic() > deadline:
+            break
+    return texts
+
+
+def read_ahead_key(store: AccountStore, digest: bytes) -> Hashable:
+    """Under this the cache has the texts of a message that were read while it was delivered."""
+    return ("read ahead", store.account, digest)
+
+
 async def tokens_of(store: AccountStore, files: Sequence[FileText]) -> bytes:
     texts = [file.text for file in files]
     return await offload(store.account, sum(map(len, texts)), partial(tokenise_texts, texts))
@@ -133,5 +149,7 @@ async def _with_documents(store: AccountStore, run: Run) -> list[int]:
     return [run.first + slot for slot in slots.tolist()]
 
 
-def _documents(raws: list[bytes | None]) -> list[tuple[Attachment, str]]:
-    return [document for raw in raws if raw for document in documents_of(parse(raw))]
+def _documents(raws: list[bytes | None]) -> tuple[list[tuple[Attachment, str]], bytes]:
+    """Of one message, with its digest."""
+    (raw,) = raws
+    return (list(documents_of(parse(raw))), digest_of(raw)) if raw else ([], b"")

@@ -125,6 +125,11 @@ def warnings(text: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def as_name(name: str) -> str | None:
+    """As it is typed after `in:`. None if it cannot be, since a quote has no escape."""
+    return None if any(quote in name for quote in _QUOTES) else f'"{name}"'
+
+
 def _is_operand(token: re.Match[str]) -> bool:
     if token["bracket"]:
         return token["bracket"] in "({"
@@ -189,7 +194,11 @@ class _Parser:
             return _text(value, field)
         if _is_sentence(token):
             return And(tuple(filter(None, (_text(operator, None), _text(value, None)))))
-        return _filter(operator, value.strip(), self.now)
+        found = _filter(operator, value.strip(), self.now)
+        if operator != "is" and isinstance(found, In):
+            start = token.start("bare") if token["bare"] else token.start("quoted") - 1
+            return replace(found, span=(start, token.end()))
+        return found
 
 
 def _text(typed: str, field: Field | None) -> Phrase | None:

@@ -10,6 +10,7 @@ from pyroaring import BitMap
 
 from mailstore.mail.model.facts import collections_of, sets_of
 from mailstore.mail.model.folders import folded
+from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.orders import sort_text
 from mailstore.mail.model.uids import bitmap_of
 from mailstore.mail.model.values import (
@@ -97,15 +98,15 @@ async def sets_named(snapshot: Snapshot, query: Query) -> dict[Condition, list[i
     names = [c for c in asked if isinstance(c, In) and c.collection != ANYWHERE]
     own = any(snapshot.ids.find_collection(c.collection) not in BUILT_IN for c in names)
     known = await all_collections(snapshot) if own else list(BUILT_IN.values())
-    sets: dict[Condition, list[int]] = {c: _meant(snapshot, c, known) for c in names}
+    sets: dict[Condition, list[int]] = {c: meant(snapshot.ids, c, known) for c in names}
     return sets | {Unread(): [UNREAD]} if Unread() in asked else sets
 
 
 def unknown_names(sets: Mapping[Condition, list[int]]) -> list[str]:
     return [
         f"There is no folder or tag {condition.collection[:64]!r}."
-        for condition, meant in sets.items()
-        if isinstance(condition, In) and not meant
+        for condition, numbers in sets.items()
+        if isinstance(condition, In) and not numbers
     ]
 
 
@@ -153,9 +154,13 @@ async def match(
     return Matches(numbers, cut_short, listed, query, found, sets, in_files)
 
 
+def words_for(addresses: Sequence[str]) -> list[Word]:
+    """A field that has one of the addresses, with a `+suffix` or without, has one of these."""
+    return [Word(word(each)) for each in addresses for word in (address_word, subaddress_word)]
+
+
 async def _addressed(index: Index, field: Field, addresses: Sequence[str]) -> BitMap:
-    words = [Word(word(each)) for each in addresses for word in (address_word, subaddress_word)]
-    found = BitMap()
+    words, found = words_for(addresses), BitMap()
     for start in range(0, len(words), _AT_ONCE):
         finds = (index.find(Phrase((word,), field)) for word in words[start : start + _AT_ONCE])
         found.update(*(numbers for numbers, _ in await asyncio.gather(*finds)))
@@ -189,10 +194,10 @@ def _combine(query: Query, found: Mapping[Condition, BitMap], within: BitMap) ->
             return within & found[query]
 
 
-def _meant(snapshot: Snapshot, condition: In, known: list[Collection]) -> list[int]:
+def meant(ids: Ids, condition: In, known: list[Collection]) -> list[int]:
     """The collections with that id; or else that path, that name, or something like either."""
     by_number = {collection.number: collection for collection in known}
-    if (number := snapshot.ids.find_collection(condition.collection)) in by_number:
+    if (number := ids.find_collection(condition.collection)) in by_number:
         return [number]
     paths: dict[int, str] = {}
     for collection in known:

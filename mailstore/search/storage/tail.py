@@ -1,7 +1,7 @@
 """The messages past the last run. Their entries are stored one to a row and matched directly."""
 
 import re
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 
 import zstandard
 from msgspec import msgpack
@@ -67,15 +67,19 @@ async def delete_below(account_store: AccountStore, end: int | None) -> None:
 
 
 def find(tail: Iterable[IndexEntry], phrase: Phrase) -> list[int]:
+    first, search = finder(phrase)
+    return [entry.number for entry in tail if first in entry.tokens and search(entry.tokens)]
+
+
+def finder(phrase: Phrase) -> tuple[bytes, Callable[[bytes], re.Match[bytes] | None]]:
+    """Bytes that tokens with the phrase must hold, which is quick to rule out; and the test."""
     suffix = _MARK + phrase.field.value if phrase.field else rb"(?:%s.)?" % _MARK
     pattern, offset = b" ", 0
     for word in phrase.words:
         pattern += rb"[^ ]+ " * (word.offset - offset) + re.escape(word.text)
         pattern += (rb"[^ %s]*" % _MARK if word.prefix else b"") + suffix + b" "
         offset = word.offset + 1
-    search = re.compile(pattern).search
-    first = b" " + phrase.words[0].text  # far quicker to rule out than the pattern
-    return [entry.number for entry in tail if first in entry.tokens and search(entry.tokens)]
+    return b" " + phrase.words[0].text, re.compile(pattern).search
 
 
 def find_infix(tail: Iterable[IndexEntry], infix: tokens.Infix) -> list[int]:

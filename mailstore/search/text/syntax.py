@@ -1,7 +1,7 @@
 """A query once it has been read."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from mailstore.search.text.tokens import Field
@@ -34,6 +34,7 @@ class Me:
 class In:
     collection: str  # an id or a name
     tag: bool = False  # which is meant, if a folder and a tag have that name
+    span: tuple[int, int] | None = field(default=None, compare=False)  # where the name was typed
 
 
 @dataclass(frozen=True, slots=True)

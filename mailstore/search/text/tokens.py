@@ -130,6 +130,26 @@ def tokenise(mail: Mail) -> bytes:
     return b" ".join([*kept, b""])
 
 
+def tokenise_fields(mail: Mail) -> bytes | None:
+    """The part of `tokenise` that the query language searches, apart from the body."""
+    return _part(_field_terms(mail), mail)
+
+
+def tokenise_body(mail: Mail) -> bytes | None:
+    """The rest of what the query language searches."""
+    return _part(_body_terms(mail, []), mail)
+
+
+def _part(pieces: Iterable[list[bytes]], mail: Mail) -> bytes | None:
+    """None if the message may be so large that `tokenise` does not keep it all in order."""
+    kept, size = [b""], words.MAX_WORD_BYTES * len(mail.headers)
+    for terms in pieces:
+        kept.append(joined := b" ".join(terms))
+        if (size := size + len(joined) + 1) > MAX_ORDERED_BYTES // 8:
+            return None
+    return b" ".join([*kept, b""])
+
+
 def tokenise_texts(texts: Iterable[str]) -> bytes:
     """For the texts of a message's files."""
     pieces = (piece for text in texts for piece in (*_pieces(text), [GAP]))
@@ -171,6 +191,11 @@ def _terms(mail: Mail) -> Iterator[list[bytes]]:
     """Lists of terms, none of them empty."""
     if header := _header_terms(mail):
         yield header
+    yield from _field_terms(mail)
+    yield from _body_terms(mail, list(filter(None, unshown_passages(mail))))
+
+
+def _field_terms(mail: Mail) -> Iterator[list[bytes]]:
     if mail.has_attachments:
         yield [HAS_ATTACHMENT]
     if mail.attachments and any(documents_of(mail)):
@@ -194,11 +219,10 @@ def _terms(mail: Mail) -> Iterator[list[bytes]]:
         yield _routing_terms(name.lower(), value[: 2 * _REMEMBERED_CHARACTERS])
     for attachment in mail.every_attachment():
         yield from _field(Field.FILENAME, attachment.name or "")
-    yield from _body_terms(mail)
 
 
-def _body_terms(mail: Mail) -> Iterator[list[bytes]]:
-    shown, unshown = list(mail.further_texts()), list(filter(None, unshown_passages(mail)))
+def _body_terms(mail: Mail, unshown: list[str]) -> Iterator[list[bytes]]:
+    shown = list(mail.further_texts())
     given, first = set[bytes](), b""
     for piece in _pieces(mail.text):
         if unshown:

@@ -163,8 +163,13 @@ async def _candidates(
 
 
 async def _understood(snapshot: Snapshot, selection: Selection, viewpoint: Viewpoint) -> Query:
-    query = language.parse(selection.q, ZoneInfo(selection.tz), viewpoint.now)
-    if doubts := language.warnings(selection.q):
+    return await understood(snapshot, selection.q, selection.tz, viewpoint.now)
+
+
+async def understood(snapshot: Snapshot, q: str, tz: str, now: int | None = None) -> Query:
+    """For a query by which mail will be changed. It refuses what may be a slip."""
+    query = language.parse(q, ZoneInfo(tz), now)
+    if doubts := language.warnings(q):
         raise InvalidRequest(f"{doubts[0]} Put it in quotes if it is text. Nothing was changed.")
     if unknown := unknown_names(await sets_named(snapshot, query)):
         raise InvalidRequest(f"{unknown[0]} Nothing was changed.")
