@@ -2,7 +2,8 @@ ALTER TABLE accounts ADD IF NOT EXISTS (
     administers text,
     forward_to text,
     keeps_copy boolean,
-    is_group boolean
+    is_group boolean,
+    forward_is_own boolean
 );
 
 CREATE TABLE IF NOT EXISTS domains (

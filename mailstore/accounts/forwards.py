@@ -20,19 +20,29 @@ MAX_TARGETS = 20
 
 
 async def set_forward(
-    engine: Engine, account_id: str, to: Iterable[str], *, keeps_copy: bool = True
+    engine: Engine,
+    account_id: str,
+    to: Iterable[str],
+    *,
+    keeps_copy: bool = True,
+    is_own: bool = False,
 ) -> Account:
     """With nobody in `to`, it ends the forward. To name the account itself is to keep a copy."""
-    named = _checked(to, MAX_TARGETS, f"A forward may have at most {MAX_TARGETS} addresses.")
+    named = checked_targets(to)
 
     def forwarding(account: Account) -> Account:
         if account.is_group:
             raise InvalidRequest(f"{account.address} is a group, not an account.")
         others = tuple(address for address in named if address not in account.addresses)
         is_kept = keeps_copy or others != named or not others
-        return replace(account, forward_to=others, keeps_copy=is_kept)
+        own = is_own and bool(others)
+        return replace(account, forward_to=others, keeps_copy=is_kept, forward_is_own=own)
 
     return await saving.change(engine, account_id, forwarding)
+
+
+def checked_targets(to: Iterable[str]) -> tuple[str, ...]:
+    return _checked(to, MAX_TARGETS, f"A forward may have at most {MAX_TARGETS} addresses.")
 
 
 async def set_group(engine: Engine, address: str, members: Iterable[str]) -> Account:

@@ -33,6 +33,7 @@ class Account:
     administers: tuple[str, ...] = ()  # the domains of which it is an admin
     forward_to: tuple[str, ...] = ()  # of a group: its members
     keeps_copy: bool = True  # of the mail that it forwards
+    forward_is_own: bool = False  # its user set the forward, which then counts as sending
     is_group: bool = False  # then it only passes mail on, and nobody can sign in to it
 
     @property

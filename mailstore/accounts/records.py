@@ -63,6 +63,7 @@ async def save(engine: Engine, record: AccountRecord, account: Account) -> bool:
         forward_to=" ".join(account.forward_to),
         keeps_copy=account.keeps_copy,
         is_group=account.is_group,
+        forward_is_own=account.forward_is_own,
     )
 
 
@@ -95,7 +96,7 @@ async def delete(engine: Engine, record: AccountRecord) -> bool:
 
 def _record(account_id: str, row: Row) -> AccountRecord:
     revision, removed, address, aliases, name, signature, quota, suspended, *rest = row
-    hashed, created, administers, forward_to, keeps_copy, is_group = rest
+    hashed, created, administers, forward_to, keeps_copy, is_group, forward_is_own = rest
     if address is None:
         return AccountRecord(account_id, revision, None, bool(removed))
     account = Account(
@@ -112,5 +113,6 @@ def _record(account_id: str, row: Row) -> AccountRecord:
         forward_to=tuple((forward_to or "").split()),
         keeps_copy=keeps_copy is None or keeps_copy,
         is_group=bool(is_group),
+        forward_is_own=bool(forward_is_own),
     )
     return AccountRecord(account_id, revision, account, bool(removed))

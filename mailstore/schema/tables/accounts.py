@@ -25,6 +25,7 @@ ACCOUNTS = Table(
         "forward_to": "text",
         "keeps_copy": "boolean",
         "is_group": "boolean",
+        "forward_is_own": "boolean",
     },
 )
 

@@ -1,0 +1,60 @@
+"""What it takes for a user to send future mail to a new address, by a forward, rule or script.
+
+A forward goes on working after the credential that made it has ended. So a token, which may have
+been given to any program, cannot make one, and the owner is told of each.
+"""
+
+import time
+from collections.abc import Iterable, Sequence
+
+from mailstore.accounts.credentials import Bearer
+from mailstore.accounts.model import Account
+from mailstore.errors import Forbidden
+from mailstore.mime.compose import compose, new_message_id
+from mailstore.mime.compose_fields import one_line, readable_address, wire_address
+from mailstore.mime.message import Address, Mail
+from mailstore.service.access import Access
+from mailstore.service.delivery import final
+
+
+async def permit(access: Access, *, before: Iterable[str], after: Iterable[str], by: str) -> None:
+    """Does nothing unless `after` has an address that `before` lacks. `by` is "a rule", or such.
+
+    Call it once the change is known to be valid, and before it is stored: a crash in between then
+    leaves a notice without a forward, and never a forward without a notice.
+    """
+    account, credential = access.account, access.actor.credential
+    known = set(map(_folded, (*before, *account.addresses)))
+    new = [address for address in dict.fromkeys(after) if _folded(address) not in known]
+    if not new:
+        return
+    if isinstance(credential, Bearer) and not credential.token.is_session:
+        raise Forbidden(
+            "Forwarding to a new address needs a session, and a token is not enough. "
+            "Sign in with the account's password."
+        )
+    notice = _notice(account, new, by)
+    await final.deliver(access.service.worker, account, notice, sender="", over_quota=True)
+
+
+def _folded(address: str) -> str:
+    return readable_address(address.lower())
+
+
+def _notice(account: Account, addresses: Sequence[str], by: str) -> bytes:
+    domain = wire_address(account.address).rpartition("@")[2]
+    listed = "".join(f"    {one_line(address)}\n" for address in addresses)
+    return compose(
+        Mail(
+            sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
+            to=(Address(account.name or None, account.address),),
+            subject="Your mail is being forwarded to a new address",
+            sent_at=int(time.time()),
+            message_id=new_message_id(account.address),
+            headers=(("Auto-Submitted", "auto-generated"),),
+            text=f"Someone who signed in to {account.address} with its password has set up "
+            f"{one_line(by)} to pass mail on to:\n\n{listed}\n"
+            "If that was you, there is nothing to do. If not, change your password, and then look "
+            "through your forward, your rules and your Sieve scripts.\n",
+        )
+    )
