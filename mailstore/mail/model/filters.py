@@ -5,6 +5,7 @@ These are stored by the names of their fields, so a new field needs a default.
 
 from msgspec import Struct
 
+from mailstore.mail.model.vacation import Vacation
 from mailstore.mail.model.values import MessageState
 
 MAX_BYTES = 1536 << 10  # of all that an account has of these, which one commit must hold
@@ -40,15 +41,6 @@ class Rule(Struct, frozen=True, kw_only=True):
     starred: bool = False
     forward_to: tuple[str, ...] = ()
     stop: bool = False  # no later rule is tried on mail that meets this one
-
-
-class Vacation(Struct, frozen=True, kw_only=True):
-    enabled: bool = True
-    subject: str = ""
-    text: str = ""
-    starts_at: int | None = None
-    ends_at: int | None = None
-    days: int = 7  # before the same sender is answered again
 
 
 class Filters(Struct, frozen=True, kw_only=True):
