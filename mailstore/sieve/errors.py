@@ -24,7 +24,9 @@ class Fault(Exception):
     """Raised where the line is not known. It becomes one of the two above."""
 
 
-def quoted(text: str) -> str:
+def quoted(text: str | bytes) -> str:
     """A script's text, fit for a message of one line."""
+    if isinstance(text, bytes):
+        text = text[:300].decode(errors="replace")
     shown = "".join(letter if letter.isprintable() else "?" for letter in text[:60])
     return f'"{shown}..."' if len(text) > 60 else f'"{shown}"'

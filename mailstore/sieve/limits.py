@@ -6,6 +6,8 @@ MAX_NUMBER = 2**63 - 1
 
 MAX_INCLUDES = 255  # in one run
 MAX_INCLUDE_DEPTH = 10
+MAX_INCLUDE_NESTING = 100  # of the blocks around all the open includes
+MAX_SCRIPT_NAME = 256
 
 MAX_VARIABLES = 255  # in one script, and as many global ones
 MAX_VARIABLE_NAME = 64
@@ -16,14 +18,16 @@ MAX_EXPANSION = 1 << 20  # of one string
 MAX_ACTIONS = 32
 MAX_REDIRECTS = 4
 MAX_FLAGS = 128  # in one list
+MAX_SIGHTINGS = 16
 
-MAX_REGEX_LENGTH = 8192
-MAX_REGEX_MEMORY = 1 << 20
-MAX_REGEX_INSTRUCTIONS = 200_000  # of all the patterns of one script
+MAX_PATTERN_LENGTH = 8192
+MAX_REGEX_MEMORY = 512 << 10
+MAX_PATTERN_WEIGHT = 200_000  # of all the patterns of a script, in RE2's instructions
 
 # A unit is about what it takes to search one byte for a word.
-MAX_WORK = 500_000_000
-STEP = 1000  # a command, a test, or a comparison of short strings
+MAX_WORK = 1_000_000_000
+STEP = 2000  # a command or a test
+COMPARISON = 200  # of one short value with one key
 
 DAY = 24 * 3600
 DEFAULT_VACATION_SECONDS = 7 * DAY

@@ -1,0 +1,1 @@
+"""The commands of the language. Each module has a table of them."""

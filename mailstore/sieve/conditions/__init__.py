@@ -1,0 +1,1 @@
+"""The tests of the language. Each module has a table of them."""

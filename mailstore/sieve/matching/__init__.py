@@ -1,0 +1,1 @@
+"""Comparing bytes with keys. Nothing here backtracks."""

@@ -1,0 +1,1 @@
+"""The state of a run, and the rules by which its actions add up."""
