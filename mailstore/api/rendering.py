@@ -28,13 +28,7 @@ def full_fields(record: MessageRecord, mail: Mail, *, id: str, remote: bool) -> 
     clean = _sanitised(mail, id, remote)
     return orjson.dumps(
         {
-            "to": _addresses(mail.to),
-            "cc": _addresses(mail.cc),
-            "bcc": _addresses(mail.bcc),
-            "reply_to": _addresses(mail.reply_to),
-            "message_id": mail.message_id,
-            "in_reply_to": mail.in_reply_to,
-            "references": mail.references,
+            **header_fields(mail),
             "headers": [{"name": name, "value": value} for name, value in mail.headers],
             "text": mail.text,
             "html": clean and clean.html,
@@ -46,6 +40,18 @@ def full_fields(record: MessageRecord, mail: Mail, *, id: str, remote: bool) -> 
             "attachments": _attachments(mail),
         }
     )
+
+
+def header_fields(mail: Mail) -> dict[str, Any]:
+    return {
+        "to": _addresses(mail.to),
+        "cc": _addresses(mail.cc),
+        "bcc": _addresses(mail.bcc),
+        "reply_to": _addresses(mail.reply_to),
+        "message_id": mail.message_id,
+        "in_reply_to": mail.in_reply_to,
+        "references": mail.references,
+    }
 
 
 def full_json(summary: bytes, fields: bytes) -> bytes:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, tzinfo
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from msgspec import structs
@@ -14,6 +15,7 @@ from mailstore.mail.model.pages import Page, Start
 from mailstore.mail.model.values import Head, MessageRecord
 from mailstore.mail.reads import pages
 from mailstore.mail.reads.listings import Listing, open_view
+from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.search.query import language
@@ -72,13 +74,15 @@ async def list_messages(
     window: Window,
     rendering: Rendering[Rows[MessageRecord]],
 ) -> tuple[bytes, Head]:
-    async def look(snapshot: Snapshot) -> Rows[MessageRecord]:
-        page, results = await _page(access, snapshot, query, window)
-        records = await pages.records_at(snapshot, page.keys, query.order)
-        notes = await _notes(results, query, window, [r.number for r in records])
-        return Rows(snapshot.head, page, records, notes)
+    return await rendering.of(store, partial(_listed, access, query, window))
 
-    return await rendering.of(store, look)
+
+@reading(Scope.READ)
+async def list_records(
+    access: Access, store: AccountStore, query: Query, window: Window
+) -> Rows[MessageRecord]:
+    rows, _ = await read(store, partial(_listed, access, query, window))
+    return rows
 
 
 @reading(Scope.READ)
@@ -107,12 +111,15 @@ async def find_messages(
     rendering: Rendering[Rows[MessageRecord]],
 ) -> tuple[bytes, Head]:
     """Those that exist, in the order asked for."""
+    return await rendering.of(store, partial(_found, numbers))
 
-    async def look(snapshot: Snapshot) -> Rows[MessageRecord]:
-        records = [r for r in (await snapshot.records(numbers)).values() if not r.state.deleted]
-        return Rows(snapshot.head, Page([], len(records), 0, None, None), records)
 
-    return await rendering.of(store, look)
+@reading(Scope.READ)
+async def find_records(
+    access: Access, store: AccountStore, numbers: list[int]
+) -> Rows[MessageRecord]:
+    rows, _ = await read(store, partial(_found, numbers))
+    return rows
 
 
 @reading(Scope.READ)
@@ -143,6 +150,20 @@ async def list_landmarks(
         return landmarks_of(samples, total, query.order, query.zone, mirrored=query.mirrored)
 
     return await rendering.of(store, look)
+
+
+async def _listed(
+    access: Access, query: Query, window: Window, snapshot: Snapshot
+) -> Rows[MessageRecord]:
+    page, results = await _page(access, snapshot, query, window)
+    records = await pages.records_at(snapshot, page.keys, query.order)
+    notes = await _notes(results, query, window, [r.number for r in records])
+    return Rows(snapshot.head, page, records, notes)
+
+
+async def _found(numbers: list[int], snapshot: Snapshot) -> Rows[MessageRecord]:
+    records = [r for r in (await snapshot.records(numbers)).values() if not r.state.deleted]
+    return Rows(snapshot.head, Page([], len(records), 0, None, None), records)
 
 
 async def _listing(

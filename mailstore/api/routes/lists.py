@@ -1,5 +1,6 @@
 """Pages of messages and of conversations, and the landmarks along them."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from functools import partial
 from typing import Annotated, Any
@@ -8,12 +9,14 @@ import orjson
 from fastapi import Query, Request, Response
 from pydantic import BaseModel, Field
 
-from mailstore.api.answers import answer, array_of, rendering_for
+from mailstore.api.answers import answer, array_of, rendering_for, spooled_answer
 from mailstore.api.auth import (
     CanRead,
 )
+from mailstore.api.detailed_rows import MessageQuery, write_rows
 from mailstore.api.models import Address, Matches, Snippet, Summary
 from mailstore.api.paging import ListQuery, PageFields, PageQuery
+from mailstore.api.routes.reading import FullMessage
 from mailstore.api.routing import router_for
 from mailstore.mail.model import landmarks
 from mailstore.mail.model.ids import Ids
@@ -21,13 +24,27 @@ from mailstore.mail.model.orders import Order
 from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import MessageRecord
 from mailstore.service import queries
+from mailstore.service.access import Access
 from mailstore.service.queries import Rows
+from mailstore.service.spool import filling
 
 router = router_for("lists")
 
 
+class Row(Summary):
+    """Each of these fields is there only if `fields` names it."""
+
+    cc: list[Address] = Field([])
+    bcc: list[Address] = Field([])
+    reply_to: list[Address] = Field([])
+    message_id: str | None = None
+    in_reply_to: list[str] = Field([])
+    references: list[str] = Field([])
+
+
 class MessagePage(PageFields):
-    items: list[Summary]
+    items: list[Row] | list[FullMessage]
+    not_found: list[str] = Field([], description="Only with `ids`: those that name no message")
 
 
 class Conversation(BaseModel):
@@ -65,13 +82,14 @@ class LandmarkQuery(ListQuery):
 
 @router.get("/v1/messages", response_model=MessagePage)
 async def list_messages(
-    access: CanRead, request: Request, query: Annotated[PageQuery, Query()]
+    access: CanRead, request: Request, query: Annotated[MessageQuery, Query()]
 ) -> Response:
     ids, order = access.ids, query.order_of(conversations=False)
+    if query.fields or query.view == "full":
+        return await _detailed_page(access, query, order)
     rendering = rendering_for(request, partial(_messages_json, query, order, ids))
     if query.ids is not None:
-        numbers = list(filter(None, map(ids.find_message, query.id_list())))
-        return answer(*await queries.find_messages(access, numbers, rendering))
+        return answer(*await queries.find_messages(access, _numbers(query, ids), rendering))
     window = query.window(ids, order)
     return answer(*await queries.list_messages(access, query.query(ids, order), window, rendering))
 
@@ -99,6 +117,31 @@ async def list_landmarks(
     return answer(*await queries.list_landmarks(access, listed, rendering))
 
 
+async def _detailed_page(access: Access, query: MessageQuery, order: Order) -> Response:
+    ids = access.ids
+    if query.ids is None:
+        rows = await queries.list_records(access, query.query(ids, order), query.window(ids, order))
+    else:
+        rows = await queries.find_records(access, _numbers(query, ids))
+    with filling() as json:
+        await json.write(b'{"items":[')
+        written = await write_rows(access, query, rows.items, _found_in(rows, ids), json)
+        fields = _page_fields(query, order, ids, rows) | _missing(query, ids, written)
+        await json.write(b"]," + orjson.dumps(fields)[1:])
+        return await spooled_answer(json, rows.head)
+
+
+def _numbers(query: PageQuery, ids: Ids) -> list[int]:
+    return list(filter(None, map(ids.find_message, query.id_list())))
+
+
+def _missing(query: PageQuery, ids: Ids, found: Iterable[int]) -> dict[str, list[str]]:
+    if query.ids is None:
+        return {}
+    numbers = set(found)
+    return {"not_found": [id for id in query.id_list() if ids.find_message(id) not in numbers]}
+
+
 def _messages_json(query: PageQuery, order: Order, ids: Ids, rows: Rows[MessageRecord]) -> bytes:
     items = [summary_json(ids, record) for record in rows.items]
     if found := _found_in(rows, ids):
@@ -106,14 +149,17 @@ def _messages_json(query: PageQuery, order: Order, ids: Ids, rows: Rows[MessageR
             b"%b,%b" % (item[:-1], orjson.dumps(each)[1:])
             for item, each in zip(items, found, strict=True)
         ]
-    return _page_json(query, order, ids, rows, array_of(items))
+    missing = _missing(query, ids, (record.number for record in rows.items))
+    return orjson.dumps(
+        _page_fields(query, order, ids, rows) | missing | {"items": array_of(items)}
+    )
 
 
 def _conversations_json(query: PageQuery, ids: Ids, rows: Rows[queries.Conversation]) -> bytes:
     items = rows.items
     if found := _found_in(rows, ids):
         items = [row | each for row, each in zip(items, found, strict=True)]
-    return _page_json(query, Order.CONVERSATION, ids, rows, items)
+    return orjson.dumps(_page_fields(query, Order.CONVERSATION, ids, rows) | {"items": items})
 
 
 def _landmarks_json(marks: list[landmarks.Landmark]) -> bytes:
@@ -136,7 +182,7 @@ def _found_in(rows: Rows[Any], ids: Ids) -> list[dict[str, Any]]:
     return added
 
 
-def _page_json(query: PageQuery, order: Order, ids: Ids, rows: Rows[Any], items: object) -> bytes:
+def _page_fields(query: PageQuery, order: Order, ids: Ids, rows: Rows[Any]) -> dict[str, Any]:
     fields = query.envelope(rows.page, rows.head, ids, order)
     if search := rows.search:
         fields |= {"total_exact": not search.cut_short, "cut_short": search.cut_short}
@@ -146,4 +192,4 @@ def _page_json(query: PageQuery, order: Order, ids: Ids, rows: Rows[Any], items:
             fields["files_pending"] = True
         if search.as_of:
             fields["as_of"] = search.as_of
-    return orjson.dumps(fields | {"items": items})
+    return fields
