@@ -9,6 +9,14 @@ from starlette.types import Receive, Scope, Send
 
 from mailstore.service.spool import Spool
 
+# Describes a route that reads its body with `body_of`.
+RAW_MESSAGE = {
+    "requestBody": {
+        "required": True,
+        "content": {"message/rfc822": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
 
 @asynccontextmanager
 async def body_of(request: Request) -> AsyncIterator[Spool]:

@@ -3,6 +3,7 @@
 Below a quorum, a write may be deferred. It then gives the id of a task in place of its result.
 """
 
+import time
 from functools import partial
 
 from msgspec import structs
@@ -13,11 +14,13 @@ from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.edits import BatchOutcome, Edit, Guard, Selection
 from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving
-from mailstore.mail.model.preparing import prepare_raw
+from mailstore.mail.model.preparing import PreparedMessage, prepare_raw
 from mailstore.mail.model.summaries import NO_SUMMARY
 from mailstore.mail.model.values import Head, MessageRecord, MessageState
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import messages
+from mailstore.mime.parse import parse
+from mailstore.mime.submitted import MAX_HEADER_BYTES
 from mailstore.offloading import offload
 from mailstore.service.access import Access
 from mailstore.service.bulk import selections
@@ -33,12 +36,18 @@ async def add(
     message: Spool,
     state: MessageState,
     *,
-    received_at: int,
+    received_at: int | None = None,
+    is_delivery: bool = True,
     once: IdempotencyKey | None = None,
 ) -> tuple[MessageRecord, Head] | TaskId:
-    """The message's own digest completes the `request` of `once`."""
+    """A delivery is by default received now, and other mail when its header says.
+
+    The message's own digest completes the `request` of `once`.
+    """
+    if received_at is None and is_delivery:
+        received_at = int(time.time())
     async with access.room_for(message.size):
-        return await _add(access, message, state, received_at, once)
+        return await _add(access, message, state, received_at, is_delivery, once)
 
 
 @writing(Scope.INSERT)
@@ -47,20 +56,27 @@ async def _add(
     store: AccountStore,
     message: Spool,
     state: MessageState,
-    received_at: int,
+    received_at: int | None,
+    is_delivery: bool,
     once: IdempotencyKey | None,
 ) -> tuple[MessageRecord, Head] | TaskId:
     raw = await message.read()
-    prepared = await offload(
-        store.account, len(raw), partial(prepare_raw, raw, received_at=received_at)
-    )
+    prepared = await offload(store.account, len(raw), partial(_prepare, raw, received_at))
     once = once and IdempotencyKey(once.key, once.request + prepared.digest, MessageRecord)
-    made = await accepting.add(store, prepared, state, once)
+    made = await accepting.add(store, prepared, state, once, is_delivery=is_delivery)
     if isinstance(made, TaskId):
         return made
     record, head = made
     assert record is not None
     return record, head
+
+
+def _prepare(raw: bytes, received_at: int | None) -> PreparedMessage:
+    if received_at is None:
+        heading, now = parse(raw[:MAX_HEADER_BYTES]), int(time.time())
+        stated = (heading.received_at, heading.sent_at)
+        received_at = next((one for one in stated if one is not None and one <= now), now)
+    return prepare_raw(raw, received_at=received_at)
 
 
 @writing(Scope.MODIFY)

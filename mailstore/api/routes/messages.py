@@ -1,6 +1,5 @@
 """Adding, changing and destroying one message."""
 
-import time
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -17,7 +16,7 @@ from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import Filed, Summary, TaskAccepted
 from mailstore.api.routing import router_for
-from mailstore.api.streaming import body_of
+from mailstore.api.streaming import RAW_MESSAGE, body_of
 from mailstore.errors import OverQuota
 from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import MessageState
@@ -25,12 +24,6 @@ from mailstore.service import messages
 
 router = router_for("messages")
 
-_RAW_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {"message/rfc822": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
 _MAY_BE_DEFERRED: dict[int | str, dict[str, Any]] = {
     202: {"model": TaskAccepted, "description": "Below a quorum: deferred until there is one"}
 }
@@ -41,7 +34,7 @@ _MAY_BE_DEFERRED: dict[int | str, dict[str, Any]] = {
     status_code=201,
     response_model=Summary,
     responses=_MAY_BE_DEFERRED,
-    openapi_extra=_RAW_BODY,
+    openapi_extra=RAW_MESSAGE,
 )
 @refuses(OverQuota)
 async def add_message(
@@ -49,14 +42,22 @@ async def add_message(
     request: Request,
     folder: str = "inbox",
     seen: bool = False,
-    received_at: Annotated[AwareDatetime | None, Query(description="By default now")] = None,
+    received_at: Annotated[
+        AwareDatetime | None,
+        Query(description="By default now, or without `delivered` the message's own date"),
+    ] = None,
+    delivered: Annotated[
+        bool, Query(description="False for old mail, which sets off nothing that new mail does")
+    ] = True,
     key: KeyHeader = None,
 ) -> Response:
     state = MessageState(access.ids.collection_number(folder), seen=seen)
-    moment = int((received_at.timestamp() if received_at else time.time()) // 1)
+    moment = int(received_at.timestamp() // 1) if received_at else None
     once = await key_for(request, key, raw=True)
     async with body_of(request) as message:
-        made = await messages.add(access, message, state, received_at=moment, once=once)
+        made = await messages.add(
+            access, message, state, received_at=moment, is_delivery=delivered, once=once
+        )
     if isinstance(made, str):
         return deferred(made)
     record, head = made

@@ -43,9 +43,12 @@ async def add(
     *,
     gives_record: bool = True,
     is_checked: bool = False,
+    is_delivery: bool = True,
 ) -> tuple[MessageRecord | None, Head] | TaskId:
     """Adds mail that has just come in."""
-    write = DeferredAddition(state, prepared.received_at, gives_record, is_checked=is_checked)
+    write = DeferredAddition(
+        state, prepared.received_at, gives_record, is_checked=is_checked, is_delivery=is_delivery
+    )
     return await _accept(store, write, once, partial(write.commit, store, prepared), prepared)
 
 

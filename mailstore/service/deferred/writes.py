@@ -38,6 +38,7 @@ class DeferredAddition(
     body: BodyRef | None = None  # once it is deferred
     size: int = MAX_MESSAGE_BYTES  # of the raw message, or no less
     is_checked: bool = False
+    is_delivery: bool = True
 
     async def commit(
         self,
@@ -48,7 +49,7 @@ class DeferredAddition(
     ) -> tuple[MessageRecord | None, Head]:
         async def add(plan: Plan, body: BodyRef) -> MessageRecord | None:
             new = Stored(prepared, body, await self._state(plan), is_checked=self.is_checked)
-            record = await messages.add(plan, new, quota=store.quota, delivered=True)
+            record = await messages.add(plan, new, quota=store.quota, delivered=self.is_delivery)
             if operation:  # an outage can outlast the receipt, and mail must not come twice
                 plan.put(PARKED_OUTCOMES, (operation, ""), ttl=OUTCOME_TTL)
             return record if self.gives_record else None
