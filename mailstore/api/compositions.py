@@ -27,11 +27,12 @@ class NewAddress(RequestModel):
 
 
 class NewAttachment(RequestModel):
-    """`upload_id`, or `source_id` with `attachment_id`."""
+    """`upload_id`, or `source_id` with `attachment_id` or `whole`."""
 
     upload_id: Id | None = None
     source_id: Id | None = None
     attachment_id: Id | None = None
+    whole: bool = Field(False, description="Attaches the message `source_id` itself")
     name: Text | None = Field(None, description="In place of its own")
     cid: Text | None = Field(None, description="For an image that `html` shows as `cid:…`")
     content_type: str | None = Field(None, description="Ignored, so that an answer can be reused")
@@ -40,10 +41,17 @@ class NewAttachment(RequestModel):
 
     @model_validator(mode="after")
     def _names_one_file(self) -> Self:
-        given = (bool(self.upload_id), bool(self.source_id), bool(self.attachment_id))
-        if given not in ((True, False, False), (False, True, True)):
-            raise ValueError("an attachment is `upload_id`, or `source_id` with `attachment_id`")
+        given = (bool(self.upload_id), bool(self.source_id), bool(self.attachment_id) + self.whole)
+        if given not in ((True, False, 0), (False, True, 1)):
+            raise ValueError(
+                "an attachment is `upload_id`, or `source_id` with `attachment_id` or `whole`"
+            )
         return self
+
+
+class NewHeader(RequestModel):
+    name: Text
+    value: Text
 
 
 class UnfinishedEntry(RequestModel):
@@ -59,6 +67,10 @@ class NewDraft(RequestModel):
     to: Addresses | None = None
     cc: Addresses | None = None
     bcc: Addresses | None = None
+    reply_to: Addresses | None = None
+    headers: Annotated[list[NewHeader], Field(max_length=100, fail_fast=True)] | None = Field(
+        None, description="None that the server makes, or that names a sender"
+    )
     subject: str | None = Field(None, max_length=2000)
     text: Text | None = None
     html: Text | None = None
@@ -72,12 +84,14 @@ class NewDraft(RequestModel):
 
 
 def composition_of(draft: NewDraft) -> Composition:
-    attachments = draft.attachments or []
+    attachments, headers = draft.attachments or [], draft.headers or []
     return Composition(
         sender=Address(draft.sender.name, draft.sender.email) if draft.sender else None,
         to=None if draft.to is None else _addresses(draft.to),
         cc=_addresses(draft.cc or []),
         bcc=_addresses(draft.bcc or []),
+        reply_to=None if draft.reply_to is None else _addresses(draft.reply_to),
+        headers=None if draft.headers is None else tuple((h.name, h.value) for h in headers),
         subject=draft.subject,
         text=draft.text,
         html=draft.html,

@@ -17,7 +17,7 @@ from mailstore.service.spool import BUFFER_BYTES
 MAX_JSON_BYTES = 5 << 20
 PATIENCE = 60.0  # seconds that a body may fall behind the slowest rate
 _SLOWEST_RATE = 1000  # bytes a second
-_RAW_BODIES = {"/v1/messages": "A message", "/v1/uploads": "An upload"}
+_RAW_BODIES = {"/v1/messages": "A message", "/v1/send/raw": "A message", "/v1/uploads": "An upload"}
 
 
 class TooSlow(MailstoreError):

@@ -15,6 +15,7 @@ from email.utils import format_datetime
 from mailstore.mime.compose_fields import (
     address_field,
     id_field,
+    literal_field,
     media_type,
     parameter,
     text_field,
@@ -63,7 +64,7 @@ def _header(mail: Mail) -> bytes:
         id_field("Message-ID", [mail.message_id or ""]),
         id_field("In-Reply-To", mail.in_reply_to),
         id_field("References", mail.references),
-        *(text_field(name, value) for name, value in mail.headers),
+        *(literal_field(name, value) for name, value in mail.headers),
         "MIME-Version: 1.0\r\n",
     ]
     return "".join(fields).encode()

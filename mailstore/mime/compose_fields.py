@@ -22,7 +22,9 @@ _DOMAIN = re.compile(rf"{_LABEL}(?:\.{_LABEL})*")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9'-]+(?: [A-Za-z0-9'-]+)*")
 _ID = re.compile(r"[!-;=?-~]{1,900}")
 _MEDIA_TYPE = re.compile(r"[a-z0-9][\w.+-]{0,126}/[a-z0-9][\w.+-]{0,126}", re.ASCII)
+_LONE_SPACE = re.compile(r"(?<! ) (?! )")
 _WIDTH = 76
+_LONGEST_LINE = 998  # RFC 5322 section 2.1.1
 
 
 def one_line(text: str) -> str:
@@ -65,6 +67,14 @@ def text_field(name: str, text: str) -> str:
     words = text.split(" ")
     plain = _is_plain(text) and all(0 < len(word) < _WIDTH for word in words)
     return _fold(name, words if plain else _encoded_words(text))
+
+
+def literal_field(name: str, text: str) -> str:
+    """Encoded only if it must be: a program may read it, and find no URL in an encoded word."""
+    text = one_line(text)
+    words = _LONE_SPACE.split(text)
+    fits = all(len(name) + len(word) + 2 <= _LONGEST_LINE for word in words)
+    return _fold(name, words if fits and _is_plain(text) else _encoded_words(text))
 
 
 def address_field(name: str, addresses: Iterable[Address]) -> str:

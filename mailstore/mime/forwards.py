@@ -8,8 +8,12 @@ import re
 from dataclasses import replace
 from urllib.parse import quote
 
+from mailstore.mime.fields import read_fields
+from mailstore.mime.file_types import download_name
+from mailstore.mime.header_lines import select_fields
 from mailstore.mime.html_text import text_from_html
-from mailstore.mime.message import Mail
+from mailstore.mime.message import Attachment, Mail
+from mailstore.mime.parse import parse
 from mailstore.mime.replies import prefixed, references
 from mailstore.mime.sanitise import sanitise
 
@@ -30,6 +34,14 @@ def forward_of(original: Mail) -> Mail:
         html=_document(heading, original),
         attachments=original.attachments,
     )
+
+
+def as_attachment(raw: bytes) -> Attachment:
+    """The message itself, but for the blind copies that its sender's own copy names."""
+    _, body_start = read_fields(raw, 0, len(raw))
+    header = select_fields(raw[:body_start], (b"bcc", b"resent-bcc"), wanted=False)
+    file = Attachment("", None, "message/rfc822", None, False, header + raw[body_start:])
+    return replace(file, name=download_name(replace(file, message=parse(header))))
 
 
 def comment_of(mail: Mail) -> str | None:

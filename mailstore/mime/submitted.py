@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mailstore.errors import InvalidRequest, TooLarge
+from mailstore.mime.addresses import parse_addresses
 from mailstore.mime.fields import MAX_FIELDS
 from mailstore.mime.line_ends import for_smtp
 
@@ -92,6 +93,18 @@ def senders_in(message: Submitted) -> list[str]:
     if len(found) > MAX_SENDERS:
         raise TooLarge(f"A message may name at most {MAX_SENDERS} senders.")
     return list(found)
+
+
+def recipients_in(message: Submitted) -> list[str]:
+    """For a message that comes without an envelope. An entry that is no address is kept too."""
+    if any(map(message.has, ("resent-to", "resent-cc", "resent-bcc"))):
+        raise InvalidRequest("A message that is resent needs its recipients named beside it.")
+    return [
+        address.email or address.name or ""
+        for field in message.fields
+        if field.name in ("to", "cc", "bcc")
+        for address in parse_addresses(field.value)
+    ]
 
 
 def is_forward(subject: str) -> bool:

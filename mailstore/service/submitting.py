@@ -1,9 +1,11 @@
-"""Sending a message that a mail app has written, to the recipients that its envelope names."""
+"""Sending a message that a mail app or a program has written whole."""
 
 from collections.abc import Sequence
 
 from mailstore.accounts.model import Scope
 from mailstore.mail.model.compositions import SentMessage
+from mailstore.mail.model.idempotency_keys import IdempotencyKey
+from mailstore.mail.model.values import Head
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.compose_fields import wire_address
 from mailstore.mime.message import Mail
@@ -49,4 +51,37 @@ async def _submit(
         runner=access.service.runner,
         allowed=access.service.sending_limits,
         by_name=access.may(Scope.DESTROY),
+    )
+
+
+async def send_raw(
+    access: Access,
+    message: Spool,
+    recipients: Sequence[str] | None = None,
+    once: IdempotencyKey | None = None,
+) -> tuple[SentMessage, Head]:
+    """By default to those whom its header names."""
+    async with access.room_for(message.size):
+        sent, heading, head = await _send_raw(access, message, recipients, once)
+    await answering.mark_originals(access, heading)
+    return sent, head
+
+
+@writing(Scope.SEND)
+async def _send_raw(
+    access: Access,
+    store: AccountStore,
+    message: Spool,
+    recipients: Sequence[str] | None,
+    once: IdempotencyKey | None,
+) -> tuple[SentMessage, Mail, Head]:
+    return await submissions.send_raw(
+        store,
+        access.account,
+        await message.read(),
+        recipients,
+        runner=access.service.runner,
+        allowed=access.service.sending_limits,
+        by_name=access.may(Scope.DESTROY),
+        once=once,
     )

@@ -24,7 +24,7 @@ BLANK = re.compile(r"<(\w+)>")
 class Call:
     line: str
     needs: str  # scopes, or "session" or "admin"
-    body: dict | bytes | None = None
+    body: dict | str | bytes | None = None
     # Another's id is answered 404, except where an unknown id is simply passed over or stale.
     or_else: tuple[int, ...] = ()
 
@@ -47,7 +47,8 @@ class Call:
         if isinstance(self.body, dict):
             body = json.loads(filled(json.dumps(self.body)))
             return await client.request(method, url, json=body, headers=headers)
-        return await client.request(method, url, content=self.body, headers=headers)
+        content = filled(self.body) if isinstance(self.body, str) else self.body
+        return await client.request(method, url, content=content, headers=headers)
 
 
 def writing(line):
@@ -57,6 +58,7 @@ def writing(line):
         Call(line, "send", to | {"from": {"email": "<address>"}}, or_else=(403,)),
         Call(line, "send read", to | {"reply_to_id": "<message>"}),
         Call(line, "send read", to | {"forward_id": "<message>"}),
+        Call(line, "send read", to | {"attachments": [{"source_id": "<message>", "whole": True}]}),
         Call(
             line,
             "send read",
@@ -82,6 +84,8 @@ CALLS = [
     Call("DELETE /v1/collections/<folder>", "modify"),
     Call("GET /v1/messages?in=<folder>&anchor=<message>", "read"),
     Call("GET /v1/messages?ids=<message>", "read", or_else=(200,)),
+    Call("GET /v1/messages?view=full&ids=<message>", "read", or_else=(200,)),
+    Call("GET /v1/messages?fields=cc&in=<folder>", "read"),
     Call("GET /v1/messages?limit=1&cursor=<cursor>", "read", or_else=(422,)),
     Call("GET /v1/threads?in=<tag>&anchor=<thread>", "read"),
     Call("GET /v1/threads?ids=<thread>", "read", or_else=(200,)),
@@ -123,6 +127,7 @@ CALLS = [
     Call("DELETE /v1/drafts/<draft>", "send"),
     *writing("POST /v1/send"),
     Call("POST /v1/send", "send", {"draft_id": "<draft>"}),
+    Call("POST /v1/send/raw", "send", "From: <address>\nTo: <self>\n\nHi.", or_else=(403,)),
     Call("GET /v1/admin/accounts", "admin"),
     Call("POST /v1/admin/accounts", "admin", {"address": "<unused>"}),
     Call("GET /v1/admin/accounts/<self>", "admin"),

@@ -15,6 +15,7 @@ from mailstore.api.auth import (
 from mailstore.api.compositions import (
     IfMatch,
     NewDraft,
+    NewHeader,
     UnfinishedEntry,
     composition_of,
     versions_of,
@@ -28,6 +29,7 @@ from mailstore.mail.model.compositions import DraftVersion
 from mailstore.mail.model.values import Head
 from mailstore.mime import message
 from mailstore.mime.compose_fields import readable_address
+from mailstore.mime.custom_headers import custom_in
 from mailstore.mime.forwards import comment_of
 from mailstore.mime.unfinished import unfinished_in
 from mailstore.service import writing
@@ -56,6 +58,8 @@ class Draft(SavedDraft):
     to: list[Address]
     cc: list[Address]
     bcc: list[Address]
+    reply_to: list[Address]
+    headers: list[NewHeader]
     subject: str
     text: str
     html: str | None = Field(description="As it was saved, and not sanitised")
@@ -65,10 +69,15 @@ class Draft(SavedDraft):
     unfinished: list[UnfinishedEntry]
 
 
+class DraftToSave(NewDraft):
+    id: str | None = Field(None, description="Ignored, so that what was read can be saved")
+    message: dict[str, Any] | None = Field(None, description="Ignored too")
+
+
 @router.post("/v1/drafts", status_code=201, response_model=SavedDraft)
 @refuses(OverQuota)
 async def add_draft(
-    access: CanSend, request: Request, draft: NewDraft, key: KeyHeader = None
+    access: CanSend, request: Request, draft: DraftToSave, key: KeyHeader = None
 ) -> Response:
     once = await key_for(request, key)
     saved, head = await writing.save_draft(access, composition_of(draft), once=once)
@@ -87,7 +96,7 @@ async def save_draft(
     access: CanSend,
     request: Request,
     id: str,
-    draft: NewDraft,
+    draft: DraftToSave,
     if_match: IfMatch = None,
     key: KeyHeader = None,
 ) -> Response:
@@ -130,6 +139,8 @@ def _in_full(draft: writing.OpenDraft) -> bytes:
         "to": [_address(one) for one in mail.to],
         "cc": [_address(one) for one in mail.cc],
         "bcc": [_address(one) for one in mail.bcc],
+        "reply_to": [_address(one) for one in mail.reply_to],
+        "headers": [{"name": name, "value": value} for name, value in custom_in(mail)],
         "subject": mail.subject,
         "text": mail.text,
         "html": mail.html,

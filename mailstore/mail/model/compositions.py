@@ -4,29 +4,32 @@ from dataclasses import dataclass
 
 from msgspec import Struct
 
+from mailstore.mime.custom_headers import Header
 from mailstore.mime.message import Address
 from mailstore.mime.unfinished import Unfinished
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FileRef:
-    """An upload, or an attachment of a message."""
+    """An upload, an attachment of a message, or a whole message."""
 
     upload_id: str | None = None
     source_id: str = ""
-    attachment_id: str = ""
+    attachment_id: str = ""  # empty for the whole of the source
     name: str | None = None  # in place of its own
     cid: str | None = None  # makes it an image that the HTML shows
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Composition:
-    """None is a field left out, which a reply or a forward fills in."""
+    """None is a field left out, which a reply, a forward or a draft's last version fills in."""
 
     sender: Address | None = None
     to: tuple[Address, ...] | None = None
     cc: tuple[Address, ...] = ()
     bcc: tuple[Address, ...] = ()
+    reply_to: tuple[Address, ...] | None = None
+    headers: tuple[Header, ...] | None = None
     subject: str | None = None
     text: str | None = None
     html: str | None = None

@@ -16,6 +16,7 @@ from mailstore.mail.storage import bodies
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime import forwards, replies
 from mailstore.mime.compose import compose, new_message_id
+from mailstore.mime.custom_headers import checked, custom_in
 from mailstore.mime.message import Address, Attachment, Mail
 from mailstore.mime.parse import parse
 from mailstore.mime.unfinished import Unfinished, headers_for, unfinished_in
@@ -37,12 +38,18 @@ class Written:
 async def mail_of(
     store: AccountStore, account: Account, composition: Composition, *, continues: str | None = None
 ) -> Mail:
-    """`continues` is the id of an earlier version, which stands in for an original that is gone."""
+    """`continues` is the id of an earlier version, which stands in for an original that is gone.
+
+    It also keeps its Reply-To and headers from an editor that knows nothing of them.
+    """
     if composition.reply_to_id and composition.forward_id:
         raise InvalidRequest("A message takes `reply_to_id` or `forward_id`, not both.")
     if composition.comment and not composition.forward_id:
         raise InvalidRequest("`comment` goes with `forward_id`.")
-    base = await _with_body(store, await _base(store, account, composition, continues), composition)
+    headers = composition.headers and checked(composition.headers)
+    earlier = await load_as_written(store, continues) if continues else None
+    base = await _with_body(store, await _base(store, account, composition, earlier), composition)
+    kept = earlier or Mail()
     addressed = composition.to is not None or composition.cc or composition.bcc
     return replace(
         base,
@@ -51,10 +58,14 @@ async def mail_of(
         cc=composition.cc,
         bcc=composition.bcc,
         subject=base.subject if composition.subject is None else composition.subject,
-        headers=headers_for(composition.unfinished),
+        reply_to=kept.reply_to if composition.reply_to is None else composition.reply_to,
+        headers=(
+            *(custom_in(kept) if headers is None else headers),
+            *headers_for(composition.unfinished),
+        ),
         attachments=base.attachments
         if composition.files is None
-        else await _attachments(store, composition.files),
+        else await _attachments(store, composition.files, base.html or ""),
     )
 
 
@@ -73,7 +84,7 @@ async def write_out(
         sender=Address(sender.name or account.name or None, sender.email),
         sent_at=now,
         message_id=new_message_id(sender.email),
-        headers=headers_for(unfinished),
+        headers=(*custom_in(mail), *headers_for(unfinished)),
     )
 
     def work() -> Written:
@@ -95,30 +106,32 @@ async def load_as_written(store: AccountStore, message_id: str) -> Mail:
 
 
 async def load_message(store: AccountStore, message_id: str) -> tuple[MessageRecord, Mail, Head]:
+    record, raw, head = await _load_raw(store, message_id)
+    return record, await offload(store.account, len(raw), partial(parse, raw)), head
+
+
+async def _load_raw(store: AccountStore, message_id: str) -> tuple[MessageRecord, bytes, Head]:
     record, head = await read(
         store, lambda snapshot: snapshot.record(snapshot.ids.message_number(message_id))
     )
-    raw = await bodies.load(store, record.fixed.body)
-    mail = await offload(store.account, len(raw), partial(parse, raw))
-    return record, mail, head
+    return record, await bodies.load(store, record.fixed.body), head
 
 
 async def _base(
-    store: AccountStore, account: Account, composition: Composition, continues: str | None
+    store: AccountStore, account: Account, composition: Composition, earlier: Mail | None
 ) -> Mail:
     """What stands in the fields that the composition leaves out."""
     original_id = composition.forward_id or composition.reply_to_id
     if original_id:
-        with suppress(*([NotFound] if continues else [])):
+        with suppress(*([NotFound] if earlier else [])):
             return await _response(store, account, composition, original_id)
-    earlier = await load_as_written(store, continues) if continues else Mail()
+    earlier = earlier or Mail()
     if composition.forward_id:
         return replace(earlier, to=())
     if composition.reply_to_id:
         return replace(earlier, text="", html=None, attachments=())
-    return Mail(  # what a mail app's draft may have, and a composition has no field for
-        reply_to=earlier.reply_to, in_reply_to=earlier.in_reply_to, references=earlier.references
-    )
+    # What a mail app's draft may have, and a composition has no field for.
+    return Mail(in_reply_to=earlier.in_reply_to, references=earlier.references)
 
 
 async def _response(
@@ -160,7 +173,9 @@ def _refuse_unfinished(entry: Unfinished) -> NoReturn:
     raise InvalidRequest(f"The message is unfinished: {entry.text[:100]!r} {fault}.")
 
 
-async def _attachments(store: AccountStore, files: tuple[FileRef, ...]) -> tuple[Attachment, ...]:
+async def _attachments(
+    store: AccountStore, files: tuple[FileRef, ...], html: str
+) -> tuple[Attachment, ...]:
     """Holds one source at a time, and stops as soon as the files cannot fit."""
     found: dict[int, Attachment] = {}
     source_id, source, size = None, Mail(), 0
@@ -169,6 +184,11 @@ async def _attachments(store: AccountStore, files: tuple[FileRef, ...]) -> tuple
             upload = await uploads.find(store, file.upload_id)
             content = await uploads.load(store, upload)
             attachment = Attachment("", upload.name, upload.content_type, None, False, content)
+        elif not file.attachment_id:
+            _, raw, _ = await _load_raw(store, file.source_id)
+            attachment = await offload(
+                store.account, len(raw), partial(forwards.as_attachment, raw)
+            )
         else:
             if file.source_id != source_id:
                 source_id, source = file.source_id, await load_mail(store, file.source_id)
@@ -183,9 +203,14 @@ async def _attachments(store: AccountStore, files: tuple[FileRef, ...]) -> tuple
             attachment,
             name=file.name or attachment.name,
             cid=file.cid or attachment.cid,
-            inline=bool(file.cid) or attachment.inline,
+            inline=attachment.inline or _is_made_inline(file, attachment, html),
         )
     return tuple(found[index] for index in range(len(files)))
+
+
+def _is_made_inline(file: FileRef, attachment: Attachment, html: str) -> bool:
+    """Some apps give every file a cid, so one that is only handed back says nothing by itself."""
+    return bool(file.cid) and (file.cid != attachment.cid or f"cid:{file.cid}" in html)
 
 
 def _attachment_of(mail: Mail, attachment_id: str) -> Attachment:

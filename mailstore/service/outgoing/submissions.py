@@ -1,9 +1,8 @@
-"""Accepting a finished message, with its envelope, from a mail app (RFC 6409)."""
+"""Accepting a finished message from a mail app (RFC 6409), or from a program."""
 
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from hashlib import blake2b
 
 from msgspec import msgpack
@@ -15,16 +14,16 @@ from mailstore.mail.model.idempotency_keys import IdempotencyKey
 from mailstore.mail.model.likenesses import Likeness, likeness_of
 from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.summaries import SUBJECT_CHARACTERS
-from mailstore.mail.model.values import MessageRecord
+from mailstore.mail.model.values import Head, MessageRecord
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import sent_copies
 from mailstore.mail.writes.messages import Stored
 from mailstore.mime.addresses import parse_addresses
 from mailstore.mime.compose import date_field, new_message_id
-from mailstore.mime.compose_fields import address_field, readable_address
+from mailstore.mime.compose_fields import address_field, readable_address, wire_address
 from mailstore.mime.message import Address, Mail
 from mailstore.mime.parse import parse
-from mailstore.mime.submitted import Submitted, read_submitted, senders_in
+from mailstore.mime.submitted import Submitted, read_submitted, recipients_in, senders_in
 from mailstore.offloading import offload
 from mailstore.service.composing.own_addresses import require_own
 from mailstore.service.composing.repeats import unless_repeated
@@ -44,7 +43,6 @@ class _Completed:
     copy: PreparedMessage
     likeness: Likeness
     heading: Mail
-    once: IdempotencyKey | None
 
 
 async def submit(
@@ -60,8 +58,52 @@ async def submit(
 ) -> tuple[SentMessage, Mail]:
     """Also gives the message's subject and what it replies to. `by_name` is for `sent_copies`."""
     distinct = sending.distinct_recipients(recipients, allowed.per_message)
-    ready = await offload(account.id, len(raw), partial(_complete, raw, sender, distinct))
-    for address in dict.fromkeys(filter(None, [sender, *ready.senders])):
+
+    def complete() -> tuple[_Completed, IdempotencyKey | None]:
+        message = read_submitted(raw)
+        return _complete(message, sender, distinct), _key_of(message, sender, distinct)
+
+    ready, once = await offload(account.id, len(raw), complete)
+    sent, _ = await _queue(store, account, ready, runner, allowed, by_name, once)
+    return sent, ready.heading
+
+
+async def send_raw(
+    store: AccountStore,
+    account: Account,
+    raw: bytes,
+    recipients: Iterable[str] | None,
+    *,
+    runner: Runner,
+    allowed: sending.SendingLimits,
+    by_name: bool,
+    once: IdempotencyKey | None,
+) -> tuple[SentMessage, Mail, Head]:
+    """As `submit`, with the envelope from the header. The digest of `raw` completes `once`."""
+
+    def complete() -> tuple[_Completed, bytes]:
+        message = read_submitted(raw)
+        sender = wire_address(senders_in(message)[0])
+        named = recipients_in(message) if recipients is None else recipients
+        distinct = sending.distinct_recipients(named, allowed.per_message)
+        return _complete(message, sender, distinct), blake2b(raw).digest()
+
+    ready, digest = await offload(account.id, len(raw), complete)
+    once = once and IdempotencyKey(once.key, once.request + digest, SentMessage)
+    sent, head = await _queue(store, account, ready, runner, allowed, by_name, once)
+    return sent, ready.heading, head
+
+
+async def _queue(
+    store: AccountStore,
+    account: Account,
+    ready: _Completed,
+    runner: Runner,
+    allowed: sending.SendingLimits,
+    by_name: bool,
+    once: IdempotencyKey | None,
+) -> tuple[SentMessage, Head]:
+    for address in dict.fromkeys(filter(None, [ready.envelope.sender, *ready.senders])):
         await require_own(store.engine, account, address)
 
     async def file(plan: Plan, copy: Stored) -> MessageRecord:
@@ -70,15 +112,13 @@ async def submit(
         )
 
     queueing = sending.enqueue(
-        store, runner, allowed, ready.envelope, ready.outgoing, ready.copy, file, ready.once
+        store, runner, allowed, ready.envelope, ready.outgoing, ready.copy, file, once
     )
-    sent, _ = await unless_repeated(store, ready.once, queueing)
-    return sent, ready.heading
+    return await unless_repeated(store, once, queueing)
 
 
-def _complete(raw: bytes, sender: str, recipients: tuple[str, ...]) -> _Completed:
-    message, now = read_submitted(raw), int(time.time())
-    senders, new_id = senders_in(message), None
+def _complete(message: Submitted, sender: str, recipients: tuple[str, ...]) -> _Completed:
+    senders, new_id, now = senders_in(message), None, int(time.time())
     added: dict[str, str] = {}
     if not message.has("date"):
         added["date"] = f"Date: {date_field(now)}\r\n"
@@ -101,7 +141,6 @@ def _complete(raw: bytes, sender: str, recipients: tuple[str, ...]) -> _Complete
         prepare(copy, mail, received_at=now),
         likeness_of(as_given, now),
         Mail(subject=mail.subject, in_reply_to=mail.in_reply_to),
-        _key_of(message, sender, recipients),
     )
 
 
