@@ -35,6 +35,8 @@ def _fileinto(arguments: Arguments) -> Step:
 
 def _redirect(arguments: Arguments) -> Step:
     address, moves = arguments.string("address", outgoing_address), ":copy" not in arguments
+    text = arguments.texts("address")[0]
+    arguments.scope.redirects[outgoing_address(text) if isinstance(text, bytes) else None] = None
     return lambda run: run.decisions.add(Redirect(address(run)), cancels_keep=moves)
 
 

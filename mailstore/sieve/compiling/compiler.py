@@ -44,7 +44,8 @@ def compile_tree(nodes: Sequence[Node], language: Language) -> Script:
         compiler.require(nodes[start])
         start += 1
     body = compiler.block(nodes[start:], depth=0)
-    return Script(frozenset(compiler.scope.extensions), tuple(compiler.scope.includes), body)
+    scope = compiler.scope
+    return Script(frozenset(scope.extensions), tuple(scope.includes), tuple(scope.redirects), body)
 
 
 class _Compiler:
@@ -89,7 +90,7 @@ class _Compiler:
         commands = self._language.commands
         if node.name == "require":
             raise Fault('"require" must come before all other commands')
-        if node.name in self._language.tests:
+        if node.name not in commands and node.name in self._language.tests:
             raise Fault(f'{quoted(node.name)} is a test, which belongs after "if"')
         if node.name not in commands:
             hint = suggestion(node.name, [*commands, *_BRANCHES, "require"])
@@ -100,7 +101,7 @@ class _Compiler:
     def _test(self, node: Node) -> Test:
         tests, line, work = self._language.tests, node.line, _work(node)
         with at_line(line):
-            if node.name in self._language.commands:
+            if node.name not in tests and node.name in self._language.commands:
                 raise Fault(f"{quoted(node.name)} is a command, but a test is needed here")
             if node.name not in tests:
                 hint = suggestion(node.name, list(tests))

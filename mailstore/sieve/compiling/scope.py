@@ -26,6 +26,7 @@ class Scope:
     def __init__(self) -> None:
         self.extensions: set[str] = set()
         self.includes: dict[Include, None] = {}
+        self.redirects: dict[str | None, None] = {}
         self._variables: set[Variable] = set()
         self._declared_global: set[bytes] = set()
         self._pattern_weight = 0

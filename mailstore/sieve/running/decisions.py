@@ -52,7 +52,7 @@ def _identity(action: Action) -> Hashable:
     if isinstance(action, Redirect):
         local, _, domain = action.address.rpartition("@")
         return f"{local}@{domain.lower()}"
-    return type(action)
+    return _name(action)
 
 
 def _name(action: Action) -> str:

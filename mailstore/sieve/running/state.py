@@ -29,6 +29,7 @@ class Script:
 
     extensions: frozenset[str]
     includes: tuple[Include, ...]
+    redirects: tuple[str | None, ...]  # reachable or not; None for one made of variables
     body: Step
 
 
