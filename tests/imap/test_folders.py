@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from mailstore.imap.syntax import names
 from mailstore.imap.syntax.patterns import Patterns
+from mailstore.mail.model.folder_names import name_of, path_of
 from tests.support.api import letter
 from tests.support.imap import fill
 
@@ -164,10 +165,10 @@ def test_patterns_match_as_regular_expressions_would(patterns, name):
 
 @given(st.lists(st.text('a&-/∕␛é😀"\\', min_size=1), min_size=1).map(tuple), st.booleans())
 def test_every_path_has_a_name_that_leads_back_to_it(path, utf8):
-    sent = re.sub(rb"\\(.)", rb"\1", names.encode(names.name_of(path), utf8=utf8)[1:-1])
-    assert names.path_of(names.decode(sent, utf8=utf8)) == path
+    sent = re.sub(rb"\\(.)", rb"\1", names.encode(name_of(path), utf8=utf8)[1:-1])
+    assert path_of(names.decode(sent, utf8=utf8)) == path
 
 
 @given(st.text("a∕␛", min_size=1))
 def test_a_name_is_listed_as_the_app_spelt_it(name):
-    assert names.name_of(names.path_of(name)) == name
+    assert name_of(path_of(name)) == name

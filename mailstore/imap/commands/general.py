@@ -3,8 +3,8 @@
 from mailstore.imap.capabilities import capabilities
 from mailstore.imap.state.session import Session, State
 from mailstore.imap.syntax.command import Command
-from mailstore.imap.syntax.names import SEPARATOR
 from mailstore.imap.syntax.status import Bad, Bye
+from mailstore.mail.model.folder_names import SEPARATOR
 
 
 async def capability(session: Session, command: Command) -> None:

@@ -10,19 +10,13 @@ from mailstore.imap.syntax import limits, names
 from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.patterns import Patterns
 from mailstore.imap.syntax.status import Bad, No
+from mailstore.mail.model.folder_names import SEPARATOR, SPECIAL_USES, name_of
 from mailstore.mail.model.folders import FolderTree, Path
-from mailstore.mail.model.values import ARCHIVE, DRAFTS, INBOX, SENT, SPAM, TRASH, Collection
+from mailstore.mail.model.values import INBOX, SPAM, Collection
 from mailstore.offloading import offload
 from mailstore.service import folders
 
-_SPECIAL_USES = {  # RFC 6154
-    SENT: r"\Sent",
-    DRAFTS: r"\Drafts",
-    ARCHIVE: r"\Archive",
-    SPAM: r"\Junk",
-    TRASH: r"\Trash",
-}
-_XLIST_USES = _SPECIAL_USES | {INBOX: r"\Inbox", SPAM: r"\Spam \Junk"}
+_XLIST_USES = SPECIAL_USES | {INBOX: r"\Inbox", SPAM: r"\Spam \Junk"}
 _SELECTIONS = {"SUBSCRIBED", "REMOTE", "RECURSIVEMATCH", "SPECIAL-USE"}
 _RETURNS = {"SUBSCRIBED", "CHILDREN", "SPECIAL-USE"}  # the last two are always returned
 
@@ -45,10 +39,10 @@ async def list_folders(session: Session, command: Command) -> None:
     subscribed = await _subscribed(session, tree, with_strays=by_subscription)
     chosen = subscribed if by_subscription else set(tree.folders)
     if "SPECIAL-USE" in request.selections:
-        chosen = chosen & {path for path, f in tree.folders.items() if f.number in _SPECIAL_USES}
+        chosen = chosen & {path for path, f in tree.folders.items() if f.number in SPECIAL_USES}
     above = _ancestors(chosen) if "RECURSIVEMATCH" in request.selections else set()
     parents = {folder.parent for folder in tree.folders.values()}
-    uses = _XLIST_USES if command.name == "XLIST" else _SPECIAL_USES
+    uses = _XLIST_USES if command.name == "XLIST" else SPECIAL_USES
 
     matching = await _matching(session, request, tree, chosen | above)
     shown = chosen | _stand_ins(chosen, matching) if above else chosen
@@ -76,7 +70,7 @@ async def list_subscriptions(session: Session, command: Command) -> None:
     for path in matching:
         if path in subscribed:
             folder = tree.folders.get(path)
-            attributes = _attributes(folder, parents, _SPECIAL_USES) if folder else []
+            attributes = _attributes(folder, parents, SPECIAL_USES) if folder else []
         elif path in stand_ins:
             attributes = [r"\Noselect"]
         else:
@@ -88,7 +82,7 @@ async def list_subscriptions(session: Session, command: Command) -> None:
 def describe(session: Session, tree: FolderTree, folder: Collection) -> bytes:
     """The LIST response for one folder."""
     path = next(path for path, each in tree.folders.items() if each is folder)
-    attributes = _attributes(folder, {f.parent for f in tree.folders.values()}, _SPECIAL_USES)
+    attributes = _attributes(folder, {f.parent for f in tree.folders.values()}, SPECIAL_USES)
     return _response("LIST", attributes, session.encode_path(path))
 
 
@@ -155,7 +149,7 @@ async def _matching(
 
     def match() -> list[Path]:
         automaton = Patterns(patterns)
-        return [path for path in ordered if automaton.match(names.name_of(path))]
+        return [path for path in ordered if automaton.match(name_of(path))]
 
     # A name costs about as much to match as this many bytes of mail do to parse.
     return await offload(session.access.account.id, 256 * len(ordered), match)
@@ -167,4 +161,4 @@ def _attributes(folder: Collection, parents: set[int], uses: dict[int, str]) -> 
 
 
 def _response(word: str, attributes: list[str], name: bytes) -> bytes:
-    return f'{word} ({" ".join(attributes)}) "{names.SEPARATOR}" '.encode() + name
+    return f'{word} ({" ".join(attributes)}) "{SEPARATOR}" '.encode() + name

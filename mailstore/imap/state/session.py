@@ -9,6 +9,7 @@ from mailstore.imap.state.selected import Selected
 from mailstore.imap.syntax import limits, names
 from mailstore.imap.syntax.status import Bad, Bye, Ok
 from mailstore.imap.syntax.wire import Wire
+from mailstore.mail.model.folder_names import name_of, path_of
 from mailstore.mail.model.folders import Path
 from mailstore.service import sessions
 from mailstore.service.access import Access
@@ -78,7 +79,7 @@ class Session:
         self.condstore = True
 
     def decode_path(self, name: bytes) -> Path:
-        return names.path_of(names.decode(name, utf8=self.utf8))
+        return path_of(names.decode(name, utf8=self.utf8))
 
     def encode_path(self, path: Path) -> bytes:
-        return names.encode(names.name_of(path), utf8=self.utf8)
+        return names.encode(name_of(path), utf8=self.utf8)

@@ -11,7 +11,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from mailstore.imap.syntax.names import SEPARATOR
+from mailstore.mail.model.folder_names import SEPARATOR
 from mailstore.mail.model.folders import folded
 
 _WILDCARDS = re.compile(r"[*%]{2,}")
