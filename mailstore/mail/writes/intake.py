@@ -44,10 +44,12 @@ async def commit_new_message(
     *,
     folder: int,
     once: IdempotencyKey | None = None,
+    also: Sequence[int] = (),
 ) -> tuple[T, Head]:
     """Stores a body, and commits an operation that adds its message to `folder`.
 
-    If the operation is refused, or is a repeat, the body is discarded.
+    If the operation is refused, or is a repeat, the body is discarded. `also` names further
+    collections that it will look up.
     """
     pack, body = await committer_of(store.worker).packs.place(store, prepared)
     last_plan = None
@@ -63,9 +65,8 @@ async def commit_new_message(
         await bodies.discard(store, [body])
 
     try:
-        result = await commit(
-            store, run, once=once, links=prepared.links.all, folders=[folder, ALL], begin=pack.close
-        )
+        links, folders = prepared.links.all, [folder, ALL, *also]
+        result = await commit(store, run, once=once, links=links, folders=folders, begin=pack.close)
     except MailstoreError as error:
         if not isinstance(error, OutcomeUnknown):
             store.worker.spawn(discard())

@@ -50,7 +50,20 @@ async def add(
         await require_kind(plan, Kind.TAG, wanted.tags)
         wanted = replace(wanted, tags=_tags(wanted.tags))
 
-    number = plan.head.next_message
+    record = await filing.insert(plan, numbered(plan, new, wanted), prepared.links)
+    if quota is not None:
+        for grown in committer_of(plan.store.worker).growth_hooks:
+            await grown(plan, prepared.size, quota)
+    if delivered:
+        plan.delivered.append(record.number)
+        for hook in committer_of(plan.store.worker).delivery_hooks:
+            hook(plan, record)
+    return record
+
+
+def numbered(plan: Plan, new: Stored, wanted: MessageState) -> MessageRecord:
+    """Its record, under the account's next number."""
+    prepared, number = new.prepared, plan.head.next_message
     plan.head = replace(plan.head, next_message=number + 1)
     fixed = FixedFields(
         prepared.received_at,
@@ -65,17 +78,7 @@ async def add(
         new.is_checked,
     )
     state = replace(wanted, entered_seq=plan.seq, entered_at=plan.now)
-    record = await filing.insert(
-        plan, MessageRecord(number, prepared.summary, fixed, state), prepared.links
-    )
-    if quota is not None:
-        for grown in committer_of(plan.store.worker).growth_hooks:
-            await grown(plan, prepared.size, quota)
-    if delivered:
-        plan.delivered.append(number)
-        for hook in committer_of(plan.store.worker).delivery_hooks:
-            hook(plan, record)
-    return record
+    return MessageRecord(number, prepared.summary, fixed, state)
 
 
 async def change(plan: Plan, numbers: Iterable[int], edit: Edit) -> list[MessageRecord]:
