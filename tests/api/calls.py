@@ -110,6 +110,18 @@ CALLS = [
     ),
     Call("GET /v1/tasks/<task>", "read"),  # of a search; `test_scopes.py` has the other kinds
     Call("POST /v1/tasks/<task>/undo", "modify"),
+    Call("GET /v1/rules", "read"),
+    Call("POST /v1/rules", "modify read", {"q": "word", "actions": {"folder": "<box>"}}),
+    Call("PUT /v1/rules/order", "modify read", {"ids": ["<rule>"]}),
+    Call("GET /v1/rules/preview?q=word&in=<folder>", "read"),
+    Call("GET /v1/rules/<rule>", "read"),
+    Call("PATCH /v1/rules/<rule>", "modify read", {"actions": {"add_tags": ["<tag>"]}}),
+    Call("DELETE /v1/rules/<rule>", "modify"),
+    Call("GET /v1/rules/<rule>/preview", "read"),
+    Call("POST /v1/rules/<rule>/run", "modify read", {"in": "<folder>"}),
+    Call("GET /v1/blocked-senders", "read"),
+    Call("PUT /v1/blocked-senders/pest@example.org", "modify"),
+    Call("DELETE /v1/blocked-senders/pest@example.org", "modify"),
     Call("GET /v1/destroyed", "read"),
     Call("GET /v1/destroyed/folders", "read"),
     Call("POST /v1/destroyed/<destroyed>/undelete", "modify"),
@@ -204,6 +216,7 @@ async def furnished(site, word):
     await me.finished(erasure)
     destroyed = (await me.add(letter(word), folder=box))["id"]
     await me.delete(f"/v1/messages/{destroyed}")
+    rule = await me.post("/v1/rules", {"q": word, "enabled": False, "actions": {"seen": True}})
     page = await me.get("/v1/messages", limit=1)
     return me, {
         "self": address,
@@ -223,6 +236,7 @@ async def furnished(site, word):
         "draft": draft["id"],
         "upload": upload.json()["id"],
         "task": task,
+        "rule": rule["id"],
         "waiting": await queued(site.store_of(me), address),
         "held": await queued(site.store_of(me), address, held=True),
         "erasure": erasure,

@@ -12,6 +12,7 @@ from mailstore.mail.model.values import ChangeSet, Head
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.offloading import in_background
 from mailstore.search.documents.reader import Limits
+from mailstore.search.indexing import read_ahead
 from mailstore.search.indexing.files import FileUpkeep
 from mailstore.search.indexing.turns import Turns
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
@@ -99,6 +100,7 @@ class Indexer:
     async def close(self) -> None:
         """Gives up on indexing, which any worker will take up again."""
         self._closing.set()
+        read_ahead.close(self._worker)
         passes = [*self._waiting.values(), *self._running.values(), *self._reading.values()]
         for task in passes:
             task.cancel()

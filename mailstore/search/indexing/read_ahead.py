@@ -6,7 +6,7 @@ The indexer is handed the texts, so they are read once, and it finds what the ru
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager, nullcontext, suppress
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from mailstore.errors import Unavailable
@@ -20,41 +20,54 @@ log = logging.getLogger(__name__)
 
 _LIMITS = Limits()
 _READERS = 4  # at work, and at most as many that linger
-_LINGER_SECONDS = 1  # starting a child costs far more than reading a usual file
+_LINGER_SECONDS = 10  # starting a child costs far more than reading a usual file
 
 
 class _Readers:
-    """An account has one at a time, so slow files hold up nobody else's mail."""
+    """An account has one at a time, so its slow files take only one of the places."""
 
     def __init__(self) -> None:
         self._places = asyncio.Semaphore(_READERS)
         self._turns = WeakValueDictionary[str, asyncio.Lock]()
-        self._idle: dict[str, tuple[Reader, asyncio.Event]] = {}
+        self._idle: dict[str, tuple[Reader, asyncio.Event]] = {}  # the event ends its lingering
+        self._is_closing = False
 
     @asynccontextmanager
     async def lend(self, store: AccountStore) -> AsyncIterator[Reader]:
         async with self._turns.setdefault(store.account, asyncio.Lock()), self._places:
-            reader, taken = self._idle.pop(store.account, (Reader(_LIMITS), asyncio.Event()))
-            taken.set()
+            reader, ended = self._idle.pop(store.account, (Reader(_LIMITS), asyncio.Event()))
+            ended.set()
             try:
                 yield reader
             except BaseException:
                 await reader.aclose()
                 raise
-            if len(self._idle) >= _READERS:
+            if self._is_closing or len(self._idle) >= _READERS:
                 await reader.aclose()
             else:
-                self._idle[store.account] = reader, (taken := asyncio.Event())
-                store.worker.spawn(self._linger(store.account, reader, taken))
+                self._idle[store.account] = idle = reader, asyncio.Event()
+                store.worker.spawn(self._linger(store.account, idle))
 
-    async def _linger(self, account: str, reader: Reader, taken: asyncio.Event) -> None:
-        await asyncio.sleep(_LINGER_SECONDS)
-        if not taken.is_set():
+    def close(self) -> None:
+        self._is_closing = True
+        for _, ended in self._idle.values():
+            ended.set()
+
+    async def _linger(self, account: str, idle: tuple[Reader, asyncio.Event]) -> None:
+        reader, ended = idle
+        with suppress(TimeoutError):
+            await asyncio.wait_for(ended.wait(), _LINGER_SECONDS)
+        if self._idle.get(account) is idle:
             del self._idle[account]
             await reader.aclose()
 
 
 _readers = WeakKeyDictionary[Worker, _Readers]()
+
+
+def close(worker: Worker) -> None:
+    """Lets the children that linger go, so that the worker need not wait for them."""
+    _readers.setdefault(worker, _Readers()).close()
 
 
 async def file_tokens(store: AccountStore, mail: Mail, digest: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """Trying an account's blocked senders and its rules on a message. It changes nothing."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from zoneinfo import ZoneInfo
 
@@ -9,7 +9,9 @@ from msgspec.structs import replace
 from mailstore.accounts import addresses, directory
 from mailstore.accounts.model import Account
 from mailstore.mail.model.filters import Rule, Sorting
-from mailstore.mail.model.values import MAX_TAGS, MessageState
+from mailstore.mail.model.values import BUILT_IN, MAX_TAGS, MessageState
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage import levels
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
 from mailstore.search.indexing import read_ahead
@@ -25,6 +27,13 @@ _MEMORY_BYTES = 150
 _CHARACTERS_PER_PASS = 2_000  # of conditions, which take as long to try as the mail does to parse
 
 _Compiled = list[tuple[Rule, Test]]
+
+
+class _NeedsTargets(Exception):
+    """A condition asks where the mail is, and earlier rules have filed it under these."""
+
+    def __init__(self, numbers: set[int]) -> None:
+        self.numbers = numbers
 
 
 def is_blocked(blocked: Sequence[str], incoming: Incoming) -> bool:
@@ -54,17 +63,27 @@ async def apply(
     compiled, characters = await _compiled(store, rules)
     prepared, own = incoming.prepared, viewpoint_of(account.addresses).addresses
     message = Candidate(incoming.mail, prepared.size, prepared.received_at, own)
-    work = prepared.size
+    work, standing = prepared.size, dict.fromkeys(BUILT_IN, True)
     while True:
         try:
             size = work * (1 + characters // _CHARACTERS_PER_PASS)
-            return await offload(account.id, size, partial(_sort, compiled, message, state))
+            return await offload(
+                account.id, size, partial(_sort, compiled, message, state, standing)
+            )
         except NeedsFiles:
             message.files = await read_ahead.file_tokens(store, incoming.mail, prepared.digest)
             work += len(message.files)
         except NeedsTwins:
             twins = await directory.mirrored(store.engine, account, store.defers_at or store.level)
             message.twins = viewpoint_of(tuple(twins)).addresses
+        except _NeedsTargets as needs:
+            standing |= await _which_stand(store, needs.numbers)
+
+
+async def _which_stand(store: AccountStore, numbers: set[int]) -> dict[int, bool]:
+    lowest = levels.to_read(store.worker, store.account, store.defers_at or store.level)
+    found, _ = await read(lowest, lambda snapshot: snapshot.collections(numbers))
+    return {number: number in found and not found[number].deleted for number in numbers}
 
 
 async def _compiled(store: AccountStore, rules: tuple[Rule, ...]) -> tuple[_Compiled, int]:
@@ -86,24 +105,29 @@ def _compile(rule: Rule) -> tuple[Rule, Test]:
     return rule, single.compiled(query, names.sets_of(rule.named))
 
 
-def _sort(compiled: _Compiled, message: Candidate, state: MessageState) -> Sorting:
-    matched = []
+def _sort(
+    compiled: _Compiled, message: Candidate, state: MessageState, standing: Mapping[int, bool]
+) -> Sorting:
+    """The commit leaves out a deleted folder or tag. Here that matters only to later rules."""
+    matched = list[Rule]()
     for rule, matches in compiled:
+        if rule.named and (unknown := {state.folder, *state.tags} - standing.keys()):
+            raise _NeedsTargets(unknown)
         if matches(message, state):
             matched.append(rule)
-            state = _sorted_by(rule, state)
+            state = _sorted_by(rule, state, standing)
             if rule.stop:
                 break
     forward_to = dict.fromkeys(address for rule in matched for address in rule.forward_to)
     return Sorting(state, tuple(forward_to), tuple(rule.id for rule in matched))
 
 
-def _sorted_by(rule: Rule, state: MessageState) -> MessageState:
-    tags = list(dict.fromkeys(state.tags + rule.tags))[:MAX_TAGS]
+def _sorted_by(rule: Rule, state: MessageState, standing: Mapping[int, bool]) -> MessageState:
+    tags = [tag for tag in dict.fromkeys(state.tags + rule.tags) if standing.get(tag, True)]
     return replace(
         state,
-        folder=rule.folder or state.folder,
-        tags=tuple(sorted(tags)),
+        folder=rule.folder if rule.folder and standing.get(rule.folder, True) else state.folder,
+        tags=tuple(sorted(tags[:MAX_TAGS])),
         seen=state.seen or rule.seen,
         starred=state.starred or rule.starred,
     )
