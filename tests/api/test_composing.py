@@ -144,3 +144,15 @@ async def test_a_draft_that_is_put_back_as_it_was_read_loses_nothing(me, kind):
     assert (await opened())[1] == before
     raw = await raw_of(me, saved.json()["message"]["id"])
     assert b'inline;\r\n filename="a.pdf"' not in raw
+
+
+async def test_a_mail_apps_draft_with_half_typed_recipients_can_be_put_back(me):
+    raw = letter(sender=me.account.address, to="a@x.test, gra", Cc="Grace Hopper")
+    path = f"/v1/drafts/{(await me.add(raw, folder='drafts'))['id']}"
+    assert (await me.http.put(path, json=await me.get(path))).is_success
+    draft = await me.get(path)
+    assert (draft["to"], draft["cc"]) == ([{"name": None, "email": "a@x.test"}], [])
+    assert [(one["field"], one["text"]) for one in draft["unfinished"]] == [
+        ("to", "gra"),
+        ("cc", "Grace Hopper"),
+    ]

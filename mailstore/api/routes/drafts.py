@@ -31,7 +31,7 @@ from mailstore.mime import message
 from mailstore.mime.compose_fields import readable_address
 from mailstore.mime.custom_headers import custom_in
 from mailstore.mime.forwards import comment_of
-from mailstore.mime.unfinished import unfinished_in
+from mailstore.mime.unfinished import unfinished_in, with_non_addresses_apart
 from mailstore.service import writing
 
 router = router_for("writing")
@@ -134,6 +134,7 @@ def _described(saved: DraftVersion) -> dict[str, Any]:
 
 def _in_full(draft: writing.OpenDraft) -> bytes:
     saved, mail, reply_to_id, forward_id = draft
+    mail = with_non_addresses_apart(mail)
     fields = {
         "from": mail.sender and _address(mail.sender),
         "to": [_address(one) for one in mail.to],
