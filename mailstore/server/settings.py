@@ -10,6 +10,7 @@ from mailstore.errors import InvalidRequest
 from mailstore.mail.model import destroyed
 from mailstore.service import dkim
 from mailstore.service.delivery import webhook
+from mailstore.service.delivery.scripts import OperatorScripts, load_operator_scripts
 from mailstore.service.outgoing import outbox
 from mailstore.service.outgoing.relay import parse_relay
 from mailstore.service.outgoing.sending import SendingLimits
@@ -31,6 +32,8 @@ class MailSettings:
     webhook_secret: str | None = field(default=None, repr=False)
     rspamd: str | None = field(default=None, repr=False)
     rspamd_password: str | None = field(default=None, repr=False)
+    sieve_before: str | None = None
+    sieve_global: str | None = None
 
     @property
     def limits(self) -> SendingLimits:
@@ -41,6 +44,9 @@ class MailSettings:
         """For the mail server, by option."""
         wanted = {"lmtp": self.lmtp, "socketmap": self.socketmap}
         return {option: text for option, text in wanted.items() if text}
+
+    def operator_scripts(self) -> OperatorScripts:
+        return load_operator_scripts(self.sieve_before, self.sieve_global)
 
     def check(self) -> None:
         """Refuses, before any worker starts, what would make them all fail."""
@@ -54,6 +60,7 @@ class MailSettings:
             parse_controller(self.rspamd, self.rspamd_password)
         if self.dkim_keys:
             dkim.directory_at(self.dkim_keys)
+        self.operator_scripts()
         check_free(self.listeners)
 
 

@@ -30,8 +30,8 @@ from mailstore.server.settings import MailSettings, Settings
 from mailstore.service import spam_training
 from mailstore.service.bulk import copying, emptying, rederiving, retention, selections, undoing
 from mailstore.service.core import Service
-from mailstore.service.deferred import replaying
-from mailstore.service.delivery import quota_warning, webhook
+from mailstore.service.deferred import deliveries, replaying
+from mailstore.service.delivery import quota_warning, troubles, webhook
 from mailstore.service.destroyed import erasing, undeleting
 from mailstore.service.outgoing import outbox, progress
 from mailstore.service.outgoing.backlog import Backlog
@@ -121,6 +121,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         passwords=KnownPasswords(worker.engine, grants),
         revocations=Revocations(worker.engine, grants),
         sending_limits=settings.mail.limits,
+        operator_scripts=settings.mail.operator_scripts(),
         trash_days=settings.trash_days,
         endpoints=mail_apps.endpoints(settings),
         public_host=settings.public_host,
@@ -142,8 +143,10 @@ def _add_handlers(
     handlers[undeleting.KIND] = partial(undeleting.run, worker)
     handlers[erasing.KIND] = partial(erasing.run, worker)
     handlers[progress.KIND] = outbox.Outbox(
-        worker, service.runner, service.relay, settings.retry_hours * 3600
+        service.router, service.relay, settings.retry_hours * 3600
     )
+    handlers[deliveries.KIND] = service.router.resume
+    handlers[troubles.KIND] = partial(troubles.run, worker)
     committer_of(worker).growth_hooks.append(partial(quota_warning.hook, service.runner))
     handlers[quota_warning.KIND] = partial(quota_warning.run, worker)
     handlers[webhook.KIND] = webhook.keep_event

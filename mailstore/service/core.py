@@ -10,9 +10,11 @@ from mailstore.mail.storage.budget import Budget
 from mailstore.mail.storage.worker import Worker
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.service.admission import Admission
+from mailstore.service.delivery.scripts import OperatorScripts
 from mailstore.service.endpoints import Endpoint
 from mailstore.service.outgoing.backlog import Backlog
 from mailstore.service.outgoing.relay import Relay
+from mailstore.service.outgoing.routing import Router
 from mailstore.service.outgoing.sending import SendingLimits
 from mailstore.tasks.runner import Runner
 
@@ -29,6 +31,7 @@ class Service:
     revocations: Revocations
     admission: Admission = field(default_factory=Admission)
     sending_limits: SendingLimits
+    operator_scripts: OperatorScripts
     trash_days: float  # 0 keeps trash and spam for ever
     endpoints: tuple[Endpoint, ...]  # best first
     public_host: str | None = None
@@ -40,6 +43,10 @@ class Service:
     @property
     def undelete_days(self) -> float:
         return self.worker.undelete_days
+
+    @property
+    def router(self) -> Router:
+        return Router(self.worker, self.runner, self.sending_limits, self.operator_scripts)
 
     @property
     def budget(self) -> Budget:

@@ -17,8 +17,8 @@ from mailstore.service.core import Service
 from mailstore.service.delivery import arrivals, final, journal, srs
 from mailstore.service.delivery.arrivals import Arrival, Origin
 from mailstore.service.delivery.decisions import files_mail
+from mailstore.service.outgoing.rejections import Rejected
 from mailstore.service.outgoing.relay import submit, without_text
-from mailstore.service.outgoing.routing import route
 from mailstore.service.spool import Spool
 
 log = logging.getLogger(__name__)
@@ -34,6 +34,10 @@ class NoAccounts(MailstoreError):
 
 class NotPassedOn(MailstoreError):
     """A bounce of forwarded mail will never reach the sender of that mail."""
+
+
+class RefusedByFilter(MailstoreError):
+    """With a script's reason, which fits a reply. It may quote the message, so it is not logged."""
 
 
 class FirstSender(NamedTuple):
@@ -93,7 +97,10 @@ class Receiver:
             return Arrival(await message.read(), sender, recipient, self._origin)
 
         async def take(account: Account) -> None:
-            await route(worker, service.runner, account, await arrival(), level=worker.write_level)
+            try:
+                await service.router.route(account, await arrival(), level=worker.write_level)
+            except Rejected as refusal:
+                raise RefusedByFilter(str(refusal)) from None
 
         if isinstance(destination, Account):
             async with service.budget.for_mail(destination.id, message.size):

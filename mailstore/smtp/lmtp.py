@@ -8,7 +8,13 @@ from mailstore.connections import Connection
 from mailstore.connections.listening import Network
 from mailstore.errors import NotFound, OverQuota, TryLater
 from mailstore.metrics import LMTP_RECIPIENTS
-from mailstore.service.receiving import Destination, NoAccounts, NotPassedOn, Receiver
+from mailstore.service.receiving import (
+    Destination,
+    NoAccounts,
+    NotPassedOn,
+    Receiver,
+    RefusedByFilter,
+)
 from mailstore.service.spool import Spool
 from mailstore.smtp.session import LOCAL_ERROR, Session
 from mailstore.smtp.syntax import Refusal, Sender
@@ -72,6 +78,8 @@ class _Lmtp(Session[tuple[Destination, str]]):
     async def _deliver(self, to: Destination, address: str, sender: Sender, message: Spool) -> str:
         try:
             await self._receiver.deliver(to, message, sender=sender.address, recipient=address)
+        except RefusedByFilter as refusal:  # which the delivery has logged
+            return f"550 5.7.1 {refusal}"
         except _REFUSALS as error:
             reply = _reply_to(error)
         except Exception:

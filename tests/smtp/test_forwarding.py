@@ -14,7 +14,7 @@ from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.server.settings import MailSettings
 from mailstore.service.delivery import journal, srs
-from mailstore.service.outgoing import queue, routing
+from mailstore.service.outgoing import attempts, queue
 from tests.support.accounts import fresh_domain
 from tests.support.api import Site, letter, running_site
 from tests.support.faults import FaultyEngine
@@ -249,7 +249,7 @@ async def test_spam_stays_on_this_host(host):
 
 @embedded_only
 async def test_a_message_that_its_line_ends_would_take_past_the_limit_is_kept(host, monkeypatch):
-    monkeypatch.setattr(routing, "MAX_MESSAGE_BYTES", 1500)
+    monkeypatch.setattr(attempts, "MAX_MESSAGE_BYTES", 1500)
     ann = await host.person("ann", to=[OUTSIDE], keeps_copy=False)
     await host.deliver(letter("Long", body="\n" * 1000), "ann")
     await host.settled()

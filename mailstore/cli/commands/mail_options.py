@@ -75,3 +75,11 @@ RspamdUrl = Annotated[
         metavar="URL",
     ),
 ]
+SieveBefore = Annotated[
+    str | None,
+    _option("sieve-before", "Run this Sieve script before every user's filters.", metavar="FILE"),
+]
+SieveGlobal = Annotated[
+    str | None,
+    _option("sieve-global", "Scripts may include :global the NAME.sieve here.", metavar="DIR"),
+]

@@ -9,3 +9,11 @@ FILTERS = Table(
     clustering={},
     values={"filters": "blob"},
 )
+
+SIGHTINGS = Table(
+    name="sightings",
+    comment="Digests of what the duplicate tests of Sieve scripts have seen; rows expire",
+    partition="account",
+    clustering={"digest": "text"},
+    values={"expires_at": "bigint"},
+)

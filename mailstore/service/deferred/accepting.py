@@ -52,6 +52,17 @@ async def add(
     return await _accept(store, write, once, partial(write.commit, store, prepared), prepared)
 
 
+async def delivery(
+    store: AccountStore,
+    write: DeferredAddition,
+    prepared: PreparedMessage,
+    once: IdempotencyKey,
+    attempt: Callable[[str | None], Awaitable[None]],
+) -> TaskId | None:
+    """`attempt` makes the commit, in which it notes as done the operation that it is given."""
+    return await _accept(store, write, once, lambda _, operation: attempt(operation), prepared)
+
+
 async def change(
     store: AccountStore, write: DeferredChange, once: IdempotencyKey | None
 ) -> tuple[MessageRecord, Head] | TaskId:

@@ -37,7 +37,7 @@ from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.offloading import offload
 from mailstore.schema.tables.deferred import PARKED_OUTCOMES, PARKED_WRITES
 from mailstore.schema.tables.tasks import TASK_CLOCKS
-from mailstore.service.deferred import notes, rows
+from mailstore.service.deferred import deliveries, notes, rows
 from mailstore.service.deferred.rows import DeferredWrite
 from mailstore.service.deferred.writes import OUTCOME_TTL, DeferredAddition, DeferredBatch
 from mailstore.tasks.periodic import NOTHING_DUE, PeriodicJob
@@ -187,6 +187,8 @@ async def _add(
         if level is Level.ALL:
             raise NotFound("The message was lost with the replicas that took it.")
         raise Unavailable("A deferred message is on a replica that is away.")
+    if await deliveries.needs_filtering(store, write):
+        return await deliveries.hand_over(store, write, raw, deferred.operation)
     prepared = await offload(
         store.account, len(raw), partial(prepare_raw, raw, received_at=write.received_at)
     )

@@ -29,6 +29,21 @@ from mailstore.service.bulk import batches
 OUTCOME_TTL = 30 * 24 * 3600
 
 
+class Unfiltered(Struct, frozen=True):
+    """What filters need to know of a message from the mail server, beside its bytes."""
+
+    sender: str
+    recipient: str
+    authserv_id: str | None
+    trace: int  # how many bytes delivery has put before the message
+    meets_operators_script: bool
+
+
+def note_done(plan: Plan, operation: str) -> None:
+    """An outage can outlast the receipt, and mail must not come twice."""
+    plan.put(PARKED_OUTCOMES, (operation, ""), ttl=OUTCOME_TTL)
+
+
 class DeferredAddition(
     Struct, frozen=True, tag="addition", rename={"state": "filing", "gives_record": "gives_header"}
 ):
@@ -39,6 +54,7 @@ class DeferredAddition(
     size: int = MAX_MESSAGE_BYTES  # of the raw message, or no less
     is_checked: bool = False
     is_delivery: bool = True
+    unfiltered: Unfiltered | None = None
 
     async def commit(
         self,
@@ -50,8 +66,8 @@ class DeferredAddition(
         async def add(plan: Plan, body: BodyRef) -> MessageRecord | None:
             new = Stored(prepared, body, await self._state(plan), is_checked=self.is_checked)
             record = await messages.add(plan, new, quota=store.quota, delivered=self.is_delivery)
-            if operation:  # an outage can outlast the receipt, and mail must not come twice
-                plan.put(PARKED_OUTCOMES, (operation, ""), ttl=OUTCOME_TTL)
+            if operation:
+                note_done(plan, operation)
             return record if self.gives_record else None
 
         return await commit_new_message(store, prepared, add, folder=self.state.folder, once=once)

@@ -4,13 +4,14 @@ import re
 import time
 from dataclasses import dataclass
 from hashlib import blake2b
+from typing import Any
 
 from msgspec import Struct, structs
 
-from mailstore.mail.model.idempotency_keys import IdempotencyKey
+from mailstore.mail.model.idempotency_keys import IdempotencyKey, short_hash
 from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.summaries import SUBJECT_CHARACTERS
-from mailstore.mail.model.values import MAX_MESSAGE_BYTES
+from mailstore.mail.model.values import INBOX, MAX_MESSAGE_BYTES, SPAM
 from mailstore.mime.authentication import is_checked_by
 from mailstore.mime.compose_fields import one_line, readable_address
 from mailstore.mime.line_ends import for_smtp
@@ -36,6 +37,8 @@ class Arrival:
     sender: str  # of the envelope, and empty if nothing may come back
     recipient: str
     origin: Origin
+    is_notice: bool = False  # the server's own, which no filter sees
+    received_at: int | None = None  # unless that is now
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +58,18 @@ class Incoming:
     hops: int
 
     @property
+    def folder(self) -> int:
+        """Where it goes if no filter says otherwise."""
+        return SPAM if self.is_spam else INBOX
+
+    @property
+    def way(self) -> bytes:
+        """Stands for the accounts that it has passed through."""
+        return short_hash(" ".join(self.delivered_to).encode(errors="replace"))
+
+    @property
     def once(self) -> IdempotencyKey:
-        return IdempotencyKey(f"delivery:{self.origin.digest}", b"", None)
+        return IdempotencyKey(f"delivery:{self.origin.digest}", b"", Any)
 
 
 def read(arrival: Arrival, *, is_returning: bool = False) -> Incoming:
@@ -76,7 +89,7 @@ def read(arrival: Arrival, *, is_returning: bool = False) -> Incoming:
         structs.replace(origin, digest=origin.digest or blake2b(raw, digest_size=16).hexdigest()),
         stored,
         mail,
-        prepare(stored, mail, received_at=int(time.time())),
+        prepare(stored, mail, received_at=arrival.received_at or int(time.time())),
         message_id=(mail.message_id or "")[:SUBJECT_CHARACTERS],
         subject=mail.subject[:SUBJECT_CHARACTERS],
         is_spam=_is_spam(mail),

@@ -14,7 +14,6 @@ from mailstore.offloading import offload
 from mailstore.service.deferred import accepting
 from mailstore.service.delivery import arrivals, journal
 from mailstore.service.delivery.arrivals import Arrival, Incoming, Origin
-from mailstore.service.delivery.decisions import Decision, folder_for
 
 _USUAL_BYTES = 64 * 1024
 
@@ -42,17 +41,17 @@ async def deliver(
     over_quota: bool = False,
     level: Level = Level.QUORUM,
 ) -> None:
-    """For what belongs in this very mailbox, and is never forwarded. It is stored once a day."""
+    """For a notice, which is neither filtered nor forwarded. It is stored once a day."""
     arrival = Arrival(raw, sender, account.address, Origin())
     incoming = await offload(account.id, len(raw), partial(arrivals.read, arrival))
     store = levels.to_write(worker, account.id, level, None if over_quota else account.quota)
-    await file(store, incoming, folder := folder_for(incoming), incoming.once)
-    journal.delivered(account, incoming, Decision(folder))
+    await file(store, incoming, incoming.once)
+    journal.delivered(account, incoming, [incoming.folder])
 
 
-async def file(store: AccountStore, incoming: Incoming, folder: int, once: IdempotencyKey) -> None:
+async def file(store: AccountStore, incoming: Incoming, once: IdempotencyKey) -> None:
     """Returns once it is committed or deferred."""
-    prepared, state = incoming.prepared, MessageState(folder)
+    prepared, state = incoming.prepared, MessageState(incoming.folder)
     await accepting.add(
         store, prepared, state, once, gives_record=False, is_checked=incoming.is_checked
     )

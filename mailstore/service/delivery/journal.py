@@ -1,33 +1,41 @@
 """A line in the log for each step that a message takes. None has its subject or its content."""
 
 import logging
+from collections.abc import Sequence
 
 from mailstore.accounts.model import Account
-from mailstore.mail.model.values import INBOX, SPAM
+from mailstore.mail.model.values import BUILT_IN
 from mailstore.service.delivery.arrivals import Incoming
-from mailstore.service.delivery.decisions import Decision
 
 log = logging.getLogger(__name__)
 
 _LONGEST = 300
-_FOLDERS: dict[int | None, str] = {INBOX: "inbox", SPAM: "spam"}
 
 
 def delivered(
-    account: Account, incoming: Incoming, decision: Decision, task: str | None = None
+    account: Account,
+    incoming: Incoming,
+    folders: Sequence[int],
+    *,
+    task: str | None = None,
+    withheld: str = "",
+    filters: Sequence[str] = (),
 ) -> None:
+    """A folder of the account's own goes by its number: a script may name it after the mail."""
+    names = [BUILT_IN[each].name.lower() if each in BUILT_IN else f"#{each}" for each in folders]
     arrival = incoming.arrival
     write(
         "Delivered",
-        is_trouble=decision.withheld == "loop",
+        is_trouble=withheld == "loop",
         account=account.address,
         recipient=arrival.recipient,
         sender=arrival.sender,
         message_id=incoming.message_id,
         size=len(arrival.raw),
-        folder=_FOLDERS.get(decision.folder),
+        folder=",".join(names) or None,
         task=task,
-        withheld=decision.withheld or None,
+        withheld=withheld or None,
+        filters=",".join(filters) or None,
     )
 
 

@@ -29,7 +29,7 @@ from mailstore.offloading import in_background
 from mailstore.schema.tables.mail import RECEIPTS, RULERS
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
 from mailstore.service.composing import address_book
-from mailstore.service.delivery import webhook
+from mailstore.service.delivery import troubles, webhook
 from mailstore.service.outgoing import progress
 from mailstore.tasks import marks
 from mailstore.tasks.rows import Task
@@ -111,10 +111,12 @@ def _subject_of(result: bytes, ids: Ids) -> int:
 
 
 def _message_of(task: Task, ids: Ids) -> int:
-    """The message that a task sent, or announced; or 0."""
+    """The message that a task sent, announced or gave notice of; or 0."""
     id = None
     if task.kind == webhook.KIND:
         id = orjson.loads(task.payload)["id"]
+    elif task.kind == troubles.KIND:
+        id = msgpack.decode(task.payload, type=troubles.Payload).message
     elif task.kind == progress.KIND:
         id = msgpack.decode(task.payload, type=progress.Envelope).copy
     return ids.find_message(id or "") or 0

@@ -16,7 +16,6 @@ from mailstore.offloading import offload
 from mailstore.service.composing import temporary_blobs
 from mailstore.service.delivery import arrivals, final, journal, srs
 from mailstore.service.delivery.arrivals import Arrival, Incoming, Origin
-from mailstore.service.delivery.decisions import Decision, folder_for
 from mailstore.service.outgoing import notices, routing
 from mailstore.service.outgoing.progress import Envelope, Progress
 from mailstore.service.outgoing.relay import RecipientOutcome
@@ -78,9 +77,10 @@ async def _keep(
     store: AccountStore, account: Account, progress: Progress, incoming: Incoming
 ) -> None:
     """Whatever the quota: the message has been accepted."""
-    folder = folder_for(incoming)
-    await final.file(store, incoming, folder, IdempotencyKey(f"kept:{progress.task.id}", b""))
-    journal.delivered(account, incoming, Decision(folder, withheld="failed"), progress.task.id)
+    await final.file(store, incoming, IdempotencyKey(f"kept:{progress.task.id}", b""))
+    journal.delivered(
+        account, incoming, [incoming.folder], task=progress.task.id, withheld="failed"
+    )
 
 
 async def _bounce(

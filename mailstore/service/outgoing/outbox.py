@@ -16,17 +16,17 @@ from msgspec.structs import replace
 from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.errors import InvalidRequest, MailstoreError, NotFound, OverQuota, TryLater
-from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.mail.storage.worker import AccountStore
 from mailstore.metrics import OUTBOX_RECIPIENTS
 from mailstore.service.composing import temporary_blobs
 from mailstore.service.delivery import journal
 from mailstore.service.delivery.arrivals import Arrival, Origin
 from mailstore.service.outgoing import forwarding, notices
 from mailstore.service.outgoing.progress import Progress, progress_of, record, show
+from mailstore.service.outgoing.rejections import Rejected
 from mailstore.service.outgoing.relay import RecipientOutcome, Relay, Status, submit, without_text
-from mailstore.service.outgoing.routing import route
+from mailstore.service.outgoing.routing import Router
 from mailstore.tasks.lease import Lease, LeaseLost
-from mailstore.tasks.runner import Runner
 
 log = logging.getLogger(__name__)
 
@@ -40,16 +40,16 @@ _CRASHED = "The server met an error of its own."
 class Outbox:
     """The handler. It gives up on a recipient after `patience` seconds."""
 
-    worker: Worker
-    runner: Runner
+    router: Router
     relay: Relay | None
     patience: float = PATIENCE
 
     async def __call__(self, lease: Lease) -> None:
-        account = await directory.get(self.worker.engine, lease.account)
+        worker = self.router.worker
+        account = await directory.get(worker.engine, lease.account)
         if account is None:
             raise NotFound("The account was removed.")
-        await _Send(self, lease, account, AccountStore(self.worker, account.id)).run()
+        await _Send(self, lease, account, AccountStore(worker, account.id)).run()
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,9 @@ class _Send:
     async def _hand_to(self, recipient: Account, arrival: Arrival) -> RecipientOutcome:
         email = arrival.recipient
         try:
-            await route(self.store.worker, self.outbox.runner, recipient, arrival)
+            await self.outbox.router.route(recipient, arrival)
+        except Rejected as refusal:
+            return RecipientOutcome(email, "failed", str(refusal))
         except OverQuota:
             # A forward waits for room, as the mail server would have. A sender is told at once.
             status: Status = "pending" if self.progress.envelope.origin else "failed"
@@ -169,7 +171,7 @@ class _Send:
         told, is_forward = progress.checkpoint, progress.envelope.origin is not None
         if failed := [one for one in progress.failed if one.email not in told.reported]:
             if is_forward:
-                runner = self.outbox.runner
+                runner = self.outbox.router.runner
                 await forwarding.tell_of_failure(self.store, runner, account, progress, failed)
             else:
                 await self._post(notices.of_failure(account, progress, failed))
@@ -183,8 +185,8 @@ class _Send:
 
     async def _post(self, notice: bytes) -> None:
         """It follows the account's forward, since its owner may read mail nowhere else."""
-        arrival = Arrival(notice, "", self.account.address, _SENT_HERE)
-        await route(self.store.worker, self.outbox.runner, self.account, arrival, over_quota=True)
+        arrival = Arrival(notice, "", self.account.address, _SENT_HERE, is_notice=True)
+        await self.outbox.router.route(self.account, arrival, is_accepted=True)
 
     async def _succeeds(self, step: Awaitable[None]) -> bool:
         """Keeps an unforeseen error from the runner, which would fail the task and tell nobody."""

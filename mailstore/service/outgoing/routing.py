@@ -2,6 +2,9 @@
 
 A forward is a send task of the account, and a group is an account that forwards and keeps nothing.
 So mail passes through nested groups one hop at a time, and is safely stored between any two.
+
+Filters run before the commit, on what this worker remembers of the account. The commit finds out
+if that was out of date, and then they run again. So they cost no reads of their own.
 """
 
 from dataclasses import dataclass
@@ -9,101 +12,156 @@ from functools import partial
 
 from msgspec import msgpack
 
+from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Level
-from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
-from mailstore.mail.model.values import MAX_MESSAGE_BYTES, BodyRef, MessageState
-from mailstore.mail.storage import levels
+from mailstore.mail.model.values import Head, MessageState
+from mailstore.mail.storage import heads, levels
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.mail.writes import messages
-from mailstore.mail.writes.intake import commit_new_message
-from mailstore.mime.compose_fields import wire_address
 from mailstore.offloading import offload
 from mailstore.service.composing import temporary_blobs
-from mailstore.service.delivery import arrivals, final, journal
-from mailstore.service.delivery.arrivals import Arrival, Incoming
-from mailstore.service.delivery.decisions import Decision, decide, folder_for
-from mailstore.service.outgoing.progress import BLOB_LIFETIME, KIND, Envelope
-from mailstore.tasks.rows import new_task, put_task
+from mailstore.service.deferred import accepting
+from mailstore.service.deferred.writes import DeferredAddition, Unfiltered
+from mailstore.service.delivery import arrivals, final, journal, verdicts
+from mailstore.service.delivery.arrivals import Arrival, Incoming, Origin
+from mailstore.service.delivery.scripts import OperatorScripts
+from mailstore.service.delivery.verdicts import Verdict
+from mailstore.service.outgoing import passing_on
+from mailstore.service.outgoing.attempts import Attempt, Outdated
+from mailstore.service.outgoing.progress import Envelope
+from mailstore.service.outgoing.rejections import Rejected
+from mailstore.service.outgoing.sending import SendingLimits
+from mailstore.tasks.lease import Lease
 from mailstore.tasks.runner import Runner
+
+_TRIES = 12
 
 
 @dataclass(frozen=True, slots=True)
-class _Copy:
-    incoming: Incoming
-    folder: int
+class Router:
+    worker: Worker
+    runner: Runner
+    limits: SendingLimits
+    scripts: OperatorScripts
 
+    async def route(
+        self,
+        account: Account,
+        arrival: Arrival,
+        *,
+        is_accepted: bool = False,
+        level: Level = Level.QUORUM,
+    ) -> None:
+        """Returns once it is durable. The same message within a day has no further effect.
 
-async def route(
-    worker: Worker,
-    runner: Runner,
-    account: Account,
-    arrival: Arrival,
-    *,
-    over_quota: bool = False,
-    level: Level = Level.QUORUM,
-) -> None:
-    """Returns once it is durable. The same message within a day is neither filed nor forwarded."""
-    size = len(arrival.raw)
-    incoming = await offload(account.id, size, partial(arrivals.read, arrival))
-    decision = await decide(worker.engine, account, incoming)
-    store = levels.to_write(worker, account.id, level, None if over_quota else account.quota)
-    raw, task = b"", None
-    if decision.forward_to:
-        raw = await offload(account.id, size, partial(arrivals.to_forward, arrival))
-        if len(raw) > MAX_MESSAGE_BYTES:  # by its line ends, and so no mailbox could take it back
-            decision = Decision(folder_for(incoming), withheld="size")
-    copy = None if decision.folder is None else _Copy(incoming, decision.folder)
-    if decision.forward_to:
-        envelope = Envelope(
-            arrival.sender,
-            tuple(map(wire_address, decision.forward_to)),
-            len(raw),
-            "",  # no subject, since the task outlasts a copy that is erased
-            incoming.message_id,
-            origin=incoming.origin,
-            is_filed=copy is not None,
+        What `is_accepted` is refused neither by the quota nor by a script.
+        """
+        incoming = await offload(account.id, len(arrival.raw), partial(arrivals.read, arrival))
+        store = levels.to_write(
+            self.worker, account.id, level, None if is_accepted else account.quota
         )
-        task = await forward(store, runner, envelope, raw, incoming.once, copy)
-    elif copy:
-        await final.file(store, incoming, copy.folder, incoming.once)
-    journal.delivered(account, incoming, decision, task)
+        take = partial(self._take, store, account, incoming, is_accepted)
+        if account.forward_to:  # which is never deferred: the mail server keeps it
+            await take(None)
+        elif await accepting.delivery(
+            store, self._to_defer(incoming), incoming.prepared, incoming.once, take
+        ):
+            journal.delivered(account, incoming, [], filters=["deferred"])
+
+    async def resume(self, lease: Lease) -> None:
+        """The handler for mail that was accepted without a quorum, and is still to be filtered."""
+        deferred = msgpack.decode(lease.task.payload, type=DeferredAddition)
+        unfiltered = deferred.unfiltered
+        assert unfiltered
+        store = AccountStore(self.worker, lease.account)
+        async with self.worker.budget.for_mail(store.account, deferred.size):
+            account = await directory.get(store.engine, store.account)
+            stored = await temporary_blobs.load(store, lease.task.id, deferred.size)
+            if account and stored:
+                arrival = Arrival(
+                    stored[unfiltered.trace :],
+                    unfiltered.sender,
+                    unfiltered.recipient,
+                    Origin(authserv_id=unfiltered.authserv_id),
+                    received_at=deferred.received_at,
+                )
+                await self.route(account, arrival, is_accepted=True)
+        await temporary_blobs.discard(store, lease.task.id)
+
+    async def _take(
+        self,
+        store: AccountStore,
+        account: Account,
+        incoming: Incoming,
+        is_accepted: bool,
+        deferrable_as: str | None,
+    ) -> None:
+        remembered = self.worker.recall(account.id)
+        head, seen = remembered.head if remembered else None, frozenset[str]()
+        for tries in range(1, _TRIES + 1):
+            verdict = await self._verdict(store, head, account, incoming, seen)
+            attempt = Attempt(
+                store,
+                self.runner,
+                self.limits,
+                account,
+                incoming,
+                verdict,
+                seen,
+                is_accepted,
+                deferrable_as,
+            )
+            try:
+                receipt = await attempt.run()
+                break
+            except Outdated as outdated:
+                if tries == _TRIES:
+                    raise
+                head, seen = None, outdated.seen
+        if receipt and receipt.is_rejected:
+            raise Rejected(verdict.reject)
+        if receipt and receipt.way not in (b"", incoming.way):
+            # Accounts that redirect to each other have each passed it on, and none has a copy.
+            once = IdempotencyKey(f"returned:{incoming.origin.digest}", b"")
+            await final.file(store, incoming, once)
+            journal.delivered(account, incoming, [incoming.folder], withheld="loop")
+
+    async def _verdict(
+        self,
+        store: AccountStore,
+        head: Head | None,
+        account: Account,
+        incoming: Incoming,
+        seen: frozenset[str],
+    ) -> Verdict:
+        if account.is_group or incoming.arrival.is_notice:
+            return Verdict(state=MessageState(incoming.folder))
+        head = head or await heads.current(store)
+        return await verdicts.reach(store, head, account, incoming, self.scripts, seen)
+
+    def _to_defer(self, incoming: Incoming) -> DeferredAddition:
+        arrival = incoming.arrival
+        unfiltered = Unfiltered(
+            arrival.sender,
+            arrival.recipient,
+            arrival.origin.authserv_id,
+            trace=len(incoming.stored) - len(arrival.raw),
+            meets_operators_script=self.scripts.before is not None,
+        )
+        return DeferredAddition(
+            MessageState(incoming.folder),
+            incoming.prepared.received_at,
+            gives_record=False,
+            is_checked=incoming.is_checked,
+            unfiltered=unfiltered,
+        )
 
 
 async def forward(
-    store: AccountStore,
-    runner: Runner,
-    envelope: Envelope,
-    raw: bytes,
-    once: IdempotencyKey,
-    copy: _Copy | None = None,
-) -> str | None:
-    """Queues `raw`, and gives its task unless this is a repeat. It is never deferred."""
-    task = new_task(KIND, msgpack.encode(envelope))
-    last_plan = None
-
-    async def queue(plan: Plan) -> None:
-        nonlocal last_plan
-        last_plan = plan
-        plan.write(put_task(task))
-
-    async def file_and_queue(copy: _Copy, plan: Plan, body: BodyRef) -> None:
-        incoming, state = copy.incoming, MessageState(copy.folder)
-        new = messages.Stored(incoming.prepared, body, state, is_checked=incoming.is_checked)
-        await messages.add(plan, new, quota=store.quota, delivered=True)
-        await queue(plan)
-
-    await temporary_blobs.save(store, task.id, raw, ttl=BLOB_LIFETIME)
-    async with temporary_blobs.unless_refused(store, task.id), runner.causing(store.account, task):
-        if copy:
-            both = partial(file_and_queue, copy)
-            prepared = copy.incoming.prepared
-            await commit_new_message(store, prepared, both, folder=copy.folder, once=once)
-        else:
-            await commit(store, queue, once=once)
-    if last_plan and last_plan.is_committed:
-        return task.id
-    store.worker.spawn(temporary_blobs.discard(store, task.id))
-    return None
+    store: AccountStore, runner: Runner, envelope: Envelope, raw: bytes, once: IdempotencyKey
+) -> None:
+    """Queues `raw`, unless this is a repeat."""
+    async with passing_on.queueing(store, runner, envelope, raw) as queue:
+        await commit(store, queue, once=once)
