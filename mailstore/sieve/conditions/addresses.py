@@ -54,7 +54,10 @@ def _envelope(arguments: Arguments) -> Test:
     def addresses(run: Run) -> list[list[Address]]:
         chosen = paths(run)
         run.spend(5 * STEP * len(chosen))
-        return [envelope_addresses(path(run.envelope)) for path in chosen]
+        given = [path(run.envelope) for path in chosen]
+        if ":count" in arguments:  # the null path is no address (RFC 5231 section 4.2)
+            given = [path for path in given if path]
+        return [envelope_addresses(path) for path in given]
 
     return _test(arguments, addresses)
 
@@ -62,6 +65,8 @@ def _envelope(arguments: Arguments) -> Test:
 def _test(arguments: Arguments, lists: Callable[[Run], Sequence[Sequence[Address]]]) -> Test:
     part = _PARTS[next((name for name in _PARTS if name in arguments), ":all")][1]
     match = matcher(arguments)
+    if ":count" in arguments:  # of addresses, whatever parts they have (RFC 5231 section 4.2)
+        part = _PARTS[":all"][1]
 
     def test(run: Run) -> bool:
         found = lists(run)

@@ -33,10 +33,14 @@ MATCH_TAGS = {
 
 
 def matcher(
-    arguments: Arguments, *, split: Split = lambda key: (key,), captures: bool = True
+    arguments: Arguments,
+    *,
+    default: bytes = CASEMAP,
+    split: Split = lambda key: (key,),
+    captures: bool = True,
 ) -> Match:
     """Whether any value matches any of the "keys". `split` makes several keys of one string."""
-    comparator = _comparator(arguments)
+    comparator = _comparator(arguments) if ":comparator" in arguments else default
     fold = COMPARATORS[comparator]
     captures = captures and "variables" in arguments.scope.extensions
     if ":regex" in arguments:
@@ -59,8 +63,6 @@ def _contains(value: bytes, key: bytes) -> bool:
 
 
 def _comparator(arguments: Arguments) -> bytes:
-    if ":comparator" not in arguments:
-        return CASEMAP
     name = arguments.constants(":comparator")[0].lower()
     if name not in COMPARATORS:
         raise Fault(f"the comparator {quoted(name)} is not supported")

@@ -4,12 +4,14 @@ from mailstore.sieve.compiling.arguments import Arguments
 from mailstore.sieve.compiling.compiler import Definition
 from mailstore.sieve.compiling.signatures import Kind, Signature
 from mailstore.sieve.conditions.keys import MATCH_TAGS, matcher
+from mailstore.sieve.matching.comparators import OCTET
 from mailstore.sieve.running.flags import flag_set, flag_work
 from mailstore.sieve.running.state import FLAGS, Run, Test
 
 
 def _string(arguments: Arguments) -> Test:
-    sources, match = arguments.strings("source", bytes), matcher(arguments)
+    """Case counts by default, as in Dovecot, for which most scripts were written."""
+    sources, match = arguments.strings("source", bytes), matcher(arguments, default=OCTET)
     if ":count" in arguments:
         return lambda run: match(run, [source for source in sources(run) if source])
     return lambda run: match(run, sources(run))

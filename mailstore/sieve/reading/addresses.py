@@ -39,8 +39,13 @@ class Address(NamedTuple):
     domain: bytes | None = None
 
 
+_EMPTY = Address(b"", b"", b"")
+
+
 def header_addresses(value: bytes) -> list[Address]:
     """A field that is no list of addresses counts as one invalid address."""
+    if not value:
+        return [_EMPTY]
     addresses = _list(value)
     return [Address(value)] if addresses is None else addresses
 
@@ -49,7 +54,7 @@ def envelope_addresses(path: str) -> list[Address]:
     """Every part of the null path is the empty string (RFC 5228 section 5.4)."""
     value = path.encode(errors="replace")
     if value in (b"", b"<>"):
-        return [Address(b"", b"", b"")]
+        return [_EMPTY]
     if found := _LOCAL_ONLY.fullmatch(value):
         name = found[1] or found[2]
         return [Address(name, name)]
