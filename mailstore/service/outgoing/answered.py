@@ -20,9 +20,8 @@ from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.idempotency_keys import short_hash
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.mail import RECEIPTS
-from mailstore.service.composing import temporary_blobs
-from mailstore.service.outgoing.progress import BLOB_LIFETIME, KIND, Envelope
-from mailstore.tasks.rows import new_task, put_task
+from mailstore.service.outgoing import passing_on
+from mailstore.service.outgoing.progress import Envelope
 from mailstore.tasks.runner import Runner
 
 # Apart from the sending limits, so that strangers cannot use those up by writing to an account.
@@ -58,21 +57,16 @@ async def queueing(
         yield _nothing
         return
     # It has no subject, since the task outlasts the erasing of the message that it answers.
-    envelope = Envelope("", (reply.recipient,), len(reply.raw), "", reply.message_id)
-    task = new_task(KIND, msgpack.encode(envelope))
-    queued_in: Plan | None = None
+    envelope = Envelope(
+        "", (reply.recipient,), len(reply.raw), "", reply.message_id, is_auto_reply=True
+    )
+    async with passing_on.queueing(store, runner, envelope, reply.raw) as queue:
 
-    async def queue(plan: Plan) -> None:
-        nonlocal queued_in
-        queued_in = plan if await _note(plan, reply) else None
-        if queued_in:
-            plan.write(put_task(task))
+        async def queue_if_due(plan: Plan) -> None:
+            if await _note(plan, reply):
+                await queue(plan)
 
-    await temporary_blobs.save(store, task.id, reply.raw, ttl=BLOB_LIFETIME)
-    async with temporary_blobs.unless_refused(store, task.id), runner.causing(store.account, task):
-        yield queue
-    if not (queued_in and queued_in.is_committed):
-        store.worker.spawn(temporary_blobs.discard(store, task.id))
+        yield queue_if_due
 
 
 async def _nothing(plan: Plan) -> None:

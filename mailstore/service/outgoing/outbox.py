@@ -167,6 +167,8 @@ class _Send:
 
     async def _tell(self) -> None:
         progress, account = self.progress, self.account
+        if progress.envelope.is_auto_reply:
+            return
         await show(self.store, progress)
         told, is_forward = progress.checkpoint, progress.envelope.origin is not None
         if failed := [one for one in progress.failed if one.email not in told.reported]:

@@ -33,6 +33,7 @@ class Envelope(Struct, frozen=True):
     copy: str | None = None  # the id of the message in Sent
     origin: Origin | None = None  # if the account forwards the message, and did not write it
     is_filed: bool = False  # the account has kept a copy of what it forwards
+    is_auto_reply: bool = False  # then nobody is told if it is delayed or fails
 
 
 class SendResult(Struct, frozen=True):

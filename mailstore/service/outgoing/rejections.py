@@ -75,4 +75,4 @@ def report(account: Account, incoming: Incoming, reject: Reject) -> tuple[Envelo
     )
     original = for_smtp(incoming.arrival.raw[:_HEADER_BYTES])
     raw = compose_rejection(mail, recipient, original, is_bounce=reject.extended)
-    return Envelope("", (sender,), len(raw), "", message_id), raw
+    return Envelope("", (sender,), len(raw), "", message_id, is_auto_reply=True), raw
