@@ -122,7 +122,7 @@ async def save(
 @writing(Scope.MODIFY, Scope.READ)
 async def reorder(
     access: Access, store: AccountStore, ids: Sequence[str], once: IdempotencyKey | None = None
-) -> tuple[list[Shown], Head]:
+) -> Head:
     async def operation(plan: Plan) -> None:
         old = (await filters.current(plan)).rules
         if len(ids) != len(old) or len(set(ids)) != len(ids):
@@ -130,8 +130,8 @@ async def reorder(
         rules = tuple(old[_place_of(old, id)] for id in ids)
         await filters.change(plan, lambda others: replace(others, rules=rules))
 
-    await commit(store, operation, once=once)
-    return await read(store, _all_shown)
+    _, head = await commit(store, operation, once=once)
+    return head
 
 
 @writing(Scope.MODIFY)

@@ -141,13 +141,12 @@ async def create_rule(
     return answer(_shown(made, access.ids), head, 201)
 
 
-@router.put("/order", response_model=Rules)
+@router.put("/order", status_code=204)
 async def reorder_rules(
     access: CanModify, request: Request, order: RuleOrder, key: KeyHeader = None
 ) -> Response:
     """Needs `read` too."""
-    listed, head = await rules.reorder(access, order.ids, await key_for(request, key))
-    return answer({"items": [_shown(each, access.ids) for each in listed]}, head)
+    return answer(None, await rules.reorder(access, order.ids, await key_for(request, key)), 204)
 
 
 @router.get("/preview", response_model=Preview)
