@@ -26,6 +26,7 @@ from mailstore.mail.writes.collections import renew_uid_validity
 from mailstore.mail.writes.steps import in_steps
 from mailstore.search.storage import manifest, tail
 from mailstore.service.outgoing import queue
+from mailstore.service.timers import dispatching, ringing
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -49,6 +50,9 @@ async def recover(worker: Worker, account: Account, keep: Keep) -> Recovered:
         await tokens.revoke_all(worker.engine, account)
     report = await check(store, repair=True)
     await renew_epoch(store)
+    if not keep.sending:
+        await dispatching.give_back_all(store, account)
+    await ringing.set_alarms(store)
     return Recovered(report, 0 if keep.sending else await queue.hold(store))
 
 

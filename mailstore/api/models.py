@@ -88,6 +88,9 @@ class Summary(Filed):
     has_attachments: bool
     draft_id: str | None = Field(None, description="Only for the message of a draft")
     delivery: Delivery | None = Field(None, description="Only for mail that was sent from here")
+    snoozed_until: datetime | None = Field(None, description="Only for snoozed mail")
+    woke_at: datetime | None = Field(None, description="Only for mail that is back from a snooze")
+    send_at: datetime | None = Field(None, description="Only for scheduled mail")
     snippet: Snippet | None = Field(None, description="Only in search results")
     matches: Matches | None = Field(None, description="Only in search results that have any")
 

@@ -36,6 +36,7 @@ from mailstore.service.destroyed import erasing, undeleting
 from mailstore.service.outgoing import outbox, progress
 from mailstore.service.outgoing.backlog import Backlog
 from mailstore.service.outgoing.relay import parse_relay
+from mailstore.service.timers import dispatching, ringing
 from mailstore.smtp.server import serving_mail_server
 from mailstore.tasks.periodic import PeriodicJob
 from mailstore.tasks.runner import Handler, Runner
@@ -104,6 +105,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         PeriodicJob(f"index {tokens.VERSION}", indexer.periodic_job, follows_commits=True),
         rederiving.periodic_job(worker),
         erasing.periodic_job(worker),
+        ringing.periodic_job(worker),
     ]
     if settings.trash_days:
         periodic_jobs.append(retention.periodic_job(worker, settings.trash_days))
@@ -114,7 +116,13 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
     return Service(
         worker=worker,
         indexer=indexer,
-        runner=Runner(worker.engine, handlers, periodic_jobs=periodic_jobs, settle=settle),
+        runner=Runner(
+            worker.engine,
+            handlers,
+            periodic_jobs=periodic_jobs,
+            settle=settle,
+            ring=partial(ringing.ring, worker),
+        ),
         backlog=Backlog(worker.engine),
         watcher=Watcher(worker),
         grants=grants,
@@ -147,6 +155,7 @@ def _add_handlers(
     )
     handlers[deliveries.KIND] = service.router.resume
     handlers[troubles.KIND] = partial(troubles.run, worker)
+    handlers[dispatching.KIND] = dispatching.Dispatcher(worker, service.runner, settings.limits)
     committer_of(worker).growth_hooks.append(partial(quota_warning.hook, service.runner))
     handlers[quota_warning.KIND] = partial(quota_warning.run, worker)
     handlers[webhook.KIND] = webhook.keep_event

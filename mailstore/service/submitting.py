@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from mailstore.accounts.model import Scope
-from mailstore.mail.model.compositions import SentMessage
+from mailstore.mail.model.compositions import ScheduledMessage, SentMessage
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage.worker import AccountStore
@@ -15,6 +15,7 @@ from mailstore.service.composing.own_addresses import require_own
 from mailstore.service.operations import writing
 from mailstore.service.outgoing import submissions
 from mailstore.service.spool import Spool
+from mailstore.service.timers import scheduling
 
 
 @writing(Scope.SEND)
@@ -84,4 +85,22 @@ async def _send_raw(
         allowed=access.service.sending_limits,
         by_name=access.may(Scope.DESTROY),
         once=once,
+    )
+
+
+async def schedule_raw(
+    access: Access, message: Spool, at: int, once: IdempotencyKey | None = None
+) -> tuple[ScheduledMessage, Head]:
+    """As `send_raw`, at a later time."""
+    async with access.room_for(message.size):
+        return await _schedule_raw(access, message, at, once)
+
+
+@writing(Scope.SEND)
+async def _schedule_raw(
+    access: Access, store: AccountStore, message: Spool, at: int, once: IdempotencyKey | None
+) -> tuple[ScheduledMessage, Head]:
+    runner, allowed = access.service.runner, access.service.sending_limits
+    return await scheduling.schedule_raw(
+        store, access.account, await message.read(), at, runner=runner, allowed=allowed, once=once
     )

@@ -11,7 +11,12 @@ from typing import NamedTuple
 
 from mailstore.accounts.model import Scope
 from mailstore.errors import MailstoreError, NotFound
-from mailstore.mail.model.compositions import Composition, DraftVersion, SentMessage
+from mailstore.mail.model.compositions import (
+    Composition,
+    DraftVersion,
+    ScheduledMessage,
+    SentMessage,
+)
 from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving
 from mailstore.mail.model.values import Head
 from mailstore.mail.reads.reading import read
@@ -27,6 +32,7 @@ from mailstore.service.composing.uploads import Upload
 from mailstore.service.operations import reading, writing
 from mailstore.service.outgoing import sending
 from mailstore.service.spool import Spool, spooled
+from mailstore.service.timers import scheduling
 
 
 class OpenDraft(NamedTuple):
@@ -132,18 +138,55 @@ async def send(
 
     A draft that goes by a message's id is a mail app's, and has no `reply_to_id`.
     """
-    if isinstance(what, Composition):
-        _require_for_sources(access, what)
-        size = await _size_to_write(access, what, None)
-    else:
-        await _require_to_send_draft(access, what)
-        size = await _size_to_write(access, Composition(), what)
-    async with access.room_for(size):
+    async with access.room_for(await _size_to_send(access, what)):
         sent, head = await _send(access, what, versions, once)
         if isinstance(what, str) and access.ids.find_message(what) is not None:
             with suppress(MailstoreError):  # it is sent all the same
                 await answering.mark_originals(access, await _mail_of(access, sent.id))
     return sent, head
+
+
+async def schedule(
+    access: Access,
+    what: Composition | str,
+    at: int,
+    *,
+    versions: list[str] | None = None,
+    once: IdempotencyKey | None = None,
+) -> tuple[ScheduledMessage, Head]:
+    """As `send`, at a later time."""
+    async with access.room_for(await _size_to_send(access, what)):
+        return await _schedule(access, what, at, versions, once)
+
+
+@writing(Scope.SEND)
+async def _schedule(
+    access: Access,
+    store: AccountStore,
+    what: Composition | str,
+    at: int,
+    versions: list[str] | None,
+    once: IdempotencyKey | None,
+) -> tuple[ScheduledMessage, Head]:
+    return await scheduling.schedule(
+        store,
+        access.account,
+        what,
+        at,
+        versions=versions,
+        runner=access.service.runner,
+        allowed=access.service.sending_limits,
+        once=giving(ScheduledMessage, once),
+    )
+
+
+async def _size_to_send(access: Access, what: Composition | str) -> int:
+    """It also checks the caller's right to what the message draws on."""
+    if isinstance(what, Composition):
+        _require_for_sources(access, what)
+        return await _size_to_write(access, what, None)
+    await _require_to_send_draft(access, what)
+    return await _size_to_write(access, Composition(), what)
 
 
 @reading(Scope.READ)

@@ -4,13 +4,22 @@ import asyncio
 import logging
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Collection,
+    Coroutine,
+    Mapping,
+    Sequence,
+)
 from contextlib import asynccontextmanager, suppress
 
 from mailstore.engines.port import Engine
 from mailstore.errors import MailstoreError, StoreError, TryLater
 from mailstore.metrics import TASK_BACKLOG
 from mailstore.tasks import marks, sweeps, wakeups
+from mailstore.tasks.alarms import Alarms
 from mailstore.tasks.lease import Lease, LeaseLost
 from mailstore.tasks.periodic import NEXT_SWEEP, PeriodicJob
 from mailstore.tasks.rows import Task, TaskState, read_state, read_task
@@ -36,6 +45,8 @@ class Runner:
 
     The hourly sweep runs `periodic_jobs` where they are due. `settle` finishes an account's
     last commit, in case its worker died between the commit point and writing the task's row.
+    `ring` answers an account's alarms. The handlers of `unmetered` kinds wait on strangers, and
+    bound themselves: they take no slot, and do not count as a backlog.
     """
 
     def __init__(
@@ -45,6 +56,8 @@ class Runner:
         *,
         periodic_jobs: Sequence[PeriodicJob] = (),
         settle: Callable[[str], Awaitable[object]] | None = None,
+        ring: Callable[["Runner", str], Awaitable[None]] | None = None,
+        unmetered: Collection[str] = (),
         term: int = TERM,
     ) -> None:
         self.engine = engine
@@ -52,6 +65,9 @@ class Runner:
         own_job = PeriodicJob("tasks", self._find_missed, follows_commits=True)
         self.periodic_jobs = (own_job, *periodic_jobs)
         self._settle = settle
+        self._ring = ring
+        self.alarms = Alarms(engine, self._ring_for, self._spawn)
+        self._unmetered = unmetered
         self._term = term
         self._slots = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(AT_ONCE))
         self._reading = asyncio.Semaphore(32)
@@ -63,6 +79,8 @@ class Runner:
     def start(self) -> None:
         self._spawn(self._walk_wakeups())
         self._spawn(self._sweep())
+        if self._ring:
+            self._spawn(self.alarms.walk())
 
     async def stop(self) -> None:
         """Hands what cannot finish in a moment to the next worker."""
@@ -130,15 +148,27 @@ class Runner:
             # A kind that is unknown here is left to a worker that is set up for it.
             if task is None or task.kind not in self._handlers:
                 return None
-            with TASK_BACKLOG.track_inprogress():
-                async with self._slots[task.kind]:
-                    lease = await Lease.take(self.engine, account, task, state, self._term)
-                    if lease is None:
-                        return self._term / 3
-                    await self._hold(lease)
+            async with self._turn(task.kind):
+                lease = await Lease.take(self.engine, account, task, state, self._term)
+                if lease is None:
+                    return self._term / 3
+                await self._hold(lease)
             return None if self._stopping else self._pause_for(lease.state)
         except (StoreError, LeaseLost):
             return None if self._stopping else self._term / 3
+
+    @asynccontextmanager
+    async def _turn(self, kind: str) -> AsyncIterator[None]:
+        if kind in self._unmetered:
+            yield
+            return
+        with TASK_BACKLOG.track_inprogress():
+            async with self._slots[kind]:
+                yield
+
+    async def _ring_for(self, account: str) -> None:
+        if self._ring:
+            await self._ring(self, account)
 
     def _pause_for(self, state: TaskState) -> float | None:
         pause = state.due - time.time()

@@ -13,6 +13,7 @@ from mailstore.accounts import forwards, tokens
 from mailstore.api.app import create_app
 from tests.support.accounts import PASSWORD, fresh_address, fresh_domain, hosted_address
 from tests.support.api import letter
+from tests.support.later import YEAR, after, scheduled
 from tests.support.queued import queued
 
 ADMIN_TOKEN = "the operator's"
@@ -109,7 +110,9 @@ CALLS = [
         "POST /v1/batch", "destroy read", {"select": {"in": "<tag>", "q": "word"}, "destroy": True}
     ),
     Call("GET /v1/tasks/<task>", "read"),  # of a search; `test_scopes.py` has the other kinds
+    Call("GET /v1/tasks", "read"),
     Call("POST /v1/tasks/<task>/undo", "modify"),
+    Call("POST /v1/tasks/<waiting>/cancel", "send"),
     Call("GET /v1/rules", "read"),
     Call("POST /v1/rules", "modify read", {"q": "word", "actions": {"folder": "<box>"}}),
     Call("PUT /v1/rules/order", "modify read", {"ids": ["<rule>"]}),
@@ -140,6 +143,14 @@ CALLS = [
     *writing("POST /v1/send"),
     Call("POST /v1/send", "send", {"draft_id": "<draft>"}),
     Call("POST /v1/send/raw", "send", "From: <address>\nTo: <self>\n\nHi.", or_else=(403,)),
+    Call("GET /v1/snoozed", "read"),
+    Call("POST /v1/snoozed", "modify", {"ids": ["<message>"], "until": after(YEAR)}),
+    Call("POST /v1/snoozed/wake", "modify", {"thread_ids": ["<thread>"]}),
+    Call("POST /v1/snoozed/cancel", "modify", {"ids": ["<message>"]}),
+    Call("GET /v1/scheduled", "read"),
+    Call("PATCH /v1/scheduled/<scheduled>", "send", {"send_at": after(YEAR)}),
+    Call("POST /v1/scheduled/<scheduled>/send", "send"),
+    Call("POST /v1/scheduled/<scheduled>/cancel", "send"),
     Call("GET /v1/admin/accounts", "admin"),
     Call("POST /v1/admin/accounts", "admin", {"address": "<unused>"}),
     Call("GET /v1/admin/accounts/<self>", "admin"),
@@ -217,6 +228,7 @@ async def furnished(site, word):
     destroyed = (await me.add(letter(word), folder=box))["id"]
     await me.delete(f"/v1/messages/{destroyed}")
     rule = await me.post("/v1/rules", {"q": word, "enabled": False, "actions": {"seen": True}})
+    later = await scheduled(me, to=[{"email": address}], subject=word)
     page = await me.get("/v1/messages", limit=1)
     return me, {
         "self": address,
@@ -237,7 +249,8 @@ async def furnished(site, word):
         "upload": upload.json()["id"],
         "task": task,
         "rule": rule["id"],
-        "waiting": await queued(site.store_of(me), address),
+        "waiting": await queued(site.store_of(me), address, copy=message["id"]),
+        "scheduled": later["id"],
         "held": await queued(site.store_of(me), address, held=True),
         "erasure": erasure,
         "destroyed": destroyed,

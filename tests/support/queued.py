@@ -15,10 +15,12 @@ from mailstore.tasks.rows import RELEASED, TaskState, new_task, put_task
 _RAW = b"Subject: Private matters\r\n\r\nPrivate words.\r\n"
 
 
-async def queued(store, sender, recipient="grace@elsewhere.test", *, held=False):
+async def queued(store, sender, recipient="grace@elsewhere.test", *, held=False, copy=None):
     """As after an attempt whose back-off is an hour long. Gives the task's id."""
     engine, account = store.engine, store.account
-    envelope = Envelope(sender, (recipient,), len(_RAW), "Private matters", "queued@example.com")
+    envelope = Envelope(
+        sender, (recipient,), len(_RAW), "Private matters", "queued@example.com", copy
+    )
     task = new_task(KIND, msgpack.encode(envelope))
     checkpoint = msgpack.encode(Checkpoint(held=held))
     state = TaskState(1, f"test{RELEASED}", int(time.time()) + 3600, checkpoint=checkpoint)

@@ -32,6 +32,7 @@ from mailstore.mail.writes.messages import Stored
 from mailstore.mail.writes.steps import STEP, fitted
 from mailstore.mime.parse import parse
 from mailstore.schema.tables.mail import COLLECTIONS, HEADERS
+from mailstore.service.timers import ringing
 
 
 @dataclass(slots=True)
@@ -93,6 +94,7 @@ async def restore(
         await _add(store, sound, known, twins)
         added.messages += len(sound)
         on_progress(added.messages, len(lacked))
+    await ringing.set_alarms(store)
     return added
 
 

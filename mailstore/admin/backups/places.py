@@ -98,8 +98,13 @@ async def _make(then: Collection, parent: int, plan: Plan) -> int:
 
 
 def refiled(then: MessageState, known: dict[int, int]) -> MessageState:
+    """A snooze goes on. Scheduled mail may have been sent since, and so becomes a draft."""
+    folder, timer = known[then.folder], then.timer
+    if timer and timer.action == "send":
+        folder, timer = timer.home, None
     return MessageState(
-        folder=known[then.folder],
+        folder=folder,
+        timer=timer and replace(timer, home=known.get(timer.home, INBOX)),
         previous_folder=known.get(then.previous_folder, INBOX),
         tags=tuple(sorted({known[tag] for tag in then.tags if tag in known})),
         keywords=tuple(sorted({known[word] for word in then.keywords if word in known})),

@@ -9,7 +9,7 @@ from mailstore.schema.tables.announcements import ANNOUNCEMENTS
 from mailstore.schema.tables.deferred import PARKING_NOTES
 from mailstore.schema.tables.mail import HEADS, MESSAGES
 from mailstore.schema.tables.search import FILE_TEXTS, SEARCH_RUNS
-from mailstore.schema.tables.tasks import TASK_CLOCKS, WAKEUPS
+from mailstore.schema.tables.tasks import ALARMS, TASK_CLOCKS, WAKEUPS
 from mailstore.schema.tables.writing import PARCELS
 
 # These are made again. Without the notes, their first sweep finds the work that waits.
@@ -20,6 +20,7 @@ LEFT_OUT = (
     ANNOUNCEMENTS,
     ALLOWANCES,
     WAKEUPS,
+    ALARMS,
     PARKING_NOTES,
 )
 

@@ -26,6 +26,7 @@ from mailstore.mail.model.values import (
     BUILT_IN,
     DELETED,
     MERGED,
+    TIMED,
     UNREAD,
     Collection,
     Counts,
@@ -166,7 +167,12 @@ class Bit:
         if is_due == await holds(snapshot, self.set_number, self.number):
             return None
         bit = {self.set_number: {self.number}}
-        names = {UNREAD: "unread mail", MERGED: "merged threads", DELETED: "deleted mail"}
+        names = {
+            UNREAD: "unread mail",
+            MERGED: "merged threads",
+            DELETED: "deleted mail",
+            TIMED: "snoozed and scheduled mail",
+        }
         name = names.get(self.set_number) or snapshot.ids.collection(self.set_number)
         return Finding(
             f"the set of {name} is wrong about {snapshot.ids.message(self.number)}",

@@ -64,3 +64,18 @@ class SentMessage(Struct, frozen=True):
     thread_id: str
     message_id: str
     task: str
+
+
+class ScheduledMessage(Struct, frozen=True):
+    id: str
+    thread_id: str
+    message_id: str
+    draft_id: str  # of the draft that it becomes if it is cancelled
+    send_at: str
+
+
+class ReturnedDraft(Struct, frozen=True):
+    """What is left of a send that was cancelled."""
+
+    id: str  # of its message
+    draft_id: str

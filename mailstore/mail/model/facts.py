@@ -17,6 +17,7 @@ from mailstore.mail.model.values import (
     HIDDEN,
     MERGED,
     STARRED,
+    TIMED,
     UNREAD,
     Member,
     MessageRecord,
@@ -56,12 +57,15 @@ def sets_of(state: MessageState) -> list[int]:
         sets.append(STARRED)
     if not state.seen:
         sets.append(UNREAD)
+    if state.timer:
+        sets.append(TIMED)
     return sets
 
 
 def newest_members(thread: Thread) -> dict[int, Member]:
     """A thread's newest message in each collection that lists it."""
-    return {c: member for member in thread.members for c in collections_of(member)}
+    members = sorted(thread.members, key=lambda member: member.listed_at)
+    return {c: member for member in members for c in collections_of(member)}
 
 
 def facts_of(records: Iterable[MessageRecord] = (), threads: Iterable[Thread] = ()) -> Facts:
@@ -88,7 +92,7 @@ def facts_of(records: Iterable[MessageRecord] = (), threads: Iterable[Thread] = 
         for collection, newest in newest_members(thread).items():
             view = view_of(collection, Order.CONVERSATION)
             facts.entries[view].add(
-                conversation_key(newest.received_at, newest.number, thread.number)
+                conversation_key(newest.listed_at, newest.number, thread.number)
             )
             facts.counts[collection, "threads"] += 1
         for collection in {c for m in thread.members if not m.seen for c in collections_of(m)}:

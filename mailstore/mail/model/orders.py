@@ -48,10 +48,10 @@ def parts_of(view: int) -> tuple[int, Order]:
 
 def message_keys(record: MessageRecord) -> tuple[bytes, ...]:
     """A message's key in each order but that of conversations."""
-    fixed = record.fixed
+    fixed, woke_at = record.fixed, record.state.woke_at
     age = age_key(fixed.received_at, record.number)
     return (
-        age,
+        age_key(woke_at, record.number) if woke_at else age,
         fixed.sender + b"\x00" + age,
         fixed.recipient + b"\x00" + age,
         fixed.subject + b"\x00" + age,

@@ -11,7 +11,14 @@ import msgspec
 import orjson
 
 from mailstore.mail.model.ids import Ids
-from mailstore.mail.model.values import HIDDEN, Delivery, Member, MessageRecord, Thread
+from mailstore.mail.model.values import (
+    HIDDEN,
+    Delivery,
+    Member,
+    MessageRecord,
+    MessageState,
+    Thread,
+)
 from mailstore.mime.message import Address, Mail
 
 RECIPIENTS = 5
@@ -75,8 +82,16 @@ def summary_json(ids: Ids, record: MessageRecord) -> bytes:
         f'"seen":{_BOOLEAN[state.seen]},"starred":{_BOOLEAN[state.starred]},'
         f'"answered":{_BOOLEAN[state.answered]},'
         f"{_delivery_field(state.delivery) if state.delivery else ''}"
+        f"{_time_field(state) if state.timer or state.woke_at else ''}"
     ).encode()
     return changing[:-1] + b"}" if record.summary == NO_SUMMARY else changing + record.summary[1:]
+
+
+def _time_field(state: MessageState) -> str:
+    if state.timer is None:
+        return f'"woke_at":"{rfc3339(state.woke_at)}",'
+    name = "send_at" if state.timer.action == "send" else "snoozed_until"
+    return f'"{name}":"{rfc3339(state.timer.at)}",'
 
 
 def _delivery_field(delivery: Delivery) -> str:
@@ -106,6 +121,10 @@ def conversation(ids: Ids, thread: Thread, newest: MessageRecord) -> dict[str, A
         "received_at": rfc3339(newest.fixed.received_at),
         "preview": summary_of(newest.summary).preview,
     }
+
+
+def with_draft_id(summary: bytes, draft_id: str) -> bytes:
+    return orjson.dumps(orjson.loads(summary) | {"draft_id": draft_id})
 
 
 def without_draft_id(summary: bytes) -> bytes:

@@ -30,6 +30,7 @@ def member_of(record: MessageRecord) -> Member:
         summary.has_attachments,
         (summary.sender.name, summary.sender.email) if summary.sender else None,
         state.deleted,
+        state.woke_at,
     )
 
 

@@ -21,6 +21,7 @@ HIDDEN = (SPAM, TRASH)  # mail in these shows in no other collection
 UNREAD = 0
 MERGED = -1  # of threads, not messages: those that were merged into another
 DELETED = -2
+TIMED = -3  # snoozed or scheduled
 # Those below are of UIDs: see `uids.uid_set`.
 
 MAX_MESSAGE_BYTES = 50 << 20
@@ -118,6 +119,15 @@ class ImportedMarks(Struct, frozen=True, array_like=True, gc=False):
     keywords: tuple[int, ...] = ()
 
 
+class Timer(Struct, frozen=True, array_like=True, gc=False):
+    """What is to happen to a message, unless it leaves its folder first."""
+
+    action: Literal["wake", "send"]
+    at: int
+    home: int  # the folder that it goes back to if this is cancelled
+    task: str = ""  # that sends it, once its time has come
+
+
 class MessageState(Struct, frozen=True, array_like=True, gc=False):
     """Where a message is, and how it is marked."""
 
@@ -138,6 +148,8 @@ class MessageState(Struct, frozen=True, array_like=True, gc=False):
     draft: bool = False
     deleted: bool = False  # it waits for an EXPUNGE, and until then only IMAP shows it
     keywords: tuple[int, ...] = ()  # ascending; those that are not tags
+    timer: Timer | None = None
+    woke_at: int = 0  # when a snooze put it in this folder; lists by date then go by this
 
 
 class MessageRecord(Struct, frozen=True, gc=False, rename={"fixed": "traits", "state": "filing"}):
@@ -161,6 +173,11 @@ class Member(Struct, frozen=True, array_like=True, gc=False, order=True):
     has_attachments: bool
     sender: tuple[str | None, str] | None
     deleted: bool = False
+    woke_at: int = 0
+
+    @property
+    def listed_at(self) -> int:
+        return self.woke_at or self.received_at
 
 
 class Thread(Struct, frozen=True, array_like=True, gc=False):

@@ -42,7 +42,7 @@ async def open_view(snapshot: Snapshot, collection: int, order: Order) -> "View"
 
 def thread_key(thread: Thread, collection: int) -> bytes | None:
     newest = newest_members(thread).get(collection)
-    return conversation_key(newest.received_at, newest.number, thread.number) if newest else None
+    return conversation_key(newest.listed_at, newest.number, thread.number) if newest else None
 
 
 class View:

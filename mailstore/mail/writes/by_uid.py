@@ -86,6 +86,7 @@ async def copy(folder: int, target: int, uids: Sequence[int], plan: Plan) -> Pai
             entered_at=plan.now,
             delivery=None,  # the task that sends it tells only the original
             imported=None,
+            timer=None,
         )
         fixed = replace(record.fixed, fingerprint=None)
         twin = MessageRecord(number, without_draft_id(record.summary), fixed, state)

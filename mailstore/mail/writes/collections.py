@@ -13,7 +13,14 @@ from mailstore.mail.model import keywords
 from mailstore.mail.model.destroyed import DeletedFolder
 from mailstore.mail.model.orders import Order, view_of
 from mailstore.mail.model.rulers import Ruler
-from mailstore.mail.model.values import BUILT_IN, MAX_COLLECTIONS, NO_PARENT, Collection, Kind
+from mailstore.mail.model.values import (
+    BUILT_IN,
+    MAX_COLLECTIONS,
+    NO_PARENT,
+    TIMED,
+    Collection,
+    Kind,
+)
 from mailstore.mail.storage import destroyed, rows
 from mailstore.mail.storage.bitmaps import load_set
 from mailstore.mail.storage.catalog import (
@@ -134,6 +141,9 @@ async def retire(plan: Plan, number: int) -> Collection:
         COLLECTION_NAMES, plan.account, (number,), limit=1, level=plan.level
     ):
         raise Conflict(f"That {collection.kind} has others inside it. Delete or move those first.")
+    timed = await load_set(plan, TIMED) if collection.kind is Kind.FOLDER else None
+    if timed and timed & await load_set(plan, number):
+        raise Conflict("That folder holds snoozed or scheduled mail. Cancel or move that first.")
     for key in name_keys(collection):
         plan.delete(COLLECTION_NAMES, key)
     plan.set_collection(number, replace(collection, deleted=True))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mailstore.engines.port import Key, Put
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.idempotency_keys import short_hash
-from mailstore.mail.model.values import Delivery, DeliveryStatus, MessageRecord, Unsent
+from mailstore.mail.model.values import DRAFTS, Delivery, DeliveryStatus, MessageRecord, Unsent
 from mailstore.mail.writes import filing
 from mailstore.schema.tables.mail import RECEIPTS
 
@@ -32,7 +32,8 @@ async def set_delivery(plan: Plan, id: str, delivery: Delivery) -> None:
     record = await _record(plan, id)
     if record is None and (row := await plan.row(RECEIPTS, _successor_key(id))):
         record = await _record(plan, row[-1].decode())
-    if record:
+    # One that its sender has cancelled is a draft again.
+    if record and (record.state.delivery or record.state.folder != DRAFTS):
         await filing.refile(plan, {record.number: replace(record.state, delivery=delivery)})
 
 

@@ -141,7 +141,7 @@ async def validate(plan: Plan, edit: Edit) -> None:
 def moved(plan: Plan, old: MessageState, folder: int) -> MessageState:
     if folder == old.folder:
         return old
-    previous = old.previous_folder if old.folder in HIDDEN else old.folder
+    previous = old.previous_folder if old.folder in HIDDEN else untimed(old).folder
     return replace(
         old,
         folder=folder,
@@ -150,7 +150,14 @@ def moved(plan: Plan, old: MessageState, folder: int) -> MessageState:
         entered_at=plan.now,
         was_moved=True,
         deleted=False,  # or an app's next EXPUNGE would destroy what was just filed
+        timer=None,
+        woke_at=0,
     )
+
+
+def untimed(state: MessageState) -> MessageState:
+    """The state to go back to. A timer that has ended stays ended, so the message goes home."""
+    return replace(state, folder=state.timer.home, timer=None) if state.timer else state
 
 
 def marked(old: MessageState, edit: Edit) -> MessageState:

@@ -9,6 +9,7 @@ from pyroaring import BitMap
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.edits import Edit, Effect, Guard, wordless
+from mailstore.mail.model.values import MessageState
 from mailstore.mail.storage.redo import PlanTooLarge
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import messages
@@ -25,9 +26,11 @@ async def act(plan: Plan, numbers: Sequence[int], edit: Edit | None, guard: Guar
         destroyed = await messages.destroy(plan, admitted)
         return [Effect(old.number, wordless(old.state)) for old in destroyed]
     before, after = await messages.change(plan, admitted, edit), await plan.records(admitted)
-    return [
-        Effect(old.number, wordless(old.state), wordless(after[old.number].state)) for old in before
-    ]
+    return [_effect(old.number, old.state, after[old.number].state) for old in before]
+
+
+def _effect(number: int, old: MessageState, new: MessageState) -> Effect:
+    return Effect(number, wordless(old if new.timer else messages.untimed(old)), wordless(new))
 
 
 async def fitted(attempt: Callable[[int], Awaitable[T]], size: int) -> tuple[T, int]:

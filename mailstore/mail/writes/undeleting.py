@@ -39,7 +39,7 @@ async def bring_back(
     records = []
     for number, kept in found.items():
         messages.require_room(plan.head, kept.fixed.size, quota)
-        folder = await home_of(plan, origin_of(kept.state, folders))
+        folder = await home_of(plan, origin_of(messages.untimed(kept.state), folders))
         records.append(await _file(plan, kept, made[number], folder))
     await keeping.take(plan, found.values())
     renumbering.note(plan, list(zip(found.values(), records, strict=True)))
@@ -104,6 +104,7 @@ async def _state(plan: Plan, old: MessageState, folder: int) -> MessageState:
         await by_uid.with_flags(plan, messages.moved(plan, old, folder), flags_of(old)),
         uid=0,
         deleted=False,
+        timer=None,
         entered_seq=plan.seq,
         entered_at=plan.now,
         delivery=old.delivery if is_settled else None,  # nothing would bring it up to date

@@ -45,6 +45,14 @@ WAKEUPS = Table(
     values={"present": "boolean"},
 )
 
+ALARMS = Table(
+    name="alarms",
+    comment="Accounts that have a timer at some second, by day and shard; rows expire",
+    partition="bucket",
+    clustering={"due": "bigint", "account": "text"},
+    values={"present": "boolean"},
+)
+
 TASK_CLOCKS = Table(
     name="task_clocks",
     comment="When the next round is due, and how far the wake-ups have been walked",

@@ -20,7 +20,7 @@ from mailstore.tasks.rows import Task, TaskState, read_state
 from mailstore.tasks.runner import TERM
 
 _CANCELLED = "An admin cancelled it."
-_PAUSES = (0, 0.05, 0.2, 0.5, 1, 2)  # most attempts are over within these
+PAUSES = (0, 0.05, 0.2, 0.5, 1, 2)  # most attempts are over within these
 
 
 async def retry(store: AccountStore, task: Task) -> bool:
@@ -37,7 +37,7 @@ async def retry(store: AccountStore, task: Task) -> bool:
 
 async def cancel(store: AccountStore, task: Task) -> bool:
     """A server then tells the sender, and ends the task. False if the message has left."""
-    for pause in _PAUSES:
+    for pause in PAUSES:
         await asyncio.sleep(pause)
         state = await _state_in_queue(store, task)
         if state is None:

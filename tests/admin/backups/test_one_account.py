@@ -16,6 +16,7 @@ from tests.submission import apps
 from tests.support.accounts import PASSWORD
 from tests.support.api import letter, running_site
 from tests.support.imap import Client
+from tests.support.later import scheduled, snoozed
 from tests.support.rigs import quiet_site
 from tests.support.servers import free_port
 
@@ -51,6 +52,18 @@ async def test_only_what_the_account_lacks_is_added(own_store_url, tmp_path):
         [back] = await me.walk(in_=work)
         await me.change(back["id"], folder="inbox")
         assert (await backups.give_back(me)).messages == 0
+
+
+async def test_a_snooze_goes_on_and_scheduled_mail_comes_back_as_a_draft(me, backups):
+    asleep, waiting = await snoozed(me), await scheduled(me)
+    [before] = await me.walk("/v1/snoozed")
+    await backups.take()
+    await destroy(me, {"id": asleep}, waiting)
+    await backups.give_back(me)
+    [again] = await me.walk("/v1/snoozed")
+    assert again["snoozed_until"] == before["snoozed_until"]
+    assert await me.walk("/v1/scheduled") == []
+    assert [draft["subject"] for draft in await me.walk(in_="drafts")] == ["Plans"]
 
 
 async def test_a_folder_comes_back_with_its_subfolders_and_tags(site, me, backups, command):

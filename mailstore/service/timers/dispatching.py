@@ -1,0 +1,170 @@
+"""The task that hands a scheduled message to the outgoing queue, or back to its author.
+
+Either is one commit, which stands only if the message's timer still names this task. Until then
+the message can be cancelled or given another time.
+"""
+
+import logging
+import time
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec.structs import replace
+
+from mailstore.accounts import directory
+from mailstore.accounts.model import Account
+from mailstore.engines.port import Key, Put
+from mailstore.errors import Conflict, Forbidden, MailstoreError, NotFound, RateLimited, TryLater
+from mailstore.mail.commit.plan import Plan
+from mailstore.mail.model.edits import Edit
+from mailstore.mail.model.idempotency_keys import short_hash
+from mailstore.mail.model.preparing import prepare_raw
+from mailstore.mail.model.summaries import rfc3339, summary_of
+from mailstore.mail.model.values import INBOX, BodyRef, MessageRecord, MessageState
+from mailstore.mail.reads.reading import read
+from mailstore.mail.storage import bodies
+from mailstore.mail.storage.snapshot import Snapshot
+from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.mail.writes import messages, timers
+from mailstore.mail.writes.intake import commit_new_message
+from mailstore.mail.writes.messages import Stored
+from mailstore.mime.compose import compose, new_message_id
+from mailstore.mime.compose_fields import wire_address
+from mailstore.mime.message import Address, Mail
+from mailstore.offloading import offload
+from mailstore.schema.tables.mail import RECEIPTS
+from mailstore.schema.tables.writing import DRAFTS
+from mailstore.service.composing.own_addresses import require_own
+from mailstore.service.outgoing import sending
+from mailstore.service.timers.dating import dated
+from mailstore.tasks import marks
+from mailstore.tasks.lease import Lease
+from mailstore.tasks.runner import Runner
+
+log = logging.getLogger(__name__)
+
+KIND = "dispatch"  # its payload is the message's number
+
+_RESTORED = (
+    "Your mailbox was restored from a backup, and the message may have been sent or cancelled "
+    "after that backup was made. Check before you send it again."
+)
+
+
+@dataclass(frozen=True)
+class Dispatcher:
+    """The handler."""
+
+    worker: Worker
+    runner: Runner
+    allowed: sending.SendingLimits
+
+    async def __call__(self, lease: Lease) -> None:
+        account = await directory.get(self.worker.engine, lease.account)
+        if account is None:
+            raise NotFound("The account was removed.")
+        store, number = AccountStore(self.worker, account.id), int(lease.task.payload)
+        record = (await read(store, lambda snapshot: snapshot.records([number])))[0].get(number)
+        if not (record and record.state.timer and record.state.timer.task == lease.task.id):
+            return
+        try:
+            async with self.worker.budget.for_mail(account.id, record.fixed.size):
+                await self._send(store, account, record)
+        except MailstoreError as error:
+            # Mail that went out hours late, once a limit allowed it, would surprise its author.
+            if isinstance(error, TryLater) and not isinstance(error, RateLimited):
+                raise
+            await _give_back(store, account, record, str(error))
+        except Exception:  # the runner would fail the task in the end, and tell nobody
+            log.exception("Task %s (%s) crashed", lease.task.id, KIND)
+            await _give_back(store, account, record, "The server met an error of its own.")
+
+    async def _send(self, store: AccountStore, account: Account, record: MessageRecord) -> None:
+        if account.suspended:
+            raise Forbidden("The account was suspended.")
+        raw = await bodies.load(store, record.fixed.body)
+        ready = await offload(account.id, len(raw), partial(dated, raw, self.allowed.per_message))
+        for address in ready.senders:
+            await require_own(store.engine, account, address)
+        file = partial(_replace_by_copy, record)
+        await sending.enqueue(
+            store, self.runner, self.allowed, ready.envelope, ready.outgoing, ready.copy, file, None
+        )
+
+
+async def copy_of(snapshot: Snapshot, id: str) -> str | None:
+    """The id that a scheduled message got in Sent, if it was sent lately."""
+    row = await snapshot.row(RECEIPTS, _sent_key(id))
+    return row[-1].decode() if row else None
+
+
+async def give_back_all(store: AccountStore, account: Account) -> None:
+    """After a restore, when nobody can tell which of them have been sent or cancelled."""
+    for record, timer in (await read(store, timers.timed))[0]:
+        if timer.action == "send":
+            await _give_back(store, account, record, _RESTORED)
+
+
+async def _replace_by_copy(scheduled: MessageRecord, plan: Plan, copy: Stored) -> MessageRecord:
+    """No quota applies, since the copy takes only the room that it frees."""
+    old = await _unchanged(plan, scheduled)
+    if old is None or old.state.deleted:
+        raise Conflict("It was deleted.")
+    row = await plan.row(DRAFTS, (summary_of(old.summary).draft_id or "",))
+    if row and (original := plan.ids.find_message(row[2])):
+        await messages.change(plan, [original], Edit(answered=True))
+    await messages.drop(plan, [old.number])
+    state = replace(copy.state, tags=old.state.tags, starred=old.state.starred)
+    standing = {n for n, tag in (await plan.collections(state.tags)).items() if not tag.deleted}
+    state = replace(state, tags=tuple(sorted(standing)))
+    record = await messages.add(plan, Stored(copy.prepared, copy.body, state), quota=None)
+    key, id = _sent_key(plan.ids.message(old.number)), plan.ids.message(record.number)
+    plan.write(Put(RECEIPTS, [(*key, b"", plan.seq, id.encode())], ttl=marks.KEPT))
+    return record
+
+
+async def _give_back(
+    store: AccountStore, account: Account, scheduled: MessageRecord, why: str
+) -> None:
+    """The commit that moves it to Drafts also puts a notice in the inbox, full or not."""
+    notice = prepare_raw(_notice(account, scheduled, why), received_at=int(time.time()))
+
+    async def operation(plan: Plan, body: BodyRef) -> None:
+        record = await _unchanged(plan, scheduled)
+        if record and not record.state.deleted:
+            await timers.cancel(plan, [record])
+            new = Stored(notice, body, MessageState(INBOX))
+            await messages.add(plan, new, quota=None, delivered=True)
+            return
+        plan.dropped.append(body)
+        if record:
+            await timers.set_timer(plan, record, None)
+
+    await commit_new_message(store, notice, operation, folder=INBOX)
+
+
+async def _unchanged(plan: Plan, scheduled: MessageRecord) -> MessageRecord | None:
+    record = (await plan.records([scheduled.number])).get(scheduled.number)
+    return record if record and record.state.timer == scheduled.state.timer else None
+
+
+def _notice(account: Account, scheduled: MessageRecord, why: str) -> bytes:
+    assert scheduled.state.timer
+    when = rfc3339(scheduled.state.timer.at)[:16].replace("T", " ")
+    domain = wire_address(account.address).rpartition("@")[2]
+    return compose(
+        Mail(
+            sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
+            to=(Address(account.name or None, account.address),),
+            subject=f"Back in Drafts: {summary_of(scheduled.summary).subject}",
+            sent_at=int(time.time()),
+            message_id=new_message_id(account.address),
+            headers=(("Auto-Submitted", "auto-generated"),),
+            text=f"Your message for {when} UTC is back in Drafts, and will not go out by itself."
+            f"\n\n{why}\n",
+        )
+    )
+
+
+def _sent_key(id: str) -> Key:
+    return (short_hash(f"dispatched:{id}".encode()),)
