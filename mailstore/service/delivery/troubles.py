@@ -28,7 +28,7 @@ KIND = "filter_notice"
 
 
 class Trouble(Struct, frozen=True):
-    kind: Literal["script", "folder", "flags", "redirect", "limit"]
+    kind: Literal["script", "folder", "flags", "redirect", "limit", "all"]
     text: str  # which may have words of the message, and so is not for the log
     is_operators: bool = False  # then the account's owner can do nothing about it
 

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from mailstore import sieve
 from mailstore.accounts.model import Account
-from mailstore.errors import InvalidRequest
+from mailstore.errors import InvalidRequest, MailstoreError
 from mailstore.mail.model.filters import Filters
 from mailstore.mail.model.values import SPAM, Head, MessageState
 from mailstore.mail.storage import filters as stored_filters
@@ -51,6 +51,7 @@ class Verdict:
     is_blocked: bool = False
     rules: tuple[str, ...] = ()  # the ids of those that it met
     sightings: tuple[sieve.Sighting, ...] = ()
+    seen: frozenset[str] = frozenset()  # the keys that the `duplicate` test was taken to have seen
     troubles: tuple[Trouble, ...] = ()
 
     def without_redirects(self, why: Trouble) -> Self:
@@ -69,18 +70,19 @@ async def reach(
 ) -> Verdict:
     """By the filters of `head`, and as if the `duplicate` test had `seen` just those keys."""
     filters, revision = await stored_filters.load(Snapshot(store, head)), head.filters_revision
-    verdict = Verdict(state=MessageState(incoming.folder), filters=filters, revision=revision)
+    state = MessageState(incoming.folder)
+    verdict = Verdict(state=state, filters=filters, revision=revision, seen=seen)
     runs = Runs(store, incoming, seen)
     if operator.before:
         outcome = await runs.run(operator.before)
         if outcome.error:
             log.warning("The script of --sieve-before failed on line %d", outcome.error.line)
         verdict = _with_outcome(verdict, outcome, is_operators=True)
-        if not verdict.keeps:
-            return verdict
-        verdict = replace(verdict, is_discarded=False, reject=None)
     if filters.blocked and rules.is_blocked(filters.blocked, incoming):
         return replace(verdict, state=structs.replace(verdict.state, folder=SPAM), is_blocked=True)
+    if not verdict.keeps:
+        return verdict
+    verdict = replace(verdict, is_discarded=False, reject=None)
     if filters.rules:
         verdict = await _with_rules(verdict, store, account, incoming)
     match await scripts.active_program(store, filters, revision, operator):
@@ -90,6 +92,13 @@ async def reach(
             return replace(verdict, troubles=(*verdict.troubles, _failure(reason, False)))
         case None:
             return verdict
+
+
+def after_failure(incoming: Incoming, error: Exception) -> Verdict:
+    """For when the verdict could not be reached, or not be carried out. The message is kept."""
+    why = str(error) if isinstance(error, MailstoreError) else "The server met an error of its own."
+    trouble = Trouble("all", f"None of your filters was applied. {why}")
+    return Verdict(state=MessageState(incoming.folder), troubles=(trouble,))
 
 
 async def _with_rules(

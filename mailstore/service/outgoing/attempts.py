@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from mailstore.accounts import directory
 from mailstore.accounts.model import Account
-from mailstore.errors import RateLimited, TryLater
+from mailstore.errors import MailstoreError, RateLimited
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.idempotency_keys import giving
@@ -31,11 +31,11 @@ from mailstore.service.outgoing.sending import SendingLimits
 from mailstore.tasks.runner import Runner
 
 
-class Outdated(TryLater):
+class Outdated(MailstoreError):
     """The verdict rests on filters, or on sightings, that the commit has found to be others."""
 
     def __init__(self, seen: frozenset[str]) -> None:
-        super().__init__("The account's filters keep changing.")
+        super().__init__("The account's filters must run again.")
         self.seen = seen
 
 
@@ -53,10 +53,9 @@ class Attempt:
     limits: SendingLimits
     account: Account
     incoming: Incoming
-    verdict: Verdict
-    seen: frozenset[str]  # what the verdict took the `duplicate` test to have seen
     is_accepted: bool  # so whoever handed it over can no longer be refused
     deferrable_as: str | None  # the operation under which it is deferred if this fails
+    verdict: Verdict
 
     _steps: list[Callable[[Plan], Awaitable[None]]] = field(default_factory=list)
     _stack: AsyncExitStack = field(default_factory=AsyncExitStack)
@@ -91,6 +90,8 @@ class Attempt:
             withheld=decision.withheld,
             filters=self._in_words(decision),
         )
+        if receipt and receipt.is_rejected and not self.is_accepted:
+            raise rejections.Rejected(self.verdict.reject)
         return receipt
 
     async def _pass_on(self) -> tuple[Decision, passing_on.Step | None]:
@@ -172,10 +173,10 @@ class Attempt:
     ) -> Receipt | None:
         verdict, number = self.verdict, plan.head.next_message
         if verdict.revision not in (None, plan.head.filters_revision):
-            raise Outdated(self.seen)
+            raise Outdated(verdict.seen)
         seen = await sightings.seen_among(plan, verdict.sightings)
-        if seen != (assumed := self.seen & {each.key for each in verdict.sightings}):
-            raise Outdated(self.seen - assumed | seen)
+        if seen != (assumed := verdict.seen & {each.key for each in verdict.sightings}):
+            raise Outdated(verdict.seen - assumed | seen)
         sightings.note(plan, verdict.sightings, seen)
         if body:
             quota = self.store.quota

@@ -7,6 +7,8 @@ Filters run before the commit, on what this worker remembers of the account. The
 if that was out of date, and then they run again. So they cost no reads of their own.
 """
 
+import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
@@ -15,9 +17,10 @@ from msgspec import msgpack
 from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Level
+from mailstore.errors import MailstoreError, NotFound, OverQuota, TryLater
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
-from mailstore.mail.model.values import Head, MessageState
+from mailstore.mail.model.values import MessageState
 from mailstore.mail.storage import heads, levels
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.offloading import offload
@@ -29,12 +32,14 @@ from mailstore.service.delivery.arrivals import Arrival, Incoming, Origin
 from mailstore.service.delivery.scripts import OperatorScripts
 from mailstore.service.delivery.verdicts import Verdict
 from mailstore.service.outgoing import passing_on
-from mailstore.service.outgoing.attempts import Attempt, Outdated
+from mailstore.service.outgoing.attempts import Attempt, Outdated, Receipt
 from mailstore.service.outgoing.progress import Envelope
 from mailstore.service.outgoing.rejections import Rejected
 from mailstore.service.outgoing.sending import SendingLimits
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.runner import Runner
+
+log = logging.getLogger(__name__)
 
 _TRIES = 12
 
@@ -98,48 +103,41 @@ class Router:
         is_accepted: bool,
         deferrable_as: str | None,
     ) -> None:
-        remembered = self.worker.recall(account.id)
-        head, seen = remembered.head if remembered else None, frozenset[str]()
-        for tries in range(1, _TRIES + 1):
-            verdict = await self._verdict(store, head, account, incoming, seen)
-            attempt = Attempt(
-                store,
-                self.runner,
-                self.limits,
-                account,
-                incoming,
-                verdict,
-                seen,
-                is_accepted,
-                deferrable_as,
-            )
-            try:
-                receipt = await attempt.run()
-                break
-            except Outdated as outdated:
-                if tries == _TRIES:
-                    raise
-                head, seen = None, outdated.seen
-        if receipt and receipt.is_rejected:
-            raise Rejected(verdict.reject)
+        attempt = partial(
+            Attempt, store, self.runner, self.limits, account, incoming, is_accepted, deferrable_as
+        )
+        if account.is_group or incoming.arrival.is_notice:
+            receipt = await attempt(Verdict(state=MessageState(incoming.folder))).run()
+        else:
+            receipt = await self._filter(store, account, incoming, attempt)
         if receipt and receipt.way not in (b"", incoming.way):
             # Accounts that redirect to each other have each passed it on, and none has a copy.
             once = IdempotencyKey(f"returned:{incoming.origin.digest}", b"")
             await final.file(store, incoming, once)
             journal.delivered(account, incoming, [incoming.folder], withheld="loop")
 
-    async def _verdict(
+    async def _filter(
         self,
         store: AccountStore,
-        head: Head | None,
         account: Account,
         incoming: Incoming,
-        seen: frozenset[str],
-    ) -> Verdict:
-        if account.is_group or incoming.arrival.is_notice:
-            return Verdict(state=MessageState(incoming.folder))
-        head = head or await heads.current(store)
-        return await verdicts.reach(store, head, account, incoming, self.scripts, seen)
+        attempt: Callable[[Verdict], Attempt],
+    ) -> Receipt | None:
+        remembered = self.worker.recall(account.id)
+        head, seen = remembered.head if remembered else await heads.current(store), frozenset[str]()
+        for _ in range(_TRIES):
+            try:
+                verdict = await verdicts.reach(store, head, account, incoming, self.scripts, seen)
+                return await attempt(verdict).run()
+            except Outdated as outdated:
+                head, seen = await heads.current(store), outdated.seen
+            except (TryLater, NotFound, OverQuota, Rejected):
+                raise
+            except Exception as error:  # which would come at every retry, until the mail bounced
+                if not isinstance(error, MailstoreError):
+                    log.exception("The filters of account %s crashed", account.id)
+                return await attempt(verdicts.after_failure(incoming, error)).run()
+        raise TryLater("The account's filters keep changing.")
 
     def _to_defer(self, incoming: Incoming) -> DeferredAddition:
         arrival = incoming.arrival

@@ -1,0 +1,114 @@
+"""Filters when the store fails, and what they cost when it does not."""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+
+import pytest
+
+from mailstore.engines.port import Level
+from mailstore.errors import TryLater
+from mailstore.mail.model.filters import Rule
+from mailstore.mail.storage.worker import Worker
+from mailstore.schema.tables.tasks import TASKS
+from mailstore.service.deferred import replaying
+from mailstore.service.delivery.arrivals import Arrival, Origin
+from tests.filtering.conftest import GRACE, REQUIRE, destroyed, filed, hosting
+from tests.support.api import letter
+from tests.support.faults import FaultyEngine
+from tests.support.outages import Replicated
+from tests.support.servers import eventually
+from tests.support.stores import embedded_only
+
+
+@pytest.fixture
+async def faulty(engine):
+    """A router on a worker of its own, whose engine no background work shares."""
+    async with hosting(engine) as host:
+        worker = Worker(FaultyEngine(engine))
+        yield host, replace(host.site.service.router, worker=worker)
+        worker.engine.reset()
+        await worker.settle()
+
+
+def arrival(person, subject):
+    address = person.account.address
+    raw = letter(subject, to=address, Message_ID=f"<{subject}@x.test>")
+    return Arrival(raw, GRACE, address, Origin())
+
+
+@embedded_only
+@pytest.mark.parametrize("after", [False, True])
+async def test_all_actions_happen_once_whichever_call_fails(faulty, after):
+    host, router = faulty
+    me = await host.person(
+        script="""
+        if duplicate { discard; stop; }
+        fileinto :create "A"; fileinto :create "B"; redirect "out@x.test";
+        """
+    )
+    engine, subjects = router.worker.engine, []
+    for step in count():
+        subjects.append(f"n{step:02}")
+        engine.reset()
+        engine.fail(step, after=after)
+        with suppress(TryLater):
+            await router.route(me.account, arrival(me, subjects[-1]))
+        await router.worker.settle()
+        has_failed = engine.failed
+        engine.reset()
+        await router.route(me.account, arrival(me, subjects[-1]))
+        await router.worker.settle()
+        if not has_failed:
+            break
+    for task, *_ in await engine.slice(TASKS, me.account.id, level=Level.QUORUM):
+        router.runner.run_soon(me.account.id, task)  # sooner than its wake-up note would
+    await host.settled()
+    assert step > 10
+    assert (await filed(me), await destroyed(me)) == ({"A": subjects, "B": subjects}, [])
+    assert len(host.relay.received) == len(subjects)
+
+
+@embedded_only
+async def test_filters_cost_a_delivery_no_store_calls_once_they_are_in_memory(faulty):
+    host, router = faulty
+    plain = await host.person("plain")
+    me = await host.person(script='fileinto :create :flags "Food" "Lists/Lunch";')
+    await host.set_filters(
+        me, rules=(Rule(id="r", query="ann", starred=True),), blocked=("@a.test",)
+    )
+    calls = []
+    for person in (plain, me):
+        for n in range(3):
+            router.worker.engine.reset()
+            await router.route(person.account, arrival(person, f"n{n}"))
+            await router.worker.settle()
+        calls.append(router.worker.engine.calls)
+    assert len(calls[1]) <= len(calls[0])
+
+
+@embedded_only
+@pytest.mark.parametrize("whose", ["own", "operator"])
+async def test_mail_accepted_without_a_quorum_is_filtered_when_it_is_back(
+    engine, whose, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(replaying, "PAUSE", 0.05)
+    script = 'if envelope :is "from" "pest@x.test" { ereject "No."; } else { fileinto "Archive"; }'
+    (before := tmp_path / "before").write_text(f"{REQUIRE} {script}")
+    store, mail = Replicated(engine), {"sieve_before": str(before)} if whose == "operator" else {}
+    async with hosting(store, site={"write_level": Level.ONE}, **mail) as host:
+        me = await host.person(script=script if whose == "own" else None)
+        store.up = 1
+        await host.deliver(raw := letter("Waited"), me)
+        await host.deliver(letter("Unwanted"), me, sender="pest@x.test")
+        store.up = 3
+
+        async def is_done():
+            return await filed(me) and host.relay.received
+
+        await eventually(is_done)
+        assert await filed(me) == {"Archive": ["Waited"]}
+        (message,) = await me.walk(in_="archive")
+        trace = f"Return-Path: <{GRACE}>\r\nDelivered-To: {me.account.address}\r\n".encode()
+        assert (await me.http.get(f"/v1/messages/{message['id']}/raw")).content == trace + raw
+        assert b"Status: 5.7.1" in host.relay.received[0].content
