@@ -82,14 +82,19 @@ async def test_every_way_in_and_out_needs_room(engine, monkeypatch):
         for _ in range(2):
             await stack.enter_async_context(site.service.budget.for_mail("other", 4 << 20))
         reads = [path, f"{path}/raw", f"{path}/html", f"{path}/attachments/1", thread]
+        reads.append(f"/v1/messages?view=full&ids={message['id']}")
         sends = [
             {"to": to, "attachments": [{"upload_id": upload}]},
             {"to": to, "forward_id": message["id"]},
+            {"to": to, "attachments": [{"source_id": message["id"], "whole": True}]},
             {"draft_id": draft},
         ]
         answers = await asyncio.gather(
             *map(me.http.get, [*reads, f"/v1/drafts/{draft}"]),
-            *(me.http.post(path, content=raw) for path in ("/v1/messages", "/v1/uploads")),
+            *(
+                me.http.post(path, content=raw)
+                for path in ("/v1/messages", "/v1/uploads", "/v1/send/raw")
+            ),
             *(me.http.post("/v1/send", json=body) for body in sends),
             me.http.post("/v1/drafts", json=sends[0]),
         )
