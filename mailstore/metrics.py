@@ -42,9 +42,13 @@ OUTBOX_RECIPIENTS = Counter(
     "mailstore_outbox_recipients", "Attempts to send to a recipient", ["outcome"]
 )
 WEBHOOK_POSTS = Counter("mailstore_webhook_posts", "Attempts to post an event", ["outcome"])
+ACCOUNT_WEBHOOK_POSTS = Counter(
+    "mailstore_account_webhook_posts", "Attempts to post to an account's webhook", ["outcome"]
+)
 for _outcome in ("sent", "deferred", "failed"):  # a rate misses the count that begins a series
     OUTBOX_RECIPIENTS.labels(_outcome)
     WEBHOOK_POSTS.labels(_outcome)
+    ACCOUNT_WEBHOOK_POSTS.labels(_outcome)
 TASK_BACKLOG = Gauge(
     "mailstore_task_backlog",
     "Tasks that are running, or are due and wait for their turn",

@@ -22,6 +22,7 @@ from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.catalog import all_collections
 from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.mail.writes import webhooks
 from mailstore.mail.writes.collections import renew_uid_validity
 from mailstore.mail.writes.steps import in_steps
 from mailstore.search.storage import manifest, tail
@@ -50,6 +51,7 @@ async def recover(worker: Worker, account: Account, keep: Keep) -> Recovered:
         await tokens.revoke_all(worker.engine, account)
     report = await check(store, repair=True)
     await renew_epoch(store)
+    await commit(store, webhooks.resume, bulk=True)
     if not keep.sending:
         await dispatching.give_back_all(store, account)
     await ringing.set_alarms(store)

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from starlette.types import Lifespan
 
-from mailstore.api import client, consistency, error_codes, problems
+from mailstore.api import client, consistency, error_codes, problems, webhook_events
 from mailstore.api.head import HeadAsGet
 from mailstore.api.limits import BodyLimit
 from mailstore.api.observing import Observing
@@ -36,6 +36,7 @@ from mailstore.api.routes import (
     tasks,
     tokens,
     uploads,
+    webhooks,
 )
 
 # Routes are tried in order, so the busiest come first.
@@ -58,6 +59,7 @@ _RESOURCES = (
     destroyed,
     rules,
     blocked_senders,
+    webhooks,
     admin,
     domains,
     admin_outbox,
@@ -87,6 +89,7 @@ def create_app(lifespan: Lifespan[FastAPI]) -> FastAPI:
     problems.install(app)
     consistency.describe(app)
     error_codes.describe(app)
+    webhook_events.describe(app)
     for inner_to_outer in (consistency.ChoosingLevels, BodyLimit, HeadAsGet, Observing):
         app.add_middleware(inner_to_outer)
     return app

@@ -20,6 +20,7 @@ from mailstore.cache.shared import Shared
 from mailstore.engines.connect import open_engine
 from mailstore.engines.metered import metered
 from mailstore.mail.commit.committer import committer_of
+from mailstore.mail.model.webhooks import POSTING
 from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
@@ -36,6 +37,8 @@ from mailstore.service.destroyed import erasing, undeleting
 from mailstore.service.outgoing import outbox, progress
 from mailstore.service.outgoing.backlog import Backlog
 from mailstore.service.outgoing.relay import parse_relay
+from mailstore.service.posting import notices
+from mailstore.service.posting.poster import Poster
 from mailstore.service.timers import dispatching, ringing
 from mailstore.smtp.server import serving_mail_server
 from mailstore.tasks.periodic import PeriodicJob
@@ -121,6 +124,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
             handlers,
             periodic_jobs=periodic_jobs,
             settle=settle,
+            unmetered=[POSTING],
             ring=partial(ringing.ring, worker),
         ),
         backlog=Backlog(worker.engine),
@@ -158,6 +162,10 @@ def _add_handlers(
     handlers[dispatching.KIND] = dispatching.Dispatcher(worker, service.runner, settings.limits)
     committer_of(worker).growth_hooks.append(partial(quota_warning.hook, service.runner))
     handlers[quota_warning.KIND] = partial(quota_warning.run, worker)
+    worker.task_starters.append(service.runner.run_soon)
+    handlers[POSTING] = poster = Poster(worker, service.webhook_networks)
+    stack.push_async_callback(poster.close)
+    handlers[notices.KIND] = partial(notices.run, worker)
     handlers[webhook.KIND] = webhook.keep_event
     if settings.webhook:
         endpoint = webhook.parse_endpoint(settings.webhook, settings.webhook_secret)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from mailstore.accounts.grants import Grants
 from mailstore.accounts.known_passwords import KnownPasswords
 from mailstore.accounts.revocations import Revocations
+from mailstore.connections.listening import Network
 from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage.budget import Budget
 from mailstore.mail.storage.worker import Worker
@@ -38,6 +39,7 @@ class Service:
     relay: Relay | None = None
     dkim_keys: str | None = None  # the directory from which the mail server's signer reads them
     authserv_id: str | None = None  # the mail server whose Authentication-Results are believed
+    webhook_networks: tuple[Network, ...] = ()  # private ones that accounts may post to
     admin_token: str | None = field(repr=False)
 
     @property

@@ -69,6 +69,7 @@ def writing(line):
 
 
 SEEN = {"change": {"seen": True}}
+IDLE_WEBHOOK = {"url": "https://localhost/", "enabled": False}  # it never posts
 CALLS = [
     Call("GET /v1/account", "read"),
     Call("PATCH /v1/account", "modify", {"name": "Ada"}),
@@ -134,6 +135,12 @@ CALLS = [
     Call("POST /v1/destroyed/erase", "destroy", {"ids": ["<destroyed>"]}),
     Call("GET /v1/changes?since=<state>", "read", or_else=(410,)),
     Call("GET /v1/events", "read"),
+    Call("GET /v1/webhooks", "read"),
+    Call("POST /v1/webhooks", "read modify", IDLE_WEBHOOK),
+    Call("GET /v1/webhooks/<webhook>", "read"),
+    Call("GET /v1/webhooks/<webhook>/attempts", "read"),
+    Call("PATCH /v1/webhooks/<webhook>", "read modify", {"summaries": True}),
+    Call("DELETE /v1/webhooks/<webhook>", "read modify"),
     Call("GET /v1/addresses", "read"),
     Call("POST /v1/uploads", "send", b"a file"),
     *writing("POST /v1/drafts"),
@@ -229,6 +236,7 @@ async def furnished(site, word):
     await me.delete(f"/v1/messages/{destroyed}")
     rule = await me.post("/v1/rules", {"q": word, "enabled": False, "actions": {"seen": True}})
     later = await scheduled(me, to=[{"email": address}], subject=word)
+    webhook = await me.post("/v1/webhooks", IDLE_WEBHOOK | {"url": f"https://localhost/{word}"})
     page = await me.get("/v1/messages", limit=1)
     return me, {
         "self": address,
@@ -252,6 +260,7 @@ async def furnished(site, word):
         "waiting": await queued(site.store_of(me), address, copy=message["id"]),
         "scheduled": later["id"],
         "held": await queued(site.store_of(me), address, held=True),
+        "webhook": webhook["id"],
         "erasure": erasure,
         "destroyed": destroyed,
         "cursor": page["next"],

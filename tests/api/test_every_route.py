@@ -43,6 +43,8 @@ async def site(engine, monkeypatch):
 
 async def entitled(site, person, call):
     """A client with what the call needs, and no more."""
+    if "webhook" in call.blanks:  # no other token sees it
+        return person.http
     match call.needs:
         case "admin":
             return site.client(ADMIN_TOKEN)

@@ -1,10 +1,8 @@
 import asyncio
 import json
-import re
 from base64 import b64encode
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import pytest
 
@@ -17,17 +15,11 @@ from mailstore.service.delivery.final import deliver
 from tests.support.api import Person, letter, new_account, running_site
 from tests.support.outages import Replicated
 from tests.support.post import lmtp, until
+from tests.support.receivers import assert_as_described, is_genuine
 from tests.support.servers import free_port, mailstore, serving
 
 KEY = b"0123456789abcdef"
 SECRET = "whsec_" + b64encode(KEY).decode()
-
-
-def is_genuine(*request):
-    """The receiver's check, as the docs give it."""
-    docs = (Path(__file__).parents[2] / "docs" / "mail-server.md").read_text()
-    exec(re.search(r"```python\n(.*?)```", docs, re.DOTALL)[1], names := {})
-    return names["is_genuine"](*request)
 
 
 @dataclass
@@ -74,6 +66,7 @@ async def test_new_mail_is_posted_signed_with_its_summary_and_a_draft_is_not(eng
     [(headers, body)] = receiver.requests
     event = json.loads(body)
     assert (event["message"], event["account"]["address"]) == (summary, me.account.address)
+    assert_as_described(headers, body)
     assert is_genuine(KEY, headers, body)
     assert not is_genuine(KEY, headers, body + b" ")
 

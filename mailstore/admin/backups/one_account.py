@@ -26,12 +26,14 @@ from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.values import BUILT_IN, NO_PARENT, TRASH, Kind, MessageRecord
 from mailstore.mail.storage import bodies, heads, rows
+from mailstore.mail.storage.webhooks import hooks_of
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.mail.writes import keeping, messages
+from mailstore.mail.writes import keeping, messages, webhooks
 from mailstore.mail.writes.messages import Stored
 from mailstore.mail.writes.steps import STEP, fitted
 from mailstore.mime.parse import parse
 from mailstore.schema.tables.mail import COLLECTIONS, HEADERS
+from mailstore.schema.tables.webhooks import WEBHOOKS
 from mailstore.service.timers import ringing
 
 
@@ -86,6 +88,9 @@ async def restore(
         added.messages = len(lacked)
         return added
 
+    if added.made_account:
+        for row in await asyncio.to_thread(lambda: list(shelf.rows(WEBHOOKS, found.pages))):
+            await commit(store, partial(webhooks.adopt, hooks_of(row)), bulk=True)
     for number in missing:
         known[number] = await places.make(store, each := tree.every[number], known[each.parent])
     twins = await matching.kept_twins(store, shelf, lacked)

@@ -66,6 +66,14 @@ WebhookUrl = Annotated[
 WebhookSecret = Annotated[
     str | None, _option("webhook-secret", "The key that signs those requests.", metavar="SECRET")
 ]
+WebhookNetworks = Annotated[
+    str | None,
+    _option(
+        "webhook-networks",
+        "Private networks that accounts' own webhooks may reach, with commas between.",
+        metavar="NETWORKS",
+    ),
+]
 RspamdUrl = Annotated[
     str | None,
     _option(

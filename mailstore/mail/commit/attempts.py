@@ -10,7 +10,7 @@ import secrets
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, product
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
@@ -19,6 +19,7 @@ from mailstore.engines.port import Put, Write
 from mailstore.errors import Unavailable
 from mailstore.mail.commit.difference import Difference, difference
 from mailstore.mail.commit.plan import Plan
+from mailstore.mail.commit.waking import wake
 from mailstore.mail.model.values import ChangeSet, Head
 from mailstore.mail.storage import bodies, heads, rows
 from mailstore.mail.storage.worker import AccountStore
@@ -48,6 +49,7 @@ async def commit_plan(
             plan = Plan(store, await _turn(store, own_claim))
             result = await fill(plan)
             made = await difference(plan)
+            made.writes.extend(await wake(plan, made.change))
             if head := await _conclude(plan, made):
                 return Committed(result, head, made.unbalanced, made.writes)
             COMMIT_RETRIES.inc()
@@ -107,4 +109,6 @@ async def _conclude(plan: Plan, made: Difference) -> Head | None:
         worker.spawn(bodies.discard(store, plan.dropped))
     for listener in worker.listeners:
         listener(plan.account, head, made.change)
+    for start, task in product(worker.task_starters, plan.tasks):
+        start(plan.account, task)
     return head

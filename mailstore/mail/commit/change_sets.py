@@ -11,6 +11,7 @@ from mailstore.mail.model.values import (
     ChangeSet,
     Collection,
     Delta,
+    FinishedSend,
     Kind,
     MessageRecord,
 )
@@ -22,6 +23,7 @@ def change_set(
     replaced: Mapping[Table, Replaced],
     delivered: Sequence[int],
     touched: Sequence[tuple[int, int, int]],
+    sends: tuple[FinishedSend, ...],
 ) -> ChangeSet:
     records = replaced[HEADERS]
     stored, listed = _delta(records, lambda record: record), _delta(records, _as_listed)
@@ -34,6 +36,7 @@ def change_set(
         earlier_states=tuple(earlier),
         touched=tuple(touched),
         listed=None if listed == stored else listed,
+        sends=sends,
     )
 
 

@@ -60,7 +60,7 @@ async def difference(plan: Plan) -> Difference:
         _plan_collections(plan, counts, touched),
     )
     replaced = plan.replaced()
-    change = change_set(replaced, plan.delivered, touched)
+    change = change_set(replaced, plan.delivered, touched, plan.sends)
     return Difference([*_writes(plan, replaced), *plan.blind_writes], change, unbalanced)
 
 

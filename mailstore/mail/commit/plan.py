@@ -9,7 +9,14 @@ from typing import Any
 from mailstore.engines.port import Delete, Key, Put, Row, Write
 from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.uids import PLACES
-from mailstore.mail.model.values import BodyRef, Collection, Head, MessageRecord, Thread
+from mailstore.mail.model.values import (
+    BodyRef,
+    Collection,
+    FinishedSend,
+    Head,
+    MessageRecord,
+    Thread,
+)
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.table import Table
@@ -33,6 +40,8 @@ class Plan(Snapshot):
         self.now = int(time.time())
         self.is_committed = False
         self.delivered: list[int] = []
+        self.sends: tuple[FinishedSend, ...] = ()
+        self.tasks: list[str] = []  # to start once this is committed, if it has written them
         self.dropped: list[BodyRef] = []  # bodies that nothing names once this is applied
         self.blind_writes: list[Write] = []
         self.changed_rulers: dict[int, Ruler] = {}
@@ -74,7 +83,7 @@ class Plan(Snapshot):
         """Takes back what an operation planned if it fails, so that it spoils no other."""
         head, journal = self.head, len(self._journal)
         delivered, writes = len(self.delivered), len(self.blind_writes)
-        dropped = len(self.dropped)
+        dropped, sends = len(self.dropped), self.sends
         try:
             yield
         except Exception:
@@ -83,7 +92,7 @@ class Plan(Snapshot):
                     del self._known[table][key]
                 else:
                     self._known[table][key] = previous
-            self.head = head
+            self.head, self.sends = head, sends
             del self._journal[journal:], self.delivered[delivered:], self.blind_writes[writes:]
             del self.dropped[dropped:]
             raise

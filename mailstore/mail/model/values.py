@@ -56,6 +56,7 @@ class Head(Struct, frozen=True, kw_only=True):
     first_uid_validity: int = 1  # that of the built-in folders
     last_uid_validity: int = 1  # the highest that any folder was given
     filters_revision: int = 0  # until it has had filters
+    webhook_events: int = 0  # a bit for each type of event that a webhook wants
 
     @property
     def state(self) -> AccountState:
@@ -253,6 +254,16 @@ class Delta(Struct, frozen=True, array_like=True):
     destroyed: tuple[int, ...] = ()
 
 
+class FinishedSend(Struct, frozen=True, array_like=True):
+    """For how many recipients a send ended in each way. The log holds no addresses."""
+
+    task: str
+    copy: str | None  # the id of the message in Sent
+    sent: int
+    failed: int
+    cancelled: int
+
+
 class ChangeSet(Struct, frozen=True, array_like=True):
     """What a commit, or a run of commits, did."""
 
@@ -266,3 +277,4 @@ class ChangeSet(Struct, frozen=True, array_like=True):
     # Of one commit: `messages` as lists see them, if that differs. To them, a message that is
     # flagged as deleted is gone, and its UID, its draft flag and its plain keywords do not exist.
     listed: Delta | None = None
+    sends: tuple[FinishedSend, ...] = ()  # of one commit, and only if a webhook wants them

@@ -133,7 +133,8 @@ async def claim_priority(store: AccountStore, priority_claim: int) -> None:
 
 def _head_row(row: Row) -> HeadRow:
     values = dict(zip(_FIELDS, row, strict=False))
-    values["filters_revision"] = values["filters_revision"] or 0  # format 1 wrote none
+    for name in ("filters_revision", "webhook_events"):  # format 1 wrote neither
+        values[name] = values[name] or 0
     head = Head(**values)
     applied, priority_claim = row[len(_FIELDS) : len(_COLUMNS)]
     return HeadRow(head, (applied or 0) >= head.seq, priority_claim or 0, applied or 0)

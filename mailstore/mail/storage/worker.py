@@ -55,6 +55,8 @@ class Worker:
     undelete_days: float = DEFAULT_DAYS  # for which destroyed mail is kept
     # Told of each commit that this worker makes, once it is durable.
     listeners: list[Callable[[str, Head, ChangeSet], None]] = field(default_factory=list)
+    # Told the account and the id of each task in the `tasks` of such a commit's plan.
+    task_starters: list[Callable[[str, str], None]] = field(default_factory=list)
 
     finishing: dict[tuple[str, int], asyncio.Task[None]] = field(default_factory=dict, init=False)
     # Apart from the cache, so that a flood of pages cannot push out the rulers that make them.

@@ -22,6 +22,7 @@ HEADS = Table(
         "first_uid_validity": "bigint",
         "last_uid_validity": "bigint",
         "filters_revision": "bigint",
+        "webhook_events": "int",
         "redo": "blob",
         "applied": "bigint",  # always behind `seq`, which shuts out a server of format 1
         # No compare-and-set writes the last two.

@@ -1,10 +1,9 @@
 """Telling the operator's own service of new mail, signed as Standard Webhooks describes."""
 
 import asyncio
-import hmac
 import logging
 import time
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from dataclasses import dataclass, field
 
 import httpx
@@ -13,9 +12,10 @@ import orjson
 from mailstore.accounts import directory
 from mailstore.errors import InvalidRequest, NotFound, TryLater
 from mailstore.mail.commit.plan import Plan
-from mailstore.mail.model.summaries import rfc3339, summary_json
+from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import MessageRecord
 from mailstore.metrics import WEBHOOK_POSTS
+from mailstore.service.delivery.signing import PATIENCE, SECRET_PREFIX, event_body, signed_headers
 from mailstore.tasks import wakeups
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.rows import Task, new_task, put_task
@@ -24,7 +24,6 @@ from mailstore.tasks.runner import Runner
 log = logging.getLogger(__name__)
 
 KIND = "webhook"
-PATIENCE = 3 * 86400
 TIMEOUT = 15
 
 
@@ -43,10 +42,10 @@ def parse_endpoint(url: str, secret: str | None) -> Endpoint:
         raise InvalidRequest("The webhook must be an http:// or https:// URL.")
     if not secret:
         raise InvalidRequest("A webhook needs a secret to sign with: set MAILSTORE_WEBHOOK_SECRET.")
-    if not secret.startswith("whsec_"):
+    if not secret.startswith(SECRET_PREFIX):
         return Endpoint(url, secret.encode())
     try:
-        return Endpoint(url, b64decode(secret.removeprefix("whsec_"), validate=True))
+        return Endpoint(url, b64decode(secret.removeprefix(SECRET_PREFIX), validate=True))
     except ValueError:
         raise InvalidRequest("A webhook secret that starts with whsec_ must be base64.") from None
 
@@ -88,13 +87,9 @@ class Webhook:
         account = await directory.get(self._runner.engine, lease.account)
         if account is None:
             raise NotFound("The account was removed.")
-        event = {
-            "type": "message.delivered",
-            "timestamp": rfc3339(lease.task.created_at),
-            "account": {"id": account.id, "address": account.address},
-            "message": orjson.Fragment(lease.task.payload),
-        }
-        trouble = await self._request(lease.task.id, orjson.dumps(event))
+        task, message = lease.task, orjson.Fragment(lease.task.payload)
+        body = event_body("message.delivered", task.created_at, account, message=message)
+        trouble = await self._request(task.id, body)
         if trouble is None:
             WEBHOOK_POSTS.labels("sent").inc()
             return
@@ -108,15 +103,7 @@ class Webhook:
 
     async def _request(self, event_id: str, body: bytes) -> str | None:
         """What went wrong, if anything. The answer's body is never read."""
-        now = str(int(time.time()))
-        signed = b".".join([event_id.encode(), now.encode(), body])
-        signature = b64encode(hmac.digest(self._endpoint.key, signed, "sha256")).decode()
-        headers = {
-            "content-type": "application/json",
-            "webhook-id": event_id,
-            "webhook-timestamp": now,
-            "webhook-signature": f"v1,{signature}",
-        }
+        headers = signed_headers(self._endpoint.key, event_id, body)
         request = self._client.stream("POST", self._endpoint.url, content=body, headers=headers)
         try:
             async with asyncio.timeout(TIMEOUT), request as answer:

@@ -21,7 +21,7 @@ from mailstore.metrics import OUTBOX_RECIPIENTS
 from mailstore.service.composing import temporary_blobs
 from mailstore.service.delivery import journal
 from mailstore.service.delivery.arrivals import Arrival, Origin
-from mailstore.service.outgoing import forwarding, notices
+from mailstore.service.outgoing import forwarding, notices, outcomes
 from mailstore.service.outgoing.progress import Progress, progress_of, record, show
 from mailstore.service.outgoing.rejections import Rejected
 from mailstore.service.outgoing.relay import RecipientOutcome, Relay, Status, submit, without_text
@@ -81,6 +81,7 @@ class _Send:
         progress = self.progress
         if progress.pending:
             raise TryLater(progress.pending[0].detail or "")
+        await outcomes.announce(self.store, progress)
         await temporary_blobs.discard(self.store, self.lease.task.id)
         if failed := progress.failed:
             others = f" and {len(failed) - 1} more" if len(failed) > 1 else ""

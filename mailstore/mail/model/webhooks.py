@@ -1,0 +1,75 @@
+"""An account's webhooks. These are stored by the names of their fields."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from mailstore.mail.model.values import ChangeSet, Delta
+
+MAX_WEBHOOKS = 10
+
+POSTING = "account_webhook"  # the kind of task whose payload is a webhook's id
+
+OffReason = Literal["asked", "failing", "gone", "revoked"]
+
+
+class EventType(StrEnum):
+    """Their order gives their bits in the head, so a new one goes last."""
+
+    DELIVERED = "mail.delivered"
+    CHANGED = "mail.changed"
+    SENT = "send.finished"
+
+
+_BITS = {kind: 1 << place for place, kind in enumerate(EventType)}
+
+
+class Cursor(Struct, frozen=True):
+    """How far a webhook has been told of the change log."""
+
+    seq: int = 0  # all up to this commit is posted
+    # The commits up to `end` are being posted. It is fixed first, so a repeat is the same event.
+    end: int = 0
+    cut_at: int = 0
+    posted: int = 0  # of the events of those commits
+    failing_since: int = 0
+
+
+class Webhook(Struct, frozen=True, kw_only=True):
+    id: str
+    url: str
+    events: tuple[EventType, ...]
+    summaries: bool  # whether new mail is described, or only named
+    key: bytes
+    created_at: int
+    token: str  # the id of the token in whose right it reads, and with which it ends
+    owns_token: bool  # the token was made for it, and nobody has its secret
+    off: OffReason | None = None
+    task: str | None = None  # while it has something to post
+    cursor: Cursor = Cursor()  # where that task begins
+
+
+class Attempt(Struct, frozen=True):
+    at: int
+    event_id: str
+    type: EventType
+    milliseconds: int
+    status: int | None  # of the answer
+    error: str | None
+
+
+def bits_of(kinds: Iterable[EventType]) -> int:
+    return sum({_BITS[kind] for kind in kinds})
+
+
+def types_in(change: ChangeSet) -> set[EventType]:
+    """A change is what `/v1/changes` would show."""
+    deltas = (change.listed or change.messages, change.threads, change.collections)
+    happened = {
+        EventType.DELIVERED: bool(change.delivered),
+        EventType.CHANGED: any(delta != Delta() for delta in deltas),
+        EventType.SENT: bool(change.sends),
+    }
+    return {kind for kind, did in happened.items() if did}

@@ -1,0 +1,1 @@
+"""Posting an account's events to its own webhooks."""
