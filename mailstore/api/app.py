@@ -1,11 +1,12 @@
 """The application. Its lifespan, which the server supplies, sets `app.state.service`."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 
 from fastapi import FastAPI
 from starlette.types import Lifespan
 
-from mailstore.api import client, consistency, error_codes, problems, webhook_events
+from mailstore.api import client, consistency, cors, error_codes, problems, webhook_events
 from mailstore.api.head import HeadAsGet
 from mailstore.api.limits import BodyLimit
 from mailstore.api.observing import Observing
@@ -70,7 +71,7 @@ _RESOURCES = (
 )
 
 
-def create_app(lifespan: Lifespan[FastAPI]) -> FastAPI:
+def create_app(lifespan: Lifespan[FastAPI], cors_origins: Sequence[str] = ()) -> FastAPI:
     app = FastAPI(
         title="mailstore",
         version=version("mailstore"),
@@ -92,4 +93,5 @@ def create_app(lifespan: Lifespan[FastAPI]) -> FastAPI:
     webhook_events.describe(app)
     for inner_to_outer in (consistency.ChoosingLevels, BodyLimit, HeadAsGet, Observing):
         app.add_middleware(inner_to_outer)
+    cors.install(app, cors_origins)
     return app
