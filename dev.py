@@ -28,7 +28,7 @@ COMMANDS = {
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
 }
 
-DEMO_PORTS = {"imap": 1143, "submission": 1587, "pop3": 1110}
+DEMO_PORTS = {"imap": 1143, "submission": 1587, "pop3": 1110, "managesieve": 14190}
 
 
 def install(target: str) -> None:

@@ -105,10 +105,11 @@ services:
       MAILSTORE_IMAPS: 172.30.0.20:1993
       MAILSTORE_SUBMISSIONS: 172.30.0.20:1465
       MAILSTORE_SUBMISSION: 172.30.0.20:1587
+      MAILSTORE_MANAGESIEVE: 172.30.0.20:4190
       MAILSTORE_TLS_CERT: /var/lib/certificate/host.pem
       MAILSTORE_TLS_KEY: /var/lib/certificate/host.pem
       MAILSTORE_PUBLIC_HOST: ${MAIL_HOST:?run setup.sh}
-      MAILSTORE_PUBLIC_PORTS: imaps=993,submissions=465,submission=587
+      MAILSTORE_PUBLIC_PORTS: imaps=993,submissions=465,submission=587,managesieve=4190
     ulimits: {nofile: 65536}
     volumes:
       - certificate:/var/lib/certificate:ro
@@ -118,6 +119,7 @@ services:
       - ${LISTEN_ADDRESS:-127.0.0.1}:993:1993
       - ${LISTEN_ADDRESS:-127.0.0.1}:465:1465
       - ${LISTEN_ADDRESS:-127.0.0.1}:587:1587
+      - ${LISTEN_ADDRESS:-127.0.0.1}:4190:4190
     networks:
       front: {ipv4_address: 172.30.0.20}
       back: {ipv4_address: 172.30.1.20}

@@ -42,7 +42,7 @@ new_secrets() {
 COMPOSE_PROJECT_NAME=mailstore
 MAIL_DOMAIN=$domain
 MAIL_HOST=$host
-# 0.0.0.0 opens the ports 25, 80, 443, 465, 587 and 993 to the world.
+# 0.0.0.0 opens the ports 25, 80, 443, 465, 587, 993 and 4190 to the world.
 LISTEN_ADDRESS=127.0.0.1
 SUPERUSER_PASSWORD=$(openssl rand -hex 24)
 STORE_PASSWORD=$(openssl rand -hex 24)
@@ -101,4 +101,5 @@ autodiscover.$domain. CNAME $host.
 _imaps._tcp.$domain. SRV 0 1 993 $host.
 _submissions._tcp.$domain. SRV 0 1 465 $host.
 _submission._tcp.$domain. SRV 0 1 587 $host.
+_sieve._tcp.$domain. SRV 0 1 4190 $host.
 END

@@ -16,7 +16,7 @@ from mailstore.transfer.finding.generated import generated
 from mailstore.transfer.inbound.importing import import_mail
 
 ADDRESS = "demo@example.com"
-_PROTOCOLS = {"imap": "IMAP", "submission": "SMTP", "pop3": "POP3"}
+_PROTOCOLS = {"imap": "IMAP", "submission": "SMTP", "pop3": "POP3", "sieve": "Sieve"}
 _SECURITY = {"tls": "SSL/TLS", "starttls": "STARTTLS", "none": "no encryption"}
 
 

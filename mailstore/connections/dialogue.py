@@ -1,4 +1,4 @@
-"""A command and its reply in turn, as SMTP and POP go, with a bound on every wait."""
+"""A command and its reply in turn, as in SMTP, POP and ManageSieve, with a bound on every wait."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -36,7 +36,7 @@ class Dialogue:
         self.connection = connection
         self.patience = patience  # seconds for a line
         self._ahead = bytearray()
-        self._watchers: list[asyncio.Task[None]] = []
+        self._watchers: set[asyncio.Task[None]] = set()
         self._waiting: asyncio.Timeout | None = None
         self._ending: Ending | None = None
 
@@ -48,8 +48,11 @@ class Dialogue:
         for watcher in self._watchers:
             watcher.cancel()
 
-    def end_after(self, event: Callable[[], Awaitable[object]], why: Ending) -> None:
-        """From then on, a wait for a line raises `Ended`. A command that has begun finishes."""
+    def end_after(self, event: Callable[[], Awaitable[object]], why: Ending) -> asyncio.Task[None]:
+        """From then on, a wait for a line raises `Ended`. A command that has begun finishes.
+
+        Cancelling the task calls that off.
+        """
 
         async def watch() -> None:
             await event()
@@ -57,7 +60,9 @@ class Dialogue:
             if self._waiting and not self._waiting.expired():
                 self._waiting.reschedule(0)
 
-        self._watchers.append(asyncio.create_task(watch()))
+        self._watchers.add(watcher := asyncio.create_task(watch()))
+        watcher.add_done_callback(self._watchers.discard)
+        return watcher
 
     async def line(self) -> bytes:
         """Without its line end."""

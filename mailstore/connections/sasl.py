@@ -1,6 +1,7 @@
-"""AUTH with PLAIN (RFC 4616) or LOGIN, as SMTP (RFC 4954) and POP (RFC 5034) both have it."""
+"""Signing in with PLAIN (RFC 4616) or LOGIN."""
 
 from base64 import b64decode, b64encode
+from collections.abc import Awaitable, Callable
 
 from mailstore.connections.dialogue import Dialogue
 from mailstore.errors import Unauthorized
@@ -15,11 +16,25 @@ class BadExchange(Exception):
 async def credentials(
     dialogue: Dialogue, mechanism: str, first: str, *, prompt: str
 ) -> tuple[str, str]:
-    """The address and the secret. `first` is the response that came with the command, if any."""
+    """The `exchange` in lines, as SMTP (RFC 4954) and POP (RFC 5034) both have it."""
+
+    async def put(challenge: str) -> bytes:
+        await dialogue.say(f"{prompt} {challenge}")
+        return await dialogue.line()
+
+    return await exchange(mechanism, first, put)
+
+
+async def exchange(
+    mechanism: str, first: str, put: Callable[[str], Awaitable[bytes | str]]
+) -> tuple[str, str]:
+    """The address and the secret. `first` is the response that came with the command, if any.
+
+    `put` sends a challenge and gives the client's response, both in base64.
+    """
 
     async def ask(challenge: bytes) -> str:
-        await dialogue.say(f"{prompt} {b64encode(challenge).decode()}")
-        return _decode(await dialogue.line())
+        return _decode(await put(b64encode(challenge).decode()))
 
     if mechanism == "LOGIN":  # Outlook gives up on an empty challenge
         return _decode(first) if first else await ask(b"Username:"), await ask(b"Password:")

@@ -15,6 +15,7 @@ from mailstore.connections.certificates import Certificate
 from mailstore.connections.listening import Network
 from mailstore.errors import InvalidRequest
 from mailstore.imap import server as imap
+from mailstore.managesieve import server as managesieve
 from mailstore.pop import server as pop
 from mailstore.server import process
 from mailstore.server.settings import Settings
@@ -37,11 +38,13 @@ _DOORS = {
     "submission": _Door("submission", False, submission.serve),
     "pop3s": _Door("pop3", True, pop.serve),
     "pop3": _Door("pop3", False, pop.serve),
+    "managesieve": _Door("sieve", False, managesieve.serve),
 }
 _REFUSALS: dict[Protocol, bytes] = {
     "imap": b"* BYE [UNAVAILABLE] %b\r\n",
     "submission": b"421 4.7.0 %b\r\n",
     "pop3": b"-ERR [SYS/TEMP] %b\r\n",
+    "sieve": b'BYE (TRYLATER) "%b"\r\n',
 }
 _HOST_NAME = re.compile(r"([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)*[a-z0-9-]+", re.IGNORECASE | re.ASCII)
 

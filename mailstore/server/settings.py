@@ -83,6 +83,7 @@ class Settings:
     submissions: str | None = None
     pop3: str | None = None
     pop3s: str | None = None
+    managesieve: str | None = None
     tls_cert: str | None = None
     tls_key: str | None = None
     proxy_from: str | None = None

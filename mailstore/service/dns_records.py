@@ -51,5 +51,5 @@ async def records_for(
 
 
 def _service(endpoint: Endpoint) -> str:
-    """RFC 6186, and RFC 8314 section 5.1."""
+    """RFC 6186, RFC 8314 section 5.1, and RFC 5804 section 1.8."""
     return f"{endpoint.protocol}s" if endpoint.security == "tls" else endpoint.protocol

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-Protocol = Literal["imap", "submission", "pop3"]
+Protocol = Literal["imap", "submission", "pop3", "sieve"]  # as SRV records name them
 Security = Literal["tls", "starttls", "none"]
 
 SETTINGS_LABELS = ("autoconfig", "autodiscover")  # under which apps ask a domain for their settings

@@ -14,7 +14,7 @@ from mailstore.metrics import FAILED_SIGN_INS
 
 log = logging.getLogger(__name__)
 
-Protocol = Literal["imap", "pop", "submission", "rest"]
+Protocol = Literal["imap", "pop", "submission", "managesieve", "rest"]
 Reason = Literal["credentials", "too_many", "suspended"]
 
 

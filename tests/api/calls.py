@@ -147,6 +147,12 @@ CALLS = [
     Call("PATCH /v1/webhooks/<webhook>", "read modify", {"summaries": True}),
     Call("DELETE /v1/webhooks/<webhook>", "read modify"),
     Call("GET /v1/addresses", "read"),
+    Call("GET /v1/scripts", "read"),
+    Call("POST /v1/scripts/check", "read", {"source": "keep;"}),
+    Call("GET /v1/scripts/<script>", "read"),
+    Call("PUT /v1/scripts/new", "modify send destroy", {"source": "keep;"}),
+    Call("PATCH /v1/scripts/<script>", "modify send destroy", {"active": False}),
+    Call("DELETE /v1/scripts/<script>", "modify send destroy"),
     Call("POST /v1/uploads", "send", b"a file"),
     *writing("POST /v1/drafts"),
     Call("GET /v1/drafts/<draft>", "read"),
@@ -232,6 +238,7 @@ async def furnished(site, word):
     )
     await me.change(message["id"], add_tags=[tag])
     draft = await me.post("/v1/drafts", {"to": [{"email": address}], "subject": word})
+    await me.http.put(f"/v1/scripts/{word}", json={"source": f"# {word}\n"})
     upload = await me.http.post("/v1/uploads", content=word)
     erasure = (await me.post("/v1/destroyed/erase", {"all": True}))["task"]
     task = (await me.post("/v1/batch", {"select": {"in": "spam", "q": "word"}, **SEEN}))["task"]
@@ -259,6 +266,7 @@ async def furnished(site, word):
         "thread": message["thread_id"],
         "file": (await me.get(f"/v1/messages/{message['id']}"))["attachments"][0]["id"],
         "draft": draft["id"],
+        "script": word,
         "upload": upload.json()["id"],
         "task": task,
         "rule": rule["id"],

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mailstore.server.logs import JsonLines
-from tests.support import dialogues, imap
+from tests.support import dialogues, imap, managesieve
 from tests.support.accounts import cheapen_hashes
 from tests.support.api import running_site
 from tests.support.programs import APT, need
@@ -33,7 +33,7 @@ async def test_each_protocol_s_failure_names_its_client_and_no_name_forges_one(
     engine, caplog, tmp_path, monkeypatch
 ):
     cheapen_hashes(monkeypatch)
-    ports = {name: free_port() for name in ("imap", "pop3", "submission")}
+    ports = {name: free_port() for name in ("imap", "pop3", "submission", "managesieve")}
     listeners = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
     async with running_site(engine, **listeners) as site:
         me = await site.person(password="the right one")
@@ -49,6 +49,8 @@ async def test_each_protocol_s_failure_names_its_client_and_no_name_forges_one(
         async with dialogues.connected(ports["submission"]) as smtp:
             await smtp.ask("HELO app.test")
             await smtp.ask(f"AUTH PLAIN {dialogues.plain(me, 'hunter2')}")
+        async with managesieve.connected(ports["managesieve"]) as sieve:
+            await sieve.ask(f'AUTHENTICATE "PLAIN" "{dialogues.plain(me, "hunter2")}"')
         for name, password in (("hunter2@home", address), (away.account.address, "the right one")):
             await site.client().post("/v1/sessions", json={"address": name, "password": password})
 
@@ -59,6 +61,7 @@ async def test_each_protocol_s_failure_names_its_client_and_no_name_forges_one(
         ("imap", "credentials", None),
         ("pop", "credentials", address),
         ("submission", "credentials", address),
+        ("managesieve", "credentials", address),
         ("rest", "credentials", None),
         ("rest", "suspended", away.account.address),
     ]
@@ -67,4 +70,4 @@ async def test_each_protocol_s_failure_names_its_client_and_no_name_forges_one(
     from_journal = f"mx mailstore[7]: {lines[0].replace('127.0.0.1', '2001:db8::7')}"
     quoting = json.dumps({"time": "2026-01-01T00:00:00Z", "message": FORGED}, separators=",:")
     (log := tmp_path / "log").write_text("\n".join([*lines, from_journal, quoting, ""]))
-    assert await asyncio.to_thread(banned, log) == [*["127.0.0.1"] * 4, "2001:db8::7"]
+    assert await asyncio.to_thread(banned, log) == [*["127.0.0.1"] * 5, "2001:db8::7"]

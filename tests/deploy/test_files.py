@@ -126,9 +126,14 @@ def test_mail_apps_are_told_the_ports_that_are_published_and_in_dns(deploy):
         name, port = pair.split("=")
         inside = given[name].rpartition(":")[2]
         assert any(published.endswith(f"}}:{port}:{inside}") for published in service["ports"])
-        assert f"_{name}._tcp.{DOMAIN}. SRV 0 1 {port} {HOST}." in records
+        assert f"_{name.removeprefix('manage')}._tcp.{DOMAIN}. SRV 0 1 {port} {HOST}." in records
     told = endpoints(Settings(store="", public_host=HOST, public_ports=given["public_ports"]))
-    assert {(e.port, e.security) for e in told} == {(993, "tls"), (465, "tls"), (587, "starttls")}
+    assert {(e.port, e.security) for e in told} == {
+        (993, "tls"),
+        (465, "tls"),
+        (587, "starttls"),
+        (4190, "starttls"),
+    }
 
 
 def test_mailstore_gets_a_stand_in_and_then_each_certificate_that_caddy_has(deploy, tmp_path):

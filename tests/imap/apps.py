@@ -29,7 +29,7 @@ async def providing(engine, directory, *options):
     pair, relay, ports = Pair(directory), Relay(), {option: free_port() for option in options}
     pair.authority.cert_pem.write_to_path(authority := directory / "authority.pem")
     listening = {option: f"127.0.0.1:{port}" for option, port in ports.items()}
-    mail = MailSettings(relay=relay.url)
+    mail = MailSettings(relay=relay.url, lmtp=listening.pop("lmtp", None))
     async with (
         relay.running(),
         running_site(engine, mail=mail, **listening, **pair.settings) as site,

@@ -18,14 +18,14 @@ import pytest
 
 from tests.imap.apps import by_subject, providing, started
 from tests.support.api import letter
-from tests.support.post import until
+from tests.support.post import lmtp, until
 from tests.support.programs import APT, IS_MISSING
 from tests.support.servers import PATIENCE, eventually, free_port
 from tests.support.stores import embedded_only
 
 pytestmark = [pytest.mark.slow, embedded_only]
 
-PACKAGES = "dbconfig-no-thanks php-cgi php-cli roundcube-core roundcube-sqlite3"
+PACKAGES = "dbconfig-no-thanks php-cgi php-cli roundcube-core roundcube-plugins roundcube-sqlite3"
 PAGES = Path("/var/lib/roundcube")
 SCHEMA = Path("/usr/share/dbconfig-common/data/roundcube/install/sqlite3")
 PASSWORD = "grün ist die Heide"
@@ -70,6 +70,31 @@ class Roundcube:
         assert '"error"' not in text, text
         return text
 
+    async def save_filter(self, name, tests, actions, number=""):
+        """Each test and action has the fields of its row in the form, without their prefix."""
+        form = {"name": name, "fid": number, "enabled": 1, "join": "anyof"}
+        for row, test in enumerate(tests):
+            for field, value in ({"op": "contains"} | test).items():
+                field = field if field.startswith(("header", "custom")) else f"rule_{field}"
+                is_list = field == "rule_target" or isinstance(value, list)
+                form[f"{field}[{row}]{'[]' * is_list}"] = value
+        for row, action in enumerate(actions):
+            for field, value in action.items():
+                form[f"action_{field}[{row}]{'[]' * isinstance(value, list)}"] = value
+        query = {"task": "settings", "action": "plugin.managesieve-save", "framed": 1}
+        _is_confirmed((await self._request(form, query)).text)
+
+    async def save_vacation(self, fields):
+        form = {f"vacation_{name}": value for name, value in fields.items()}
+        form["_token"] = self.env["request_token"]
+        query = _named({"task": "settings", "action": "plugin.managesieve-vacation", "framed": 1})
+        _is_confirmed((await self.http.post("/", params=query, data=form)).text)
+
+    async def click(self, act, **form):
+        """In the list of filters."""
+        form["act"] = act
+        _is_confirmed(await self.call("plugin.managesieve-action", form, task="settings"))
+
     async def download(self, **query):
         return (await self._request(None, {"action": "get", "download": 1, **query})).content
 
@@ -85,6 +110,10 @@ class Roundcube:
         return response.raise_for_status()
 
 
+def _is_confirmed(page):
+    assert re.search(r'display_message\(.*"confirmation"', page), re.findall("display_mess.*", page)
+
+
 def _named(fields):
     return {f"_{name.rstrip('_')}": value for name, value in fields.items()}
 
@@ -97,6 +126,11 @@ def configure(home, provider):
         "smtp_host": f"tls://localhost:{provider.ports['submission']}",
         "imap_conn_options": trust,
         "smtp_conn_options": trust,
+        "plugins": ["managesieve"],
+        "managesieve_host": f"tls://localhost:{provider.ports['managesieve']}",
+        "managesieve_conn_options": trust,
+        "managesieve_vacation": 1,
+        "managesieve_mbox_encoding": "UTF-8",
         "log_dir": str(home),
         "temp_dir": str(home),
     }
@@ -112,13 +146,15 @@ def configure(home, provider):
 
 @pytest.fixture
 def installed():
-    if not (PAGES.exists() and SCHEMA.exists()):
+    if not ((PAGES / "plugins/managesieve").exists() and SCHEMA.exists()):
         pytest.skip(f"Roundcube{IS_MISSING}{APT}{PACKAGES}")
 
 
 @pytest.fixture
 async def provider(installed, engine, tmp_path):
-    async with providing(engine, tmp_path, "imaps", "submission") as provider:
+    async with providing(
+        engine, tmp_path, "imaps", "submission", "managesieve", "lmtp"
+    ) as provider:
         yield provider
 
 
@@ -248,3 +284,90 @@ async def test_a_reply_is_saved_twice_and_sent_and_leaves_one_copy(provider, app
     [copy] = await me.walk(in_="sent")
     lunch = (await by_subject(me, "inbox"))["Lunch"]
     assert (lunch["answered"], lunch["thread_id"]) == (True, copy["thread_id"])
+
+
+async def arrives(provider, me, subject, sender="ann@example.org"):
+    """The name of the folder in which it lands."""
+    address = me.account.address
+    async with lmtp(provider.ports["lmtp"]) as mail_server:
+        raw = letter(subject, sender=sender, to=address)
+        assert await mail_server.deliver(raw, address, sender=sender) == [250]
+    return (await me.collections())[(await by_subject(me))[subject]["folder"]]["name"]
+
+
+async def test_a_filter_is_made_edited_disabled_and_deleted(provider, app, me):
+    await app.page(task="settings", action="plugin.managesieve")
+    to_office = {"type": "fileinto", "mailbox": OFFICE}
+    await app.save_filter("Bills", [{"header": "Subject", "target": "Gebühr"}], [to_office])
+    assert await arrives(provider, me, "Gebühr 1") == "Büro & Co"
+    assert await arrives(provider, me, "Rechnung 1") == "Inbox"
+
+    wider = [{"header": "Subject", "op": "regex", "target": "^Rechnung [0-9]+$"}]
+    starring = {"type": "addflag", "flags": ["\\Flagged"]}
+    await app.save_filter("Bills", wider, [starring, to_office], number=0)
+    assert await arrives(provider, me, "Gebühr 2") == "Inbox"
+    assert await arrives(provider, me, "Rechnung 2") == "Büro & Co"
+    assert (await by_subject(me))["Rechnung 2"]["starred"]
+
+    for number, folder in ((3, "Inbox"), (4, "Büro & Co")):
+        await app.click("act", fid=0)
+        assert await arrives(provider, me, f"Rechnung {number}") == folder
+    await app.click("delete", fid=0)
+    assert await arrives(provider, me, "Rechnung 5") == "Inbox"
+
+
+async def test_a_vacation_is_made_edited_and_disabled(provider, app, me):
+    async def set_vacation(status, reason):
+        form = {"status": status, "subject": "Fort", "reason": reason, "interval": 3}
+        form |= {"datefrom": "2020-01-01", "dateto": "2099-01-01", "action": "keep"}
+        await app.save_vacation(form)
+
+    await app.page(task="settings", action="plugin.managesieve-vacation")
+    for status, sender, reason in (
+        ("on", "ann", "Bis März.\r\n.\r\nAda"),
+        ("off", "bo", "Unsent"),
+        ("on", "cy", 'Bis "April".'),
+    ):
+        await set_vacation(status, reason)
+        assert await arrives(provider, me, sender, f"{sender}@example.org") == "Inbox"
+    await until(lambda: len(provider.relay.received) >= 2)
+    replies = {
+        sent.rcpt_tos[0]: message_from_bytes(sent.content, policy=policy.default).get_content()
+        for sent in provider.relay.received
+    }
+    assert {to: text.split() for to, text in replies.items()} == {
+        "ann@example.org": ["Bis", "März.", ".", "Ada"],
+        "cy@example.org": ["Bis", '"April".'],
+    }
+
+
+async def test_all_that_the_filter_editor_writes_is_taken(app, me):
+    operators = ("contains", "notis", "exists", "notmatches", "regex", "count-gt", "value-le")
+    tests = [
+        *({"header": "Subject", "op": op, "target": "5"} for op in operators),
+        {"header": "From", "mod": "address", "mod_type": "detail", "target": "shop"},
+        {"header": "To", "mod": "envelope", "mod_type": "domain", "target": "example.com"},
+        {"header": "To", "index": 1, "index_last": 1, "comp": "i;octet", "target": "a"},
+        {"header": "...", "custom_header": ["List-Id", "X-List"], "target": "a"},
+        {"header": "string", "custom_var": ["${a}"], "target": "a"},
+        {"header": "size", "size_op": "over", "size_target": 100, "size_item": "K"},
+        {"header": "body", "trans": "content", "trans_type": "text/html", "target": "a"},
+        {"header": "date", "date_part": "weekday", "op": "is", "target": "1"},
+        {"header": "currentdate", "date_part": "date", "op": "value-ge", "target": "2026-01-01"},
+        {"header": "message", "message": "duplicate", "duplicate_seconds": 60},
+    ]
+    actions = [
+        {"type": "fileinto_copy", "mailbox": "Archive"},
+        *({"type": kind, "target": "out@example.org"} for kind in ("redirect", "redirect_copy")),
+        *({"type": kind, "target_area": "No.\r\nThanks."} for kind in ("reject", "ereject")),
+        *({"type": kind, "flags": ["\\Seen"]} for kind in ("setflag", "removeflag")),
+        {"type": "vacation", "reason": "Away", "interval": 90, "interval_type": "seconds"},
+        {"type": "set", "varname": "a", "varvalue": "b", "varmods": ["lower"]},
+        *({"type": kind} for kind in ("keep", "discard", "stop")),
+    ]
+    await app.page(task="settings", action="plugin.managesieve")
+    await app.save_filter("Everything", tests, actions)
+    [script] = (await me.get("/v1/scripts"))["items"]
+    source = (await me.get(f"/v1/scripts/{script['name']}"))["source"]
+    assert all(word in source for word in (":detail", ":index", "duplicate", ":seconds", "ereject"))
+    assert "Your mail is being forwarded to a new address" in await by_subject(me, "inbox")

@@ -7,7 +7,7 @@ import pytest
 
 import mailstore
 
-PROTOCOLS = ("api", "imap", "pop", "smtp")
+PROTOCOLS = ("api", "imap", "managesieve", "pop", "smtp")
 PARTS = {"worker", "engine", "store", "indexer", "runner", "watcher", "grants", "admission"}
 
 

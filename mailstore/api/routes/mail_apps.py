@@ -92,7 +92,8 @@ async def settings_host(request: Request) -> Response:
 
 
 def _endpoints(request: Request) -> tuple[Endpoint, ...]:
-    if endpoints := service_of(request).endpoints:
+    """The documents have no place for ManageSieve, which apps find by its SRV record."""
+    if endpoints := tuple(e for e in service_of(request).endpoints if e.protocol != "sieve"):
         return endpoints
     raise NotFound("This server names no host for mail apps. Its operator sets --public-host.")
 

@@ -22,6 +22,7 @@ Submission = Annotated[str | None, _option("submission", "Take mail to send, wit
 Submissions = Annotated[str | None, _option("submissions", "Take mail to send, inside TLS.")]
 Pop3 = Annotated[str | None, _option("pop3", "Serve POP3, with STLS.")]
 Pop3s = Annotated[str | None, _option("pop3s", "Serve POP3 inside TLS.")]
+ManageSieve = Annotated[str | None, _option("managesieve", "Serve ManageSieve, with STARTTLS.")]
 TlsCert = Annotated[
     str | None, _option("tls-cert", "The certificate chain; read again when renewed.", "FILE")
 ]

@@ -21,8 +21,13 @@ async def change(plan: Plan, edit: Callable[[Filters], Filters]) -> Filters:
     """Gives them as they now are. `edit` may refuse by raising."""
     old = await current(plan)
     if (new := edit(old)) != old:
-        if len(packed := pack(new)) > MAX_BYTES:
-            raise TooLarge(f"An account's scripts and rules may have {MAX_BYTES:,} bytes in all.")
-        plan.put(FILTERS, (packed,))
+        plan.put(FILTERS, (require_fit(new),))
         plan.head = replace(plan.head, filters_revision=secrets.randbits(62) + 1)
     return new
+
+
+def require_fit(filters: Filters) -> bytes:
+    """Gives them as they are stored."""
+    if len(packed := pack(filters)) > MAX_BYTES:
+        raise TooLarge(f"An account's scripts and rules may have {MAX_BYTES:,} bytes in all.")
+    return packed

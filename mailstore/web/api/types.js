@@ -183,7 +183,7 @@
 
 /**
  * @typedef {object} MailServer
- * @property {"imap" | "submission" | "pop3"} protocol
+ * @property {"imap" | "submission" | "pop3" | "sieve"} protocol
  * @property {string} host
  * @property {number} port
  * @property {"tls" | "starttls" | "none"} security

@@ -10,6 +10,7 @@ const PROTOCOLS = {
   imap: "Incoming (IMAP)",
   pop3: "Incoming (POP3)",
   submission: "Outgoing (SMTP)",
+  sieve: "Filters (ManageSieve)",
 };
 const SECURITY = { tls: "SSL/TLS", starttls: "STARTTLS", none: "None" };
 
