@@ -1,6 +1,6 @@
 """What a source of mail yields, and what a writer of mail takes."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from mailstore.mail.model.keywords import keyword_for
@@ -131,6 +131,15 @@ class Listing:
     numbering: Numbering
     messages: Sequence[Listed]
     fetch: Callable[[Sequence[int]], Iterable[tuple[int, bytes] | Skipped | Position]]
+
+
+@dataclass(frozen=True, slots=True)
+class FoundScripts:
+    """The Sieve scripts that belong with a source."""
+
+    sources: Mapping[str, bytes] = field(default_factory=dict)  # by name
+    active: str | None = None
+    skipped: tuple[Skipped, ...] = ()
 
 
 Item = Found | Listing | Numbering | Collections | Choice | Skipped | Notice | Position

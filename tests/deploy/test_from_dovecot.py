@@ -18,9 +18,12 @@ from mailstore.mail.storage.worker import AccountStore
 from tests.deploy.manual import blocks, follow
 from tests.imap.apps import providing
 from tests.imap.test_mbsync import Mbsync, transfers
-from tests.support.api import letter
+from tests.support.api import Person, letter
 from tests.support.certificates import Pair
-from tests.support.programs import need_all
+from tests.support.managesieve import signed_in
+from tests.support.post import lmtp
+from tests.support.programs import APT, need, need_all
+from tests.support.servers import free_port
 
 pytestmark = pytest.mark.slow
 
@@ -29,6 +32,21 @@ SCHEMES = {ADA: "SHA512-CRYPT", BOB: "BLF-CRYPT", CY: "SSHA256"}
 
 # As on many hosts that once ran Courier.
 PREFIXED = "namespace inbox {\n  prefix = INBOX.\n  separator = .\n}\n"
+
+WITH_MANAGESIEVE = """\
+protocols = imap lmtp sieve
+plugin {{
+  sieve = file:~/sieve;active=~/.dovecot.sieve
+}}
+service managesieve-login {{
+  chroot =
+  inet_listener sieve {{
+    port = {port}
+  }}
+}}
+"""
+FILING = 'require "fileinto";\nif header :is "subject" "{}" {{ fileinto "INBOX.Work.Plans"; }}\n'
+NOTIFYING = 'require "enotify";\nnotify "mailto:ada@example.org";\n'
 
 MBSYNC = """
 FSync no
@@ -81,7 +99,13 @@ def append(imap, folder, *subjects):
         imap.ask(b"APPEND %b {%d+}\r\n%b" % (folder.encode(), len(raw), raw))
 
 
+def put_script(host, name, source, *options):
+    host.doveadm("sieve", "put", "-u", ADA, *options, name, input=source.encode())
+
+
 def live_before_the_copy(host):
+    put_script(host, "main", FILING.format("Old plan"), "-a")
+    put_script(host, "pager", NOTIFYING)
     with host.dovecot.imap(ADA) as imap:
         made = ("Junk", "Sent", "Work.Plans", "Caf&AOk-", "Old", "Empty")
         do(imap, *(f"CREATE INBOX.{name}" for name in made))
@@ -95,6 +119,7 @@ def live_before_the_copy(host):
 
 
 def live_after_the_copy(host):
+    put_script(host, "main", FILING.format("Plan"))
     with host.dovecot.imap(ADA) as imap:
         append(imap, "INBOX", "new")
         append(imap, "INBOX.Junk", "new junk")
@@ -119,6 +144,7 @@ def as_apps_know_it(imap, folder):
 
 async def test_a_host_moves_and_its_mail_apps_download_nothing(tmp_path):
     need_all({"dovecot": "dovecot-imapd dovecot-lmtpd", "mbsync": "isync", "openssl": "openssl"})
+    need("/usr/lib/dovecot/managesieve", f"{APT}dovecot-managesieved")
     for name in ("old", "new", "app/mail"):
         (tmp_path / name).mkdir(parents=True)
     pair, authority = Pair(tmp_path / "old"), tmp_path / "old/authority.pem"
@@ -137,11 +163,14 @@ async def test_a_host_moves_and_its_mail_apps_download_nothing(tmp_path):
         return transfers(await app.sync())
 
     folders = ["INBOX", "Junk", "Sent", "Work/Plans", "Caf&AOk-", "Renamed", "Empty"]
-    with hosting(certificate=pair.cert, settings=PREFIXED) as host:
+    sieve_port = free_port()
+    settings = PREFIXED + WITH_MANAGESIEVE.format(port=sieve_port)
+    with hosting(certificate=pair.cert, settings=settings) as host:
         variables = {
             "DOVECOT": str(host.home),
             "VIRTUAL": str(virtual),
             "OLD": f"imaps://127.0.0.1:{host.dovecot.imaps_port}",
+            "SIEVE_PORT": str(sieve_port),
             "SSL_CERT_FILE": str(authority),
             "MAILSTORE_IMAP_PASSWORD": "the master's password",
             "MAILSTORE_STORE": store,
@@ -165,7 +194,9 @@ async def test_a_host_moves_and_its_mail_apps_download_nothing(tmp_path):
 
     engine = await open_engine(store)
     try:
-        async with providing(engine, tmp_path / "new", "imaps", "pop3s") as new:
+        async with providing(
+            engine, tmp_path / "new", "imaps", "pop3s", "managesieve", "lmtp"
+        ) as new:
             assert await sync(new.ports["imaps"], new.authority) == []
             trust = create_default_context(cafile=new.authority)
 
@@ -189,6 +220,19 @@ async def test_a_host_moves_and_its_mail_apps_download_nothing(tmp_path):
             ada = await directory.resolve(engine, "info@example.com")
             assert (ada.address, ada.quota) == (ADA, 2**30)
             assert (await directory.holder(engine, "all@example.com")).is_group
+            async with signed_in(
+                new.ports["managesieve"], Person(ada, passwords[ADA], None)
+            ) as sieve:
+                assert await sieve.ok("LISTSCRIPTS") == ['"main" ACTIVE', '"pager"']
+                assert (await sieve.ok('GETSCRIPT "pager"'))[0].endswith(NOTIFYING)
+            async with lmtp(new.ports["lmtp"]) as mail_server:
+                assert await mail_server.deliver(letter("Plan"), ADA) == [250]
+
+            def plans():
+                with Imap(new.ports["imaps"], ADA, passwords[ADA], trust=trust) as imap:
+                    return imap.ask(b"SELECT Work/Plans")
+
+            assert b"* 3 EXISTS" in await asyncio.to_thread(plans)
             assert (await check(AccountStore(new.site.worker, ada.id))).differences == []
     finally:
         await engine.close()

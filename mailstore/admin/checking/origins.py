@@ -57,6 +57,9 @@ def _is_sound(table: Table, row: Row, head: Head) -> bool:
             return are_given(origin.number for origin in origins.origins_of(data))
         if row[0] == origins.LINKS:
             return origins.link_of(data).number < head.next_collection
+        if row[0] == origins.SCRIPTS:
+            origins.scripts_of(data)
+            return True
         return origins.kept_of(data).folder < head.next_collection
     except DecodeError:
         return False

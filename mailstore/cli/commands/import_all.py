@@ -45,12 +45,13 @@ def import_all(
     restore: transfer.Restore = False,
     master_user: transfer.MasterUser = None,
     ca_file: transfer.CaFile = None,
+    managesieve_port: transfer.ManageSievePort = None,
     index: transfer.Index = True,
     as_json: Json = False,
 ) -> None:
     """Import the mail of every account, and compare the counts. A second run goes on."""
     mode = transfer.mode_of(mirror, restore)
-    pattern = transfer.origin_of(source, master_user, ca_file)
+    pattern = transfer.origin_of(source, master_user, ca_file, managesieve_port)
     if domain and accounts:
         raise InvalidRequest("Give --domain or --accounts, but not both.")
     addresses = _addresses_in(accounts) if accounts else None

@@ -20,6 +20,7 @@ from mailstore.transfer.found import Choice, Position, Source
 from mailstore.transfer.imap import source as imap
 from mailstore.transfer.imap.login import PASSWORD_VARIABLE, Login, is_url, login_of
 from mailstore.transfer.inbound.importing import Mode, Tally, import_mail
+from mailstore.transfer.inbound.scripts import import_scripts
 
 Index = Annotated[
     bool,
@@ -51,6 +52,16 @@ CaFile = Annotated[
         help="The certificates by which to trust the IMAP server.",
     ),
 ]
+ManageSievePort = Annotated[
+    int | None,
+    typer.Option(
+        min=0,
+        max=65535,
+        metavar="PORT",
+        show_default="4190, if IMAP is at its usual port",
+        help="Where the IMAP server's host has the Sieve scripts; 0 to leave them.",
+    ),
+]
 
 
 def import_(
@@ -76,12 +87,13 @@ def import_(
     restore: Restore = False,
     master_user: MasterUser = None,
     ca_file: CaFile = None,
+    managesieve_port: ManageSievePort = None,
     index: Index = True,
     as_json: Json = False,
 ) -> None:
-    """Import mail from files or an IMAP server. A second run adds only what is new."""
+    """Import mail and filters from files or an IMAP server. A second run adds only what is new."""
     mode = mode_of(mirror, restore)
-    origins = [origin_of(place, master_user, ca_file) for place in places]
+    origins = [origin_of(place, master_user, ca_file, managesieve_port) for place in places]
     paths = [origin for origin in origins if isinstance(origin, Path)]
     if len(paths) < len(origins) > 1:
         raise InvalidRequest("An IMAP server is imported by itself, without other sources.")
@@ -98,9 +110,10 @@ def import_(
 
     async def work(worker: Worker) -> Tally:
         account = await directory.find(worker.engine, address)
+        mailbox = AccountStore(worker, account.id, quota=account.quota)
         source: Source
         if isinstance(login := origins[0], Login):
-            login = replace(login, user=login.user or account.address)
+            origins[0] = login = replace(login, user=login.user or account.address)
             source, name = partial(imap.read, login), login.name
         else:
             source, name = partial(sources.find, paths), sources.name_of(paths)
@@ -111,7 +124,7 @@ def import_(
                 show(counts_line(tally), at.done, at.total)
 
             tally = await import_mail(
-                AccountStore(worker, account.id, quota=account.quota),
+                mailbox,
                 source,
                 name=name,
                 mode=mode,
@@ -122,6 +135,9 @@ def import_(
                 on_skipped=lambda skipped: say(remark_sentence(skipped)),
                 on_notice=lambda notice: say(remark_sentence(notice)),
             )
+        tally = await import_scripts(
+            mailbox, origins, mode, tally, lambda remark: say(remark_sentence(remark))
+        )
         await record(worker, account.address, tally)
         return tally
 
@@ -142,10 +158,15 @@ def mode_of(mirror: bool, restore: bool) -> Mode:
     return Mode.MIRROR if mirror else Mode.RESTORE if restore else Mode.TOP_UP
 
 
-def origin_of(place: str, master_user: str | None, ca_file: Path | None) -> Login | Path:
+def origin_of(
+    place: str, master_user: str | None, ca_file: Path | None, managesieve_port: int | None
+) -> Login | Path:
     if is_url(place):
         password = os.environ.get(PASSWORD_VARIABLE, "")
-        return login_of(place, password, master=master_user, authority=ca_file)
+        login = login_of(place, password, master=master_user, authority=ca_file)
+        return replace(login, managesieve_port=managesieve_port)
+    if managesieve_port is not None:
+        raise InvalidRequest("--managesieve-port is for a source like imaps://HOST.")
     if master_user or ca_file:
         raise InvalidRequest("--master-user and --ca-file are for a source like imaps://HOST.")
     return Path(place)

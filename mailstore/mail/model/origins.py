@@ -42,6 +42,13 @@ class Link(Struct, frozen=True, array_like=True, gc=False):
     named_after: Path  # differs from `path` until a mirror has followed the source's rename
 
 
+class GivenScripts(Struct, frozen=True, array_like=True, gc=False):
+    """A source's Sieve scripts as it last showed them, and the one that an import made active."""
+
+    digests: dict[str, bytes] = {}  # by name
+    active: str | None = None
+
+
 class KeptUids(Struct, frozen=True, array_like=True, gc=False):
     """A folder has, or once had, a UIDVALIDITY of a source's. `writes.kept_uids` explains."""
 

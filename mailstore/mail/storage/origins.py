@@ -7,17 +7,18 @@ from msgspec import msgpack
 
 from mailstore.engines.port import Key, Row
 from mailstore.mail.model.folders import Path
-from mailstore.mail.model.origins import NO_SOURCE, KeptUids, Link, Origin
+from mailstore.mail.model.origins import NO_SOURCE, GivenScripts, KeptUids, Link, Origin
 from mailstore.mail.model.values import Kind
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.schema.tables.origins import ORIGINS, UIDLS
 
 CHUNK = 128  # message numbers
-MAIL, LINKS, UIDS = "mail", "links", "uids"  # the kinds of row
+MAIL, LINKS, UIDS, SCRIPTS = "mail", "links", "uids", "scripts"  # the kinds of row
 
 origins_of = msgpack.Decoder(list[Origin]).decode
 link_of = msgpack.Decoder(Link).decode
 kept_of = msgpack.Decoder(KeptUids).decode
+scripts_of = msgpack.Decoder(GivenScripts).decode
 uidls_of = msgpack.Decoder(dict[int, str]).decode
 
 
@@ -27,6 +28,10 @@ def chunk_key(source: bytes, number: int) -> Key:
 
 def link_key(source: bytes, kind: Kind, path: Path) -> Key:
     return (LINKS, source, blake2b(msgpack.encode((kind, path)), digest_size=16).digest())
+
+
+def scripts_key(source: bytes) -> Key:
+    return (SCRIPTS, source, b"all")
 
 
 def kept_key(folder: int, uid_validity: int) -> Key:

@@ -5,8 +5,16 @@ from collections.abc import Mapping
 
 from mailstore.engines.port import Key
 from mailstore.mail.commit.plan import Plan
-from mailstore.mail.model.origins import Link, Origin
-from mailstore.mail.storage.origins import CHUNK, chunk_key, link_key, origins_of, uidls_of
+from mailstore.mail.model.origins import GivenScripts, Link, Origin
+from mailstore.mail.storage.origins import (
+    CHUNK,
+    chunk_key,
+    link_key,
+    origins_of,
+    scripts_key,
+    scripts_of,
+    uidls_of,
+)
 from mailstore.mail.storage.rows import pack
 from mailstore.schema.tables.origins import ORIGINS, UIDLS
 
@@ -32,6 +40,15 @@ def set_link(plan: Plan, source: bytes, link: Link) -> None:
 async def remove_link(plan: Plan, source: bytes, link: Link) -> None:
     if await plan.row(ORIGINS, key := link_key(source, link.kind, link.path)):
         plan.delete(ORIGINS, key)
+
+
+async def given_scripts(plan: Plan, source: bytes) -> GivenScripts:
+    row = await plan.row(ORIGINS, scripts_key(source))
+    return scripts_of(row[-1]) if row else GivenScripts()
+
+
+def set_given_scripts(plan: Plan, source: bytes, given: GivenScripts) -> None:
+    plan.put(ORIGINS, (*scripts_key(source), pack(given)))
 
 
 async def set_uidls(plan: Plan, uidls: Mapping[int, str]) -> None:

@@ -16,6 +16,7 @@ from mailstore.transfer.finding.built_ins import BuiltIns
 from mailstore.transfer.finding.layout import Layout
 from mailstore.transfer.formats import (
     dovecot,
+    dovecot_sieve,
     emlx,
     maildir,
     manifest,
@@ -61,11 +62,13 @@ def find(paths: Sequence[Path]) -> Iterator[Item]:
     walks = [_Source(path, built_ins.choose, pst_folders).walk() for path in paths]
     told: set[Notice] = set()
     before, total = 0, sum(walk.size() for walk in walks)
-    for walk in walks:
+    for path, walk in zip(paths, walks, strict=True):
         for count, item in enumerate(walk):
             if count % 100 == 0 or (isinstance(item, Found) and len(item.raw) > 2**20):
                 yield Position(before + walk.position(), total)
             yield from built_ins.news()
+            if isinstance(item, Skipped) and dovecot_sieve.is_own_file(path, item.name):
+                continue
             if isinstance(item, Notice):
                 if item in told:
                     continue

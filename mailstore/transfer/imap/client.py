@@ -117,20 +117,8 @@ class Client:
         return is_asked or not is_loopback(self._socket.getpeername()[0])
 
     def _start_tls(self) -> None:
-        host, authority = self._login.host, self._login.authority
-        try:
-            trust = _trust(authority)
-        except OSError as error:
-            raise InvalidRequest(f"{authority} holds no certificates: {error}") from None
         self._stream.close()  # with whatever was sent ahead in the clear
-        try:
-            self._socket = trust.wrap_socket(self._socket, server_hostname=host)
-        except ssl.SSLCertVerificationError as error:
-            reason = error.verify_message.rstrip(".")
-            advice = "If a private authority signed it, name that with --ca-file."
-            raise InvalidRequest(
-                f"The certificate of {host} is refused: {reason}. {advice}"
-            ) from None
+        self._socket = secured(self._socket, self._login)
         self._stream = _buffered(self._socket)
 
     def _ask_capabilities(self) -> None:
@@ -143,7 +131,7 @@ class Client:
         self.capabilities = set()  # a server may offer more afterwards
         try:
             if login.master or b"AUTH=PLAIN" in offered:
-                self.data(b"AUTHENTICATE PLAIN", _plain(login))
+                self.data(b"AUTHENTICATE PLAIN", plain(login))
             else:
                 self.data(b"LOGIN {%d}" % len(user), b"%b {%d}" % (user, len(password)), password)
         except Refused as refusal:
@@ -155,11 +143,30 @@ class Client:
             self._ask_capabilities()
 
     def _quote(self, status: Status) -> str:
-        """A server may repeat a line that it did not understand, and so the password."""
-        text = status.text.decode(errors="replace")
-        for secret in (_plain(self._login).decode(), self._login.password):
-            text = text.replace(secret, "…")
-        return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)[:200].rstrip(". ")
+        return quoted(status.text, self._login)
+
+
+def quoted(said: bytes, login: Login) -> str:
+    """A server may repeat a line that it did not understand, and so the password."""
+    text = said.decode(errors="replace")
+    for secret in (plain(login).decode(), login.password):
+        text = text.replace(secret, "…")
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)[:200].rstrip(". ")
+
+
+def secured(connection: socket.socket, login: Login) -> ssl.SSLSocket:
+    try:
+        trust = _trust(login.authority)
+    except OSError as error:
+        raise InvalidRequest(f"{login.authority} holds no certificates: {error}") from None
+    try:
+        return trust.wrap_socket(connection, server_hostname=login.host)
+    except ssl.SSLCertVerificationError as error:
+        reason = error.verify_message.rstrip(".")
+        advice = "If a private authority signed it, name that with --ca-file."
+        raise InvalidRequest(
+            f"The certificate of {login.host} is refused: {reason}. {advice}"
+        ) from None
 
 
 def is_loopback(address: str) -> bool:
@@ -175,7 +182,7 @@ def _buffered(connection: socket.socket) -> BufferedReader:
     return BufferedReader(connection.makefile("rb", 0), _BUFFER_BYTES)
 
 
-def _plain(login: Login) -> bytes:
+def plain(login: Login) -> bytes:
     """RFC 4616: as whom to act, who signs in, and the password."""
     names = (login.user, login.master) if login.master else ("", login.user)
     return base64.b64encode(_bytes("\0".join([*names, login.password])))

@@ -20,6 +20,11 @@ class Login:
     password: str = field(repr=False)
     master: str | None = None  # who signs in for `user`, and whose password it then is
     authority: Path | None = None  # certificates to trust in place of the system's
+    managesieve_port: int | None = None  # if the operator has named one; 0 for none
+
+    @property
+    def has_usual_port(self) -> bool:
+        return self.port in _PORTS.values()
 
     @property
     def name(self) -> str:

@@ -26,6 +26,7 @@ from mailstore.transfer.imap import source as imap
 from mailstore.transfer.imap.login import Login
 from mailstore.transfer.inbound.importing import Mode, Tally, import_mail
 from mailstore.transfer.inbound.processes import process_pool
+from mailstore.transfer.inbound.scripts import import_scripts
 
 # A wrong master password must not be tried for every account: the server would ban this host.
 GIVE_UP_AFTER = 10
@@ -142,6 +143,8 @@ async def _import(
         )
         found = tally.added + tally.already_there + tally.skipped
         at_source = tally.position.total if is_imap and tally.position else found
+        remark = partial(watcher.on_remark, address)
+        tally = await import_scripts(store, [origin], mode, tally, remark)
         return Outcome(address, tally, at_source, await _count(store))
     except (MailstoreError, OSError) as error:
         return Outcome(address, tally, 0, 0, str(error))
