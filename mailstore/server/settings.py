@@ -73,6 +73,7 @@ class Settings:
     read_level: Level = Level.QUORUM
     write_level: Level = Level.QUORUM
     is_metered: bool = False
+    cors_origins: tuple[str, ...] = ()
     trash_days: float = 30
     undelete_days: float = destroyed.DEFAULT_DAYS
     mail: MailSettings = field(default_factory=MailSettings)
