@@ -66,7 +66,7 @@ def app_from_environment() -> FastAPI:
         finally:
             await worker.close()
 
-    return create_app(lifespan)
+    return create_app(lifespan, settings.cors_origins)
 
 
 def _tune_interpreter() -> None:
