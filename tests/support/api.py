@@ -141,7 +141,8 @@ class Site:
 async def running_site(engine, *, tuning=None, **settings):
     """Takes the fields of `Settings`. It ends with a check of everyone's mailbox."""
     worker = Worker(engine, tuning=tuning or Tuning())
-    app = create_app(lambda app: wired(app, worker, Settings(store="", **settings)))
+    chosen = Settings(store="", **settings)
+    app = create_app(lambda app: wired(app, worker, chosen), chosen.cors_origins)
     site = Site(app, worker, [])
     try:
         async with app.router.lifespan_context(app):
