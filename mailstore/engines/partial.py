@@ -20,7 +20,7 @@ _FEATURES = ("filters_revision", "webhook_events")
 # Columns that a sound row may lack. One that a migration adds to a table belongs here.
 _OPTIONAL: dict[Table, set[str]] = {
     HEADS: {"redo", "applied", "finished", "wanted", *_FEATURES, *_SINCE_FORMAT_2},
-    ACCOUNTS: {"removed"},
+    ACCOUNTS: {"removed", "administers", "forward_to", "keeps_copy", "is_group", "forward_is_own"},
 }
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from mailstore.engines.port import Delete, Level, Put
 from mailstore.schema.tables import TABLES
+from mailstore.schema.tables.accounts import ACCOUNTS
 from mailstore.schema.tables.mail import HEADERS
 from tests.service.levels.conftest import ONE
 from tests.support.api import TINY, letter, running_site
@@ -103,4 +104,16 @@ async def test_no_missing_cell_of_any_table_breaks_a_request_on_one_replica(engi
             gaps = {(names[:1], 1), (names[1:], 1), (names[:-1], 1), (names, 0.3), (names, 0.6)}
             for store.missing, store.share in sorted(gap for gap in gaps if gap[0]):
                 assert 500 not in (await statuses()).values(), (store.table.name, store.missing)
+        store.up = 3
+
+
+@pytest.mark.parametrize("store_url", ["sqlite"], indirect=True)
+async def test_an_account_from_before_its_row_gained_columns_is_found_on_one_replica(engine):
+    store = Gappy(engine)
+    async with running_site(store) as site:
+        me = await site.person()
+        store.table = ACCOUNTS
+        store.missing = ACCOUNTS.columns[ACCOUNTS.columns.index("administers") :]
+        store.up = 1
+        assert (await me.http.get("/v1/account", headers=ONE)).status_code == 200
         store.up = 3
