@@ -10,6 +10,8 @@ from mailstore.mime.message import Mail
 from mailstore.mime.replies import prefixed, references
 from mailstore.mime.submitted import read_submitted
 
+_LONGEST_SUBJECT = 256
+
 # The fields that mark a message, each with the values that do so.
 _ANY = re.compile("")
 _MARKS = {
@@ -52,6 +54,8 @@ def addressees(mail: Mail) -> list[str]:
 def compose_reply(reply: Mail, original: Mail, *, is_entity: bool = False) -> bytes:
     """With `is_entity`, the reply's text is a MIME entity, which has a header of its own."""
     usual_subject = prefixed("Auto:", original.subject) if original.subject else "Automated reply"
+    if len(usual_subject) > _LONGEST_SUBJECT:  # or a forger could have us carry any text
+        usual_subject = usual_subject[:_LONGEST_SUBJECT] + "…"
     reply = replace(
         reply,
         subject=reply.subject or usual_subject,

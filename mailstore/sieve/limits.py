@@ -1,6 +1,7 @@
 """How much a script may be, and do. Work is counted, not timed, so a retry decides the same."""
 
 MAX_SCRIPT_BYTES = 1 << 20
+MAX_NODES = 20_000  # commands and tests
 MAX_NESTING = 32  # of blocks, and of tests
 MAX_NUMBER = 2**63 - 1
 

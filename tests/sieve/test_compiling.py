@@ -58,6 +58,7 @@ def test_escapes_and_encoded_characters_are_read():
         (f"if size :over {'9' * 5000} {{}}", "too large"),
         ('redirect "a@b.c, d@e.f";', "not a valid e-mail address"),
         ('redirect "\\"a\nb\\"@c.d";', "not a valid e-mail address"),
+        ("keep;" * 20_001, "at most 20000 commands"),
         ("if true {" * 33 + "}" * 33, "nested more than 32 deep"),
         ("if " + "not " * 5000 + "true {}", "nested more than 32 deep"),
     ],

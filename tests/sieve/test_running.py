@@ -3,6 +3,9 @@
 import pytest
 
 from mailstore import sieve
+from mailstore.mime.auto_replies import compose_reply
+from mailstore.mime.message import Address, Mail
+from mailstore.mime.parse import parse
 from mailstore.sieve import Discard, FileInto, Include, Keep, Redirect, Reject
 from tests.sieve.scripts import KEPT, actions, compiled, failure, value
 
@@ -36,6 +39,16 @@ def test_vacation_leaves_the_implicit_keep():
     source = 'vacation :subject "a\nb" :from "A <a@b.c>" :addresses "D <d@e.f>" :handle "h" "Away";'
     reply = sieve.Vacation("Away", "h", 7 * DAY, "a b", "A <a@b.c>", ("d@e.f",))
     assert actions(source) == (reply, *KEPT)
+
+
+def test_the_subject_of_vacation_may_be_written_in_encoded_words():
+    assert actions('vacation :subject "=?utf-8?b?w4TDlsOc?= a" "Away";')[0].subject == "ÄÖÜ a"
+
+
+def test_a_reply_repeats_only_the_start_of_a_long_subject():
+    reply = Mail(sender=Address(None, "a@b.c"), sent_at=0, message_id="1@b.c", text="Away")
+    raw = compose_reply(reply, Mail(subject="word " * 200), is_entity=False)
+    assert parse(raw).subject == ("Auto: " + "word " * 200)[:256].rstrip() + " …"
 
 
 @pytest.mark.parametrize(

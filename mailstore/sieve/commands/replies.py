@@ -4,6 +4,7 @@ from functools import partial
 from hashlib import sha256
 
 from mailstore.mime.charsets import decode
+from mailstore.mime.encoded_words import decode_words
 from mailstore.sieve.actions import Reject, Vacation
 from mailstore.sieve.compiling.arguments import Arguments
 from mailstore.sieve.compiling.compiler import Definition
@@ -46,7 +47,7 @@ def _text(written: bytes) -> str:
 
 
 def _one_line(written: bytes) -> str:
-    return " ".join(_text(written).splitlines())
+    return " ".join(decode_words(_text(written)).splitlines())
 
 
 def _sender(written: bytes) -> str:

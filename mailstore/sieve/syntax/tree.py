@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from mailstore.sieve.errors import ScriptError, quoted
-from mailstore.sieve.limits import MAX_NESTING
+from mailstore.sieve.limits import MAX_NESTING, MAX_NODES
 from mailstore.sieve.syntax.tokens import Token, tokens
 
 
@@ -38,6 +38,7 @@ class _Parser:
     def __init__(self, source: bytes) -> None:
         self._tokens = tokens(source)
         self._last = self._next = next(self._tokens)
+        self._nodes = 0
 
     def commands(self, depth: int) -> tuple[Node, ...]:
         commands = []
@@ -77,6 +78,10 @@ class _Parser:
         return block
 
     def _arguments(self) -> tuple[Argument, ...]:
+        self._nodes += 1
+        if self._nodes > MAX_NODES:
+            reason = f"a script may have at most {MAX_NODES} commands and tests"
+            raise ScriptError(self._last.line, reason)
         arguments = []
         while token := self._accept("tag", "number", "string", "["):
             if token.kind == "[":
