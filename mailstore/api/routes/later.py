@@ -121,10 +121,10 @@ async def reschedule(
     return answer({"id": id, "send_at": rfc3339(at)}, head)
 
 
-@router.post("/v1/scheduled/{id}/send", status_code=202, response_model=Rescheduled)
+@router.post("/v1/scheduled/{id}/send", response_model=Rescheduled)
 async def send_now(access: CanSend, request: Request, id: str, key: KeyHeader = None) -> Response:
     at, head = await later.reschedule(access, id, int(time.time()), await key_for(request, key))
-    return answer({"id": id, "send_at": rfc3339(at)}, head, 202)
+    return answer({"id": id, "send_at": rfc3339(at)}, head)
 
 
 @router.post("/v1/scheduled/{id}/cancel", response_model=ReturnedDraft)
