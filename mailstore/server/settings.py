@@ -2,9 +2,11 @@
 
 import re
 from dataclasses import dataclass, field
+from ipaddress import ip_network
 
 from mailstore.cache import DEFAULT_BYTES
 from mailstore.connections import Limits
+from mailstore.connections.listening import Network
 from mailstore.engines.port import Level
 from mailstore.errors import InvalidRequest
 from mailstore.mail.model import destroyed
@@ -30,6 +32,7 @@ class MailSettings:
     retry_hours: float = outbox.PATIENCE / 3600
     webhook: str | None = field(default=None, repr=False)
     webhook_secret: str | None = field(default=None, repr=False)
+    webhook_networks: str | None = None
     rspamd: str | None = field(default=None, repr=False)
     rspamd_password: str | None = field(default=None, repr=False)
     sieve_before: str | None = None
@@ -48,6 +51,15 @@ class MailSettings:
     def operator_scripts(self) -> OperatorScripts:
         return load_operator_scripts(self.sieve_before, self.sieve_global)
 
+    def networks_for_webhooks(self) -> tuple[Network, ...]:
+        text = self.webhook_networks
+        try:
+            return tuple(ip_network(each.strip()) for each in text.split(",")) if text else ()
+        except ValueError:
+            raise InvalidRequest(
+                f"--webhook-networks takes networks, such as 10.0.0.5,10.1.0.0/16, not {text!r}."
+            ) from None
+
     def check(self) -> None:
         """Refuses, before any worker starts, what would make them all fail."""
         if self.authserv_id is not None and not re.fullmatch(r"[\w.-]+", self.authserv_id):
@@ -56,6 +68,7 @@ class MailSettings:
             parse_relay(self.relay)
         if self.webhook:
             webhook.parse_endpoint(self.webhook, self.webhook_secret)
+        self.networks_for_webhooks()
         if self.rspamd:
             parse_controller(self.rspamd, self.rspamd_password)
         if self.dkim_keys:

@@ -140,6 +140,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         relay=parse_relay(settings.mail.relay) if settings.mail.relay else None,
         dkim_keys=settings.mail.dkim_keys,
         authserv_id=settings.mail.authserv_id,
+        webhook_networks=settings.mail.networks_for_webhooks(),
         admin_token=settings.admin_token,
     )
 
