@@ -65,6 +65,10 @@ def serve(
         str | None, _option("METRICS", "Serve Prometheus metrics here.", metavar="HOST:PORT")
     ] = None,
     log_requests: Annotated[bool, _option("LOG_REQUESTS", "Log a line for each request.")] = False,
+    cors_origins: Annotated[
+        str | None,
+        _option("CORS_ORIGINS", "Let these sites' pages call the API.", metavar="ORIGIN,..."),
+    ] = None,
     trash_days: Annotated[
         float, _option("TRASH_DAYS", "Empty trash and spam after this; 0 for never.", min=0)
     ] = Settings.trash_days,
@@ -104,6 +108,7 @@ def serve(
 ) -> None:
     """Serve REST, the browser client and mail apps, and run tasks."""
     # Imported here, so that the other commands start quickly.
+    from mailstore.api import cors
     from mailstore.server import listening, logs, mail_apps, monitoring, wiring
 
     settings = Settings(
@@ -114,6 +119,7 @@ def serve(
         read_level=level_named(read_level),
         write_level=level_named(write_level),
         is_metered=metrics is not None,
+        cors_origins=cors.parse_origins(cors_origins),
         trash_days=trash_days,
         undelete_days=undelete_days,
         mail=MailSettings(
