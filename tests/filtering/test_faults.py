@@ -31,6 +31,13 @@ async def faulty(engine):
         await worker.settle()
 
 
+async def run_tasks(host, person):
+    """Sooner than their wake-up notes would."""
+    service, id = host.site.service, person.account.id
+    for task, *_ in await service.worker.engine.slice(TASKS, id, level=Level.QUORUM):
+        service.runner.run_soon(id, task)
+
+
 def arrival(person, subject):
     address = person.account.address
     raw = letter(subject, to=address, Message_ID=f"<{subject}@x.test>")
@@ -61,8 +68,7 @@ async def test_all_actions_happen_once_whichever_call_fails(faulty, after):
         await router.worker.settle()
         if not has_failed:
             break
-    for task, *_ in await engine.slice(TASKS, me.account.id, level=Level.QUORUM):
-        router.runner.run_soon(me.account.id, task)  # sooner than its wake-up note would
+    await run_tasks(host, me)
     await host.settled()
     assert step > 10
     assert (await filed(me), await destroyed(me)) == ({"A": subjects, "B": subjects}, [])
@@ -104,6 +110,7 @@ async def test_mail_accepted_without_a_quorum_is_filtered_when_it_is_back(
         store.up = 3
 
         async def is_done():
+            await run_tasks(host, me)
             return await filed(me) and host.relay.received
 
         await eventually(is_done)

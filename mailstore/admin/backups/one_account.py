@@ -13,7 +13,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mailstore.accounts import directory
-from mailstore.admin.backups import contents, matching, owners, places
+from mailstore.admin.backups import contents, filters, matching, owners, places
 from mailstore.admin.backups.contents import Contents, Manifest, Shelf
 from mailstore.admin.backups.files import Damaged
 from mailstore.admin.backups.places import Tree
@@ -93,6 +93,8 @@ async def restore(
             await commit(store, partial(webhooks.adopt, hooks_of(row)), bulk=True)
     for number in missing:
         known[number] = await places.make(store, each := tree.every[number], known[each.parent])
+    if folder is None and into is None:
+        await filters.restore(store, await asyncio.to_thread(filters.saved, shelf, found), known)
     twins = await matching.kept_twins(store, shelf, lacked)
     for batch in bodies.batches(lacked):
         sound = await asyncio.to_thread(_prepared, shelf, batch, added.faults)

@@ -24,7 +24,14 @@ from mailstore.service.delivery.arrivals import Arrival, Origin
 from mailstore.service.outgoing import forwarding, notices, outcomes
 from mailstore.service.outgoing.progress import Progress, progress_of, record, show
 from mailstore.service.outgoing.rejections import Rejected
-from mailstore.service.outgoing.relay import RecipientOutcome, Relay, Status, submit, without_text
+from mailstore.service.outgoing.relay import (
+    REFUSED_BY_FILTER,
+    RecipientOutcome,
+    Relay,
+    Status,
+    submit,
+    without_text,
+)
 from mailstore.service.outgoing.routing import Router
 from mailstore.tasks.lease import Lease, LeaseLost
 
@@ -123,7 +130,7 @@ class _Send:
         try:
             await self.outbox.router.route(recipient, arrival)
         except Rejected as refusal:
-            return RecipientOutcome(email, "failed", str(refusal))
+            return RecipientOutcome(email, "failed", f"{REFUSED_BY_FILTER} {refusal}")
         except OverQuota:
             # A forward waits for room, as the mail server would have. A sender is told at once.
             status: Status = "pending" if self.progress.envelope.origin else "failed"

@@ -23,7 +23,10 @@ _BLOCK = 256 * 1024
 _NEEDS_SIGN_IN = 530
 _TOO_MUCH = 552
 _ENHANCED_CODE = re.compile(r"[245]\.\d{1,3}\.\d{1,3}\b")  # RFC 3463
-_ANSWER = re.compile(rf"(The relay answered: -?\d+(?: {_ENHANCED_CODE.pattern})?).*")
+REFUSED_BY_FILTER = "Its filter refused it:"  # and then a reason, which may quote the mail too
+_ANSWER = re.compile(
+    rf"(The relay answered: -?\d+(?: {_ENHANCED_CODE.pattern})?|{REFUSED_BY_FILTER}).*"
+)
 # As Postfix, Exim, Sendmail and Amazon SES name the message. The rest of a reply may quote it.
 _QUEUE_ID = re.compile(
     r"(?:queued as |\bid=|^Ok (?=[0-9a-f]{16}-)|^2\.0\.0 (?=\w+ Message accepted))([\w-]{1,80})",
