@@ -113,7 +113,7 @@ async def test_cancelled_mail_never_goes_out_and_its_sender_is_told(site, me, re
 
 
 async def test_mail_that_is_being_handed_over_is_left_to_the_server(site, me, relay, monkeypatch):
-    monkeypatch.setattr(intervening, "_PAUSES", (0, 0))
+    monkeypatch.setattr(intervening, "PAUSES", (0, 0))
     relay.gate.clear()
     sent = await me.post("/v1/send", {"to": [{"email": "slow@x.test"}]})
     await until(lambda: "slow@x.test" in relay.offered)
