@@ -87,8 +87,8 @@ class Roundcube:
     async def save_vacation(self, fields):
         form = {f"vacation_{name}": value for name, value in fields.items()}
         form["_token"] = self.env["request_token"]
-        query = _named({"task": "settings", "action": "plugin.managesieve-vacation", "framed": 1})
-        _is_confirmed((await self.http.post("/", params=query, data=form)).text)
+        query = _named({"task": "settings", "action": "plugin.managesieve-vacation", "remote": 1})
+        _is_confirmed((await self.http.post("/", params=query, data=form)).json()["exec"])
 
     async def click(self, act, **form):
         """In the list of filters."""
