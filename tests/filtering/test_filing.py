@@ -46,7 +46,9 @@ async def test_folders_are_found_by_the_names_that_dovecot_gave_them(host):
     )
     await me.make("folder", "Plans", await me.make("folder", "Work"))
     await me.make("folder", "example.org")
+    await me.make("folder", "Büro & Co")
     meant = {
+        "Büro & Co": ["B&APw-ro &- Co", "Büro & Co"],
         "Work/Plans": ["INBOX.Work.Plans", "INBOX/Work/Plans", "Work.Plans", "work/plans"],
         "Spam": ["INBOX.Junk", "Junk"],
         "Sent": ["Sent Messages"],

@@ -17,6 +17,7 @@ from mailstore.mail.model.values import BUILT_IN, INBOX, MAX_TAGS, NO_PARENT, SP
 from mailstore.mail.storage.catalog import find_named
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import collections
+from mailstore.mime.utf7 import decode_utf7, encode_utf7
 from mailstore.sieve import FileInto
 
 _DEEPEST = 32
@@ -103,8 +104,12 @@ async def flags_for(plan: Plan, names: Iterable[str]) -> Flags:
 
 def _readings(name: str, *, is_new: bool = False) -> list[Path]:
     """The likeliest first. A folder that `is_new` is never taken for the trash by another name."""
-    exact = path_of(name)
-    paths = [exact, path_of(name.replace(".", "/"))] if len(exact) == 1 else [exact]
+    spellings, paths = [name], list[Path]()
+    if encode_utf7(decoded := decode_utf7(name)) == name:  # as Roundcube's editor writes it
+        spellings.insert(0 if is_new else 1, decoded)
+    for spelling in spellings:
+        exact = path_of(spelling)
+        paths += [exact, path_of(spelling.replace(".", "/"))] if len(exact) == 1 else [exact]
     paths += [path[1:] for path in paths if path[0] == BUILT_IN[INBOX].name and path[1:]]
     for top, *rest in list(paths):
         if (meant := built_in(top)) and not (is_new and meant == BUILT_IN[TRASH].name):
