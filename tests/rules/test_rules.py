@@ -4,6 +4,7 @@ from mailstore.service import rules
 from tests.rules.conftest import add_rule, by_subject, signed_in
 from tests.support.api import letter, problem_of
 from tests.support.post import until
+from tests.support.servers import eventually
 from tests.support.stores import embedded_only
 
 STAR = {"starred": True}
@@ -198,3 +199,22 @@ async def test_mail_from_a_blocked_sender_goes_to_spam_past_every_rule(site, me)
 
     filed = {subject: row["folder"] for subject, row in (await by_subject(me)).items()}
     assert filed == folders | {"envelope": "spam"}
+
+
+@embedded_only
+async def test_a_blocked_sender_is_neither_answered_nor_forwarded(site, me):
+    session, inside = await signed_in(site, me), await site.person()
+    pest, friend = await site.person(), await site.person()
+    await me.http.put(f"/v1/blocked-senders/{pest.account.address}")
+    await me.http.put("/v1/vacation", json={"enabled": True, "text": "Away."})
+    await session.http.put("/v1/forward", json={"to": [inside.account.address]})
+
+    for subject, person in (("Pest", pest), ("Friend", friend)):
+        sender = person.account.address
+        raw = letter(subject, sender=sender, to=me.account.address)
+        await site.deliver(me, raw, sender=sender)
+
+    await eventually(friend.walk)
+    await eventually(inside.walk)
+    assert list(await by_subject(inside)) == ["Friend"]
+    assert await by_subject(pest) == {}
