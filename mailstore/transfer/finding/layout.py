@@ -9,6 +9,7 @@ from array import array
 from collections.abc import Iterable
 from pathlib import Path
 
+from mailstore.mail.model import folder_names
 from mailstore.mime.utf7 import decode_utf7
 from mailstore.transfer.disk import compression, forms
 from mailstore.transfer.disk.files import File, Place, Walk
@@ -149,7 +150,7 @@ class Layout:
     def _exported_folder(self, place: Place) -> NamePath | None:
         """An export's names are true: its `Junk` is its owner's own folder."""
         folder = self._exported.get(_composed(place))
-        if folder and names.built_in(folder[0]) == folder[0]:
+        if folder and folder_names.built_in(folder[0]) == folder[0]:
             self._choose(folder[:1], folder[0])
         return folder
 

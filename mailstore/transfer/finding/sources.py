@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 
+from mailstore.mail.model import folder_names
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.transfer.disk import forms
 from mailstore.transfer.disk.files import File, Place, Walk
@@ -185,7 +186,11 @@ class _Source:
             return
         elif stream.read_fully(2 * forms.SNIFF_BYTES).removeprefix(b"\xef\xbb\xbf").strip():
             raise Unreadable(stream.name, forms.why_not_mail(start))
-        elif forms.named_mbox(name) or names.built_in(name) or self._layout.is_mailbox(file.place):
+        elif (
+            forms.named_mbox(name)
+            or folder_names.built_in(name)
+            or self._layout.is_mailbox(file.place)
+        ):
             yield _folder(self._layout.mbox_folder(file.place))
         else:
             raise Unreadable(stream.name, "is empty")

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
+from mailstore.mail.model import folder_names
 from mailstore.mail.model.keywords import is_keyword, is_tag, tag_name_for
 from mailstore.mail.model.values import MAX_TAGS
 from mailstore.mime.utf7 import decode_utf7
@@ -111,7 +112,7 @@ def _takeout(fields: Fields, choose: names.Choose) -> Marks:
     seen, starred = True, False
     for label in _labels(fields.get("x-gmail-labels", "")):
         folded = names.fold(label)
-        folder = None if _USERS_OWN.fullmatch(folded) else names.built_in(label)
+        folder = None if _USERS_OWN.fullmatch(folded) else folder_names.built_in(label)
         if folder and folder in _PRECEDENCE and choose((label,), folder):
             folders.add(folder)
         elif _UNREAD.fullmatch(folded):

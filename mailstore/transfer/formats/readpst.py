@@ -13,6 +13,7 @@ it or at it, so it is told by its name or by the built-in folders in it.
 
 import re
 
+from mailstore.mail.model import folder_names
 from mailstore.transfer.disk.files import Place
 from mailstore.transfer.formats import names
 from mailstore.transfer.found import NamePath, Notice
@@ -64,7 +65,10 @@ class Trees:
         self._files.add(place)
         path = _unwrapped(place[:-1])
         for depth, name in enumerate(path):
-            if names.built_in(name) not in (None, names.ARCHIVE):  # a whole file may be so named
+            if folder_names.built_in(name) not in (
+                None,
+                names.ARCHIVE,
+            ):  # a whole file may be so named
                 self._with_built_ins.add(path[:depth])
 
     def folder(self, place: Place) -> NamePath | None:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from mailstore.mail.model import folder_names
 from mailstore.mime.utf7 import decode_utf7
 from mailstore.transfer.formats import names
 from mailstore.transfer.found import Choice, NamePath
@@ -122,7 +123,7 @@ def _fits(folder: Folder) -> str | None:
         return names.INBOX
     path = folder.path
     is_at_top = len(path) == 1 or (len(path) == 2 and path[0] == names.INBOX)
-    by_name = names.built_in(path[-1]) if is_at_top else None
+    by_name = folder_names.built_in(path[-1]) if is_at_top else None
     if by_name and _has_its_name(folder, by_name):
         return None if by_name == names.INBOX else by_name
     if not folder.holds_mail:
@@ -132,7 +133,9 @@ def _fits(folder: Folder) -> str | None:
 
 def _rank(folder: Folder, built_in: str) -> tuple[bool, bool, tuple[object, ...], NamePath]:
     """One with the built-in folder's very name could not stand beside it, and so comes first."""
-    by_name = names.rank(folder.path) if names.built_in(folder.path[-1]) else (True, True, True)
+    by_name = (
+        names.rank(folder.path) if folder_names.built_in(folder.path[-1]) else (True, True, True)
+    )
     return not _has_its_name(folder, built_in), not folder.special_use, by_name, folder.path
 
 
