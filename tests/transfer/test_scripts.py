@@ -91,8 +91,12 @@ async def test_a_script_that_cannot_run_is_named_and_kept_but_never_active(site,
     refused = await me.http.patch("/v1/scripts/main", json={"active": True})
     assert (problem_of(refused)[0], refused.json()["detail"][:7]) == (422, "line 2:")
 
+    set_up(home, "main", main='require "include"; include "pager";', pager=NOTIFYING)
+    assert any('it includes "pager"' in said for said in await bring(site, me, home))
+    assert (await held(me))[0] is None
+
     set_up(home, "main", main="stop;")
-    await bring(site, me, home)
+    await bring(site, me, home, Mode.MIRROR)
     assert await held(me) == ("main", {"main": "stop;"})
 
 

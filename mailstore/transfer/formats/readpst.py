@@ -65,10 +65,8 @@ class Trees:
         self._files.add(place)
         path = _unwrapped(place[:-1])
         for depth, name in enumerate(path):
-            if folder_names.built_in(name) not in (
-                None,
-                names.ARCHIVE,
-            ):  # a whole file may be so named
+            # A whole file may be named as the archive is.
+            if folder_names.built_in(name) not in (None, names.ARCHIVE):
                 self._with_built_ins.add(path[:depth])
 
     def folder(self, place: Place) -> NamePath | None:

@@ -1,7 +1,7 @@
 """Brings the Sieve scripts that belong with a source of mail."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -64,20 +64,20 @@ def _offer_of(place: Login | Path, remarks: list[Remark]) -> Offer | None:
         remarks += [found] if found else []
         return None
     remarks += found.skipped
-    texts, faulty = dict[str, str](), set[str]()
+    texts = {}
     for name, raw in found.sources.items():
         if len(raw) > sieve.MAX_SCRIPT_BYTES:
             reason = f"is larger than the {sieve.MAX_SCRIPT_BYTES:,} bytes that a script may have"
             remarks.append(Skipped(f'the script "{name}"', reason))
         else:
             texts[name] = _decoded(raw)
-    for name, fault in _faults(texts):
-        faulty.add(name)
+    faults = _faults(texts)
+    for name, fault in faults.items():
         which = "active script" if name == found.active else "script"
         text = f'The {which} "{name}" cannot run here: {fault.rstrip(".")}. Its text is kept.'
         remarks.append(Notice(text))
     is_whole = not found.skipped and len(texts) == len(found.sources)
-    return Offer(texts, found.active, faulty, is_whole)
+    return Offer(texts, found.active, faults.keys(), is_whole)
 
 
 def _fetch(login: Login) -> FoundScripts | Remark | None:
@@ -105,9 +105,18 @@ def _decoded(raw: bytes) -> str:
         return raw.decode("latin-1")
 
 
-def _faults(texts: dict[str, str]) -> Iterator[tuple[str, str]]:
+def _faults(texts: dict[str, str]) -> dict[str, str]:
+    """A script that includes a faulty one cannot run either."""
+    faults, includes = dict[str, str](), dict[str, set[str]]()
     for name, text in texts.items():
         try:
-            sieve.compile_script(text)
+            includes[name] = {i.name for i in sieve.compile_script(text).includes if i.personal}
         except sieve.ScriptError as error:
-            yield name, str(error)
+            faults[name] = str(error)
+    while spread := {
+        name: f'it includes "{min(included & faults.keys())}"'
+        for name, included in includes.items()
+        if name not in faults and included & faults.keys()
+    }:
+        faults |= spread
+    return faults

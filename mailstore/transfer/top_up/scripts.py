@@ -22,7 +22,7 @@ class Offer:
 
     sources: Mapping[str, str]
     active: str | None
-    faulty: Collection[str]  # those that do not compile
+    faulty: Collection[str]  # those that cannot run
     is_whole: bool
 
 
