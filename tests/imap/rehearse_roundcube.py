@@ -130,7 +130,6 @@ def configure(home, provider):
         "managesieve_host": f"tls://localhost:{provider.ports['managesieve']}",
         "managesieve_conn_options": trust,
         "managesieve_vacation": 1,
-        "managesieve_mbox_encoding": "UTF-8",
         "log_dir": str(home),
         "temp_dir": str(home),
     }
