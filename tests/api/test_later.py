@@ -9,9 +9,13 @@ import pytest
 from mailstore.accounts import lifecycle
 from mailstore.admin.recovery import Keep, recover
 from mailstore.engines.port import Level, Put
+from mailstore.mail.commit.committer import committer_of
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.values import SENT
 from mailstore.mime.parse import parse
 from mailstore.schema.tables.tasks import ALARMS, TASK_CLOCKS
 from mailstore.server.settings import MailSettings
+from mailstore.service.outgoing import sending
 from mailstore.service.timers import ringing
 from mailstore.tasks import alarms
 from tests.support.accounts import hosted_address
@@ -27,7 +31,7 @@ from tests.support.later import (
     snoozed,
     timers_of,
 )
-from tests.support.post import Relay
+from tests.support.post import Relay, until
 from tests.support.rigs import quiet_site, through
 from tests.support.servers import eventually, free_port
 from tests.support.stores import embedded_only
@@ -343,3 +347,26 @@ async def test_tasks_are_listed_newest_first_by_page_kind_and_status(me):
     assert (send["id"], send["result"]["recipients"][0]["status"]) == (made[-1], "sent")
     assert await me.walk("/v1/tasks", status="running") == []
     assert problem_of(await me.http.get("/v1/tasks?kind=other")) == (422, "invalid_request")
+
+
+@embedded_only
+async def test_a_cancel_that_shares_the_commit_of_the_sending_is_told_so(site, me, monkeypatch):
+    waiting, enqueue, answers = await scheduled(me), sending.enqueue, []
+    store, queues = site.store_of(me), committer_of(site.worker).queues
+
+    async def line_up(plan):
+        """While it is planned, the sending and then the cancel come to wait for the next commit."""
+        if not answers:
+            await until(lambda: any(SENT in each.folders for each in queues[store.account]))
+            cancel = me.http.post(f"/v1/scheduled/{waiting['id']}/cancel")
+            answers.append(asyncio.ensure_future(cancel))
+            await until(lambda: len(queues[store.account]) > 1)
+
+    async def behind_another_commit(*args):
+        return (await asyncio.gather(commit(store, line_up, bulk=True), enqueue(*args)))[1]
+
+    monkeypatch.setattr(sending, "enqueue", behind_another_commit)
+    await make_due(site, me)
+    await ring(site, me)
+    await sent_copy(me)
+    assert problem_of(await answers[0]) == (409, "conflict")

@@ -23,7 +23,6 @@ from mailstore.mail.model.summaries import rfc3339, summary_of
 from mailstore.mail.model.values import INBOX, BodyRef, MessageRecord, MessageState
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
-from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import messages, timers
 from mailstore.mail.writes.intake import commit_new_message
@@ -92,9 +91,12 @@ class Dispatcher:
         )
 
 
-async def copy_of(snapshot: Snapshot, id: str) -> str | None:
-    """The id that a scheduled message got in Sent, if it was sent lately."""
-    row = await snapshot.row(RECEIPTS, _sent_key(id))
+async def copy_of(plan: Plan, id: str) -> str | None:
+    """The id that a scheduled message got in Sent, if it was sent lately or in this very commit."""
+    key = _sent_key(id)
+    notes = (put for put in plan.blind_writes if isinstance(put, Put) and put.table is RECEIPTS)
+    planned = (row for put in notes for row in put.rows if row[:1] == key)
+    row = next(planned, None) or await plan.row(RECEIPTS, key)
     return row[-1].decode() if row else None
 
 
