@@ -9,6 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from loadtest.faults import judge, network, nodes, servers, trial
+from loadtest.faults.automatic import judge as automatic_judge
+from loadtest.faults.automatic.relay import Relay
 from loadtest.faults.history import Outcome
 from loadtest.faults.imap import judge as imap_judge
 from loadtest.faults.injecting import Deployment
@@ -34,14 +36,16 @@ def run(orders: Orders) -> bool:
     session = connect(nodes.STORE, follow_schema=False)
     with session.cluster:
         migrate(session, "mailstore")
+    (relay := Relay()).start()
     deployment = Deployment(cluster, servers.start(out, orders.sabotage))
     print(f"Three nodes and three servers were up in {time.monotonic() - began:.0f} s.", flush=True)
     passed = 0
     for seed in orders.seeds:
         began = time.monotonic()
-        held = trial.hold(deployment, seed)
+        held = trial.hold(deployment, relay, seed)
         found = [text for each in held.histories.values() for text in judge.violations(each)]
         found += imap_judge.violations(held.imap)
+        found += automatic_judge.violations(held.automatic)
         record = {"violations": found, **msgspec.structs.asdict(held)}
         (out / f"seed{seed}.json").write_bytes(msgspec.json.encode(record))
         print(
@@ -65,6 +69,12 @@ def _account(held: Trial) -> list[str]:
     for kind in ("reads", "writes", "IMAP reads", "IMAP writes"):
         counts = [f"{n} {outcome}" for outcome in Outcome if (n := tally[kind, outcome])]
         lines.append(f"{kind}: {', '.join(counts)}")
+    asked = held.automatic.asked
+    lines.append(
+        f"automatic: {len(asked.letters)} filtered, {len(asked.snoozes)} snoozed, "
+        f"{len(asked.scheduled)} scheduled; the relay got {len(held.automatic.relayed)}, "
+        f"{automatic_judge.repeats(held.automatic)} of them again"
+    )
     return [*lines, f"settled {held.settling:.0f} s after the healing"]
 
 

@@ -30,7 +30,7 @@ class Shared:
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def headers(self, level: str) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.account.token}", "Mailstore-Consistency": level}
+        return wire.headers(self.account, level)
 
     def claim(self, random: Random) -> Write | None:
         """A write that nobody else will make."""

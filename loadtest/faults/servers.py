@@ -13,6 +13,7 @@ from loadtest.faults.sandbox import SCRATCH
 SERVERS = (1, 2, 3)
 PARKING = 2  # its LMTP writes at the level `one`
 SKEWED = 3  # its clock can be set
+RELAY_PORT = 2525
 
 _CLOCK = SCRATCH / "clock"
 
@@ -38,6 +39,7 @@ def start(logs: Path, sabotage: Sabotage | None) -> dict[int, Process]:
             *("--store", STORE, "--port", str(http_port(server))),
             *("--lmtp", f"127.0.0.1:{lmtp_port(server)}"),
             *("--imap", f"127.0.0.1:{imap_port(server)}"),
+            *("--relay", f"smtp://127.0.0.1:{RELAY_PORT}"),
             *("--write-level", "one" if server == PARKING else "quorum"),
         ]
         environment = {**os.environ, **(_with_faked_clock() if server == SKEWED else {})}

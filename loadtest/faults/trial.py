@@ -10,9 +10,13 @@ from random import Random
 from typing import Any
 
 import httpx
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from loadtest.faults import judge, nodes, schedule, wire
+from loadtest.faults.automatic import account as filtered
+from loadtest.faults.automatic import clients as actors
+from loadtest.faults.automatic.history import Asked, AutomaticHistory
+from loadtest.faults.automatic.relay import Relay
 from loadtest.faults.clients import Client, Shared
 from loadtest.faults.history import Counts, Exchange, History, Injury, Outcome
 from loadtest.faults.imap import clients as apps
@@ -26,7 +30,7 @@ from mailstore.admin.checking.checker import check
 from mailstore.cli.options import run
 from mailstore.mail.storage.worker import AccountStore, Worker
 
-ACCOUNTS = 2  # for REST and LMTP; the IMAP clients share one more
+ACCOUNTS = 2  # for REST and LMTP; the IMAP clients share one more, and one has filters
 CLIENTS_A_SERVER = 2
 
 Sight = tuple[Exchange, dict[str, Counts]]
@@ -36,30 +40,36 @@ class Trial(Struct, frozen=True):
     injuries: list[Injury]
     histories: dict[str, History]  # by address
     imap: ImapHistory
-    settling: float  # seconds from the healing until nothing deferred was waiting
+    automatic: AutomaticHistory
+    settling: float  # seconds from the healing until nothing deferred or queued was waiting
 
 
-def hold(deployment: Deployment, seed: int) -> Trial:
+def hold(deployment: Deployment, relay: Relay, seed: int) -> Trial:
     made = run(nodes.STORE, _new_accounts)
-    accounts, mailbox = [Shared(account) for account in made[:-1]], apps.Mailbox(made[-1])
+    *plain, for_apps, with_filters = made
+    accounts, mailbox, asked = list(map(Shared, plain)), apps.Mailbox(for_apps), Asked()
+    relay.posts.clear()
     mail_apps = [apps.App(mailbox, imap_port(n), Random(f"{seed} IMAP {n}")) for n in SERVERS]
     with httpx.Client(timeout=wire.TIMEOUT_SECONDS, trust_env=False) as http:
         homes = enumerate(SERVERS * CLIENTS_A_SERVER)
         clients = [Client(http, home, Random(f"{seed} {number}")) for number, home in homes]
         loads = [partial(client.work, accounts) for client in clients]
-        injuries = _load_under_faults(deployment, seed, [*loads, *(app.work for app in mail_apps)])
+        others = [*(app.work for app in mail_apps), *actors.loads(http, with_filters, asked, seed)]
+        injuries = _load_under_faults(deployment, seed, [*loads, *others])
         healed = time.monotonic()
         nodes.await_whole_ring()
         sights = [_last_sight(clients[0], shared) for shared in accounts]
+        automatic = filtered.last_look(http, with_filters, asked, relay)
         settling = time.monotonic() - healed
     last_looks = mail_apps[0].last_looks(PATIENCE)
-    *differences, of_mailbox = run(nodes.STORE, partial(_differences, made))
+    *differences, of_mailbox, of_filtered = run(nodes.STORE, partial(_differences, made))
     histories = {
         shared.account.address: History(shared.exchanges, *sight, found)
         for shared, sight, found in zip(accounts, sights, differences, strict=True)
     }
     imap = ImapHistory(mailbox.changes, mailbox.looks, last_looks, of_mailbox)
-    return Trial(injuries, histories, imap, settling)
+    automatic = structs.replace(automatic, differences=of_filtered)
+    return Trial(injuries, histories, imap, automatic, settling)
 
 
 def _load_under_faults(
@@ -125,10 +135,11 @@ def _get(client: Client, shared: Shared, path: str) -> Any:
 
 async def _new_accounts(worker: Worker) -> list[rig.Account]:
     made = []
-    for _ in range(ACCOUNTS + 1):
+    for _ in range(ACCOUNTS + 2):
         account = await lifecycle.create(worker.engine, f"{secrets.token_hex(4)}@{rig.DOMAIN}")
         token, _ = await tokens.issue(worker.engine, account, name="faults")
         made.append(rig.Account(account.id, account.address, token))
+    await filtered.set_filters(worker, made[-1])
     return made
 
 

@@ -25,6 +25,10 @@ def url(server: int, path: str) -> str:
     return f"http://127.0.0.1:{servers.http_port(server)}{path}"
 
 
+def headers(account: Account, level: str) -> dict[str, str]:
+    return {"Authorization": f"Bearer {account.token}", "Mailstore-Consistency": level}
+
+
 def read(http: httpx.Client, server: int, headers: dict[str, str]) -> Answer:
     answer = _ask(http, "GET", url(server, f"/v1/messages?limit={PAGE}"), headers)
     if answer.outcome is Outcome.NOT_FOUND:
@@ -45,15 +49,19 @@ def write(
 
 
 def deliver(server: int, account: Account, write: Write) -> Answer:
+    return hand_over(server, "ann@example.org", account.address, _letter(write))
+
+
+def hand_over(server: int, sender: str, recipient: str, raw: bytes) -> Answer:
     """A 451 after the data stands for both of REST's 503s, so it promises nothing."""
     try:
         lmtp = smtplib.LMTP("127.0.0.1", servers.lmtp_port(server), "test", timeout=TIMEOUT_SECONDS)
     except OSError as error:
         return Answer(Outcome.UNSENT, repr(error))
     try:
-        lmtp.sendmail("ann@example.org", [account.address], _letter(write))
+        lmtp.sendmail(sender, [recipient], raw)
     except smtplib.SMTPRecipientsRefused as error:
-        code, _ = error.recipients[account.address]
+        code, _ = error.recipients[recipient]
         return Answer(Outcome.REFUSED if code in _TRY_LATER else Outcome.UNEXPECTED, repr(error))
     except smtplib.SMTPResponseException as error:
         return Answer(Outcome.UNKNOWN if error.smtp_code < 452 else Outcome.UNEXPECTED, repr(error))

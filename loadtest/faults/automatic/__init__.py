@@ -1,0 +1,1 @@
+"""What the servers do by themselves: filters, vacation replies, snoozes and scheduled sends."""
