@@ -22,9 +22,22 @@ from mailstore.service.operations import reading, writing
 
 
 async def mark_originals(access: Access, reply: Mail) -> None:
-    if reply.in_reply_to and not is_forward(reply.subject):
+    if _is_reply(reply):
         with suppress(MailstoreError):  # a token that may not read marks nothing
             await _mark_answered(access, await _originals(access, reply))
+
+
+async def original_of(access: Access, reply: Mail) -> str | None:
+    """The id of the message to mark once a scheduled reply is sent, when no caller is there."""
+    if _is_reply(reply):
+        with suppress(MailstoreError):
+            for number in await _originals(access, reply):
+                return access.ids.message(number)
+    return None
+
+
+def _is_reply(mail: Mail) -> bool:
+    return bool(mail.in_reply_to) and not is_forward(mail.subject)
 
 
 async def _originals(access: Access, reply: Mail) -> list[int]:

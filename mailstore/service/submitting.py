@@ -9,6 +9,9 @@ from mailstore.mail.model.values import Head
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.compose_fields import wire_address
 from mailstore.mime.message import Mail
+from mailstore.mime.parse import parse
+from mailstore.mime.submitted import read_submitted
+from mailstore.offloading import offload
 from mailstore.service import answering
 from mailstore.service.access import Access
 from mailstore.service.composing.own_addresses import require_own
@@ -93,14 +96,24 @@ async def schedule_raw(
 ) -> tuple[ScheduledMessage, Head]:
     """As `send_raw`, at a later time."""
     async with access.room_for(message.size):
-        return await _schedule_raw(access, message, at, once)
+        raw = await message.read()
+        heading = await offload(
+            access.account.id, len(raw), lambda: parse(read_submitted(raw).header())
+        )
+        answers = await answering.original_of(access, heading)
+        return await _schedule_raw(access, raw, at, answers, once)
 
 
 @writing(Scope.SEND)
 async def _schedule_raw(
-    access: Access, store: AccountStore, message: Spool, at: int, once: IdempotencyKey | None
+    access: Access,
+    store: AccountStore,
+    raw: bytes,
+    at: int,
+    answers: str | None,
+    once: IdempotencyKey | None,
 ) -> tuple[ScheduledMessage, Head]:
     runner, allowed = access.service.runner, access.service.sending_limits
     return await scheduling.schedule_raw(
-        store, access.account, await message.read(), at, runner=runner, allowed=allowed, once=once
+        store, access.account, raw, at, answers=answers, runner=runner, allowed=allowed, once=once
     )

@@ -156,7 +156,17 @@ async def schedule(
 ) -> tuple[ScheduledMessage, Head]:
     """As `send`, at a later time."""
     async with access.room_for(await _size_to_send(access, what)):
-        return await _schedule(access, what, at, versions, once)
+        answers = None
+        if isinstance(what, str) and access.ids.find_message(what) is not None:
+            with suppress(NotFound):  # a repeat finds its draft gone, and is owed its first answer
+                answers = await answering.original_of(access, await _mail_of_draft(access, what))
+        return await _schedule(access, what, at, answers, versions, once)
+
+
+@reading(Scope.READ)
+async def _mail_of_draft(access: Access, store: AccountStore, id: str) -> Mail:
+    _, mail, _ = await drafts.load(store, id)
+    return mail
 
 
 @writing(Scope.SEND)
@@ -165,6 +175,7 @@ async def _schedule(
     store: AccountStore,
     what: Composition | str,
     at: int,
+    answers: str | None,
     versions: list[str] | None,
     once: IdempotencyKey | None,
 ) -> tuple[ScheduledMessage, Head]:
@@ -173,6 +184,7 @@ async def _schedule(
         access.account,
         what,
         at,
+        answers=answers,
         versions=versions,
         runner=access.service.runner,
         allowed=access.service.sending_limits,

@@ -54,12 +54,16 @@ async def schedule(
     what: Composition | str,
     at: int,
     *,
+    answers: str | None,
     versions: list[str] | None,
     runner: Runner,
     allowed: SendingLimits,
     once: IdempotencyKey | None,
 ) -> tuple[ScheduledMessage, Head]:
-    """Refuses at once whatever sending now would refuse."""
+    """Refuses at once whatever sending now would refuse.
+
+    `answers` is the message that In-Reply-To names, for a draft that has no `reply_to_id`.
+    """
 
     async def write() -> tuple[ScheduledMessage, Head]:
         source: Composition | drafts.Draft
@@ -72,7 +76,7 @@ async def schedule(
         recipients = len(distinct_recipients(named, allowed.per_message))
         written = await write_out(store, account, mail)
         assert written.mail.message_id
-        links = (source.reply_to_id, source.forward_id)
+        links = (source.reply_to_id or answers, source.forward_id)
         waiting = _Waiting(written.prepared, written.mail.message_id, recipients, *links, draft)
         return await _set_aside(store, waiting, at, runner, allowed, once)
 
@@ -85,6 +89,7 @@ async def schedule_raw(
     raw: bytes,
     at: int,
     *,
+    answers: str | None,
     runner: Runner,
     allowed: SendingLimits,
     once: IdempotencyKey | None,
@@ -98,7 +103,8 @@ async def schedule_raw(
     async def write() -> tuple[ScheduledMessage, Head]:
         for address in ready.senders:
             await require_own(store.engine, account, address)
-        waiting = _Waiting(ready.copy, ready.envelope.message_id, len(ready.envelope.recipients))
+        envelope = ready.envelope
+        waiting = _Waiting(ready.copy, envelope.message_id, len(envelope.recipients), answers)
         return await _set_aside(store, waiting, at, runner, allowed, once)
 
     return await unless_repeated(store, once, write())
