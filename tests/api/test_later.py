@@ -81,7 +81,7 @@ async def test_snoozed_mail_leaves_the_inbox_and_comes_back_on_top_and_unread(me
     assert await ids_in(me, "inbox", "/v1/threads") == [old["thread_id"], new["thread_id"]]
     back = await message(me, old["id"])
     assert (back["seen"], back["received_at"]) == (False, "2020-01-01T00:00:00Z")
-    assert "woke_at" in back
+    assert (await me.walk("/v1/threads", in_="inbox"))[0]["woke_at"] == back["woke_at"]
     assert (await me.get("/v1/snoozed"))["total"] == 0
     await me.change(old["id"], folder="archive")
     assert await ids_in(me, "all") == [new["id"], old["id"]]
@@ -216,6 +216,23 @@ async def test_raw_mail_keeps_its_bytes_and_gets_the_date_of_its_sending(me, rel
     assert b"X-Mine: kept\r\n" in wire.content
     assert wire.content.count(b"Date: ") == 1
     assert parse(wire.content).sent_at >= asked
+
+
+@embedded_only
+@pytest.mark.parametrize("way", ["raw", "a mail app's draft"])
+async def test_a_reply_by_its_header_alone_marks_the_original_once_it_is_sent(me, way):
+    original = await me.add(letter("Question", Message_ID="<q@x>"))
+    raw = letter("Re: Question", sender=me.account.address, to="grace@x.test", In_Reply_To="<q@x>")
+    later = {"send_at": after(YEAR)}
+    if way == "raw":
+        waiting = (await me.http.post("/v1/send/raw", content=raw, params=later)).json()
+    else:
+        draft = await me.add(raw, folder="drafts")
+        waiting = await me.post("/v1/send", {"draft_id": draft["id"]} | later)
+    assert not (await message(me, original["id"]))["answered"]
+    await me.post(f"/v1/scheduled/{waiting['id']}/send", None)
+    await sent_copy(me)
+    assert (await message(me, original["id"]))["answered"]
 
 
 async def test_a_cancel_that_races_the_sending_has_one_winner(site, relay):

@@ -59,6 +59,9 @@ class Conversation(BaseModel):
     tags: list[str]
     received_at: datetime
     preview: str
+    snoozed_until: datetime | None = Field(None, description="Of its newest message in the list")
+    woke_at: datetime | None = Field(None, description="Of that message; it places the row")
+    send_at: datetime | None = Field(None, description="Of that message")
     snippet: Snippet | None = Field(None, description="Only in search results")
     matches: Matches | None = Field(None, description="Only in search results that have any")
 

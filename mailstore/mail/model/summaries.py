@@ -88,10 +88,15 @@ def summary_json(ids: Ids, record: MessageRecord) -> bytes:
 
 
 def _time_field(state: MessageState) -> str:
-    if state.timer is None:
-        return f'"woke_at":"{rfc3339(state.woke_at)}",'
-    name = "send_at" if state.timer.action == "send" else "snoozed_until"
-    return f'"{name}":"{rfc3339(state.timer.at)}",'
+    return "".join(f'"{name}":"{time}",' for name, time in _times(state).items())
+
+
+def _times(state: MessageState) -> dict[str, str]:
+    """When it is to be sent or to wake, or when it woke. At most one of them."""
+    if state.timer:
+        name = "send_at" if state.timer.action == "send" else "snoozed_until"
+        return {name: rfc3339(state.timer.at)}
+    return {"woke_at": rfc3339(state.woke_at)} if state.woke_at else {}
 
 
 def _delivery_field(delivery: Delivery) -> str:
@@ -120,6 +125,7 @@ def conversation(ids: Ids, thread: Thread, newest: MessageRecord) -> dict[str, A
         "tags": [ids.collection(c) for c in sorted({tag for m in members for tag in m.tags})],
         "received_at": rfc3339(newest.fixed.received_at),
         "preview": summary_of(newest.summary).preview,
+        **_times(newest.state),
     }
 
 

@@ -42,6 +42,9 @@ export async function getSummary(id) {
 /** @param {string} id @returns {Promise<Message>} */
 export const getMessage = (id) => request("GET", path("messages", id));
 
+/** @param {string} id of a message */
+export const cancelSnooze = (id) => request("POST", "/snoozed/cancel", { body: { ids: [id] } });
+
 /** @param {string} id */
 export async function getSource(id) {
   return (await answer("GET", `${path("messages", id)}/raw`, {})).blob();

@@ -63,6 +63,9 @@
  * @property {string} preview
  * @property {boolean} has_attachments
  * @property {string} [draft_id]
+ * @property {string} [send_at]
+ * @property {string} [snoozed_until]
+ * @property {string} [woke_at]
  * @property {Delivery} [delivery]
  * @property {Snippet} [snippet]
  * @property {Matches} [matches]
@@ -118,6 +121,9 @@
  * @property {string[]} tags
  * @property {string} received_at
  * @property {string} preview
+ * @property {string} [send_at]
+ * @property {string} [snoozed_until]
+ * @property {string} [woke_at]
  */
 
 /**

@@ -66,6 +66,10 @@ export const sendDraft = ({ id, etag }, key) =>
     headers: { "If-Match": etag, "Idempotency-Key": key },
   });
 
+/** @param {string} id of a message @returns {Promise<{draft_id: string}>} */
+export const cancelScheduled = (id) =>
+  request("POST", `/scheduled/${encodeURIComponent(id)}/cancel`);
+
 /**
  * By XMLHttpRequest, because `fetch` does not tell how far an upload has come.
  * @param {File} file

@@ -5,6 +5,7 @@
 import { isMine } from "../mail/account.js";
 import { collectionName, isOutgoing } from "../mail/collections.js";
 import { deliveryMark } from "../reader/delivery.js";
+import { timerMark } from "../reader/timer.js";
 import { hue } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { fullDate, nameOf, number, shortDate, size, spelled, subjectOf } from "../ui/format.js";
@@ -49,6 +50,7 @@ export function cells(row, listing, ticked) {
     cell(
       "what",
       deliveryMark(row.delivery),
+      timerMark(row),
       row.answered && mark("reply", "Answered"),
       h("span", { class: "chips" }, ...chips(row, listing)),
       h("bdi", { class: "subject" }, ...(subject ? marked(subject) : [subjectOf(row)])),

@@ -28,7 +28,10 @@ const IDS_LIMIT = 200;
  * @property {boolean} attached
  * @property {string[]} folders
  * @property {string[]} tags
- * @property {string} date
+ * @property {string} date the one that places it in its list
+ * @property {string} [send_at]
+ * @property {string} [snoozed_until]
+ * @property {string} [woke_at]
  * @property {number} [size]
  * @property {string} [draft]
  * @property {Snippet} [snippet]
@@ -60,7 +63,9 @@ export async function getRows({ threads, sort, ...listing }, where) {
     : request("GET", "/messages", { query: { ...query, sort } }));
   /** @type {Row[]} */
   const rows = page.items.map(threads ? conversationRow : messageRow);
-  return { ...page, items: rows.map((row) => ({ ...row, state: page.state })) };
+  // A search leaves mail that is back from a snooze at its own date.
+  const dateOf = (/** @type {Row} */ row) => (!listing.q && row.woke_at) || row.date;
+  return { ...page, items: rows.map((row) => ({ ...row, date: dateOf(row), state: page.state })) };
 }
 
 /**
@@ -72,7 +77,7 @@ export async function getRowsById(listing, ids) {
   const rows = [];
   for (let start = 0; start < ids.length; start += IDS_LIMIT) {
     const some = ids.slice(start, start + IDS_LIMIT).join();
-    rows.push(...(await getRows({ ...listing, q: "" }, { ids: some })).items);
+    rows.push(...(await getRows(listing, { ids: some, q: "" })).items);
   }
   return rows;
 }
@@ -101,6 +106,9 @@ export function draftOf({ id, folder, draft_id }) {
   return folder === "drafts" ? (draft_id ?? id) : undefined;
 }
 
+/** A draft, or a message that is scheduled. @param {Summary} message */
+export const isUnsent = (message) => Boolean(draftOf(message) || message.send_at);
+
 /** @param {Conversation} conversation @returns {Row} */
 function conversationRow(conversation) {
   return {
@@ -116,8 +124,10 @@ function conversationRow(conversation) {
 }
 
 /** @param {Summary | Conversation} item */
-function common({ id, subject, preview, starred, tags, has_attachments, received_at }) {
-  return { id, subject, preview, starred, tags, attached: has_attachments, date: received_at };
+function common(item) {
+  const { id, subject, preview, starred, tags, send_at, snoozed_until, woke_at } = item;
+  const times = { date: item.received_at, send_at, snoozed_until, woke_at };
+  return { id, subject, preview, starred, tags, attached: item.has_attachments, ...times };
 }
 
 /**

@@ -6,7 +6,7 @@ import { Problem } from "../api/http.js";
 import { getMessage } from "../api/mailbox.js";
 import { editDraft, respond } from "../compose/composer.js";
 import { pivot } from "../list/navigation.js";
-import { draftOf } from "../mail/listing.js";
+import { draftOf, isUnsent } from "../mail/listing.js";
 import { button, hue, iconButton } from "../ui/controls.js";
 import { fill, h, refill } from "../ui/dom.js";
 import { fullDate, nameOf, shortDate, spelled } from "../ui/format.js";
@@ -16,6 +16,7 @@ import { deliveryMark, deliveryReport } from "./delivery.js";
 import { htmlBody } from "./frame.js";
 import { showSource } from "./source.js";
 import { textBody } from "./text.js";
+import { timerMark, timerReport } from "./timer.js";
 
 const MOST_NAMED = 8;
 
@@ -41,11 +42,10 @@ export class Card {
     return this.#summary;
   }
 
-  /** Of all that a card shows, only the delivery state can change. */
   set summary(summary) {
-    const before = JSON.stringify(this.#summary.delivery);
+    const before = changeable(this.#summary);
     this.#summary = summary;
-    if (JSON.stringify(summary.delivery) !== before) this.#drawHead();
+    if (changeable(summary) !== before) this.#drawHead();
   }
 
   /** The whole message once it has come, and until then its summary. */
@@ -90,6 +90,7 @@ export class Card {
       h("bdi", { class: "name" }, draftOf(this.summary) ? "Draft" : nameOf(from)),
       h("bdi", { class: "preview" }, preview),
       deliveryMark(this.summary.delivery),
+      timerMark(this.summary),
       h("time", { datetime: received_at }, shortDate(received_at)),
     );
     return [line];
@@ -115,17 +116,24 @@ export class Card {
       h(
         "div",
         { class: "tools" },
-        draft
-          ? button("Edit draft", () => editDraft(draft))
-          : iconButton("reply", "Reply to this message", () => respond("reply", this.fullest)),
-        !draft &&
+        draft ? button("Edit draft", () => editDraft(draft)) : null,
+        !isUnsent(summary) &&
+          iconButton("reply", "Reply to this message", () => respond("reply", this.fullest)),
+        !isUnsent(summary) &&
           iconButton("forward", "Forward this message", () => respond("forward", this.fullest)),
         iconButton("source", "Show original", () => showSource(id)),
         iconButton("chevron", "Fold", () => this.fold(true), fold),
       ),
       deliveryReport(summary.delivery),
+      timerReport(summary),
     ];
   }
+}
+
+/** All that can change of what a card shows. @param {Summary} summary */
+function changeable(summary) {
+  const { delivery, send_at, snoozed_until, woke_at } = summary;
+  return JSON.stringify([delivery, send_at, snoozed_until, woke_at, draftOf(summary)]);
 }
 
 /** @param {Address | null} address */

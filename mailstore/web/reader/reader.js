@@ -12,7 +12,7 @@ import { closeReader, pivot, step } from "../list/navigation.js";
 import { chip } from "../list/row.js";
 import { markOpened } from "../mail/actions.js";
 import { collectionName, isBin } from "../mail/collections.js";
-import { draftOf, isIn, messageRow } from "../mail/listing.js";
+import { isIn, isUnsent, messageRow } from "../mail/listing.js";
 import { go, place } from "../mail/place.js";
 import { reading } from "../mail/targets.js";
 import { toolbar } from "../mail/toolbar.js";
@@ -50,7 +50,7 @@ export function readerPane() {
   return pane;
 }
 
-/** The message that a reply is to: the one with the focus, else the last that is no draft. */
+/** The message that a reply is to: the one with the focus, else the last that was sent. */
 export function focusedCard() {
   const focused = cards.find(({ element }) => element.contains(document.activeElement));
   return reading.value ? (focused ?? lastCard()) : undefined;
@@ -76,7 +76,7 @@ export function scrollReader(screens) {
 
 const opened = () => `${place.value.thread} ${place.value.message}`.trimEnd();
 
-const lastCard = () => cards.findLast(({ summary }) => !draftOf(summary));
+const lastCard = () => cards.findLast(({ summary }) => !isUnsent(summary));
 
 function clear() {
   cards = [];
@@ -139,7 +139,8 @@ function show(messages, inThread) {
   arrange(sheet, [heading, stack, replies]);
 
   const added = cards.filter(({ summary }) => !known.has(summary.id));
-  const chosen = place.value.message || (lastCard() ?? cards.at(-1))?.summary.id;
+  const scheduled = cards.findLast(({ summary }) => summary.send_at);
+  const chosen = place.value.message || (scheduled ?? lastCard() ?? cards.at(-1))?.summary.id;
   const unread = added.filter(({ summary }) => !summary.seen);
   const unfolded = added.filter(
     (card) => card.summary.id === chosen || unread.slice(0, MOST_UNFOLDED).includes(card),
