@@ -6,11 +6,13 @@ from dataclasses import replace
 from mailstore.errors import InvalidRequest, TooLarge
 from mailstore.mime.addresses import parse_addresses
 from mailstore.mime.compose import compose
-from mailstore.mime.message import Mail
+from mailstore.mime.compose_fields import mailbox_field, readable_address
+from mailstore.mime.message import Address, Mail
 from mailstore.mime.replies import prefixed, references
 from mailstore.mime.submitted import read_submitted
 
 _LONGEST_SUBJECT = 256
+_LONGEST_NAME = 100
 
 # The fields that mark a message, each with the values that do so.
 _ANY = re.compile("")
@@ -63,11 +65,22 @@ def compose_reply(reply: Mail, original: Mail, *, is_entity: bool = False) -> by
         references=references(original),
         headers=(("Auto-Submitted", "auto-replied"), ("X-Auto-Response-Suppress", "All")),
     )
+    to = "".join(mailbox_field("To", _as_named_in(original, one)) for one in reply.to).encode()
     if is_entity and (entity := _entity(reply.text)):
-        return (
-            read_submitted(compose(replace(reply, text=""))).header(without=_ENTITY_FIELDS) + entity
-        )
-    return compose(reply)
+        written = read_submitted(compose(replace(reply, text="")))
+        return to + written.header(without=("to", *_ENTITY_FIELDS)) + entity
+    written = read_submitted(compose(reply))
+    return to + written.header(without=("to",)) + written.body
+
+
+def _as_named_in(original: Mail, address: Address) -> Address:
+    """With the name that `Sender` or `From` gives that address, if either does."""
+    field = next((text for name, text in original.written_headers if name.lower() == "sender"), "")
+    for one in filter(None, (*parse_addresses(field), original.sender)):
+        is_same = readable_address(one.email.lower()) == readable_address(address.email.lower())
+        if is_same and one.name and len(one.name) <= _LONGEST_NAME:
+            return Address(one.name, address.email)
+    return address
 
 
 def _entity(text: str) -> bytes | None:

@@ -88,6 +88,15 @@ def address_field(name: str, addresses: Iterable[Address]) -> str:
     return _fold(name, words) if words else ""
 
 
+def mailbox_field(name: str, address: Address) -> str:
+    """With the quotes and angle brackets that `address_field` leaves out where it may."""
+    phrase = one_line(address.name or "")
+    words = _phrase(phrase) if phrase else []
+    if words == [phrase]:
+        words = [_quoted(phrase)]
+    return _fold(name, [*words, f"<{wire_address(address.email)}>"])
+
+
 def id_field(name: str, ids: Iterable[str]) -> str:
     """Leaves out ids that cannot be written, which other people's mail may hold."""
     words = [f"<{one}>" for one in ids if is_id(one)]

@@ -22,6 +22,34 @@ async def test_a_redirect_leaves_once_under_a_rewritten_sender(host):
 
 
 @embedded_only
+async def test_a_redirect_is_marked_as_dovecot_marks_it_and_that_mark_ends_a_loop(host):
+    me = await host.person(script=f'redirect "{OUTSIDE}";')
+    await host.deliver(letter("New"), me)
+    await host.deliver(letter("Back", X_Sieve_Redirected_From=me.account.address), me)
+    await host.settled()
+    (sent,) = host.relay.received
+    assert message_from_bytes(sent.content)["X-Sieve-Redirected-From"] == me.account.address
+    assert await filed(me) == {"Inbox": ["Back"]}
+
+
+@embedded_only
+async def test_a_vacation_reply_has_the_name_that_the_message_gives_its_sender(host):
+    me = await host.person(script='vacation "Away.";')
+    for sender, fields in {
+        "a@x.test": {"sender": "Ann Lee <A@x.test>"},
+        "b@x.test": {"sender": "Ann <a@x.test>", "Sender": "=?utf-8?q?B=C3=B6?= <b@x.test>"},
+        "c@x.test": {"sender": "Ann <a@x.test>"},
+    }.items():
+        await host.deliver(letter(to=me.account.address, **fields), me, sender=sender)
+    await host.settled()
+    assert {message_from_bytes(each.content)["To"] for each in host.relay.received} == {
+        '"Ann Lee" <a@x.test>',
+        "=?utf-8?b?QsO2?= <b@x.test>",
+        "<c@x.test>",
+    }
+
+
+@embedded_only
 async def test_past_the_sending_limit_mail_is_kept_and_a_repeat_takes_nothing_from_it(engine):
     async with hosting(engine, daily_recipients=2) as host:
         me = await host.person(script=f'redirect "{OUTSIDE}";')

@@ -42,18 +42,8 @@ LEFT_OUT = {
 DIFFERENCES = {
     # Addresses may be in UTF-8.
     ("test-address.svtest", "Invalid addresses"): 3,
-    # A pattern that is not valid is an error.
+    # A pattern that is not valid is an error, which ends the script (RFC 5228 section 2.10.6).
     ("extensions/regex/errors.svtest", "Runtime errors"): 1,
-    # Delivered-To marks a redirect, and X-Sieve-Redirected-From means nothing.
-    ("execute/smtp.svtest", "Redirect"): 1,
-    ("execute/smtp.svtest", "Redirect from <>"): 1,
-    ("execute/smtp.svtest", "Redirect mail loop (final recipient)"): 1,
-    # A rejection does not come from postmaster.
-    ("extensions/reject/smtp.svtest", "Basic"): 1,
-    # A reply's To is the bare address.
-    ("extensions/vacation/message.svtest", "Reply to"): 1,
-    ("extensions/vacation/message.svtest", "Reply to sender"): 1,
-    ("extensions/vacation/message.svtest", "Reply to unknown"): 1,
     # A reply comes only from an address that the account may send as.
     ("extensions/vacation/message.svtest", "Variables"): 1,
     ("extensions/vacation/smtp.svtest", "Basic"): 1,

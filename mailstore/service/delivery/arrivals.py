@@ -20,6 +20,7 @@ from mailstore.mime.parse import parse
 
 _STARTS_WITH_A_FIELD = re.compile(rb"[!-9;-~]{1,200}:|\r?\n|\Z")
 _SPAM_FIELDS = ("x-spam", "x-spam-flag", "x-spam-status")
+_REDIRECTED_FROM = "X-Sieve-Redirected-From"  # by which Dovecot knows a loop
 _YES = re.compile(r"\s*yes\b", re.IGNORECASE)  # SpamAssassin and Rspamd follow it with a score
 
 
@@ -83,7 +84,8 @@ def read(arrival: Arrival, *, is_returning: bool = False) -> Incoming:
         trace = []
     mail = parse(stored := b"".join([*trace, raw]))
     earlier = [(name.lower(), value) for name, value in mail.headers[len(trace) :]]
-    delivered_to = [value.strip("<> ") for name, value in earlier if name == "delivered-to"]
+    marks = ("delivered-to", _REDIRECTED_FROM.lower())
+    delivered_to = [value.strip("<> ").lower() for name, value in earlier if name in marks]
     return Incoming(
         arrival,
         structs.replace(origin, digest=origin.digest or blake2b(raw, digest_size=16).hexdigest()),
@@ -94,14 +96,16 @@ def read(arrival: Arrival, *, is_returning: bool = False) -> Incoming:
         subject=mail.subject[:SUBJECT_CHARACTERS],
         is_spam=_is_spam(mail),
         is_checked=origin.authserv_id is not None and is_checked_by(mail, origin.authserv_id),
-        delivered_to=tuple(readable_address(address.lower()) for address in delivered_to),
-        hops=len(delivered_to) + sum(name == "received" for name, _ in earlier),
+        delivered_to=tuple(dict.fromkeys(map(readable_address, delivered_to))),
+        hops=sum(name in ("delivered-to", "received") for name, _ in earlier),
     )
 
 
-def to_forward(arrival: Arrival) -> bytes:
+def to_forward(arrival: Arrival, *, is_redirected: bool = False) -> bytes:
     """Only computes. No field is changed, so that the sender's DKIM signature holds."""
     raw, trace = for_smtp(arrival.raw), _field("Delivered-To", arrival.recipient)
+    if is_redirected:
+        trace += _field(_REDIRECTED_FROM, arrival.recipient)
     if not _STARTS_WITH_A_FIELD.match(raw):
         trace += b"\r\n"
     return raw if len(trace) + len(raw) > MAX_MESSAGE_BYTES else trace + raw

@@ -14,6 +14,7 @@ from mailstore import sieve
 from mailstore.accounts.model import Account
 from mailstore.errors import InvalidRequest, MailstoreError
 from mailstore.mail.model.filters import Filters
+from mailstore.mail.model.idempotency_keys import short_hash
 from mailstore.mail.model.values import SPAM, Head, MessageState
 from mailstore.mail.storage import filters as stored_filters
 from mailstore.mail.storage.snapshot import Snapshot
@@ -53,6 +54,15 @@ class Verdict:
     sightings: tuple[sieve.Sighting, ...] = ()
     seen: frozenset[str] = frozenset()  # the keys that the `duplicate` test was taken to have seen
     troubles: tuple[Trouble, ...] = ()
+
+    @property
+    def gist(self) -> bytes:
+        """Stands for where it sends the message, whatever marks it gives it."""
+        folders = {filing.action.folder.lower() for filing in self.filings}
+        kept_in = self.state.folder if self.keeps or self.is_placed else None
+        targets = {*self.redirects, *self.operators_redirects}
+        places = (kept_in, sorted(folders), sorted(targets), self.reject is not None)
+        return short_hash(ascii(places).encode())
 
     def without_redirects(self, why: Trouble) -> Self:
         """What is not passed on is kept."""

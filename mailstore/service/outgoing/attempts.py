@@ -5,14 +5,14 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.errors import MailstoreError, RateLimited
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
-from mailstore.mail.model.idempotency_keys import giving
+from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving, short_hash
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES, BodyRef
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes.intake import commit_new_message
@@ -40,8 +40,10 @@ class Outdated(MailstoreError):
 
 
 class Receipt(Struct, frozen=True, omit_defaults=True):
-    """What a repeat must know of the first time. Most deliveries have none."""
+    """What a repeat must know of the first time."""
 
+    recipient: bytes = b""  # a hash of the address that it came for, and those that it came by
+    gist: bytes = b""  # of the verdict
     is_rejected: bool = False
     way: bytes = b""  # by which it came, if it was only redirected to other accounts here
 
@@ -56,17 +58,25 @@ class Attempt:
     is_accepted: bool  # so whoever handed it over can no longer be refused
     deferrable_as: str | None  # the operation under which it is deferred if this fails
     verdict: Verdict
+    once: IdempotencyKey | None = None  # unless it is the message's own
 
     _steps: list[Callable[[Plan], Awaitable[None]]] = field(default_factory=list)
     _stack: AsyncExitStack = field(default_factory=AsyncExitStack)
-    _receipt: Receipt | None = None
+    _receipt: Receipt = field(default_factory=Receipt)
     _filed: Filed = field(default_factory=Filed)
     _answer: str = ""  # to the sender, in a word
 
     async def run(self) -> Receipt | None:
-        """Gives the receipt of the first time, if this is a repeat."""
-        store, incoming = self.store, self.incoming
-        once = giving(Receipt | None, incoming.once)
+        """Gives the receipt of the first time, if this is a repeat.
+
+        A message for two of the account's addresses is taken once, unless filters send it to
+        different places: to discard or redirect it for one must not take it from the other.
+        """
+        store, incoming, verdict = self.store, self.incoming, self.verdict
+        once = giving(Receipt | None, self.once or incoming.once)
+        addresses = " ".join((incoming.arrival.recipient.lower(), *incoming.delivered_to))
+        recipient = short_hash(addresses.encode(errors="replace"))
+        self._receipt = Receipt(recipient, gist := verdict.gist)
         async with self._stack:
             decision, forward = await self._pass_on()
             await self._answer_sender(decision)
@@ -81,6 +91,9 @@ class Attempt:
                 )
             else:
                 receipt, _ = await commit(store, operation, once=once)
+        if receipt and receipt.recipient != recipient and receipt.gist != gist:
+            own = IdempotencyKey(f"delivery:{incoming.origin.digest}:{gist.hex()}", b"")
+            return await self._anew(verdict, own).run()
         task = forward.task.id if forward and forward.task and forward.is_committed else None
         journal.delivered(
             self.account,
@@ -94,11 +107,17 @@ class Attempt:
             raise rejections.Rejected(self.verdict.reject)
         return receipt
 
+    def _anew(self, verdict: Verdict, once: IdempotencyKey) -> "Attempt":
+        setting = (self.store, self.runner, self.limits, self.account, self.incoming)
+        return Attempt(*setting, self.is_accepted, self.deferrable_as, verdict, once)
+
     async def _pass_on(self) -> tuple[Decision, passing_on.Step | None]:
         store, account, incoming, verdict = self.store, self.account, self.incoming, self.verdict
         raw, size = b"", len(incoming.arrival.raw)
-        if account.forward_to or verdict.redirects or verdict.operators_redirects:
-            raw = await offload(store.account, size, partial(arrivals.to_forward, incoming.arrival))
+        is_redirected = bool(verdict.redirects or verdict.operators_redirects)
+        if account.forward_to or is_redirected:
+            write = partial(arrivals.to_forward, incoming.arrival, is_redirected=is_redirected)
+            raw = await offload(store.account, size, write)
         fits = len(raw) <= MAX_MESSAGE_BYTES
         decision = await decide(store.engine, account, incoming, verdict, fits=fits)
         try:
@@ -113,7 +132,7 @@ class Attempt:
         is_filed = decision.stays or bool(verdict.filings)
         is_only_redirected = not (is_filed or decision.is_discarded or verdict.keeps)
         if is_only_redirected and not await self._outside(decision.forward_to):
-            self._receipt = Receipt(way=incoming.way)
+            self._receipt = structs.replace(self._receipt, way=incoming.way)
         envelope = Envelope(
             incoming.arrival.sender,
             tuple(map(wire_address, decision.forward_to)),
@@ -140,7 +159,7 @@ class Attempt:
         store, account, incoming, verdict = self.store, self.account, self.incoming, self.verdict
         if reject := rejections.to_tell(account, incoming, verdict, decision):
             if reject.extended and not self.is_accepted:
-                self._receipt = Receipt(is_rejected=True)
+                self._receipt = structs.replace(self._receipt, is_rejected=True)
             else:
                 try:
                     await self._charge(1)

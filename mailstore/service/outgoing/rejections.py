@@ -58,7 +58,7 @@ def report(account: Account, incoming: Incoming, reject: Reject) -> tuple[Envelo
         domain = wire_address(recipient).rpartition("@")[2]
     except InvalidRequest:
         domain = wire_address(recipient := account.address).rpartition("@")[2]
-    author = Address("Mail delivery", f"mailer-daemon@{domain}")
+    author = Address("Postmaster", f"mailer-daemon@{domain}")
     message_id = new_message_id(author.email)
     answered = (incoming.message_id,) if incoming.message_id else ()
     mail = Mail(
