@@ -47,13 +47,16 @@ class RecipientCounts(BaseModel):
 
 
 class SendFinished(_Event):
-    """A send has an outcome for every recipient."""
+    """A send has an outcome for every recipient, or a scheduled message is back in Drafts."""
 
     type: Literal["send.finished"]
     webhook_id: str
-    task: str = Field(description="`/v1/tasks/{id}` names the recipients")
+    task: str | None = Field(description="`/v1/tasks/{id}` names the recipients")
     id: str | None = Field(description="Of the copy in Sent")
-    status: Literal["sent", "failed", "cancelled"] = Field(description="The worst of the outcomes")
+    scheduled_id: str | None = Field(description="The `id` that scheduling it gave, if any")
+    status: Literal["sent", "failed", "cancelled", "returned"] = Field(
+        description="The worst of the outcomes. `returned` mail was not sent, and has no task"
+    )
     recipients: RecipientCounts
 
 

@@ -23,8 +23,9 @@ from mailstore.schema.tables.webhooks import WEBHOOKS
 from mailstore.server.settings import MailSettings
 from mailstore.service.delivery.final import deliver
 from mailstore.service.posting import events, poster
-from tests.support.accounts import PASSWORD, cheapen_hashes
+from tests.support.accounts import PASSWORD, cheapen_hashes, hosted_address
 from tests.support.api import Person, letter, problem_of, running_site
+from tests.support.later import scheduled
 from tests.support.post import until
 from tests.support.receivers import answering, assert_as_described, is_genuine, receiving
 from tests.support.servers import eventually
@@ -147,6 +148,22 @@ async def test_the_outcome_of_each_send_is_posted(site, me, receiver):
         good["task"]: ("sent", {"sent": 1, "failed": 0, "cancelled": 0}),
         bad["task"]: ("failed", {"sent": 1, "failed": 1, "cancelled": 0}),
     }
+
+
+@embedded_only
+async def test_the_outcome_of_scheduled_mail_names_it_even_if_it_cannot_leave(site, me, receiver):
+    await add_hook(me, receiver, events=["send.finished"])
+    engine, alias = site.worker.engine, await hosted_address(site.worker.engine)
+    await lifecycle.add_alias(engine, me.account.id, alias)
+    to = {"to": [{"email": me.account.address}]}
+    good = (await scheduled(me, **to))["id"]
+    bad = (await scheduled(me, **to, **{"from": {"email": alias}}))["id"]
+    await lifecycle.remove_alias(engine, me.account.id, alias)
+    for id in (good, bad):
+        await me.post(f"/v1/scheduled/{id}/send", None)
+    await until(lambda: len(receiver.events("send.finished")) == 2)
+    told = {event["scheduled_id"]: event["status"] for event in receiver.events("send.finished")}
+    assert told == {good: "sent", bad: "returned"}
 
 
 @embedded_only

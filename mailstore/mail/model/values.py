@@ -257,11 +257,12 @@ class Delta(Struct, frozen=True, array_like=True):
 class FinishedSend(Struct, frozen=True, array_like=True):
     """For how many recipients a send ended in each way. The log holds no addresses."""
 
-    task: str
+    task: str | None  # none if it was scheduled, and went back to Drafts
     copy: str | None  # the id of the message in Sent
     sent: int
     failed: int
     cancelled: int
+    scheduled: str | None = None  # the id that the message had while it was scheduled
 
 
 class ChangeSet(Struct, frozen=True, array_like=True):

@@ -23,9 +23,16 @@ async def announce(store: AccountStore, progress: Progress) -> None:
         sent=len(progress.outcomes) - len(statuses),
         failed=statuses.count("failed"),
         cancelled=statuses.count("cancelled"),
+        scheduled=progress.envelope.scheduled,
     )
 
     async def log(plan: Plan) -> None:
         plan.sends += (finished,)
 
     await commit(store, log, once=IdempotencyKey(f"outcome:{finished.task}", b""))
+
+
+def announce_return(plan: Plan, number: int) -> None:
+    """For a scheduled message that could not leave, in the commit that moves it to Drafts."""
+    if plan.head.webhook_events & bits_of([EventType.SENT]):
+        plan.sends += (FinishedSend(None, None, 0, 0, 0, plan.ids.message(number)),)

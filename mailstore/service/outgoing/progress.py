@@ -34,6 +34,7 @@ class Envelope(Struct, frozen=True):
     origin: Origin | None = None  # if the account forwards the message, and did not write it
     is_filed: bool = False  # the account has kept a copy of what it forwards
     is_auto_reply: bool = False  # then nobody is told if it is delayed or fails
+    scheduled: str | None = None  # the id that the message had while it was scheduled
 
 
 class SendResult(Struct, frozen=True):

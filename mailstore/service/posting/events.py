@@ -80,6 +80,12 @@ def id_of(hook: Webhook, cursor: Cursor) -> str:
     return blake2b(name.encode(), digest_size=14).hexdigest()
 
 
+def _status_of(send: FinishedSend) -> str:
+    if send.task is None:
+        return "returned"
+    return "failed" if send.failed else "cancelled" if send.cancelled else "sent"
+
+
 async def body_of(
     event: Event, hook: Webhook, cursor: Cursor, account: Account, snapshot: Snapshot
 ) -> bytes:
@@ -90,7 +96,8 @@ async def body_of(
         fields |= {
             "task": send.task,
             "id": send.copy,
-            "status": "failed" if send.failed else "cancelled" if send.cancelled else "sent",
+            "scheduled_id": send.scheduled,
+            "status": _status_of(send),
             "recipients": {"sent": send.sent, "failed": send.failed, "cancelled": send.cancelled},
         }
     elif event.messages:

@@ -18,6 +18,7 @@ from mailstore.errors import Conflict, Forbidden, MailstoreError, NotFound, Rate
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.edits import Edit
 from mailstore.mail.model.idempotency_keys import short_hash
+from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.preparing import prepare_raw
 from mailstore.mail.model.summaries import rfc3339, summary_of
 from mailstore.mail.model.values import INBOX, BodyRef, MessageRecord, MessageState
@@ -34,7 +35,7 @@ from mailstore.offloading import offload
 from mailstore.schema.tables.mail import RECEIPTS
 from mailstore.schema.tables.writing import DRAFTS
 from mailstore.service.composing.own_addresses import require_own
-from mailstore.service.outgoing import sending
+from mailstore.service.outgoing import outcomes, sending
 from mailstore.service.timers.dating import dated
 from mailstore.tasks import marks
 from mailstore.tasks.lease import Lease
@@ -63,12 +64,13 @@ class Dispatcher:
         if account is None:
             raise NotFound("The account was removed.")
         store, number = AccountStore(self.worker, account.id), int(lease.task.payload)
-        record = (await read(store, lambda snapshot: snapshot.records([number])))[0].get(number)
+        records, head = await read(store, lambda snapshot: snapshot.records([number]))
+        record, id = records.get(number), Ids(account.id, head.epoch).message(number)
         if not (record and record.state.timer and record.state.timer.task == lease.task.id):
             return
         try:
             async with self.worker.budget.for_mail(account.id, record.fixed.size):
-                await self._send(store, account, record)
+                await self._send(store, account, record, id)
         except MailstoreError as error:
             # Mail that went out hours late, once a limit allowed it, would surprise its author.
             if isinstance(error, TryLater) and not isinstance(error, RateLimited):
@@ -78,7 +80,9 @@ class Dispatcher:
             log.exception("Task %s (%s) crashed", lease.task.id, KIND)
             await _give_back(store, account, record, "The server met an error of its own.")
 
-    async def _send(self, store: AccountStore, account: Account, record: MessageRecord) -> None:
+    async def _send(
+        self, store: AccountStore, account: Account, record: MessageRecord, id: str
+    ) -> None:
         if account.suspended:
             raise Forbidden("The account was suspended.")
         raw = await bodies.load(store, record.fixed.body)
@@ -86,8 +90,9 @@ class Dispatcher:
         for address in ready.senders:
             await require_own(store.engine, account, address)
         file = partial(_replace_by_copy, record)
+        envelope = replace(ready.envelope, scheduled=id)
         await sending.enqueue(
-            store, self.runner, self.allowed, ready.envelope, ready.outgoing, ready.copy, file, None
+            store, self.runner, self.allowed, envelope, ready.outgoing, ready.copy, file, None
         )
 
 
@@ -137,6 +142,7 @@ async def _give_back(
             await timers.cancel(plan, [record])
             new = Stored(notice, body, MessageState(INBOX))
             await messages.add(plan, new, quota=None, delivered=True)
+            outcomes.announce_return(plan, record.number)
             return
         plan.dropped.append(body)
         if record:
