@@ -119,3 +119,21 @@ async def test_mail_accepted_without_a_quorum_is_filtered_when_it_is_back(
         trace = f"Return-Path: <{GRACE}>\r\nDelivered-To: {me.account.address}\r\n".encode()
         assert (await me.http.get(f"/v1/messages/{message['id']}/raw")).content == trace + raw
         assert b"Status: 5.7.1" in host.relay.received[0].content
+
+
+@embedded_only
+async def test_without_a_quorum_each_address_of_an_account_is_still_filtered(engine, monkeypatch):
+    monkeypatch.setattr(replaying, "PAUSE", 0.05)
+    store = Replicated(engine)
+    async with hosting(store, site={"write_level": Level.ONE}) as host:
+        me = await host.person(script='if envelope :contains "to" "+" { fileinto "Archive"; }')
+        store.up = 1
+        addresses = (f"me+bills@{host.domain}", me.account.address)
+        assert await host.mx.deliver(letter("Both"), *addresses) == [250, 250]
+        store.up = 3
+
+        async def is_in_both():
+            await run_tasks(host, me)
+            return await filed(me) == {"Inbox": ["Both"], "Archive": ["Both"]}
+
+        await eventually(is_in_both)

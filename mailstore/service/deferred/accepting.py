@@ -110,7 +110,8 @@ async def _defer(
 ) -> TaskId:
     engine, account, level, now = store.engine, store.account, store.level, time.time()
     request = blake2b(once.request, digest_size=16).digest()
-    if earlier := await engine.get(PARKED_KEYS, account, once.row_key, level=level):
+    row_key = _row_key(write, once)
+    if earlier := await engine.get(PARKED_KEYS, account, row_key, level=level):
         _, earlier_request, id = earlier
         if earlier_request != request:
             raise Conflict("That Idempotency-Key was used for another request.")
@@ -121,13 +122,21 @@ async def _defer(
             write = structs.replace(write, body=body, size=prepared.size)
         id = await rows.next_id(store, operation, now)
         deferred = rows.put_deferred(DeferredWrite(id, once.key, once.request, write))
-        key = Put(PARKED_KEYS, [(*once.row_key, request, id)], ttl=idempotency.TTL)
+        key = Put(PARKED_KEYS, [(*row_key, request, id)], ttl=idempotency.TTL)
         await engine.write(account, [deferred, key], level=level)
     try:
         await notes.note(engine, account, id, int(now), level)
     except StoreError as error:
         raise OutcomeUnknown(str(error)) from error
     return TaskId(id)
+
+
+def _row_key(write: Deferrable, once: IdempotencyKey) -> tuple[bytes]:
+    """Mail waits once for each of the account's addresses, which its filters may tell apart."""
+    if isinstance(write, DeferredAddition) and write.unfiltered:
+        address = write.unfiltered.recipient.lower()
+        return IdempotencyKey(f"{once.key}:{address!a}", once.request).row_key
+    return once.row_key
 
 
 async def _refuse_nonsense(store: AccountStore, write: Deferrable) -> None:
