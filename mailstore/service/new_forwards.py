@@ -4,17 +4,16 @@ A forward goes on working after the credential that made it has ended. So a toke
 been given to any program, cannot make one, and the owner is told of each.
 """
 
-import time
 from collections.abc import Iterable, Sequence
 
 from mailstore.accounts.credentials import Bearer
 from mailstore.accounts.model import Account
 from mailstore.errors import Forbidden
-from mailstore.mime.compose import compose, new_message_id
-from mailstore.mime.compose_fields import one_line, readable_address, wire_address
-from mailstore.mime.message import Address, Mail
+from mailstore.mime.compose import compose
+from mailstore.mime.compose_fields import one_line, readable_address
 from mailstore.service.access import Access
 from mailstore.service.delivery import final
+from mailstore.service.delivery.own_notices import notice_to
 
 
 async def permit(access: Access, *, before: Iterable[str], after: Iterable[str], by: str) -> None:
@@ -42,19 +41,12 @@ def _folded(address: str) -> str:
 
 
 def _notice(account: Account, addresses: Sequence[str], by: str) -> bytes:
-    domain = wire_address(account.address).rpartition("@")[2]
     listed = "".join(f"    {one_line(address)}\n" for address in addresses)
-    return compose(
-        Mail(
-            sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
-            to=(Address(account.name or None, account.address),),
-            subject="Your mail is being forwarded to a new address",
-            sent_at=int(time.time()),
-            message_id=new_message_id(account.address),
-            headers=(("Auto-Submitted", "auto-generated"),),
-            text=f"Someone who signed in to {account.address} with its password has set up "
-            f"{one_line(by)} to pass mail on to:\n\n{listed}\n"
-            "If that was you, there is nothing to do. If not, change your password, and then look "
-            "through your forward, your rules and your Sieve scripts.\n",
-        )
+    subject = "Your mail is being forwarded to a new address"
+    text = (
+        f"Someone who signed in to {account.address} with its password has set up "
+        f"{one_line(by)} to pass mail on to:\n\n{listed}\n"
+        "If that was you, there is nothing to do. If not, change your password, and then look "
+        "through your forward, your rules and your Sieve scripts.\n"
     )
+    return compose(notice_to(account, subject, text))

@@ -17,10 +17,9 @@ from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.metrics import QUOTA_WARNINGS
 from mailstore.mime.compose import compose
-from mailstore.mime.compose_fields import wire_address
-from mailstore.mime.message import Address, Mail
 from mailstore.schema.tables.mail import RECEIPTS
 from mailstore.service.delivery import final
+from mailstore.service.delivery.own_notices import notice_to
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.rows import new_task, put_task
 from mailstore.tasks.runner import Runner
@@ -72,17 +71,11 @@ def _is_past(usage: int, quota: int) -> bool:
 
 def _notice(account: Account, quota: int, payload: _Payload) -> bytes:
     """The same bytes for every task of one commit and at every attempt, so it is stored once."""
-    domain = wire_address(account.address).rpartition("@")[2]
-    return compose(
-        Mail(
-            sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
-            to=(Address(account.name or None, account.address),),
-            subject=f"Your mailbox is {PERCENT}% full",
-            sent_at=payload.at,
-            message_id=f"quota.{payload.at}.{payload.seq}.{account.id}@{domain}",
-            headers=(("Auto-Submitted", "auto-generated"),),
-            text=f"Your mailbox {account.address} has used at least {PERCENT}% of its "
-            f"{quota / 1e6:,.1f} MB.\nOnce it is full, no new mail can arrive.\n\n"
-            "To make room, delete mail that you no longer need, and then empty Trash and Spam.\n",
-        )
+    subject = f"Your mailbox is {PERCENT}% full"
+    text = (
+        f"Your mailbox {account.address} has used at least {PERCENT}% of its "
+        f"{quota / 1e6:,.1f} MB.\nOnce it is full, no new mail can arrive.\n\n"
+        "To make room, delete mail that you no longer need, and then empty Trash and Spam.\n"
     )
+    name = f"quota.{payload.at}.{payload.seq}.{account.id}"
+    return compose(notice_to(account, subject, text, name=name, at=payload.at))

@@ -16,10 +16,9 @@ from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.idempotency_keys import short_hash
 from mailstore.mail.storage.worker import Worker
 from mailstore.mime.compose import compose
-from mailstore.mime.compose_fields import wire_address
-from mailstore.mime.message import Address, Mail
 from mailstore.schema.tables.mail import RECEIPTS
 from mailstore.service.delivery import final
+from mailstore.service.delivery.own_notices import notice_to
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.rows import Task, new_task, put_task
 from mailstore.tasks.runner import Runner
@@ -63,19 +62,13 @@ async def run(worker: Worker, lease: Lease) -> None:
 
 def _notice(account: Account, task: Task) -> bytes:
     """The same bytes at every attempt, so it is stored once."""
-    domain = wire_address(account.address).rpartition("@")[2]
     listed = "".join(f"    {text}\n" for text in msgpack.decode(task.payload, type=Payload).texts)
-    return compose(
-        Mail(
-            sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
-            to=(Address(account.name or None, account.address),),
-            subject="One of your filters did not work",
-            sent_at=task.created_at,
-            message_id=f"filters.{task.id}@{domain}",
-            headers=(("Auto-Submitted", "auto-generated"),),
-            text=f"A message came for {account.address}, and your filters could not do all that "
-            f"they were asked to:\n\n{listed}\nThe message is not lost. Unless a filter filed it "
-            "elsewhere, it is in your inbox, or in Spam if it is spam.\n\n"
-            "The same may happen to further messages. You are told of it at most once a day.\n",
-        )
+    subject = "One of your filters did not work"
+    text = (
+        f"A message came for {account.address}, and your filters could not do all that "
+        f"they were asked to:\n\n{listed}\nThe message is not lost. Unless a filter filed it "
+        "elsewhere, it is in your inbox, or in Spam if it is spam.\n\n"
+        "The same may happen to further messages. You are told of it at most once a day.\n"
     )
+    name = f"filters.{task.id}"
+    return compose(notice_to(account, subject, text, name=name, at=task.created_at))

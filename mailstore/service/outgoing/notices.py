@@ -10,8 +10,8 @@ from typing import NamedTuple
 from mailstore.accounts.model import Account
 from mailstore.mail.model.summaries import rfc3339
 from mailstore.mime.compose import compose, compose_bounce
-from mailstore.mime.compose_fields import wire_address
 from mailstore.mime.message import Address, Mail
+from mailstore.service.delivery.own_notices import notice_to
 from mailstore.service.outgoing.progress import Progress
 from mailstore.service.outgoing.relay import RecipientOutcome
 
@@ -79,17 +79,12 @@ def _notice(
 
 def _mail(account: Account, progress: Progress, name: str, title: str, text: str) -> Mail:
     envelope, task = progress.envelope, progress.task
-    domain = wire_address(account.address).rpartition("@")[2]
-    return Mail(
-        sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
-        to=(Address(account.name or None, account.address),),
-        subject=f"{title}: {envelope.subject}",
-        sent_at=task.created_at,
-        message_id=f"{task.id}.{name}@{domain}",
+    subject = f"{title}: {envelope.subject}"
+    return replace(
+        notice_to(account, subject, text, name=f"{task.id}.{name}", at=task.created_at),
         in_reply_to=(envelope.message_id,),
         references=(envelope.message_id,),
         headers=(("Auto-Submitted", "auto-replied"),),
-        text=text,
     )
 
 

@@ -5,16 +5,16 @@ take, and undoes what it has prepared unless that step was committed.
 """
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from msgspec import msgpack
 
-from mailstore.accounts import domain_sending
-from mailstore.errors import MailstoreError, OutcomeUnknown, RateLimited, StoreError, Unavailable
+from mailstore.errors import RateLimited
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.service.composing import temporary_blobs
+from mailstore.service.outgoing.charges import charged
 from mailstore.service.outgoing.progress import BLOB_LIFETIME, KIND, Envelope
 from mailstore.service.outgoing.sending import SendingLimits
 from mailstore.tasks.rows import Task, new_task, put_task
@@ -55,20 +55,6 @@ async def charging(
     """Raises `RateLimited` before it begins, if the limits have no room for them."""
     if recipients > limits.per_message:
         raise RateLimited(f"A message may have at most {limits.per_message:,} recipients.")
-    charges = await domain_sending.charges(store.engine, store.account, limits.allowance)
-    share = (store.engine, charges, recipients)
-    try:
-        await domain_sending.take(*share)
-    except OutcomeUnknown as error:  # of the allowance alone
-        raise Unavailable(str(error)) from error
-    counts = True
-    try:
+    async with charged(store, limits.allowance, recipients) as charge:
         yield (step := Step())
-        counts = step.is_committed
-    except MailstoreError as error:
-        counts = isinstance(error, OutcomeUnknown)
-        raise
-    finally:
-        if not counts:
-            with suppress(StoreError):
-                await domain_sending.give_back(*share)
+        charge.counts = step.is_committed

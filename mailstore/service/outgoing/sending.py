@@ -1,22 +1,16 @@
 """Accepting mail to send. One commit files it in Sent and writes the task that `outbox` does."""
 
 from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
 from msgspec import msgpack, structs
 
-from mailstore.accounts import domain_sending
 from mailstore.accounts.limits import Allowance
 from mailstore.accounts.model import Account
 from mailstore.errors import (
     InvalidRequest,
-    MailstoreError,
-    OutcomeUnknown,
-    StoreError,
     TooLarge,
-    Unavailable,
 )
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.compositions import Composition, SentMessage
@@ -35,6 +29,7 @@ from mailstore.mime.message import Mail
 from mailstore.service.composing import drafts, temporary_blobs
 from mailstore.service.composing.composer import mail_of, write_out
 from mailstore.service.composing.repeats import unless_repeated
+from mailstore.service.outgoing.charges import charged
 from mailstore.service.outgoing.progress import BLOB_LIFETIME, KIND, Envelope
 from mailstore.tasks.rows import new_task, put_task
 from mailstore.tasks.runner import Runner
@@ -114,14 +109,7 @@ async def enqueue(
         plan.write(put_task(replace(task, payload=payload)))
         return SentMessage(id, thread_id, envelope.message_id, task.id)
 
-    charges = await domain_sending.charges(store.engine, store.account, allowed.allowance)
-    share = (store.engine, charges, len(envelope.recipients))
-    try:
-        await domain_sending.take(*share)
-    except OutcomeUnknown as error:  # of the allowance alone: nothing was sent
-        raise Unavailable(str(error)) from error
-    counts = True
-    try:
+    async with charged(store, allowed.allowance, len(envelope.recipients)) as charge:
         await temporary_blobs.save(store, task.id, raw, ttl=BLOB_LIFETIME)
         async with (
             temporary_blobs.unless_refused(store, task.id),
@@ -129,15 +117,8 @@ async def enqueue(
         ):
             sent, head = await commit_new_message(store, copy, operation, folder=SENT, once=once)
         if sent.task != task.id:  # this is a repeat
-            counts = False
+            charge.counts = False
             store.worker.spawn(temporary_blobs.discard(store, task.id))
-    except MailstoreError as error:
-        counts = isinstance(error, OutcomeUnknown)
-        raise
-    finally:
-        if not counts:
-            with suppress(StoreError):
-                await domain_sending.give_back(*share)
     return sent, head
 
 

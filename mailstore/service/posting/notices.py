@@ -14,9 +14,8 @@ from mailstore.mail.commit.waking import starting
 from mailstore.mail.model.webhooks import Webhook
 from mailstore.mail.storage.worker import Worker
 from mailstore.mime.compose import compose
-from mailstore.mime.compose_fields import wire_address
-from mailstore.mime.message import Address, Mail
 from mailstore.service.delivery import final
+from mailstore.service.delivery.own_notices import notice_to
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.rows import new_task
 
@@ -50,16 +49,8 @@ async def run(worker: Worker, lease: Lease) -> None:
     if account is None:
         return
     subject, text = _words(msgpack.decode(lease.task.payload, type=_Payload))
-    domain = wire_address(account.address).rpartition("@")[2]
-    notice = Mail(
-        sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
-        to=(Address(None, account.address),),
-        subject=subject,
-        sent_at=lease.task.created_at,
-        message_id=f"webhook.{lease.task.id}@{domain}",
-        headers=(("Auto-Submitted", "auto-generated"),),
-        text=text,
-    )
+    task = lease.task
+    notice = notice_to(account, subject, text, name=f"webhook.{task.id}", at=task.created_at)
     await final.deliver(worker, account, compose(notice), sender="", over_quota=True)
 
 

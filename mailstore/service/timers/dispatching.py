@@ -28,13 +28,12 @@ from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import messages, timers
 from mailstore.mail.writes.intake import commit_new_message
 from mailstore.mail.writes.messages import Stored
-from mailstore.mime.compose import compose, new_message_id
-from mailstore.mime.compose_fields import wire_address
-from mailstore.mime.message import Address, Mail
+from mailstore.mime.compose import compose
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import RECEIPTS
 from mailstore.schema.tables.writing import DRAFTS
 from mailstore.service.composing.own_addresses import require_own
+from mailstore.service.delivery.own_notices import notice_to
 from mailstore.service.outgoing import outcomes, sending
 from mailstore.service.timers.dating import dated
 from mailstore.tasks import marks
@@ -159,19 +158,11 @@ async def _unchanged(plan: Plan, scheduled: MessageRecord) -> MessageRecord | No
 def _notice(account: Account, scheduled: MessageRecord, why: str) -> bytes:
     assert scheduled.state.timer
     when = rfc3339(scheduled.state.timer.at)[:16].replace("T", " ")
-    domain = wire_address(account.address).rpartition("@")[2]
-    return compose(
-        Mail(
-            sender=Address("Mail delivery", f"mailer-daemon@{domain}"),
-            to=(Address(account.name or None, account.address),),
-            subject=f"Back in Drafts: {summary_of(scheduled.summary).subject}",
-            sent_at=int(time.time()),
-            message_id=new_message_id(account.address),
-            headers=(("Auto-Submitted", "auto-generated"),),
-            text=f"Your message for {when} UTC is back in Drafts, and will not go out by itself."
-            f"\n\n{why}\n",
-        )
+    subject = f"Back in Drafts: {summary_of(scheduled.summary).subject}"
+    text = (
+        f"Your message for {when} UTC is back in Drafts, and will not go out by itself.\n\n{why}\n"
     )
+    return compose(notice_to(account, subject, text))
 
 
 def _sent_key(id: str) -> Key:

@@ -11,9 +11,7 @@ from hashlib import blake2b
 
 from msgspec.structs import replace
 
-from mailstore.accounts import domain_sending
 from mailstore.accounts.model import Account
-from mailstore.errors import OutcomeUnknown, Unavailable
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.compositions import Composition, ScheduledMessage
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
@@ -31,6 +29,7 @@ from mailstore.service.composing import drafts
 from mailstore.service.composing.composer import mail_of, write_out
 from mailstore.service.composing.own_addresses import require_own
 from mailstore.service.composing.repeats import unless_repeated
+from mailstore.service.outgoing.charges import charged
 from mailstore.service.outgoing.sending import SendingLimits, distinct_recipients
 from mailstore.service.timers.dating import dated
 from mailstore.tasks.runner import Runner
@@ -145,9 +144,5 @@ async def _set_aside(
 
 async def _require_allowance(store: AccountStore, allowed: SendingLimits, recipients: int) -> None:
     """It is taken for good only when the message is sent."""
-    charges = await domain_sending.charges(store.engine, store.account, allowed.allowance)
-    try:
-        await domain_sending.take(store.engine, charges, recipients)
-        await domain_sending.give_back(store.engine, charges, recipients)
-    except OutcomeUnknown as error:  # of the allowance alone
-        raise Unavailable(str(error)) from error
+    async with charged(store, allowed.allowance, recipients) as charge:
+        charge.counts = False
