@@ -17,9 +17,10 @@ from mailstore.api import cookies
 from mailstore.api.consistency import consistency_of
 from mailstore.api.state import service_of
 from mailstore.errors import Forbidden, Unauthorized
-from mailstore.service import admins, sessions
+from mailstore.service import sessions
 from mailstore.service.access import Access
-from mailstore.service.admins import Admin
+from mailstore.service.admin import admins
+from mailstore.service.admin.admins import Admin
 
 _NO_TOKEN = "Sign in, or send a token as 'Authorization: Bearer TOKEN'."
 

@@ -2,8 +2,8 @@
 
 from mailstore.errors import InvalidRequest
 from mailstore.managesieve.syntax import Command, literal, response, string
-from mailstore.service import scripts
 from mailstore.service.access import Access
+from mailstore.service.filters import scripts
 
 TAKES = {
     "HAVESPACE": "a name and a size",

@@ -7,7 +7,8 @@ from mailstore import errors
 from mailstore.connections import Connection, sasl
 from mailstore.connections.dialogue import LINE_BYTES, Dialogue, Ended, Ending, LineTooLong
 from mailstore.pop.transaction import Transaction
-from mailstore.service import failed_sign_ins, mail_apps, maildrop, sessions
+from mailstore.service import failed_sign_ins, mail_apps, sessions
+from mailstore.service.by_uid import maildrop
 from mailstore.service.core import Service
 
 PATIENCE = 600.0  # seconds for a command (RFC 1939 section 3)

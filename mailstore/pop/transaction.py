@@ -16,9 +16,10 @@ from mailstore.connections.dialogue import Dialogue
 from mailstore.errors import InvalidRequest, MailstoreError, NotFound
 from mailstore.mail.model.values import INBOX, MessageRecord
 from mailstore.pop import text
-from mailstore.service import folder_reads, folder_writes, sections
+from mailstore.service import sections
 from mailstore.service.access import Access
-from mailstore.service.maildrop import RECORDS_AT_ONCE, Listing
+from mailstore.service.by_uid import folder_reads, folder_writes
+from mailstore.service.by_uid.maildrop import RECORDS_AT_ONCE, Listing
 
 _NUMBER = re.compile(r"[0-9]{1,20}")
 _SLICE_BYTES = 1 << 20  # so that TOP reads little of a large message

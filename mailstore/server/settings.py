@@ -10,7 +10,7 @@ from mailstore.connections.listening import Network
 from mailstore.engines.port import Level
 from mailstore.errors import InvalidRequest
 from mailstore.mail.model import destroyed
-from mailstore.service import dkim
+from mailstore.service.admin import dkim
 from mailstore.service.delivery import webhook
 from mailstore.service.delivery.scripts import OperatorScripts, load_operator_scripts
 from mailstore.service.outgoing import outbox

@@ -3,5 +3,6 @@
 Signing in (`sessions`) gives an `Access`. Every operation takes one, checks its rights and waits
 for admission (`operations`), and gives values that the protocol then formats.
 
-The modules here are that interface. The packages do the work, and no protocol imports them.
+The modules here, and those in `admin`, `by_uid` and `filters`, are that interface. The other
+packages do the work, and no protocol imports them.
 """

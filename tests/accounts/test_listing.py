@@ -10,8 +10,8 @@ import pytest
 from mailstore.accounts import directory, index, lifecycle, tallies
 from mailstore.engines.connect import open_engine
 from mailstore.errors import Conflict, StoreError
-from mailstore.service import admins
-from mailstore.service.administration import list_accounts
+from mailstore.service.admin import admins
+from mailstore.service.admin.administration import list_accounts
 from tests.support.accounts import fresh_account, fresh_address
 from tests.support.api import running_site
 from tests.support.faults import FaultyEngine

@@ -15,7 +15,8 @@ from mailstore.mail.model.values import ARCHIVE, DELETED, FIRST_OWN, INBOX
 from mailstore.mail.reads.folders import whole_index
 from mailstore.mail.reads.reading import read
 from mailstore.schema.tables.mail import COLLECTIONS, HEADERS, MEMBERS, SHARED_BODIES, UID_INDEX
-from mailstore.service import folder_reads, folder_writes, folders
+from mailstore.service import folders
+from mailstore.service.by_uid import folder_reads, folder_writes
 from tests.admin.test_checking import age_every_pack, lose_a_row, plant, raise_a_number, stored
 from tests.support.api import TINY, letter
 from tests.support.rigs import fill, listed, quiet_site

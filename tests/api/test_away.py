@@ -7,8 +7,8 @@ import pytest
 from mailstore.accounts import directory, forwards, tokens
 from mailstore.accounts.credentials import Password
 from mailstore.errors import Forbidden
-from mailstore.service import new_forwards
 from mailstore.service.access import Actor
+from mailstore.service.filters import new_forwards
 from tests.support.api import problem_of
 from tests.support.stores import embedded_only
 

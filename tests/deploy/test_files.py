@@ -16,7 +16,7 @@ from mailstore import metrics
 from mailstore.connections.certificates import Certificate
 from mailstore.server.mail_apps import endpoints
 from mailstore.server.settings import Settings
-from mailstore.service.dns_records import records_for
+from mailstore.service.admin.dns_records import records_for
 from mailstore.smtp.server import parse_listener
 from tests.deploy.conftest import DOMAIN, HOST, ROOT, copy_of_deploy, set_up
 from tests.deploy.containers import wait

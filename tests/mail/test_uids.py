@@ -17,8 +17,9 @@ from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import Tuning
 from mailstore.schema.tables.mail import LEDGER, MESSAGES, RECEIPTS
 from mailstore.schema.tables.tasks import TASKS
-from mailstore.service import folder_reads, folder_writes, folders
+from mailstore.service import folders
 from mailstore.service.bulk import retention
+from mailstore.service.by_uid import folder_reads, folder_writes
 from tests.admin.test_checking import plant, stored
 from tests.support.api import letter, running_site
 from tests.support.faults import FaultyEngine, Killed

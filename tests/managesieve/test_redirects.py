@@ -2,7 +2,7 @@
 
 from mailstore.accounts import tokens
 from mailstore.server.settings import MailSettings
-from mailstore.service import new_forwards
+from mailstore.service.filters import new_forwards
 from tests.support.api import problem_of, running_site
 from tests.support.stores import embedded_only
 

@@ -1,6 +1,6 @@
 import pytest
 
-from mailstore.service import rules
+from mailstore.service.filters import rules
 from tests.rules.conftest import add_rule, by_subject, signed_in
 from tests.support.api import letter, problem_of
 from tests.support.post import until

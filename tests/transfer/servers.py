@@ -7,7 +7,8 @@ from pathlib import Path
 from pyroaring import BitMap
 
 from mailstore.errors import Unavailable
-from mailstore.service import folder_reads, folders
+from mailstore.service import folders
+from mailstore.service.by_uid import folder_reads
 from mailstore.transfer.found import Collections, Listed, Listing, Marks, Numbering, Skipped
 from tests.transfer.accounts import summaries
 from tests.transfer.mailboxes import mail

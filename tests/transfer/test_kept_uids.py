@@ -6,7 +6,7 @@ from mailstore.admin.checking.checker import Report, check
 from mailstore.errors import OverQuota
 from mailstore.mail.model.values import INBOX
 from mailstore.mail.storage.worker import AccountStore
-from mailstore.service import folder_reads
+from mailstore.service.by_uid import folder_reads
 from mailstore.transfer.formats.dovecot import UidList, read_uid_list
 from mailstore.transfer.inbound.importing import Mode, import_mail
 from tests.support.api import letter

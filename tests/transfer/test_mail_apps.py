@@ -7,7 +7,8 @@ from pyroaring import BitMap
 from mailstore.mail.model.folders import Appended
 from mailstore.mail.model.uids import Flags
 from mailstore.mail.model.values import INBOX
-from mailstore.service import folder_reads, folder_writes, folders
+from mailstore.service import folders
+from mailstore.service.by_uid import folder_reads, folder_writes
 from mailstore.transfer.outbound.exporting import export_mail
 from mailstore.transfer.outbound.writers import Format
 from tests.support.api import letter

@@ -15,7 +15,7 @@ from mailstore.mail.model.values import ARCHIVE, INBOX, MessageState
 from mailstore.mail.storage import bodies
 from mailstore.mail.writes import intake, messages
 from mailstore.schema.tables.origins import ORIGINS
-from mailstore.service import folder_writes
+from mailstore.service.by_uid import folder_writes
 from mailstore.transfer.inbound.importing import Mode
 from tests.admin.test_checking import plant, stored
 from tests.support.api import letter

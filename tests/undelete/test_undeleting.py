@@ -7,8 +7,9 @@ from mailstore.mail.model.folders import Appended, FlagChange
 from mailstore.mail.model.uids import Flags
 from mailstore.mail.model.values import ARCHIVE, DRAFTS, INBOX
 from mailstore.mail.storage.worker import Tuning
-from mailstore.service import folder_writes, folders
+from mailstore.service import folders
 from mailstore.service.bulk import emptying, retention
+from mailstore.service.by_uid import folder_writes
 from tests.support.api import letter, problem_of, running_site
 from tests.support.rigs import fill, listed, quiet_site, totals
 from tests.support.stores import embedded_only

@@ -12,8 +12,8 @@ from mailstore.api.models import RequestModel
 from mailstore.api.routes.account import AccountChange, AccountInfo
 from mailstore.api.routes.tokens import NewToken, TokenInfo, Tokens, TokenWish, shown_once
 from mailstore.api.routing import router_for
-from mailstore.service import administration
-from mailstore.service.administration import Described
+from mailstore.service.admin import administration
+from mailstore.service.admin.administration import Described
 
 router = router_for("admin", prefix="/v1/admin/accounts")
 

@@ -14,7 +14,7 @@ from mailstore.api.routes.admin import Reference
 from mailstore.api.routes.destroyed import DeletedFolder, DestroyedTotals, folder_json, totals_json
 from mailstore.api.routes.tasks import Task
 from mailstore.api.routing import router_for
-from mailstore.service import undelete_for_admins as undelete
+from mailstore.service.admin import undelete
 
 router = router_for("admin", prefix="/v1/admin/accounts/{account}/destroyed")
 

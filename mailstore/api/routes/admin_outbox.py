@@ -10,8 +10,8 @@ from mailstore.api.auth import AnAdmin
 from mailstore.api.idempotency import KeyHeader
 from mailstore.api.routes.admin import Reference
 from mailstore.api.routing import router_for
-from mailstore.service import admin_outbox
-from mailstore.service.admin_outbox import Queued
+from mailstore.service.admin import outbox
+from mailstore.service.admin.outbox import Queued
 
 router = router_for("admin", prefix="/v1/admin")
 
@@ -47,7 +47,7 @@ async def list_outbox(
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> QueuedMessages:
     """The mail that waits or is held, oldest first."""
-    page = await admin_outbox.page(admin, domain, after, limit)
+    page = await outbox.page(admin, domain, after, limit)
     return QueuedMessages(total=page.total, items=list(map(_shown, page.items)), next=page.next)
 
 
@@ -56,7 +56,7 @@ async def retry_outgoing(
     admin: AnAdmin, reference: Reference, id: str, key: KeyHeader = None
 ) -> None:
     """Tries a waiting message now, and not at its next turn."""
-    await admin_outbox.change(admin, "retry", reference, id, key=key)
+    await outbox.change(admin, "retry", reference, id, key=key)
 
 
 @router.post("/accounts/{account}/outbox/{id}/release", status_code=204)
@@ -64,7 +64,7 @@ async def release_outgoing(
     admin: AnAdmin, reference: Reference, id: str, key: KeyHeader = None
 ) -> None:
     """Lets a held message go out."""
-    await admin_outbox.change(admin, "release", reference, id, key=key)
+    await outbox.change(admin, "release", reference, id, key=key)
 
 
 @router.post("/accounts/{account}/outbox/{id}/cancel", status_code=204)
@@ -72,7 +72,7 @@ async def cancel_outgoing(
     admin: AnAdmin, reference: Reference, id: str, key: KeyHeader = None
 ) -> None:
     """While the message is being handed to the relay, the answer is `conflict`."""
-    await admin_outbox.change(admin, "cancel", reference, id, key=key)
+    await outbox.change(admin, "cancel", reference, id, key=key)
 
 
 def _shown(queued: Queued) -> QueuedMessage:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from mailstore.api.auth import AnAdmin
 from mailstore.api.routing import router_for
-from mailstore.service import admin_record
+from mailstore.service.admin import record
 
 router = router_for("admin", prefix="/v1/admin/audit")
 
@@ -37,7 +37,7 @@ async def list_audit_entries(
     limit: Annotated[int, Query(ge=1, le=500)] = 50,
 ) -> AuditEntries:
     """What admins did in the last year, newest first."""
-    page = await admin_record.page(admin, domain, before, limit)
+    page = await record.page(admin, domain, before, limit)
     items = [
         entry._asdict()
         | {"at": datetime.fromtimestamp(entry.at, UTC), "domain": entry.domain or None}

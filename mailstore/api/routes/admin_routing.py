@@ -11,8 +11,8 @@ from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routes.admin import Reference
 from mailstore.api.routing import router_for
-from mailstore.service import admin_routing
-from mailstore.service.admins import Admin
+from mailstore.service.admin import routing
+from mailstore.service.admin.admins import Admin
 
 router = router_for("admin", prefix="/v1/admin")
 
@@ -59,13 +59,13 @@ async def list_groups(
     admin: AnAdmin, domain: Annotated[str | None, Query(description="Only this one's.")] = None
 ) -> Groups:
     """In order of address."""
-    found = await admin_routing.list_groups(admin, domain)
+    found = await routing.list_groups(admin, domain)
     return Groups(items=[_group(admin, each) for each in found])
 
 
 @router.get("/groups/{address:path}")
 async def show_group(admin: AnAdmin, address: GroupAddress) -> Group:
-    return _group(admin, await admin_routing.find_group(admin, address))
+    return _group(admin, await routing.find_group(admin, address))
 
 
 @router.put("/groups/{address:path}")
@@ -73,13 +73,13 @@ async def set_group(
     admin: AnAdmin, address: GroupAddress, new: Members, key: KeyHeader = None
 ) -> Group:
     """Makes the group, or replaces its members."""
-    return _group(admin, await admin_routing.set_group(admin, address, new.members, key=key))
+    return _group(admin, await routing.set_group(admin, address, new.members, key=key))
 
 
 @router.delete("/groups/{address:path}", status_code=204)
 async def remove_group(admin: AnAdmin, address: GroupAddress, key: KeyHeader = None) -> None:
     """It is refused while some of the group's mail is in the outgoing queue."""
-    await admin_routing.remove_group(admin, address, key=key)
+    await routing.remove_group(admin, address, key=key)
 
 
 @router.get("/accounts/{account}/forward")
@@ -92,19 +92,19 @@ async def set_forward(
     admin: AnAdmin, reference: Reference, new: NewForward, key: KeyHeader = None
 ) -> Forward:
     return _forward(
-        await admin_routing.set_forward(admin, reference, new.to, keeps_copy=new.keep_copy, key=key)
+        await routing.set_forward(admin, reference, new.to, keeps_copy=new.keep_copy, key=key)
     )
 
 
 @router.delete("/accounts/{account}/forward", status_code=204)
 async def remove_forward(admin: AnAdmin, reference: Reference, key: KeyHeader = None) -> None:
-    await admin_routing.set_forward(admin, reference, [], keeps_copy=True, key=key)
+    await routing.set_forward(admin, reference, [], keeps_copy=True, key=key)
 
 
 @router.get("/domains/{domain}/dns")
 async def list_dns_records(admin: AnAdmin, domain: str) -> DnsRecords:
     """What the domain should publish. The first request makes its DKIM key."""
-    records = await admin_routing.dns_records(admin, domain)
+    records = await routing.dns_records(admin, domain)
     return DnsRecords(items=[DnsRecord(**record._asdict()) for record in records])
 
 

@@ -14,7 +14,7 @@ from mailstore.api.routing import router_for
 from mailstore.api.times import Moment, seconds_of
 from mailstore.mail.model.summaries import rfc3339
 from mailstore.mail.model.vacation import DEFAULT_INTERVAL, Vacation
-from mailstore.service import away
+from mailstore.service.filters import away
 
 router = router_for("account", prefix="/v1")
 

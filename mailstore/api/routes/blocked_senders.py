@@ -9,7 +9,7 @@ from mailstore.api.answers import answer
 from mailstore.api.auth import CanModify, CanRead
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.routing import router_for
-from mailstore.service import blocked_senders
+from mailstore.service.filters import blocked_senders
 
 router = router_for("rules", prefix="/v1/blocked-senders")
 

@@ -12,8 +12,8 @@ from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routes.admin import Reference
 from mailstore.api.routing import router_for
-from mailstore.service import domain_administration as administration
-from mailstore.service.domain_reports import DomainReport
+from mailstore.service.admin import domain_administration as administration
+from mailstore.service.admin.domain_reports import DomainReport
 
 router = router_for("admin", prefix="/v1/admin")
 

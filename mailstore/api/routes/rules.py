@@ -16,8 +16,8 @@ from mailstore.errors import StateTooOld
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import TRASH
-from mailstore.service import rule_runs, rules
 from mailstore.service.access import Access
+from mailstore.service.filters import rule_runs, rules
 
 router = router_for("rules", prefix="/v1/rules")
 

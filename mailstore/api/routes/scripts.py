@@ -8,7 +8,7 @@ from mailstore.api.auth import CanModify, CanRead
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
-from mailstore.service import scripts
+from mailstore.service.filters import scripts
 
 router = router_for("filters", prefix="/v1/scripts")
 

@@ -13,7 +13,7 @@ from mailstore.cli.options import Json, Store, run
 from mailstore.cli.output.domains import domain_json, print_domain, print_domains
 from mailstore.errors import InvalidRequest
 from mailstore.mail.storage.worker import Worker
-from mailstore.service.domain_reports import DomainReport, report
+from mailstore.service.admin.domain_reports import DomainReport, report
 
 app = typer.Typer(no_args_is_help=True, help="Add, change and remove domains and their admins.")
 

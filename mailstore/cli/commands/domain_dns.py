@@ -28,7 +28,7 @@ def dns(
     # Imported here, so that the other commands start quickly.
     from mailstore.server.mail_apps import endpoints
     from mailstore.server.settings import Settings
-    from mailstore.service.dns_records import Record, records_for
+    from mailstore.service.admin.dns_records import Record, records_for
 
     if not (host := public_host):
         raise InvalidRequest("Name the host that takes the mail: --public-host mail.example.com")

@@ -14,7 +14,7 @@ from mailstore.cli.output.accounts import print_table
 from mailstore.engines.port import Engine
 from mailstore.errors import NotFound
 from mailstore.mail.storage.worker import Worker
-from mailstore.service import groups
+from mailstore.service.admin import groups
 
 app = typer.Typer(no_args_is_help=True, help="Make addresses that reach several people.")
 

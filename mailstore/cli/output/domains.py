@@ -8,7 +8,7 @@ from rich.filesize import decimal
 
 from mailstore.cli.output.accounts import print_table
 from mailstore.mail.model.summaries import rfc3339
-from mailstore.service.domain_reports import DomainReport
+from mailstore.service.admin.domain_reports import DomainReport
 
 
 def domain_json(report: DomainReport) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from mailstore.imap.syntax.status import No, Ok
 from mailstore.mail.model.folders import Appended
 from mailstore.mime import binary
 from mailstore.offloading import offload
-from mailstore.service import folder_writes
+from mailstore.service.by_uid import folder_writes
 
 
 class _Message(NamedTuple):

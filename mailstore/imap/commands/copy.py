@@ -9,7 +9,7 @@ from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.sequences import format_set
 from mailstore.imap.syntax.status import No, Ok
 from mailstore.mail.model.folders import Placed
-from mailstore.service import folder_reads, folder_writes
+from mailstore.service.by_uid import folder_reads, folder_writes
 
 
 async def copy(session: Session, command: Command) -> Ok:

@@ -8,7 +8,7 @@ from mailstore.imap.state import updates
 from mailstore.imap.state.session import Session
 from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.status import Ok
-from mailstore.service import folder_writes
+from mailstore.service.by_uid import folder_writes
 
 
 async def expunge(session: Session, command: Command) -> Ok:

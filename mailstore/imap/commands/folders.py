@@ -7,7 +7,8 @@ from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.status import No
 from mailstore.mail.model.folders import FolderTree, Path
 from mailstore.mail.model.values import BUILT_IN, INBOX
-from mailstore.service import folder_reads, folder_writes, folders
+from mailstore.service import folders
+from mailstore.service.by_uid import folder_reads, folder_writes
 
 
 async def create(session: Session, command: Command) -> None:

@@ -14,7 +14,7 @@ from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.sequences import SAVED, SequenceSet, format_set
 from mailstore.imap.syntax.status import Bad, Ok
 from mailstore.mail.model.folders import OpenFolder
-from mailstore.service import folder_reads
+from mailstore.service.by_uid import folder_reads
 
 
 class _Resync(NamedTuple):

@@ -11,7 +11,7 @@ from mailstore.imap.syntax.status import Bad
 from mailstore.imap.syntax.strings import quoted
 from mailstore.mail.model.uids import last_modseq, uid_validity_of
 from mailstore.mail.model.values import Collection, Head
-from mailstore.service import folder_reads
+from mailstore.service.by_uid import folder_reads
 
 _FROM_THE_FOLDER: dict[str, Callable[[Collection, Head], int]] = {
     "MESSAGES": lambda folder, _: folder.counts.total + folder.counts.flagged_deleted,

@@ -12,7 +12,7 @@ from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.sequences import format_set
 from mailstore.imap.syntax.status import Bad, Ok
 from mailstore.mail.model.folders import FlagChange, FlagsStored
-from mailstore.service import folder_writes
+from mailstore.service.by_uid import folder_writes
 
 _ACTIONS: dict[str, Literal["add", "remove", "replace"]] = {
     "+FLAGS": "add",

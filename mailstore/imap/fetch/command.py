@@ -19,7 +19,8 @@ from mailstore.imap.syntax.sequences import SAVED, SequenceSet, format_set
 from mailstore.imap.syntax.status import Bad, Ok
 from mailstore.mail.model.folders import FlagChange
 from mailstore.mail.model.uids import Flags, UidEntry, UidIndex
-from mailstore.service import folder_reads, folder_writes, sections
+from mailstore.service import sections
+from mailstore.service.by_uid import folder_reads, folder_writes
 from mailstore.service.sections import Loaded
 
 _ENTRIES_AT_ONCE = 16_384

@@ -17,7 +17,7 @@ from mailstore.imap.syntax.status import Bad, No
 from mailstore.mail.model.criteria import Criteria, Sorting, SortKey, Threading
 from mailstore.mail.model.uids import bitmap_of
 from mailstore.offloading import offload
-from mailstore.service import folder_queries
+from mailstore.service.by_uid import folder_queries
 
 
 async def search(session: Session, command: Command) -> None:

@@ -14,7 +14,7 @@ from mailstore.imap.syntax.sequences import format_set
 from mailstore.imap.syntax.status import Bye, Ok
 from mailstore.mail.model.folders import FolderChanges
 from mailstore.mail.model.uids import MAX_UID, UidIndex, bitmap_of
-from mailstore.service import folder_reads
+from mailstore.service.by_uid import folder_reads
 
 
 async def send(session: Session, *, expunges: bool = True) -> None:

@@ -12,7 +12,7 @@ from mailstore.mail.model.summaries import rfc3339
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore
-from mailstore.service.admins import Admin
+from mailstore.service.admin.admins import Admin
 from mailstore.service.destroyed import choosing, erasing, listing, undeleting
 from mailstore.service.destroyed.listing import Overview
 from mailstore.tasks.rows import TaskState, read_state, read_task

@@ -9,7 +9,7 @@ from mailstore.accounts.model import Account
 from mailstore.accounts.receipts import Attempt
 from mailstore.errors import Conflict, NotFound
 from mailstore.mail.storage.worker import AccountStore
-from mailstore.service.admins import Admin
+from mailstore.service.admin.admins import Admin
 from mailstore.service.outgoing import intervening, queue
 from mailstore.service.outgoing.progress import Progress
 from mailstore.tasks.rows import Task, is_task_id

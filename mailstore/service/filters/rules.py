@@ -28,9 +28,9 @@ from mailstore.mail.writes import filters
 from mailstore.offloading import offload
 from mailstore.search.query import names
 from mailstore.search.text.syntax import EVERYTHING, NOTHING, Query
-from mailstore.service import new_forwards
 from mailstore.service.access import Access
 from mailstore.service.bulk import selections
+from mailstore.service.filters import new_forwards
 from mailstore.service.operations import reading, writing
 
 MAX_RULES = 200

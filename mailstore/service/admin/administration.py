@@ -29,7 +29,7 @@ from mailstore.mail.model.values import Head
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.service import removal
-from mailstore.service.admins import NO_ACCOUNT, Admin
+from mailstore.service.admin.admins import NO_ACCOUNT, Admin
 
 
 class Described(NamedTuple):

@@ -19,8 +19,8 @@ from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.filters import load
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import filters
-from mailstore.service import new_forwards
 from mailstore.service.access import Access
+from mailstore.service.filters import new_forwards
 from mailstore.service.operations import reading, writing
 
 MAX_SUBJECT = 200

@@ -7,9 +7,9 @@ from mailstore.accounts import domain_index, forwards, receipts
 from mailstore.accounts.addresses import canonical
 from mailstore.accounts.model import Account
 from mailstore.errors import InvalidRequest, NotFound
-from mailstore.service import administration, groups
-from mailstore.service.admins import Admin
-from mailstore.service.dns_records import Record, records_for
+from mailstore.service.admin import administration, groups
+from mailstore.service.admin.admins import Admin
+from mailstore.service.admin.dns_records import Record, records_for
 
 
 async def list_groups(admin: Admin, domain: str | None) -> list[Account]:

@@ -29,9 +29,9 @@ from mailstore.mail.writes.messages import Stored
 from mailstore.mail.writes.steps import in_steps
 from mailstore.mime.parse import parse
 from mailstore.offloading import offload
-from mailstore.service import sent_drafts
 from mailstore.service.access import Access
 from mailstore.service.bulk import copying
+from mailstore.service.by_uid import sent_drafts
 from mailstore.service.operations import writing
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import idna
 
 from mailstore.errors import InvalidRequest
-from mailstore.service import dkim
+from mailstore.service.admin import dkim
 from mailstore.service.endpoints import SETTINGS_LABELS, Endpoint
 
 _STRING = 255  # characters in one string of a TXT record (RFC 1035 section 3.3)

@@ -15,8 +15,9 @@ from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.search.query.results import search
 from mailstore.search.query.viewpoints import viewpoint_of
-from mailstore.service import messages, rules
+from mailstore.service import messages
 from mailstore.service.access import Access
+from mailstore.service.filters import rules
 from mailstore.service.operations import reading
 
 

@@ -15,8 +15,8 @@ from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import sent_copies
 from mailstore.mime.parse import parse
 from mailstore.offloading import offload
-from mailstore.service import folder_reads
 from mailstore.service.access import Access
+from mailstore.service.by_uid import folder_reads
 from mailstore.service.operations import writing
 
 _SENT_AT_ONCE = 20  # more than these are somebody's tidying

@@ -2,7 +2,7 @@
 
 from mailstore.accounts import audit
 from mailstore.accounts.addresses import canonical_domain
-from mailstore.service.admins import Admin
+from mailstore.service.admin.admins import Admin
 
 
 async def page(admin: Admin, domain: str | None, before: str | None, limit: int) -> audit.Page:

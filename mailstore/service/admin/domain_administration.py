@@ -13,8 +13,8 @@ from mailstore.accounts.model import Account, Domain, DomainSettings
 from mailstore.accounts.receipts import Attempt
 from mailstore.engines.port import Engine
 from mailstore.errors import Forbidden
-from mailstore.service.admins import Admin
-from mailstore.service.domain_reports import DomainReport, report
+from mailstore.service.admin.admins import Admin
+from mailstore.service.admin.domain_reports import DomainReport, report
 
 
 class DomainPage(NamedTuple):

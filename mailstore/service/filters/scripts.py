@@ -19,8 +19,8 @@ from mailstore.mail.storage.rows import pack
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import filters as stored
 from mailstore.offloading import offload
-from mailstore.service import new_forwards, script_redirects
 from mailstore.service.access import Access
+from mailstore.service.filters import new_forwards, script_redirects
 from mailstore.service.operations import reading, writing
 
 T = TypeVar("T")

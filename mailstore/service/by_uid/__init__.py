@@ -1,0 +1,1 @@
+"""A folder's messages as IMAP and POP name them."""

@@ -1,0 +1,1 @@
+"""Setting what becomes of new mail. `delivery` carries that out."""
