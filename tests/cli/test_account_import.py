@@ -230,6 +230,15 @@ async def test_a_second_run_keeps_a_group_as_it_was_changed_and_a_dry_one_adds_n
     assert await host.ask(domains.get, "y.example") is None
 
 
+async def test_a_second_run_does_not_let_a_removed_account_in_again(host):
+    await host.imports(TWO)
+    ann = (await host.accounts())["ann@x.example"]
+    await host.ask(lifecycle.end, ann.id)
+    await host.ask(lifecycle.erase, ann.id)
+    assert "was removed here" in (await host.imports(TWO))["remarks"][1]
+    assert list(await host.accounts()) == ["bob@x.example"]
+
+
 async def test_a_line_of_the_map_that_would_lose_or_capture_mail_is_refused(host):
     lines = {
         "a@x.example b@x.example": "loop",

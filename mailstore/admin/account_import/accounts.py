@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from mailstore.accounts import audit, directory, domains, foreign_hashes, lifecycle, saving
+from mailstore.accounts import audit, directory, domains, foreign_hashes, lifecycle, retired, saving
 from mailstore.accounts.addresses import domain_of
 from mailstore.accounts.model import Account
 from mailstore.accounts.passwords import adopt_hash
@@ -42,6 +42,9 @@ async def import_accounts(run: Run, listed: Sequence[Listed]) -> list[Outcome]:
             raise InvalidRequest(f"{each.address} is on line {first[each.address]} too.")
         if account := await directory.holder(run.worker.engine, each.address):
             return await _compare(run, each, account)
+        if await retired.includes_any(run.worker.engine, [each.address]):
+            remark = f"{each.address} was removed here, and is left so. `account add` makes it."
+            return Outcome(each.line, Result.UNCHANGED, remark)
         name = domain_of(each.address)
         if await domains.get(run.worker.engine, name):
             await domains.require_addresses(run.worker.engine, name)
