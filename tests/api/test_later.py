@@ -387,3 +387,15 @@ async def test_a_cancel_that_shares_the_commit_of_the_sending_is_told_so(site, m
     await ring(site, me)
     await sent_copy(me)
     assert problem_of(await answers[0]) == (409, "conflict")
+
+
+@embedded_only
+async def test_filing_away_a_list_that_shows_a_scheduled_message_does_not_cancel_it(site, me):
+    waiting, other = await scheduled(me), await me.add(letter())
+    archive = {"change": {"folder": "archive"}}
+    await me.finished((await me.post("/v1/batch", {"select": {"in": "all"}, **archive}))["task"])
+    await me.post("/v1/batch", {"thread_ids": [waiting["thread_id"]], "in": "all", **archive})
+    assert (await ids_in(me, "archive"), len(await timers_of(site, me))) == ([other["id"]], 1)
+    trash = {"select": {"in": "all"}, "change": {"folder": "trash"}}
+    await me.finished((await me.post("/v1/batch", trash))["task"])
+    assert await timers_of(site, me) == []

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mailstore.mail.model.facts import collections_of
-from mailstore.mail.model.values import MessageState
+from mailstore.mail.model.values import HIDDEN, MessageState
 
 MAX_IDS = 1000  # that one batch may name
 MAX_EXCEPTED = 10_000  # of a selection
@@ -33,10 +33,18 @@ class Guard(Struct, frozen=True, kw_only=True):
     seen: bool | None = None
     starred: bool | None = None
     answered: bool | None = None
+    scheduled_in: int | None = None  # if it waits to be sent, this is its folder
+
+    def sparing_scheduled(self, edit: Edit | None, collection: int) -> "Guard":
+        """Filing away a whole list does not cancel a send that merely shows in it."""
+        files_away = edit is not None and edit.folder not in (None, *HIDDEN)
+        return replace(self, scheduled_in=collection) if files_away else self
 
     def admits(self, state: MessageState) -> bool:
+        is_scheduled = state.timer is not None and state.timer.action == "send"
         return (
             not state.deleted
+            and (not is_scheduled or self.scheduled_in in (None, state.folder))
             and (self.seq is None or state.entered_seq <= self.seq)
             and self.collection in (None, *collections_of(state))
             and self.folder in (None, state.folder)

@@ -62,7 +62,7 @@ async def on_threads(
             )
         return sorted(chosen), [number for number in numbers if number not in found]
 
-    guard = structs.replace(guard, collection=collection)
+    guard = structs.replace(guard, collection=collection).sparing_scheduled(edit, collection)
     return await _run(store, choose, edit, guard, once, bulk=len(numbers) > 1)
 
 

@@ -88,6 +88,7 @@ async def run(worker: Worker, indexer: Indexer, lease: Lease) -> None:
     payload = msgpack.decode(lease.task.payload, type=_Payload)
     store = AccountStore(worker, lease.account, quota=payload.quota)
     selection, guard = payload.selection, replace(payload.selection.guard, seq=payload.seq)
+    guard = guard.sparing_scheduled(selection.edit, selection.collection)
     numbers, matching = await _candidates(store, indexer, payload)
     numbers.remove_range(0, int.from_bytes(lease.state.checkpoint) + 1)
 
