@@ -77,6 +77,13 @@ class Tab:
         for key in keys:
             await self.page.keyboard.press(key)
 
+    async def route(self, pattern, handler, *, in_every_tab=False, **options):
+        """Returns once requests are intercepted, which is a moment later than Playwright says."""
+        await (self.page.context if in_every_tab else self.page).route(pattern, handler, **options)
+        await self.page.route("**/healthz?probe", lambda route: route.fulfill(status=204))
+        probe = "async () => (await fetch('/healthz?probe')).status === 204"
+        await eventually(lambda: self.page.evaluate(probe))
+
     async def go(self, place):
         await self.page.evaluate("place => { location.hash = place }", place)
         await self.page.reload()

@@ -19,7 +19,7 @@ async def test_mail_is_read_from_one_replica_and_marked_as_such(tab):
         else:
             await route.fulfill(status=503, json={"code": "unavailable", "detail": "No quorum."})
 
-    await tab.page.route(re.compile("/v1/(?!events)"), without_quorum)
+    await tab.route(re.compile("/v1/(?!events)"), without_quorum)
     await tab.collection("Archive").click()
     await tab.lists("Filed")
     await expect(tab.page.get_by_text("This mail may be out of date")).to_be_visible()
@@ -31,6 +31,6 @@ async def test_mail_is_read_from_one_replica_and_marked_as_such(tab):
 async def test_a_change_that_is_only_accepted_offers_no_undo(tab):
     await deliver(tab.me, "A")
     await tab.lists("A")
-    await tab.page.route("**/v1/batch", lambda route: route.fulfill(status=202, json={"task": "t"}))
+    await tab.route("**/v1/batch", lambda route: route.fulfill(status=202, json={"task": "t"}))
     await tab.press("j", "e")
     await expect(tab.toast).to_have_text("Accepted. The change will show when the store is back.")

@@ -79,7 +79,7 @@ async def test_the_frame_holds_even_if_the_sanitiser_lets_everything_through(tab
     async def unsanitised(route):
         await route.fulfill(response=await route.fetch(), body=HOSTILE.format(url=url))
 
-    await tab.page.route("**/v1/messages/*/html", unsanitised)
+    await tab.route("**/v1/messages/*/html", unsanitised)
     await tab.me.add(rich_letter("Prize", "<p>Replaced on the way</p>"))
     await tab.open("Prize")
     await provoke(tab)

@@ -21,7 +21,7 @@ from tests.web.letters import rich_letter
 
 async def cut_off_drafts(tab):
     tab.tolerate("ERR_FAILED")
-    await tab.page.context.route("**/v1/drafts", lambda route: route.abort())
+    await tab.route("**/v1/drafts", lambda route: route.abort(), in_every_tab=True)
 
 
 async def drafts_become(tab, *texts):
@@ -60,7 +60,7 @@ async def test_second_tab_leaves_an_open_draft_to_the_first(tab, web_locks):
 
 async def test_save_whose_answer_is_lost_makes_one_draft(tab):
     tab.tolerate("ERR_FAILED")
-    await tab.page.route("**/v1/drafts", lose_the_answer, times=1)
+    await tab.route("**/v1/drafts", lose_the_answer, times=1)
     await write(tab, "ann@example.org", text="One")
     await drafts_become(tab, "One")
     await body(tab).fill("One more")
@@ -81,7 +81,7 @@ async def test_mistyped_recipient_stays_with_the_draft(tab):
 async def test_file_that_was_uploading_at_a_reload_is_shown_as_missing(host, tab):
     friend = await host.person()
     await write(tab, friend.account.address)
-    await tab.page.route("**/v1/uploads?*", lambda route: None, times=1)
+    await tab.route("**/v1/uploads?*", lambda route: None, times=1)
     await attach(tab)
     await saved(tab)
     await tab.page.reload()

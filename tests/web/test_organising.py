@@ -146,7 +146,7 @@ async def test_changing_everything_asks_with_the_number_and_spares_later_mail(ta
         await release.wait()
         await route.continue_()
 
-    await tab.page.route("**/v1/tasks/*", hold)
+    await tab.route("**/v1/tasks/*", hold)
     await tab.button("Archive").click()
     await expect(tab.dialog).to_contain_text("Archive 119 conversations?")
     await tab.button("Archive", tab.dialog).click()
@@ -188,7 +188,7 @@ async def test_a_change_shows_at_once_and_is_rolled_back_with_the_reason(tab):
         await release.wait()
         await route.fulfill(status=409, json={"code": "conflict", "detail": "Not today."})
 
-    await tab.page.route("**/v1/batch", refuse)
+    await tab.route("**/v1/batch", refuse)
     await tab.press("j", "e")
     await tab.lists("B")
     release.set()

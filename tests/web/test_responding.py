@@ -83,7 +83,7 @@ async def test_reply_all_knows_a_suffix_and_a_catch_all_from_a_colleague(host, t
         await release.wait()
         await route.continue_()
 
-    await tab.page.route("**/own-addresses", hold)
+    await tab.route("**/own-addresses", hold)
     await tab.button("Reply all").click()
     await tab.page.keyboard.type("#yes")
     release.set()

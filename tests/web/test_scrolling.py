@@ -34,7 +34,7 @@ async def test_one_request_is_out_at_a_time_however_fast_one_scrolls(full):
         await release.wait()
         await route.continue_()
 
-    await full.page.route("**/v1/threads?*", hold)
+    await full.route("**/v1/threads?*", hold)
     await full.drag_thumb(0.1)
     rail = await full.page.get_by_role("scrollbar").bounding_box()
     await full.page.mouse.move(rail["x"] + 50, rail["y"] + 0.9 * rail["height"], steps=60)
@@ -59,7 +59,7 @@ async def test_a_million_rows_scroll_exactly_to_the_last(tab):
         more = "more" if end < total else None
         await route.fulfill(json={"total": total, "position": start, "items": items, "next": more})
 
-    await tab.page.route("**/v1/messages?*", page)
+    await tab.route("**/v1/messages?*", page)
     await tab.go("#/inbox?sort=size")
     await tab.press("End")
     await expect(tab.row("No. 1000000")).to_be_in_viewport(ratio=0.9)

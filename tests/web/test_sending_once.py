@@ -29,7 +29,7 @@ async def unanswered(tab, friend):
     """A tab whose message has gone out, and which has not heard so."""
     tab.tolerate("ERR_FAILED", "404")
     await write(tab, friend.account.address, text="Once")
-    await tab.page.route("**/v1/send", lose_the_answer, times=1)
+    await tab.route("**/v1/send", lose_the_answer, times=1)
     await tab.button("Send").click()
     await expect(tab.composer.get_by_role("alert")).to_have_text("The server cannot be reached.")
     return tab
@@ -115,7 +115,7 @@ async def test_reload_during_a_send_finds_out_that_it_was_sent(tab, friend):
         accepted.set()
 
     await write(tab, friend.account.address)
-    await tab.page.route("**/v1/send", never_answer, times=1)
+    await tab.route("**/v1/send", never_answer, times=1)
     await tab.button("Send").click()
     await accepted.wait()
     await tab.page.reload()
@@ -133,7 +133,7 @@ async def test_send_that_is_overtaken_by_a_correction_never_happens(tab, friend)
         await route.abort()
 
     await write(tab, friend.account.address, text="Wrong")
-    await tab.page.route("**/v1/send", delay, times=1)
+    await tab.route("**/v1/send", delay, times=1)
     await tab.button("Send").click()
     await expect(tab.composer.get_by_role("alert")).to_have_text("The server cannot be reached.")
     await body(tab).fill("Right")
@@ -151,7 +151,7 @@ async def test_nothing_can_be_typed_while_a_send_is_under_way(tab, friend):
         await route.continue_()
 
     await write(tab, friend.account.address, text="Final")
-    await tab.page.route("**/v1/send", hold)
+    await tab.route("**/v1/send", hold)
     await tab.press("Control+Enter", "x")
     await expect(body(tab)).to_have_value("Final")
     release.set()

@@ -97,7 +97,7 @@ async def test_signing_out_works_while_the_server_is_away(host, tab):
 
 async def test_the_server_ends_the_session_once_it_is_back(host, tab):
     tab.tolerate("ERR_", "401")
-    await tab.page.context.route("**/*", lambda route: route.abort())
+    await tab.route("**/*", lambda route: route.abort(), in_every_tab=True)
     await tab.button("Sign out").click()
     await signed_out(tab)
     await tab.page.goto("about:blank")
@@ -140,7 +140,7 @@ async def test_leaving_an_ended_session_asks_about_unsaved_text_and_deletes_it(h
 
 async def test_one_can_sign_out_of_a_page_that_waits_for_the_store(host, tab):
     tab.tolerate("503")
-    await tab.page.route("**/v1/account", lambda route: route.fulfill(status=503))
+    await tab.route("**/v1/account", lambda route: route.fulfill(status=503))
     await tab.page.reload()
     await expect(tab.page.get_by_text("Waiting for the server")).to_be_visible()
     await tab.button("Sign out").click()
@@ -150,7 +150,7 @@ async def test_one_can_sign_out_of_a_page_that_waits_for_the_store(host, tab):
 
 async def test_anothers_sign_in_empties_a_tab_and_keeps_its_unsaved_text(host, tab):
     tab.tolerate("ERR_", "401")
-    await tab.page.route("**/v1/drafts", lambda route: route.abort())
+    await tab.route("**/v1/drafts", lambda route: route.abort())
     await write(tab)
     await tab.page.context.clear_cookies()
     other = await tab.page.context.new_page()

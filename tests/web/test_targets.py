@@ -22,7 +22,7 @@ async def held(tab, pattern):
         await release.wait()
         await route.continue_()
 
-    await tab.page.route(pattern, hold)
+    await tab.route(pattern, hold)
     try:
         yield
     finally:

@@ -35,7 +35,7 @@ async def test_an_undo_that_fails_says_so_and_can_be_tried_again(tab):
     await tab.press("j", "e")
     await expect(tab.toast).to_contain_text("archived")
     refusal = {"code": "conflict", "detail": "Not today."}
-    await tab.page.route("**/v1/batch", lambda r: r.fulfill(status=409, json=refusal), times=1)
+    await tab.route("**/v1/batch", lambda r: r.fulfill(status=409, json=refusal), times=1)
     await tab.press("z")
     await expect(tab.toast).to_contain_text("Could not undo. Not today.")
     await tab.button("Undo").click()

@@ -22,7 +22,7 @@ async def test_a_message_goes_out_with_its_attachment_and_its_address_is_then_of
         await release.wait()
         await route.continue_()
 
-    await tab.page.route("**/v1/uploads?*", hold)
+    await tab.route("**/v1/uploads?*", hold)
     file = {"name": "plan ü.txt", "mimeType": "text/plain", "buffer": b"x" * 3000}
     await tab.composer.locator("input[type=file]").set_input_files(file)
     await expect(tab.composer.get_by_role("progressbar")).to_be_visible()
@@ -119,7 +119,7 @@ async def test_text_survives_a_failed_send_and_a_lost_answer_sends_once(tab, fri
     await tab.button("Remove nobody").click()
     await tab.page.keyboard.type(f"{friend.account.address},")
 
-    await tab.page.route("**/v1/send", lose_the_answer, times=1)
+    await tab.route("**/v1/send", lose_the_answer, times=1)
     await tab.button("Send").click()
     await expect(tab.composer.get_by_role("alert")).to_have_text("The server cannot be reached.")
     await expect(tab.composer.get_by_label("Message")).to_have_value("Some words.")
@@ -135,7 +135,7 @@ async def test_mail_that_cannot_be_delivered_is_reported(tab):
 
 async def test_text_survives_a_lost_connection_and_a_reload(tab):
     tab.tolerate("ERR_FAILED")
-    await tab.page.route("**/v1/drafts", lambda route: route.abort())
+    await tab.route("**/v1/drafts", lambda route: route.abort())
     await write(tab, "ann@example.org", text="Precious")
     await expect(tab.composer.get_by_role("status")).to_contain_text("Kept in this browser only")
     await tab.button("Save and close").click()
