@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 settings.register_profile(
     "seeded",
@@ -11,6 +12,10 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Hypothesis also draws on the constants of whichever of our modules a process has imported so far,
+# so a seed would give other examples in each run. It has no setting for that.
+providers._get_local_constants = lambda: providers._local_constants
 
 pytest_plugins = [
     "tests.support.programs",
