@@ -186,7 +186,7 @@ async def test_closing_a_changed_draft_that_was_sent_elsewhere_says_so(overtaken
 
 
 async def test_a_stale_tab_never_sends_another_file_of_the_same_name_and_size(tab, friend):
-    tab.tolerate("409", "404")
+    tab.tolerate("409", "404", "422")  # the last refuses the message as unfinished
     await write(tab, friend.account.address)
     await attach(tab)
     await expect(tab.composer.locator(".file .faint")).to_have_count(1)
