@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import os
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import ExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -13,7 +15,7 @@ from mailstore.connections.census import Census, Limits
 from mailstore.connections.certificates import Certificate
 from mailstore.connections.channel import Channel
 from mailstore.connections.connection import Connection
-from mailstore.errors import RateLimited
+from mailstore.errors import InvalidRequest, RateLimited
 from mailstore.metrics import CONNECTIONS, CONNECTIONS_ACCEPTED, CONNECTIONS_REFUSED
 
 log = logging.getLogger(__name__)
@@ -123,3 +125,14 @@ class _Reception:
         is_proxy = any(peer in network for network in self.proxies)
         client = await proxy.read_client(channel) if is_proxy else peer
         return (client.ipv4_mapped or client) if isinstance(client, IPv6Address) else client
+
+
+def hold_port(option: str, host: str, port: int) -> socket.socket:
+    """Workers share their ports, so they would not notice another server on one. This does."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family)
+    except OSError as error:
+        is_known = error.errno and error.errno > 0
+        reason = os.strerror(error.errno or 0) if is_known else "unknown host"
+        raise InvalidRequest(f"--{option} cannot listen on {host}:{port}: {reason}.") from None

@@ -1,9 +1,7 @@
 """The listeners for mail apps: what the operator asks for, and serving it."""
 
 import asyncio
-import os
 import re
-import socket
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from functools import partial
@@ -12,7 +10,7 @@ from typing import NamedTuple
 
 from mailstore.connections import Connection, Limits, Listener, serving
 from mailstore.connections.certificates import Certificate
-from mailstore.connections.listening import Network
+from mailstore.connections.listening import Network, hold_port
 from mailstore.errors import InvalidRequest
 from mailstore.imap import server as imap
 from mailstore.managesieve import server as managesieve
@@ -53,23 +51,14 @@ _HOST_NAME = re.compile(r"([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)*[a-z0-9-]+", re.IGNO
 def checked(settings: Settings) -> Iterator[None]:
     """Refuses, before any worker starts, what would make them all fail.
 
-    Workers share their ports, so they would not notice another server on one. The ports are held
-    meanwhile, so that no other option can name them either.
+    The ports are held meanwhile, so that no other option can name them either.
     """
     _certificate(settings)
     _proxies(settings)
     endpoints(settings)
     with ExitStack() as held:
         for name, host, port in _addresses(settings):
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            try:
-                held.enter_context(socket.create_server((host, port), family=family))
-            except OSError as error:
-                is_known = error.errno and error.errno > 0
-                reason = os.strerror(error.errno or 0) if is_known else "unknown host"
-                raise InvalidRequest(
-                    f"--{name} cannot listen on {host}:{port}: {reason}."
-                ) from None
+            held.enter_context(hold_port(name, host, port))
         yield
 
 

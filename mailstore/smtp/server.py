@@ -1,14 +1,12 @@
 """The listeners for the operator's mail server: LMTP, and the socketmap."""
 
-import os
-import socket
 from collections.abc import Mapping
 from contextlib import AbstractAsyncContextManager, ExitStack
 from functools import partial
 from ipaddress import ip_network
 
 from mailstore.connections import Limits, Listener, serving
-from mailstore.connections.listening import Network
+from mailstore.connections.listening import Network, hold_port
 from mailstore.errors import InvalidRequest
 from mailstore.service.core import Service
 from mailstore.service.receiving import Receiver
@@ -39,21 +37,12 @@ def parse_listener(text: str, option: str = "lmtp") -> tuple[str, int, list[Netw
 
 
 def check_free(wanted: Mapping[str, str]) -> None:
-    """Workers share their ports, so they would not notice another server on one."""
     with ExitStack() as held:
         for option, text in wanted.items():
             host, port, clients = parse_listener(text, option)
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
             if clients and all((each.version == 6) != (":" in host) for each in clients):
                 raise InvalidRequest(f"No client in ?from= has the IP version of {host}.")
-            try:
-                held.enter_context(socket.create_server((host, port), family=family))
-            except OSError as error:
-                is_known = error.errno and error.errno > 0
-                reason = os.strerror(error.errno or 0) if is_known else "unknown host"
-                raise InvalidRequest(
-                    f"--{option} cannot listen on {host}:{port}: {reason}."
-                ) from None
+            held.enter_context(hold_port(option, host, port))
 
 
 def serving_mail_server(
