@@ -23,6 +23,10 @@ async def timers_of(site, me):
     return [timer for _, timer in (await read(site.store_of(me), timers.timed))[0]]
 
 
+async def message(me, id):
+    return await me.get(f"/v1/messages/{id}")
+
+
 async def ids_in(me, collection, path="/v1/messages"):
     return [item["id"] for item in await me.walk(path, in_=collection)]
 
