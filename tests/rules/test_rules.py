@@ -167,6 +167,10 @@ async def test_a_new_forward_needs_a_session_and_leaves_a_notice_that_no_rule_hi
 
     path = f"/v1/rules/{(await session.post('/v1/rules', rule))['id']}"
     await me.patch(path, {"name": "Accounts", "actions": {"forward_to": [out], "seen": True}})
+    wider = {"q": "larger:1"}
+    assert problem_of(await me.http.patch(path, json=wider)) == (403, "forbidden")
+    assert problem_of(await me.http.post("/v1/rules", json=rule | wider)) == (403, "forbidden")
+    await me.patch(path, {"q": rule["q"]})
 
     (notice,) = await me.walk(in_="inbox")
     assert out in (await me.http.get(f"/v1/messages/{notice['id']}/raw")).text

@@ -22,18 +22,23 @@ async def permit(access: Access, *, before: Iterable[str], after: Iterable[str],
     Call it once the change is known to be valid, and before it is stored: a crash in between then
     leaves a notice without a forward, and never a forward without a notice.
     """
-    account, credential = access.account, access.actor.credential
+    account = access.account
     known = set(map(_folded, (*before, *account.addresses)))
     new = [address for address in dict.fromkeys(after) if _folded(address) not in known]
     if not new:
         return
-    if isinstance(credential, Bearer) and not credential.token.is_session:
-        raise Forbidden(
-            "Forwarding to a new address needs a session, and a token is not enough. "
-            "Sign in with the account's password."
-        )
+    require_owner(access, "Forwarding to a new address")
     notice = _notice(account, new, by)
     await final.deliver(access.service.worker, account, notice, sender="", over_quota=True)
+
+
+def require_owner(access: Access, deed: str) -> None:
+    credential = access.actor.credential
+    if isinstance(credential, Bearer) and not credential.token.is_session:
+        raise Forbidden(
+            f"{deed} needs a session, and a token is not enough. "
+            "Sign in with the account's password."
+        )
 
 
 def _folded(address: str) -> str:

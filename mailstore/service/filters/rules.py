@@ -99,23 +99,18 @@ async def save(
         changed.insert(place, rule)
         return tuple(changed)
 
-    async def forwarded_to(snapshot: Snapshot) -> tuple[list[str], list[str]]:
-        """Before and after. A rule that is switched off counts only for what is added to it."""
+    async def before_and_after(snapshot: Snapshot) -> tuple[Sequence[Rule], Sequence[Rule]]:
         rules = (await stored.load(snapshot)).rules
-        changed = await with_it(snapshot, rules)
-        had = {(rule.id, to) for rule in rules for to in rule.forward_to}
-        after = [to for r in changed for to in r.forward_to if r.enabled or (r.id, to) not in had]
-        return [to for rule in rules if rule.enabled for to in rule.forward_to], after
+        return rules, await with_it(snapshot, rules)
 
     async def operation(plan: Plan) -> Shown:
         rules = await with_it(plan, (await filters.current(plan)).rules)
         await filters.change(plan, lambda old: replace(old, rules=rules))
         return await _one_shown(plan, rules, id or new.id)
 
-    if change.enabled or (change.actions and change.actions.forward_to):
-        (before, after), _ = await read(store, forwarded_to)
-        known = (*before, *account.forward_to)
-        await new_forwards.permit(access, before=known, after=after, by="a rule")
+    if change.enabled or change.query or change.tz or change.actions:
+        (rules, changed), _ = await read(store, before_and_after)
+        await _permit_forwards(access, rules, changed)
     return await commit(store, operation, once=giving(Shown, once), bulk=True)
 
 
@@ -224,3 +219,14 @@ def _faults(rule: Rule, standing: set[int]) -> Iterator[str]:
         yield "The folder that it moves mail to has been deleted, so the mail stays in the inbox."
     if not standing.issuperset(rule.tags):
         yield "A tag that it adds has been deleted."
+
+
+async def _permit_forwards(access: Access, rules: Sequence[Rule], changed: Sequence[Rule]) -> None:
+    """A rule that is switched off counts only for what is added to it."""
+    had = {(rule.id, to) for rule in rules for to in rule.forward_to}
+    known = [*access.account.forward_to, *(to for r in rules if r.enabled for to in r.forward_to)]
+    after = [to for r in changed for to in r.forward_to if r.enabled or (r.id, to) not in had]
+    await new_forwards.permit(access, before=known, after=after, by="a rule")
+    was = {(rule.query, rule.tz, to) for rule in rules for to in rule.forward_to}
+    if any((rule.query, rule.tz, to) not in was for rule in changed for to in rule.forward_to):
+        new_forwards.require_owner(access, "Changing which mail is forwarded")
