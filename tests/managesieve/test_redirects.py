@@ -32,7 +32,8 @@ async def test_a_password_adds_a_redirect_and_leaves_one_notice(by_password, by_
     [notice] = await notices(me)
     assert "out@example.org" in notice
 
-    assert (await by_token.put("main", f"keep; {OUT}")).startswith("OK")
+    assert needs_a_session(await by_token.put("main", f"keep; {OUT}"))
+    assert (await by_password.put("main", f"keep; {OUT}")).startswith("OK")
     await by_token.ok('RENAMESCRIPT "main" "other"')
     assert (await by_token.put("other", "keep;")).startswith("OK")
     assert needs_a_session(await by_token.put("other", OUT))

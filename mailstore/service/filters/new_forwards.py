@@ -27,12 +27,18 @@ async def permit(access: Access, *, before: Iterable[str], after: Iterable[str],
     new = [address for address in dict.fromkeys(after) if _folded(address) not in known]
     if not new:
         return
-    require_owner(access, "Forwarding to a new address")
+    _require_owner(access, "Forwarding to a new address")
     notice = _notice(account, new, by)
     await final.deliver(access.service.worker, account, notice, sender="", over_quota=True)
 
 
-def require_owner(access: Access, deed: str) -> None:
+def permit_widening(access: Access, addresses: Iterable[str]) -> None:
+    """For a change that may send more mail to addresses that already get some."""
+    if not set(map(_folded, addresses)) <= set(map(_folded, access.account.addresses)):
+        _require_owner(access, "Changing which mail is forwarded")
+
+
+def _require_owner(access: Access, deed: str) -> None:
     credential = access.actor.credential
     if isinstance(credential, Bearer) and not credential.token.is_session:
         raise Forbidden(

@@ -228,5 +228,5 @@ async def _permit_forwards(access: Access, rules: Sequence[Rule], changed: Seque
     after = [to for r in changed for to in r.forward_to if r.enabled or (r.id, to) not in had]
     await new_forwards.permit(access, before=known, after=after, by="a rule")
     was = {(rule.query, rule.tz, to) for rule in rules for to in rule.forward_to}
-    if any((rule.query, rule.tz, to) not in was for rule in changed for to in rule.forward_to):
-        new_forwards.require_owner(access, "Changing which mail is forwarded")
+    wider = [to for r in changed for to in r.forward_to if (r.query, r.tz, to) not in was]
+    new_forwards.permit_widening(access, wider)

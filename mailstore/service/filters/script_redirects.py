@@ -24,6 +24,12 @@ def possible(filters: Filters, shared: Includes) -> list[str]:
     return [unknown if address is None else address for address in found]
 
 
+def deciding(filters: Filters, shared: Includes) -> list[str]:
+    """The texts that decide which mail is redirected, with the active script's first."""
+    own = (filters.script(each.name) for each in _running(filters, shared) if each.personal)
+    return [script.source for script in own if script]
+
+
 def _running(filters: Filters, shared: Includes) -> Includes:
     """One of the operator's `shared` scripts may in turn include one of the account's."""
     waiting = [] if filters.active is None else [sieve.Include(filters.active, personal=True)]

@@ -153,10 +153,14 @@ async def _vet(access: Access, store: AccountStore, old: Filters, new: Filters) 
     size = len(stored.require_fit(new))
     if new.active != old.active and (script := new.script(new.active)):
         await _compile(store, script.source)  # import keeps scripts that cannot run
-    redirects = partial(script_redirects.possible, shared=access.service.operator_scripts.shared)
+    shared = access.service.operator_scripts.shared
+    redirects = partial(script_redirects.possible, shared=shared)
+    texts = partial(script_redirects.deciding, shared=shared)
     if after := await _offload(store, size, partial(redirects, new)):
         before = await _offload(store, len(pack(old)), partial(redirects, old))
         await new_forwards.permit(access, before=before, after=after, by="a Sieve script")
+        if await _offload(store, size + len(pack(old)), lambda: texts(old) != texts(new)):
+            new_forwards.permit_widening(access, after)
 
 
 async def _compile(store: AccountStore, source: str) -> None:
