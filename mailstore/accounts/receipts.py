@@ -14,8 +14,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from msgspec import msgpack
 
+from mailstore.accounts.hashes.passwords import hash_password, verify_password
 from mailstore.accounts.model import DAY, new_id
-from mailstore.accounts.passwords import hash_password, verify_password
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import Conflict, MailstoreError, NotFound, OutcomeUnknown, StoreError
 from mailstore.retrying import Backoff

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from mailstore.accounts.hashes.passwords import adopt_hash, hash_password
 from mailstore.accounts.model import (
     Account,
     AccountSettings,
@@ -10,7 +11,6 @@ from mailstore.accounts.model import (
     checked_quota,
     checked_signature,
 )
-from mailstore.accounts.passwords import adopt_hash, hash_password
 from mailstore.errors import InvalidRequest
 
 

@@ -9,9 +9,10 @@ from mailstore.connections.dialogue import LINE_BYTES, Dialogue, Ended, Ending
 from mailstore.mail.model import scripts
 from mailstore.managesieve import commands, syntax
 from mailstore.managesieve.syntax import Command, response, string
-from mailstore.service import failed_sign_ins, mail_apps, sessions
+from mailstore.service import failed_sign_ins, sessions
 from mailstore.service.access import Access
 from mailstore.service.core import Service
+from mailstore.service.sign_in import mail_apps
 from mailstore.sieve import CAPABILITIES, MAX_REDIRECTS, MAX_SCRIPT_BYTES
 
 PATIENCE = 1800.0  # seconds for a command (RFC 5804 section 1.2)

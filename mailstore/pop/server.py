@@ -7,9 +7,10 @@ from mailstore import errors
 from mailstore.connections import Connection, sasl
 from mailstore.connections.dialogue import LINE_BYTES, Dialogue, Ended, Ending, LineTooLong
 from mailstore.pop.transaction import Transaction
-from mailstore.service import failed_sign_ins, mail_apps, sessions
+from mailstore.service import failed_sign_ins, sessions
 from mailstore.service.by_uid import maildrop
 from mailstore.service.core import Service
+from mailstore.service.sign_in import mail_apps
 
 PATIENCE = 600.0  # seconds for a command (RFC 1939 section 3)
 PATIENCE_BEFORE_SIGN_IN = 60.0

@@ -11,9 +11,9 @@ from functools import partial
 import msgspec
 from fastapi import FastAPI
 
-from mailstore.accounts.grants import Grants
-from mailstore.accounts.known_passwords import KnownPasswords
-from mailstore.accounts.revocations import Revocations
+from mailstore.accounts.sign_in.grants import Grants
+from mailstore.accounts.sign_in.known_passwords import KnownPasswords
+from mailstore.accounts.sign_in.revocations import Revocations
 from mailstore.api.app import create_app
 from mailstore.cache import Cache
 from mailstore.cache.shared import Shared

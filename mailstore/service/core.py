@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from mailstore.accounts.grants import Grants
-from mailstore.accounts.known_passwords import KnownPasswords
-from mailstore.accounts.revocations import Revocations
+from mailstore.accounts.sign_in.grants import Grants
+from mailstore.accounts.sign_in.known_passwords import KnownPasswords
+from mailstore.accounts.sign_in.revocations import Revocations
 from mailstore.connections.listening import Network
 from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage.budget import Budget

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from functools import partial
 from typing import cast
 
-from mailstore.accounts import directory, issuing, lifecycle, receipts, tokens
+from mailstore.accounts import directory, lifecycle, receipts, tokens
 from mailstore.accounts.model import Account, AccountSettings, Scope, Token
-from mailstore.accounts.signing_in import check_password
+from mailstore.accounts.sign_in import issuing
+from mailstore.accounts.sign_in.guessing import check_password
 from mailstore.engines.fallback import falling_back
 from mailstore.errors import Forbidden, Unauthorized
 from mailstore.mail.model.values import Head

@@ -11,7 +11,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from mailstore.accounts import forwards, lifecycle, records
-from mailstore.accounts.grants import TRUST_SECONDS
+from mailstore.accounts.sign_in.grants import TRUST_SECONDS
 from mailstore.engines.port import DeleteRange
 from mailstore.errors import NotFound
 from mailstore.mail.commit.plan import Plan

@@ -5,7 +5,7 @@ from dataclasses import replace
 from mailstore.accounts import directory, tokens
 from mailstore.accounts.credentials import Bearer
 from mailstore.accounts.model import ALL_SCOPES, Token
-from mailstore.accounts.signing_in import check_password
+from mailstore.accounts.sign_in.guessing import check_password
 from mailstore.accounts.tokens import handle_of as handle_of
 from mailstore.engines.port import Level
 from mailstore.errors import Forbidden, Unauthorized

@@ -9,9 +9,10 @@ from mailstore.accounts.model import Scope
 from mailstore.connections import Connection, sasl
 from mailstore.connections.dialogue import Ended, Ending
 from mailstore.metrics import SUBMISSIONS
-from mailstore.service import failed_sign_ins, mail_apps, sessions, submitting
+from mailstore.service import failed_sign_ins, sessions, submitting
 from mailstore.service.access import Access
 from mailstore.service.core import Service
+from mailstore.service.sign_in import mail_apps
 from mailstore.service.spool import Spool
 from mailstore.smtp import session
 from mailstore.smtp.syntax import Refusal, Sender

@@ -5,11 +5,14 @@ import subprocess
 
 import pytest
 
-from mailstore.accounts import directory, foreign_hashes, lifecycle, signing_in, tokens
-from mailstore.accounts.passwords import adopt_hash, rehash, verify_password
-from mailstore.accounts.signing_in import check_password
+from mailstore.accounts import directory, lifecycle, tokens
+from mailstore.accounts.hashes import foreign_hashes
+from mailstore.accounts.hashes.passwords import adopt_hash, rehash, verify_password
+from mailstore.accounts.sign_in import guessing
+from mailstore.accounts.sign_in.guessing import check_password
 from mailstore.errors import InvalidRequest
-from mailstore.service import mail_apps, sessions
+from mailstore.service import sessions
+from mailstore.service.sign_in import mail_apps
 from tests.support.accounts import fresh_account, fresh_address, fresh_client
 from tests.support.api import running_site
 from tests.support.programs import APT, need
@@ -91,7 +94,7 @@ async def test_an_upgrade_does_not_undo_a_password_change_that_overtakes_it(engi
         await lifecycle.update(engine, account.id, password="a new password")
         return await rehash(password)
 
-    monkeypatch.setattr(signing_in, "rehash", overtaken)
+    monkeypatch.setattr(guessing, "rehash", overtaken)
     assert await check_password(engine, account.address, "secret", client=fresh_client()) is None
     assert await check_password(engine, account.address, "a new password", client=fresh_client())
 

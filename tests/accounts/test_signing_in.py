@@ -5,8 +5,9 @@ from dataclasses import replace
 import pytest
 from argon2 import PasswordHasher
 
-from mailstore.accounts import lifecycle, signing_in, tokens
-from mailstore.accounts.signing_in import BY_ADDRESS, BY_BOTH, WINDOW, check_password
+from mailstore.accounts import lifecycle, tokens
+from mailstore.accounts.sign_in import guessing
+from mailstore.accounts.sign_in.guessing import BY_ADDRESS, BY_BOTH, WINDOW, check_password
 from mailstore.errors import RateLimited
 from tests.support.accounts import (
     PASSWORD,
@@ -92,7 +93,7 @@ async def test_an_ipv6_client_is_its_whole_network(engine):
 
 
 async def test_one_client_cannot_try_many_addresses(engine, monkeypatch):
-    monkeypatch.setattr(signing_in, "BY_CLIENT", replace(signing_in.BY_CLIENT, limit=3))
+    monkeypatch.setattr(guessing, "BY_CLIENT", replace(guessing.BY_CLIENT, limit=3))
     client = fresh_client()
     for _ in range(3):
         await guess(engine, fresh_address(), client, 1)
@@ -101,7 +102,7 @@ async def test_one_client_cannot_try_many_addresses(engine, monkeypatch):
 
 
 async def test_a_crowd_is_stopped_but_not_a_client_with_a_session(engine, account, monkeypatch):
-    monkeypatch.setattr(signing_in, "BY_ADDRESS", replace(BY_ADDRESS, limit=3))
+    monkeypatch.setattr(guessing, "BY_ADDRESS", replace(BY_ADDRESS, limit=3))
     home = fresh_client()
     await tokens.open_session(engine, account, name="", client=home)
     for _ in range(3):

@@ -3,9 +3,10 @@ import time
 
 import pytest
 
-from mailstore.accounts import grants, lifecycle, tokens
-from mailstore.accounts.grants import Grants
+from mailstore.accounts import lifecycle, tokens
 from mailstore.accounts.model import Scope
+from mailstore.accounts.sign_in import grants
+from mailstore.accounts.sign_in.grants import Grants
 from mailstore.accounts.tokens import Grant
 from mailstore.errors import InvalidRequest, NotFound, TooLarge
 from mailstore.schema.tables.accounts import TOKENS

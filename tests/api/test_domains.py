@@ -6,7 +6,7 @@ import pytest
 
 from mailstore.accounts import audit, tokens
 from mailstore.accounts.model import Scope
-from mailstore.service import mail_apps
+from mailstore.service.sign_in import mail_apps
 from tests.support.accounts import PASSWORD, cheapen_hashes, fresh_client, fresh_domain
 from tests.support.api import Person, letter, problem_of, running_site
 from tests.support.stores import embedded_only

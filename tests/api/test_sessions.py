@@ -3,8 +3,9 @@ import asyncio
 import httpx
 import pytest
 
-from mailstore.accounts import lifecycle, passwords, tokens
-from mailstore.accounts.signing_in import BY_BOTH
+from mailstore.accounts import lifecycle, tokens
+from mailstore.accounts.hashes import passwords
+from mailstore.accounts.sign_in.guessing import BY_BOTH
 from mailstore.engines.port import Level, Put
 from mailstore.schema.tables.accounts import TOKENS
 from tests.support.accounts import PASSWORD, cheapen_hashes, fresh_address, fresh_client

@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from mailstore.accounts import directory, tokens
-from mailstore.accounts.passwords import verify_password
+from mailstore.accounts.hashes.passwords import verify_password
 from mailstore.cli.amounts import parse_duration, parse_size
 from mailstore.cli.commands.account import app
 from mailstore.engines.connect import open_engine

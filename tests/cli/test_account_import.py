@@ -9,8 +9,8 @@ import pytest
 from typer.testing import CliRunner
 
 from mailstore.accounts import directory, domains, forwards, lifecycle
-from mailstore.accounts.passwords import verify_password
-from mailstore.accounts.signing_in import check_password
+from mailstore.accounts.hashes.passwords import verify_password
+from mailstore.accounts.sign_in.guessing import check_password
 from mailstore.cli.main import app_for
 from mailstore.engines.connect import open_engine
 from mailstore.errors import InvalidRequest

@@ -8,19 +8,14 @@ from itertools import compress
 
 import pytest
 
-from mailstore.accounts import (
-    credentials,
-    grants,
-    lifecycle,
-    passwords,
-    revocations,
-    signing_in,
-    tokens,
-)
+from mailstore.accounts import credentials, lifecycle, tokens
+from mailstore.accounts.hashes import passwords
 from mailstore.accounts.model import ALL_SCOPES, Scope, Token
+from mailstore.accounts.sign_in import grants, guessing, revocations
 from mailstore.errors import Forbidden, RateLimited, Unauthorized
 from mailstore.mail.reads import watching
-from mailstore.service import mail_apps, sessions, sync
+from mailstore.service import sessions, sync
+from mailstore.service.sign_in import mail_apps
 from tests.support.accounts import (
     PASSWORD,
     cheapen_hashes,
@@ -96,7 +91,7 @@ async def test_many_sign_ins_cost_one_hash_and_then_no_limits(site, sign_in, mon
         hashed.append(arguments)
         return passwords.verify_password(*arguments)
 
-    monkeypatch.setattr(signing_in, "verify_password", verify)
+    monkeypatch.setattr(guessing, "verify_password", verify)
     await asyncio.gather(*(sign_in() for _ in range(5)))
     site.worker.engine.reset()
     await sign_in()
@@ -106,7 +101,7 @@ async def test_many_sign_ins_cost_one_hash_and_then_no_limits(site, sign_in, mon
 async def test_a_remembered_password_is_no_way_around_the_limits(site, me, sign_in):
     home = fresh_client()
     await sign_in(client=home)
-    for n in range(signing_in.BY_BOTH.limit):
+    for n in range(guessing.BY_BOTH.limit):
         with pytest.raises(Unauthorized):
             await sign_in(f"guess {n}" if n % 2 else f"{me.token[:-4]}AAA{n}", client=home)
     with pytest.raises(RateLimited):
@@ -119,7 +114,7 @@ async def test_a_remembered_password_is_no_way_around_the_limits(site, me, sign_
 
 async def test_a_phone_with_an_old_password_does_not_lock_its_owner_out(site, me, sign_in):
     home = fresh_client()
-    for _ in range(signing_in.BY_BOTH.limit + 1):
+    for _ in range(guessing.BY_BOTH.limit + 1):
         with pytest.raises(Unauthorized):
             await sign_in("the old password", client=home)
     assert await sign_in(client=home)
@@ -127,7 +122,7 @@ async def test_a_phone_with_an_old_password_does_not_lock_its_owner_out(site, me
 
 
 async def test_repeating_a_wrong_password_still_has_a_limit(sign_in, monkeypatch):
-    monkeypatch.setattr(signing_in, "BY_CLIENT", replace(signing_in.BY_CLIENT, limit=3))
+    monkeypatch.setattr(guessing, "BY_CLIENT", replace(guessing.BY_CLIENT, limit=3))
     home = fresh_client()
     for refusal in [Unauthorized] * 3 + [RateLimited]:
         with pytest.raises(refusal):
@@ -135,7 +130,7 @@ async def test_repeating_a_wrong_password_still_has_a_limit(sign_in, monkeypatch
 
 
 async def test_strangers_cannot_lock_an_app_out_even_of_a_new_worker(engine, sign_in, monkeypatch):
-    monkeypatch.setattr(signing_in, "BY_ADDRESS", replace(signing_in.BY_ADDRESS, limit=1))
+    monkeypatch.setattr(guessing, "BY_ADDRESS", replace(guessing.BY_ADDRESS, limit=1))
     await sign_in()
     with pytest.raises(Unauthorized):
         await sign_in("guess", client=fresh_client())

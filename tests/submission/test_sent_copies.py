@@ -7,8 +7,8 @@ from pyroaring import BitMap
 from mailstore.accounts import tokens
 from mailstore.accounts.model import Scope
 from mailstore.mail.model.values import SENT
-from mailstore.service import mail_apps
 from mailstore.service.by_uid import folder_reads
+from mailstore.service.sign_in import mail_apps
 from tests.submission.apps import GRACE, raws, signed_in
 from tests.support.imap import Client
 from tests.support.servers import eventually

@@ -4,7 +4,8 @@ import secrets
 
 from argon2 import PasswordHasher, profiles
 
-from mailstore.accounts import domains, lifecycle, passwords
+from mailstore.accounts import domains, lifecycle
+from mailstore.accounts.hashes import passwords
 from mailstore.engines.port import Level
 from mailstore.schema.tables import TABLES
 

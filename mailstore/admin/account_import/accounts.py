@@ -5,10 +5,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from mailstore.accounts import audit, directory, domains, foreign_hashes, lifecycle, retired, saving
+from mailstore.accounts import audit, directory, domains, lifecycle, retired, saving
 from mailstore.accounts.addresses import domain_of
+from mailstore.accounts.hashes import foreign_hashes
+from mailstore.accounts.hashes.passwords import adopt_hash
 from mailstore.accounts.model import Account
-from mailstore.accounts.passwords import adopt_hash
 from mailstore.admin.account_import.lines import Listed, Outcome, Result
 from mailstore.errors import Conflict, InvalidRequest, MailstoreError, StoreError
 from mailstore.mail.storage import heads

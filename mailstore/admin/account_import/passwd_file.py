@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from mailstore.accounts import foreign_hashes
+from mailstore.accounts.hashes import foreign_hashes
 from mailstore.accounts.model import AccountSettings, checked_name, checked_quota
 from mailstore.admin.account_import.lines import Defaults, Listed, Outcome, Result
 from mailstore.errors import InvalidRequest

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from mailstore.accounts import foreign_hashes
+from mailstore.accounts.hashes import foreign_hashes
 from mailstore.accounts.model import AccountSettings, checked_name
 from mailstore.admin.account_import.lines import Defaults, Listed, Outcome, Result
 from mailstore.admin.account_import.quotas import UNITS, parse_quota

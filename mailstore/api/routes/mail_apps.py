@@ -16,7 +16,7 @@ from mailstore.api.routing import router_for
 from mailstore.api.state import service_of
 from mailstore.errors import InvalidRequest, NotFound
 from mailstore.service.endpoints import Endpoint, Protocol, Security
-from mailstore.service.mail_apps import is_settings_host, login_name
+from mailstore.service.sign_in.mail_apps import is_settings_host, login_name
 
 router = router_for("account")
 

@@ -11,8 +11,9 @@ from typing import Annotated, TypeVar
 
 import typer
 
-from mailstore.accounts import audit, foreign_hashes
+from mailstore.accounts import audit
 from mailstore.accounts.addresses import canonical_domain
+from mailstore.accounts.hashes import foreign_hashes
 from mailstore.admin.account_import import passwd_file, spreadsheet, virtual_map
 from mailstore.admin.account_import.accounts import Run, import_accounts
 from mailstore.admin.account_import.aliases import import_aliases

@@ -7,8 +7,8 @@ from typing import Annotated, TypeVar
 import typer
 
 from mailstore.accounts import directory
+from mailstore.accounts.hashes.passwords import MAX_PASSWORD
 from mailstore.accounts.model import Account
-from mailstore.accounts.passwords import MAX_PASSWORD
 from mailstore.cli.options import run
 from mailstore.engines.port import Engine
 from mailstore.errors import InvalidRequest

@@ -8,7 +8,8 @@ from mailstore.imap.state.session import Session
 from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.framing import read_reply
 from mailstore.imap.syntax.status import Bad, No, Ok
-from mailstore.service import failed_sign_ins, mail_apps
+from mailstore.service import failed_sign_ins
+from mailstore.service.sign_in import mail_apps
 
 
 async def starttls(session: Session, command: Command) -> Ok:

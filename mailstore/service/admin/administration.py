@@ -13,7 +13,6 @@ from mailstore.accounts import (
     audit,
     domain_index,
     index,
-    issuing,
     lifecycle,
     receipts,
     records,
@@ -24,6 +23,7 @@ from mailstore.accounts import (
 from mailstore.accounts.addresses import canonical, domain_of
 from mailstore.accounts.model import Account, AccountSettings, Scope, Token
 from mailstore.accounts.receipts import Attempt, Request
+from mailstore.accounts.sign_in import issuing
 from mailstore.errors import InvalidRequest, NotFound
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage import heads

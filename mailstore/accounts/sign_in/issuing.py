@@ -7,7 +7,8 @@ first two can derive it again, and only for the day that the receipt lasts.
 
 from collections.abc import Iterable
 
-from mailstore.accounts import passwords, receipts, tokens
+from mailstore.accounts import receipts, tokens
+from mailstore.accounts.hashes import passwords
 from mailstore.accounts.model import Account, Scope, Token
 from mailstore.engines.port import Engine
 from mailstore.errors import Conflict

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from mailstore.accounts.credentials import REVOCATIONS, Bearer, Credential
-from mailstore.accounts.grants import Grants
+from mailstore.accounts.sign_in.grants import Grants
 from mailstore.engines.announcements import Listener
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError

@@ -14,10 +14,10 @@ from weakref import WeakValueDictionary
 
 from cachetools import TTLCache
 
-from mailstore.accounts import signing_in
 from mailstore.accounts.credentials import Password
-from mailstore.accounts.grants import Grants
 from mailstore.accounts.model import Account
+from mailstore.accounts.sign_in import guessing
+from mailstore.accounts.sign_in.grants import Grants
 from mailstore.engines.port import Engine
 
 _KEPT = 3600  # seconds since it was last used
@@ -35,14 +35,14 @@ class KnownPasswords:
 
     async def check(self, address: str, password: str, *, client: str) -> Account | None:
         """As `signing_in.check_password`, for an address in its canonical form."""
-        key = (address, signing_in.network_of(client))
+        key = (address, guessing.network_of(client))
         proof = hmac.digest(self._pepper, password.encode(errors="surrogatepass"), "sha256")
         # An app opens several connections at once, and only the first should pay for a hash.
         async with self._turns.setdefault(key, asyncio.Lock()):
             if account := await self._recall(key, proof):
                 return account
             self._known.pop(key, None)
-            account = await signing_in.check_password(
+            account = await guessing.check_password(
                 self._engine,
                 address,
                 password,
@@ -53,7 +53,7 @@ class KnownPasswords:
                 self._wrong[key, proof] = True
             elif account.password_hash:
                 self._known[key] = (proof, Password(account.id, account.password_hash))
-                await signing_in.note_familiar(self._engine, account, client)
+                await guessing.note_familiar(self._engine, account, client)
             return account
 
     async def _recall(self, key: _Key, proof: bytes) -> Account | None:

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from argon2 import PasswordHasher, low_level
 from argon2.exceptions import VerifyMismatchError
 
-from mailstore.accounts import foreign_hashes
-from mailstore.accounts.foreign_hashes import ForeignHash
+from mailstore.accounts.hashes import foreign_hashes
+from mailstore.accounts.hashes.foreign_hashes import ForeignHash
 from mailstore.errors import InvalidRequest
 
 MIN_PASSWORD = 8  # for a new one; a shorter one that is stored still signs in

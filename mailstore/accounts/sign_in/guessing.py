@@ -15,10 +15,10 @@ from weakref import WeakValueDictionary
 
 from mailstore.accounts import claims, directory, limits, records, tokens
 from mailstore.accounts.addresses import canonical
-from mailstore.accounts.foreign_hashes import is_foreign
+from mailstore.accounts.hashes.foreign_hashes import is_foreign
+from mailstore.accounts.hashes.passwords import rehash, verify_password
 from mailstore.accounts.limits import Allowance
 from mailstore.accounts.model import SESSION_LIFETIME, Account, new_id
-from mailstore.accounts.passwords import rehash, verify_password
 from mailstore.engines.port import Engine, Level, Put
 from mailstore.errors import InvalidRequest, RateLimited, StoreError
 from mailstore.retrying import Backoff

@@ -15,7 +15,7 @@ import argon2
 import bcrypt
 from passlib.registry import get_crypt_handler
 
-from mailstore.accounts.cram_md5 import cram_md5_secret
+from mailstore.accounts.hashes.cram_md5 import cram_md5_secret
 from mailstore.errors import InvalidRequest
 
 MAX_LENGTH = 1024

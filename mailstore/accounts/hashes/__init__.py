@@ -1,0 +1,1 @@
+"""Hashing passwords, and checking the hashes that other servers made."""
