@@ -96,6 +96,14 @@ class Tab:
         await tab.settled()
         return tab
 
+    async def settings(self, page):
+        """Turns to a page of the settings, which it opens if need be."""
+        menu = self.page.get_by_role("navigation", name="Pages of settings")
+        if not await menu.count():
+            await self.button("Settings").click()
+        await self.button(page, menu).click()
+        await expect(self.page.locator(".sheet[aria-busy=false]:visible")).to_be_visible()
+
     async def tick(self, *subjects):
         for subject in subjects:
             await self.row(subject).get_by_role("checkbox").click()

@@ -42,7 +42,7 @@ async def test_space_used_is_shown_against_the_quota(host):
 async def test_a_new_password_keeps_this_browser_signed_in(host, tab):
     tab.tolerate("403", "401")
     new = PASSWORD[::-1]
-    await tab.button("Settings").click()
+    await tab.settings("Security")
     await tab.dialog.get_by_label("Current password").fill("not this one")
     await tab.dialog.get_by_label("New password").fill(new)
     await tab.dialog.get_by_label("Once more").fill(new)
@@ -59,7 +59,7 @@ async def test_a_new_password_keeps_this_browser_signed_in(host, tab):
 async def test_tokens_are_made_and_revoked_and_other_sessions_ended(host, tab):
     login = {"address": tab.me.account.address, "password": PASSWORD}
     await tab.me.http.post("/v1/sessions", json=login, headers={"User-Agent": "Old laptop"})
-    await tab.button("Settings").click()
+    await tab.settings("API tokens")
     await tab.button("New token").click()
     await tab.page.keyboard.type("Backup\n")
     secret = await tab.page.get_by_label("Token", exact=True).input_value()
@@ -67,7 +67,8 @@ async def test_tokens_are_made_and_revoked_and_other_sessions_ended(host, tab):
     async with host.server.client(secret) as program:
         assert (await program.get("/v1/collections")).status_code == 200
         assert (await program.post("/v1/send", json={})).status_code == 403
-        for name, verb in {"Backup": "Revoke", "Old laptop": "End"}.items():
+        for page, name, verb in [("API tokens", "Backup", "Revoke"), ("Sign-ins", "Old laptop", "End")]:
+            await tab.settings(page)
             entry = tab.page.get_by_role("listitem").filter(has_text=name)
             await tab.button(verb, entry).click()
             await tab.button(verb, tab.dialog).click()
@@ -87,8 +88,8 @@ async def test_the_theme_follows_the_system_until_one_is_chosen(host, me):
 
 
 async def test_settings_say_how_to_connect_a_mail_app(tab):
-    await tab.button("Settings").click()
-    apps = tab.dialog.get_by_role("region", name="Mail apps")
+    await tab.settings("Mail apps")
+    apps = tab.dialog.get_by_role("region", name="Servers")
     await expect(apps.get_by_role("row").nth(1)).to_have_text(
         "Incoming (IMAP)mail.example.com993SSL/TLS"
     )

@@ -9,6 +9,7 @@ import { account } from "../mail/account.js";
 import { collections } from "../mail/collections.js";
 import { place } from "../mail/place.js";
 import { readerPane } from "../reader/reader.js";
+import { showSettings } from "../settings/frame.js";
 import { button, iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { number } from "../ui/format.js";
@@ -16,7 +17,6 @@ import { icon } from "../ui/icons.js";
 import { brand } from "./door.js";
 import { listenToKeys, showKeys } from "./keys.js";
 import { searchBox } from "./search.js";
-import { showSettings } from "./settings.js";
 import { endSession } from "./sign-out.js";
 import { collectionTree } from "./tree.js";
 
@@ -66,7 +66,7 @@ function topBar(openDrawer) {
     status,
     iconButton("compose", "Compose", compose, { class: "icon-button narrow" }),
     iconButton("keyboard", "Keyboard shortcuts", showKeys, { class: "icon-button wide" }),
-    iconButton("settings", "Settings", showSettings),
+    iconButton("settings", "Settings", () => showSettings()),
   );
 }
 

@@ -2,9 +2,10 @@
 
 /** @import { MailServer } from "../api/types.js" */
 
-import { appleProfileUrl } from "../api/account.js";
+import { appleProfileUrl, getMailApps } from "../api/account.js";
 import { account } from "../mail/account.js";
 import { h } from "../ui/dom.js";
+import { section } from "./parts.js";
 
 const PROTOCOLS = {
   imap: "Incoming (IMAP)",
@@ -14,16 +15,22 @@ const PROTOCOLS = {
 };
 const SECURITY = { tls: "SSL/TLS", starttls: "STARTTLS", none: "None" };
 
-/** @param {MailServer[]} servers */
-export function mailApps(servers) {
+export async function mailAppsSection() {
+  const { servers } = await getMailApps();
+  if (!servers.length)
+    return section(
+      "Servers",
+      h("p", { class: "hint" }, "This host names no servers for mail apps."),
+    );
   const has = (/** @type {string} */ kind) => servers.some(({ protocol }) => protocol === kind);
   const suitsApple = has("submission") && (has("imap") || has("pop3"));
   const advice =
     "Sign in with your address and your password. To give an app a password of its own, which " +
-    "you can revoke, make a token below and use that.";
+    "you can revoke, make a token and use that.";
   const profile = { class: "button", href: appleProfileUrl(account.value) };
   const titles = ["Server", "Host", "Port", "Security"];
-  return [
+  return section(
+    "Servers",
     h("p", {}, advice),
     h(
       "table",
@@ -32,7 +39,7 @@ export function mailApps(servers) {
       h("tbody", {}, ...servers.map(row)),
     ),
     suitsApple && h("a", profile, "Profile for iPhone, iPad and Mac"),
-  ];
+  );
 }
 
 /** @param {MailServer} server */

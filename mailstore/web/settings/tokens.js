@@ -5,27 +5,37 @@
 import { createToken, getTokens, revokeToken } from "../api/account.js";
 import { button, field } from "../ui/controls.js";
 import { ask, openDialog } from "../ui/dialog.js";
-import { fill, h } from "../ui/dom.js";
+import { h } from "../ui/dom.js";
 import { fullDate } from "../ui/format.js";
+import { entry, liveList, removal, section } from "./parts.js";
 
 const SCOPES = ["read", "modify", "insert", "send", "destroy"];
 const LIFETIMES = { "In 30 days": 30, "In 90 days": 90, "In a year": 365, Never: 0 };
 const DAY = 86_400_000;
 
-export function accessLists() {
-  const sessions = h("ul", { class: "access" });
-  const tokens = h("ul", { class: "access" });
-  const load = async () => {
-    const { items } = await getTokens();
-    const { session = [], token = [] } = Object.groupBy(items, ({ kind }) => kind);
-    fill(sessions, ...session.map((item) => entry(item, load)));
-    fill(tokens, ...token.map((item) => entry(item, load)));
-  };
-  return { sessions, tokens, load, maker: button("New token", () => makeToken(load), {}, "plus") };
+export async function sessionsSection() {
+  return section("Sessions", (await listOf("session")).element);
 }
 
-/** @param {Token} token @param {() => Promise<void>} reload */
-function entry({ id, kind, name, scopes, made_by, created_at, expires_at, current }, reload) {
+export async function tokensSection() {
+  const { element, reload } = await listOf("token");
+  const advice = h("p", { class: "hint" }, "A token lets a program use this account by REST.");
+  const maker = button("New token", () => makeToken(reload), {}, "plus");
+  return section("API tokens", advice, element, maker);
+}
+
+/** @param {Token["kind"]} kind */
+async function listOf(kind) {
+  const list = liveList(async () => {
+    const { items } = await getTokens();
+    return items.filter((item) => item.kind === kind).map((item) => row(item, list.reload));
+  });
+  await list.reload();
+  return list;
+}
+
+/** @param {Token} token @param {() => Promise<void>} reload @returns {HTMLElement} */
+function row({ id, kind, name, scopes, made_by, created_at, expires_at, current }, reload) {
   const title = kind === "session" ? browserOf(name ?? "") : name || "Unnamed token";
   const facts = [
     `Since ${fullDate(created_at)}`,
@@ -33,27 +43,13 @@ function entry({ id, kind, name, scopes, made_by, created_at, expires_at, curren
     kind === "token" && scopes.join(", "),
     kind === "token" && expires_at && `until ${fullDate(expires_at)}`,
   ];
+  if (current) return entry(title, facts, h("span", { class: "chip" }, "This browser"));
   const verb = kind === "session" ? "End" : "Revoke";
-  const end = () =>
-    ask(
-      {
-        title: `${verb} “${title}”?`,
-        action: verb,
-        danger: true,
-        submit: () => revokeToken(id).then(reload),
-      },
-      h("p", {}, "It loses access to this account."),
-    );
-  return h(
-    "li",
-    {},
-    h(
-      "span",
-      { class: "grow" },
-      h("bdi", {}, title),
-      h("small", {}, facts.filter(Boolean).join(" · ")),
-    ),
-    current ? h("span", { class: "chip" }, "This browser") : button(verb, end),
+  const submit = () => revokeToken(id).then(reload);
+  return entry(
+    title,
+    facts,
+    removal({ verb, title, text: "It loses access to this account.", submit }),
   );
 }
 

@@ -1,0 +1,46 @@
+// The dialog of settings: a list of pages, and the sections of the one that is chosen.
+
+/** @import { Page } from "./pages.js" */
+
+import { Problem } from "../api/http.js";
+import { blank, button } from "../ui/controls.js";
+import { openDialog } from "../ui/dialog.js";
+import { fill, h, set } from "../ui/dom.js";
+import { PAGES } from "./pages.js";
+
+/** @param {string} [first] the title of the page to begin with */
+export function showSettings(first) {
+  const views = PAGES.map((page) => ({
+    page,
+    link: button(page.title, () => turnTo(page.title), { class: null }, page.icon),
+    sheet: h("div", { class: "sheet" }),
+  }));
+  // A page that was opened is only hidden afterwards, so it keeps what was typed into it.
+  const turnTo = (/** @type {string | undefined} */ title) => {
+    for (const { page, link, sheet } of views) {
+      const isChosen = page.title === title;
+      set(link, { "aria-current": isChosen ? "page" : null });
+      sheet.hidden = !isChosen;
+      if (isChosen) link.focus();
+      if (isChosen && !sheet.ariaBusy) load(page, sheet);
+    }
+  };
+  const menu = h("nav", { "aria-label": "Pages of settings" }, ...views.map(({ link }) => link));
+  openDialog("Settings", "large settings", menu, ...views.map(({ sheet }) => sheet));
+  turnTo(first ?? PAGES[0]?.title);
+}
+
+/** @param {Page} page @param {HTMLElement} sheet */
+async function load(page, sheet) {
+  sheet.ariaBusy = "true";
+  try {
+    fill(sheet, ...(await Promise.all(page.sections.map((section) => section()))));
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    const again = button("Try again", () => load(page, sheet));
+    const why = h("p", { role: "alert" }, error.message);
+    fill(sheet, blank("spam", "This cannot be shown", why, again));
+  } finally {
+    sheet.ariaBusy = "false";
+  }
+}

@@ -1,0 +1,27 @@
+// What the settings hold. Each section has a file of its own.
+
+/** @import { Child } from "../ui/dom.js" */
+/** @import { IconName } from "../ui/icons.js" */
+
+import { browserSection } from "./browser.js";
+import { mailAppsSection } from "./mail-apps.js";
+import { passwordSection } from "./password.js";
+import { profileSection } from "./profile.js";
+import { spaceSection } from "./space.js";
+import { sessionsSection, tokensSection } from "./tokens.js";
+
+/**
+ * @typedef {object} Page
+ * @property {string} title
+ * @property {IconName} icon
+ * @property {(() => Child | Promise<Child>)[]} sections are called when the page is first opened
+ */
+
+/** @type {Page[]} */
+export const PAGES = [
+  { title: "General", icon: "person", sections: [profileSection, spaceSection, browserSection] },
+  { title: "Security", icon: "lock", sections: [passwordSection] },
+  { title: "Mail apps", icon: "phone", sections: [mailAppsSection] },
+  { title: "Sign-ins", icon: "history", sections: [sessionsSection] },
+  { title: "API tokens", icon: "source", sections: [tokensSection] },
+];
