@@ -1,12 +1,23 @@
 """What someone has signed in with, and word that it may have ended."""
 
+import hashlib
 from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from mailstore.accounts.model import Token
 from mailstore.engines.announcements import Topic, announce
 from mailstore.engines.port import Engine
 
 REVOCATIONS = Topic("revocations", look_back=30)
+
+Protocol = Literal["imap", "pop", "submission", "managesieve", "rest"]
+
+
+class SignInMark(NamedTuple):
+    """Ties a connection to its entry in the recent sign-ins, where the user can end it."""
+
+    id: str
+    ended_at: int  # when that entry had last been ended as the connection began; 0 for never
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +33,22 @@ class Password:
 
     account_id: str
     hash: str = field(repr=False)
+    sign_in: SignInMark | None = None
 
 
-Credential = Bearer | Password
+@dataclass(frozen=True, slots=True)
+class AppPassword:
+    account_id: str
+    id: str
+    name: str
+
+
+Credential = Bearer | Password | AppPassword
+
+
+def password_mark(password_hash: str | None) -> str:
+    """Changes with every new password, even an equal one, since each has its own salt."""
+    return hashlib.sha256((password_hash or "").encode()).hexdigest()[:16]
 
 
 async def announce_revocation(engine: Engine, account_id: str) -> None:

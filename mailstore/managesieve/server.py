@@ -136,8 +136,9 @@ class _Session:
         client = self._connection.client
         with failed_sign_ins.noted("managesieve", client):
             address, secret = await sasl.exchange(mechanism, first, self._challenge)
-        with failed_sign_ins.noted("managesieve", client, address):
-            access = await mail_apps.with_password(self._service, address, secret, client=client)
+        access = await mail_apps.with_password(
+            self._service, address, secret, protocol="managesieve", client=client
+        )
         self._connection.signed_in(access.account.id)
         self._access, self._dialogue.patience = access, PATIENCE
         revoked = partial(sessions.until_revoked, access)

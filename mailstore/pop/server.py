@@ -124,8 +124,9 @@ class _Session:
 
     async def _sign_in(self, address: str, secret: str) -> None:
         client = self._connection.client
-        with failed_sign_ins.noted("pop", client, address):
-            access = await mail_apps.with_password(self._service, address, secret, client=client)
+        access = await mail_apps.with_password(
+            self._service, address, secret, protocol="pop", client=client
+        )
         listing = await maildrop.list_inbox(access)
         self._connection.signed_in(access.account.id)
         self._transaction = Transaction(self._dialogue, access, listing)

@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from typing import Literal
 
 from mailstore.accounts.addresses import canonical
+from mailstore.accounts.credentials import Protocol
 from mailstore.errors import Forbidden, InvalidRequest, RateLimited, Unauthorized
 from mailstore.metrics import FAILED_SIGN_INS
 
 log = logging.getLogger(__name__)
 
-Protocol = Literal["imap", "pop", "submission", "managesieve", "rest"]
 Reason = Literal["credentials", "too_many", "suspended"]
 
 

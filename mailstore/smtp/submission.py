@@ -131,8 +131,9 @@ class _Submission(session.Session[str]):
 
     async def _sign_in(self, address: str, secret: str) -> None:
         client = self._connection.client
-        with failed_sign_ins.noted("submission", client, address):
-            access = await mail_apps.with_password(self._service, address, secret, client=client)
+        access = await mail_apps.with_password(
+            self._service, address, secret, protocol="submission", client=client
+        )
         access.require(Scope.SEND)
         self._connection.signed_in(access.account.id)
         self._access = access

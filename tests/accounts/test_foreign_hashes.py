@@ -105,7 +105,7 @@ async def test_a_hash_given_over_rest_signs_in_an_app_that_stays_signed_in(engin
         made = await site.client("the admin token").post("/v1/admin/accounts", json=new)
         assert made.status_code == 201
         app = await mail_apps.with_password(
-            site.service, new["address"], "secret", client=fresh_client()
+            site.service, new["address"], "secret", protocol="imap", client=fresh_client()
         )
         await sessions.open_session(
             site.service, new["address"], "secret", name="", client=fresh_client()

@@ -93,7 +93,7 @@ async def test_only_a_session_or_a_token_with_the_scope_administers(site, engine
     for token in (shop.boss.token, made["token"], user.token):
         assert problem_of(await site.client(token).get(ACCOUNTS)) == FORBIDDEN
     app = await mail_apps.with_password(
-        site.service, shop.boss.account.address, PASSWORD, client=fresh_client()
+        site.service, shop.boss.account.address, PASSWORD, protocol="imap", client=fresh_client()
     )
     assert not app.may(Scope.ADMIN)
 
@@ -196,7 +196,9 @@ async def test_an_alias_domain_signs_in_and_sends(site, operator, shop):
     session = await session_of(site, twin)
     assert (await session.get("/v1/account"))["mirrored"] == [twin]
     for secret in (PASSWORD, ann.token):
-        app = await mail_apps.with_password(site.service, twin, secret, client=fresh_client())
+        app = await mail_apps.with_password(
+            site.service, twin, secret, protocol="imap", client=fresh_client()
+        )
         assert app.account.id == ann.account.id
 
     mail = {"from": {"email": f"boss@{mirror}"}, "to": [{"email": twin}]}

@@ -50,7 +50,7 @@ def sign_in(site, me):
     home = fresh_client()
 
     def sign_in(secret=PASSWORD, address=me.account.address, client=home, at=site):
-        return mail_apps.with_password(at.service, address, secret, client=client)
+        return mail_apps.with_password(at.service, address, secret, protocol="imap", client=client)
 
     return sign_in
 

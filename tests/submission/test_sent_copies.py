@@ -26,7 +26,9 @@ async def append(site, ports, me):
         await imap.ok(f'LOGIN {address} "{secret or person.token}"')
         uid = await imap.append(raw, "Sent", f"(\\Seen) {received}")
         await imap.close()
-        access = await mail_apps.with_password(site.service, address, person.token, client="::1")
+        access = await mail_apps.with_password(
+            site.service, address, person.token, protocol="imap", client="::1"
+        )
         [entry] = await folder_reads.entries(access, SENT, BitMap([uid]))
         stored = await person.http.get(f"/v1/messages/{access.ids.message(entry.number)}/raw")
         assert stored.content == raw

@@ -8,8 +8,9 @@ from typing import TypeVar, cast
 from cachetools import LRUCache
 
 from mailstore.accounts import directory, tokens
-from mailstore.accounts.credentials import Bearer, Credential, Password
+from mailstore.accounts.credentials import AppPassword, Bearer, Credential, Password
 from mailstore.accounts.model import Account
+from mailstore.accounts.sign_in import app_passwords, history
 from mailstore.accounts.tokens import Grant
 from mailstore.engines.fallback import falling_back
 from mailstore.engines.port import Engine, Level
@@ -23,7 +24,7 @@ T = TypeVar("T", Grant, Account)
 class Grants:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._trusted: LRUCache[str | Password, tuple[Grant | Account, float]] = LRUCache(10_000)
+        self._trusted: LRUCache[str | Credential, tuple[Grant | Account, float]] = LRUCache(10_000)
         self._changes = 0
 
     async def verify(
@@ -62,12 +63,18 @@ class Grants:
                 if (found.account if isinstance(found, Grant) else found).id == account_id:
                     del self._trusted[key]
 
-    async def _owner(self, password: Password, lowest: Level) -> Account | None:
-        account = await directory.get(falling_back(self._engine, lowest), password.account_id)
-        return account if account and account.password_hash == password.hash else None
+    async def _owner(self, credential: Password | AppPassword, lowest: Level) -> Account | None:
+        engine = falling_back(self._engine, lowest)
+        if (account := await directory.get(engine, credential.account_id)) is None:
+            return None
+        if isinstance(credential, AppPassword):
+            return account if await app_passwords.find(engine, account, credential.id) else None
+        if credential.sign_in and await history.has_ended(engine, account.id, credential.sign_in):
+            return None
+        return account if account.password_hash == credential.hash else None
 
     async def _recall(
-        self, key: str | Password, look_up: Callable[[], Awaitable[T | None]], afresh: bool
+        self, key: str | Credential, look_up: Callable[[], Awaitable[T | None]], afresh: bool
     ) -> T | None:
         now = time.monotonic()
         if entry := self._trusted.get(key):

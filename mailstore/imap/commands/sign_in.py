@@ -71,10 +71,10 @@ def _decode(text: bytes) -> bytes:
 async def _sign_in(session: Session, address: bytes, secret: bytes) -> Ok:
     connection = session.wire.connection
     try:
-        with failed_sign_ins.noted("imap", connection.client, address.decode()):
-            access = await mail_apps.with_password(
-                session.service, address.decode(), secret.decode(), client=connection.client
-            )
+        given = address.decode(), secret.decode()
+        access = await mail_apps.with_password(
+            session.service, *given, protocol="imap", client=connection.client
+        )
     except UnicodeDecodeError:
         failed_sign_ins.note("imap", connection.client)
         raise No("The address and the password must be in UTF-8.", "AUTHENTICATIONFAILED") from None

@@ -1,23 +1,40 @@
 """Signing in from a mail app, which has only an address and a password to give."""
 
+from collections.abc import Awaitable
+from dataclasses import replace
+
 from mailstore.accounts import directory, domains
 from mailstore.accounts.addresses import canonical, canonical_domain
-from mailstore.accounts.credentials import Bearer, Password
+from mailstore.accounts.credentials import Bearer, Password, Protocol
+from mailstore.accounts.sign_in import app_passwords, history
 from mailstore.errors import Forbidden, InvalidRequest, MailstoreError, Unauthorized
 from mailstore.metrics import APP_SIGN_INS
-from mailstore.service import consistency, sessions
+from mailstore.service import consistency, failed_sign_ins, sessions
 from mailstore.service.access import Access, Actor
 from mailstore.service.core import Service
 from mailstore.service.endpoints import SETTINGS_LABELS
 
 
-async def with_password(service: Service, address: str, secret: str, *, client: str) -> Access:
-    """The secret is the account's password, or one of its tokens. It leaves no session behind."""
+async def with_password(
+    service: Service, address: str, secret: str, *, protocol: Protocol, client: str
+) -> Access:
+    """The secret is an app password, a token, or the account's password. It opens no session."""
+    proving = _actor(service, address, secret, client)
+    return await signed_in(service, proving, address=address, protocol=protocol, client=client)
+
+
+async def signed_in(
+    service: Service, proving: Awaitable[Actor], *, address: str, protocol: Protocol, client: str
+) -> Access:
+    """What every way of signing in shares. `address` is what the app gave, for the log."""
     levels = consistency.at_least_quorum(service)  # or a UID might return
     try:
-        actor = await _actor(service, address, secret, client)
-        if actor.account.suspended:
-            raise Forbidden(sessions.SUSPENDED)
+        with failed_sign_ins.noted(protocol, client, address):
+            actor = await proving
+            if actor.account.suspended:
+                raise Forbidden(sessions.SUSPENDED)
+        credential = await history.note(service.worker.engine, actor.credential, protocol, client)
+        actor = replace(actor, credential=credential)
         access = await sessions.access_of(service, actor, levels, levels.reads)
     except MailstoreError as error:
         APP_SIGN_INS.labels(error.code).inc()
@@ -48,6 +65,8 @@ async def _actor(service: Service, address: str, secret: str, client: str) -> Ac
     grant = await service.grants.verify(secret)
     if grant and address in grant.account.addresses:
         return Actor(grant.account, Bearer(grant.account.id, secret, grant.token))
+    if found := await app_passwords.verify(service.worker.engine, address, secret):
+        return Actor(*found)
     account = await service.passwords.check(address, secret, client=client)
     if account and account.password_hash:
         return Actor(account, Password(account.id, account.password_hash))
