@@ -4,6 +4,8 @@ The message is one line, written for the user. The API turns an error into a pro
 with its code and status; the command line prints it and exits with 1.
 """
 
+from collections.abc import Sequence
+
 
 class MailstoreError(Exception):
     code = "invalid_request"
@@ -22,6 +24,30 @@ class Unauthorized(MailstoreError):
 class Forbidden(MailstoreError):
     code = "forbidden"
     status = 403
+
+
+class ProofWanted(MailstoreError):
+    """The caller has to show who they are, by one of `methods`."""
+
+    def __init__(self, message: str, methods: Sequence[str]) -> None:
+        super().__init__(message)
+        self.methods = methods
+
+
+class SecondFactorRequired(ProofWanted, Unauthorized):
+    code = "second_factor_required"
+
+
+class WrongCode(Unauthorized):
+    code = "wrong_code"
+
+
+class ConfirmationRequired(ProofWanted, Forbidden):
+    code = "confirmation_required"
+
+
+class EnrolmentRequired(Forbidden):
+    code = "enrolment_required"
 
 
 class NotFound(MailstoreError):

@@ -138,6 +138,7 @@ async def _swap(engine: Engine, old: DomainRecord | None, domain: Domain, turn: 
         "confirmed": domain.confirmed,
         **{name: _NONE if amount is None else amount for name, amount in amounts.items()},
         "created_at": domain.created_at,
+        "requires_second_factor": domain.requires_second_factor,
     }
     expected = {"revision": old.revision} if old else None
     return await engine.compare_and_set(
@@ -146,12 +147,13 @@ async def _swap(engine: Engine, old: DomainRecord | None, domain: Domain, turn: 
 
 
 def _record(name: str, row: Row) -> DomainRecord:
-    revision, turn, alias_of, confirmed, *amounts, created_at = row
+    revision, turn, alias_of, confirmed, *amounts, created_at, requires_second_factor = row
     domain = Domain(
         name=name,
         alias_of=alias_of or None,
         confirmed=confirmed,
         created_at=created_at,
+        requires_second_factor=bool(requires_second_factor),
         **{key: None if n == _NONE else n for key, n in zip(_AMOUNTS, amounts, strict=True)},
     )
     return DomainRecord(domain, revision, turn)

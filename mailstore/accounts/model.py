@@ -5,7 +5,7 @@ import secrets
 import time
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import Literal, Self, TypedDict
+from typing import Literal, Self, TypedDict, cast, get_args
 
 from mailstore.errors import InvalidRequest
 
@@ -17,6 +17,10 @@ MAX_QUOTA = 2**63 - 1
 _ID = re.compile("[0-9a-f]{32}")
 # Controls, Unicode's own line breaks, and the lone surrogates that UTF-8 cannot hold.
 _NOT_IN_A_LINE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+FactorKind = Literal["totp", "passkey", "recovery_code"]
+# How someone showed who they are. A code comes after the password, and so stands for both.
+Proof = Literal["password", FactorKind, "oidc"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,6 +39,7 @@ class Account:
     keeps_copy: bool = True  # of the mail that it forwards
     forward_is_own: bool = False  # its user set the forward, which then counts as sending
     is_group: bool = False  # then it only passes mail on, and nobody can sign in to it
+    factors: tuple[str, ...] = ()  # each as `kind:id`; with any, the password alone opens nothing
 
     @property
     def domain(self) -> str:
@@ -43,6 +48,10 @@ class Account:
     @property
     def addresses(self) -> tuple[str, ...]:
         return (self.address, *self.aliases)
+
+    @property
+    def factor_kinds(self) -> list[FactorKind]:
+        return [kind for kind in get_args(FactorKind) if kind in map(kind_of, self.factors)]
 
     def without_secrets(self) -> Self:
         """For a stored answer. It still tells whether there is a password."""
@@ -62,6 +71,7 @@ class Domain:
     total_quota: int | None = None  # what the accounts' quotas may add up to
     daily_recipients: int | None = None  # of all its accounts together
     created_at: int
+    requires_second_factor: bool = False
 
 
 class DomainSettings(TypedDict, total=False):
@@ -70,6 +80,11 @@ class DomainSettings(TypedDict, total=False):
     max_aliases: int | None
     total_quota: int | None
     daily_recipients: int | None
+    requires_second_factor: bool
+
+
+def kind_of(factor_name: str) -> FactorKind:
+    return cast(FactorKind, factor_name.partition(":")[0])
 
 
 def new_id() -> str:
@@ -116,7 +131,7 @@ class Scope(StrEnum):
 ALL_SCOPES = frozenset(Scope) - {Scope.ADMIN}  # all over mail; `admin` is given only by name
 
 
-Maker = Literal["password", "session", "operator", "unknown"]
+Maker = Literal["password", "passkey", "oidc", "session", "operator", "unknown"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -131,10 +146,20 @@ class Token:
     made_by: Maker
     password_mark: str | None  # stands for the password that it ends with
     client: str | None  # of a session: the network address that opened it
+    proof: Proof | None = None  # of a session: what it was opened with
+    proved_at: int = 0  # of a session: when its user last showed who they are
 
     @property
     def is_session(self) -> bool:
-        return self.made_by == "password"
+        return self.proof is not None
+
+    @property
+    def fresh_until(self) -> int:
+        return self.proved_at + FRESH_SECONDS
+
+    @property
+    def is_fresh(self) -> bool:
+        return time.time() < self.fresh_until
 
     @property
     def kind(self) -> Literal["session", "token"]:
@@ -149,6 +174,7 @@ DAY = 24 * 3600
 
 
 SESSION_LIFETIME = 30 * DAY
+FRESH_SECONDS = 600
 
 
 class AccountSettings(TypedDict, total=False):

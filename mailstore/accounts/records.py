@@ -64,6 +64,7 @@ async def save(engine: Engine, record: AccountRecord, account: Account) -> bool:
         keeps_copy=account.keeps_copy,
         is_group=account.is_group,
         forward_is_own=account.forward_is_own,
+        factors=" ".join(account.factors),
     )
 
 
@@ -96,7 +97,7 @@ async def delete(engine: Engine, record: AccountRecord) -> bool:
 
 def _record(account_id: str, row: Row) -> AccountRecord:
     revision, removed, address, aliases, name, signature, quota, suspended, *rest = row
-    hashed, created, administers, forward_to, keeps_copy, is_group, forward_is_own = rest
+    hashed, created, administers, forward_to, keeps_copy, is_group, forward_is_own, factors = rest
     if address is None:
         return AccountRecord(account_id, revision, None, bool(removed))
     account = Account(
@@ -114,5 +115,6 @@ def _record(account_id: str, row: Row) -> AccountRecord:
         keeps_copy=keeps_copy is None or keeps_copy,
         is_group=bool(is_group),
         forward_is_own=bool(forward_is_own),
+        factors=tuple((factors or "").split()),
     )
     return AccountRecord(account_id, revision, account, bool(removed))

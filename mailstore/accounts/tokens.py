@@ -1,7 +1,8 @@
-"""Bearer tokens. A session is a token that was given for a password.
+"""Bearer tokens. A session is a token that was given for signing in.
 
-A session ends with that password, and so does every token that the session made. Only a token that
-the operator made outlives a password.
+A session ends with the account's password, and so does every token that the session made. Only a
+token that the operator made outlives a password. A session that a password alone opened also ends
+when the account gets a second factor.
 
 A secret is its account's id and 32 random bytes. So it leads straight to its row, in the account's
 partition, which holds only its hash. Nobody can guess that much, so a fast hash is enough.
@@ -14,17 +15,19 @@ import hmac
 import re
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from mailstore.accounts import directory
 from mailstore.accounts.credentials import announce_revocation
+from mailstore.accounts.factors import policy
 from mailstore.accounts.model import (
     ALL_SCOPES,
     DAY,
     SESSION_LIFETIME,
     Account,
     Maker,
+    Proof,
     Scope,
     Token,
     checked_name,
@@ -86,13 +89,26 @@ async def issue(
 
 
 async def open_session(
-    engine: Engine, account: Account, *, name: str, client: str
+    engine: Engine, account: Account, *, name: str, client: str, proof: Proof = "password"
 ) -> tuple[str, Token]:
-    """For someone who has just given the password that `account` holds."""
+    """For someone who has just shown that `account`, as it is given here, is theirs."""
     sessions = [token for token in await _prune(engine, account) if token.is_session]
     await _delete(engine, account.id, sessions[: 1 - MAX_TOKENS])
     expires_at = int(time.time()) + SESSION_LIFETIME
-    return await _store(engine, account, name, ALL_SCOPES, expires_at, client, is_session=True)
+    return await _store(engine, account, name, ALL_SCOPES, expires_at, client, proof=proof)
+
+
+async def note_confirmation(engine: Engine, account_id: str, session: Token) -> None:
+    await _amend(engine, account_id, session, "proved_at", int(time.time()))
+
+
+async def note_proof(engine: Engine, account_id: str, session: Token, proof: Proof) -> None:
+    await _amend(engine, account_id, session, "proof", proof)
+
+
+async def end_sessions(engine: Engine, account_id: str, chosen: Callable[[Token], bool]) -> None:
+    stored = await _stored(engine, account_id)
+    await _revoke(engine, account_id, [each for each in stored if each.is_session and chosen(each)])
 
 
 def secret_of(account_id: str, randomness: bytes) -> str:
@@ -110,7 +126,7 @@ async def end_session(engine: Engine, handle: str) -> bool:
         return False
     account_id, secret_hash = match[1], bytes.fromhex(match[2])
     row = await engine.get(TOKENS, account_id, (_id(secret_hash),), level=Level.QUORUM)
-    if row is None or not hmac.compare_digest(row[1], secret_hash):
+    if row is None or not _has_hash(row, secret_hash):
         return False
     if not (token := _token(row)).is_session:
         raise Forbidden("This needs a session. Sign in with POST /v1/sessions.")
@@ -122,7 +138,8 @@ def account_of(handle: str) -> str:
     return handle[:32]
 
 
-async def verify(engine: Engine, secret: str) -> Grant | None:
+async def verify(engine: Engine, secret: str, *, enrolling: bool = False) -> Grant | None:
+    """A session that may only add a second factor proves nothing, unless `enrolling`."""
     if not (account_id := _account_id(secret)):
         return None
     token_id, secret_hash = _digest(secret)
@@ -130,10 +147,14 @@ async def verify(engine: Engine, secret: str) -> Grant | None:
         directory.get(engine, account_id),
         engine.get(TOKENS, account_id, (token_id,), level=Level.QUORUM),
     )
-    if account is None or row is None or not hmac.compare_digest(row[1], secret_hash):
+    if account is None or row is None or not _has_hash(row, secret_hash):
         return None
     token = _token(row)
-    return Grant(account, token) if _holds(token, account) else None
+    if not _holds(token, account):
+        return None
+    if not enrolling and await policy.must_enrol(engine, account, token):
+        return None
+    return Grant(account, token)
 
 
 async def tokens_of(engine: Engine, account: Account) -> list[Token]:
@@ -168,7 +189,13 @@ def id_of(secret_or_id: str) -> str:
     return _digest(secret_or_id)[0] if is_secret(secret_or_id) else secret_or_id
 
 
+def _has_hash(row: Row, secret_hash: bytes) -> bool:
+    return hmac.compare_digest(row[1] or b"", secret_hash)
+
+
 def _holds(token: Token, account: Account) -> bool:
+    if token.proof == "password" and account.factors:
+        return False
     return not token.expired and token.password_mark in (None, _password_mark(account))
 
 
@@ -204,28 +231,41 @@ async def _store(
     expires_at: int | None,
     origin: str,
     *,
-    is_session: bool = False,
+    proof: Proof | None = None,
     secret: str | None = None,
 ) -> tuple[str, Token]:
     secret = secret or secret_of(account.id, secrets.token_bytes(32))
+    now = int(time.time())
     row = (
         *_digest(secret),
         name,
         " ".join(sorted(scopes)),
-        int(time.time()),
+        now,
         expires_at or 0,
-        _password_mark(account) if is_session else "",
+        _password_mark(account) if proof else "",
         origin,
+        proof or "",
+        now if proof else 0,
     )
     # Other tokens may outlast the longest TTL that Cassandra takes, so they are pruned instead.
-    put = Put(TOKENS, [row], ttl=SESSION_LIFETIME if is_session else None)
+    put = Put(TOKENS, [row], ttl=SESSION_LIFETIME if proof else None)
     await engine.write(account.id, [put], level=Level.QUORUM)
     return secret, _token(row)
 
 
+async def _amend(
+    engine: Engine, account_id: str, session: Token, column: str, value: str | int
+) -> None:
+    """Writes no hash, so that it cannot bring back a session that has just been ended."""
+    ttl = max(1, (session.expires_at or 0) - int(time.time()))
+    put = Put(TOKENS, [(session.id, value)], ("id", column), ttl=ttl)
+    await engine.write(account_id, [put], level=Level.QUORUM)
+
+
 async def _stored(engine: Engine, account_id: str) -> list[Token]:
     rows = await engine.slice(TOKENS, account_id, level=Level.QUORUM)
-    return sorted(map(_token, rows), key=lambda token: token.created_at)
+    whole = (row for row in rows if row[1])  # see `_amend`
+    return sorted(map(_token, whole), key=lambda token: token.created_at)
 
 
 async def _prune(engine: Engine, account: Account) -> list[Token]:
@@ -250,10 +290,12 @@ async def _delete(engine: Engine, account_id: str, tokens: list[Token]) -> None:
 
 
 def _token(row: Row) -> Token:
-    token_id, _, name, scopes, created_at, expires_at, password_mark, origin = row
+    token_id, _, name, scopes, created_at, expires_at, password_mark, origin, *rest = row
+    proof, proved_at = rest
     made_by: Maker
     if password_mark:
-        made_by = "password"
+        proof = proof or "password"  # format 1 knew no other
+        made_by = proof if proof in ("passkey", "oidc") else "password"
     elif origin.startswith(_BY_SESSION):
         made_by, password_mark = "session", origin.removeprefix(_BY_SESSION)
     else:
@@ -266,5 +308,7 @@ def _token(row: Row) -> Token:
         expires_at=expires_at or None,
         made_by=made_by,
         password_mark=password_mark or None,
-        client=origin if made_by == "password" else None,
+        client=origin if proof else None,
+        proof=proof or None,
+        proved_at=(proved_at or created_at) if proof else 0,
     )

@@ -7,12 +7,19 @@ from typing import Any
 import orjson
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match, Route
 
-from mailstore.errors import InvalidRequest, MailstoreError, NotFound, TryLater, Unauthorized
+from mailstore.errors import (
+    InvalidRequest,
+    MailstoreError,
+    NotFound,
+    ProofWanted,
+    TryLater,
+    Unauthorized,
+)
 
 MEDIA_TYPE = "application/problem+json"
 _FAULTS_NAMED = 3
@@ -23,6 +30,7 @@ class Problem(BaseModel):
     status: int
     code: str
     detail: str
+    methods: list[str] = Field([], description="Where proof of who you are is wanted: the ways.")
 
 
 class InternalError(MailstoreError):
@@ -47,7 +55,8 @@ def problem(error: MailstoreError) -> Response:
         headers["WWW-Authenticate"] = "Bearer"
     if error.status == HTTPStatus.REQUEST_TIMEOUT:
         headers["Connection"] = "close"  # the rest of the body is not coming (RFC 9110 15.5.9)
-    return _document(error.status, error.code, str(error), headers)
+    more = {"methods": error.methods} if isinstance(error, ProofWanted) else {}
+    return _document(error.status, error.code, str(error), headers, **more)
 
 
 def internal_error(request_id: str) -> Response:
@@ -99,11 +108,14 @@ def _fault(fault: Mapping[str, Any]) -> str:
     return f"`{where}`: {what.removeprefix('Value error, ').rstrip('.')}."
 
 
-def _document(status: int, code: str, detail: str, headers: Mapping[str, str]) -> Response:
+def _document(
+    status: int, code: str, detail: str, headers: Mapping[str, str], **more: object
+) -> Response:
     fields = {
         "title": HTTPStatus(status).phrase,
         "status": status,
         "code": code,
         "detail": detail.encode(errors="replace").decode(),
+        **more,
     }
     return Response(orjson.dumps(fields), status, headers, MEDIA_TYPE)

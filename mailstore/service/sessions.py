@@ -4,11 +4,14 @@ from dataclasses import replace
 
 from mailstore.accounts import directory, tokens
 from mailstore.accounts.credentials import Bearer
-from mailstore.accounts.model import ALL_SCOPES, Token
+from mailstore.accounts.factors import codes
+from mailstore.accounts.model import ALL_SCOPES, Account, Proof, Token
 from mailstore.accounts.sign_in.guessing import check_password
+from mailstore.accounts.tokens import Grant
 from mailstore.accounts.tokens import handle_of as handle_of
+from mailstore.engines.fallback import falling_back
 from mailstore.engines.port import Level
-from mailstore.errors import Forbidden, Unauthorized
+from mailstore.errors import EnrolmentRequired, Forbidden, SecondFactorRequired, Unauthorized
 from mailstore.mail.model.ids import Ids, seq_of
 from mailstore.mail.storage import heads, levels
 from mailstore.mail.storage.worker import AccountStore
@@ -20,23 +23,41 @@ from mailstore.service.core import Service
 BAD_TOKEN = "The token is wrong, has expired or was revoked."
 BAD_PASSWORD = "The address or the password is wrong."
 SUSPENDED = "This account is suspended."
+MUST_ENROL = "This domain requires a second factor. Add one first."
 
 
 async def with_token(
-    service: Service, secret: str, consistency: Consistency, *, to_write: bool, afresh: bool = False
+    service: Service,
+    secret: str,
+    consistency: Consistency,
+    *,
+    to_write: bool,
+    afresh: bool = False,
+    enrolling: bool = False,
 ) -> Access:
     """`to_write` says at which of the two levels a store without a quorum may vouch for it.
 
-    With `afresh`, the token is looked up even if this worker has just verified it.
+    With `afresh`, the token is looked up even if this worker has just verified it. With
+    `enrolling`, it may be a session that can do nothing but add a second factor.
     """
     level = consistency.writes if to_write else consistency.reads
-    grant = await service.grants.verify(secret, level, afresh=afresh)
-    if grant is None:
+    grant = await grant_of(service, secret, level, afresh=afresh, enrolling=enrolling)
+    actor = Actor(grant.account, Bearer(grant.account.id, secret, grant.token))
+    return await access_of(service, actor, consistency, level)
+
+
+async def grant_of(
+    service: Service, secret: str, level: Level, *, afresh: bool, enrolling: bool = False
+) -> Grant:
+    usable = await service.grants.verify(secret, level, afresh=afresh)
+    engine = falling_back(service.worker.engine, level)
+    if (grant := usable or await tokens.verify(engine, secret, enrolling=True)) is None:
         raise Unauthorized(BAD_TOKEN)
     if grant.account.suspended:
         raise Unauthorized(SUSPENDED)
-    actor = Actor(grant.account, Bearer(grant.account.id, secret, grant.token))
-    return await access_of(service, actor, consistency, level)
+    if not (usable or enrolling):
+        raise EnrolmentRequired(MUST_ENROL)
+    return grant
 
 
 async def access_of(
@@ -78,9 +99,23 @@ async def until_revoked(access: Access) -> None:
 
 
 async def open_session(
-    service: Service, address: str, password: str, *, name: str, client: str
+    service: Service, address: str, password: str, *, name: str, client: str, code: str = ""
 ) -> tuple[str, Token]:
-    """A token with every scope over mail, and its secret."""
+    """`code` is looked at only if the account has a second factor, and the password is right."""
+    account = await password_step(service, address, password, client=client)
+    proof: Proof = "password"
+    if account.factors:
+        if not code.strip():
+            raise SecondFactorRequired(
+                "This account needs its second factor.", account.factor_kinds
+            )
+        with failed_sign_ins.noted("rest", client, account.address):
+            proof = await codes.check(service.worker.engine, account, code, client=client)
+    return await open_proved(service, account, proof, name=name, client=client)
+
+
+async def password_step(service: Service, address: str, password: str, *, client: str) -> Account:
+    """Opens nothing and stores nothing, so the request for a second step repeats the password."""
     engine = service.worker.engine
     with failed_sign_ins.noted("rest", client, address):
         address = await directory.unmirrored(engine, address)
@@ -89,7 +124,19 @@ async def open_session(
             raise Unauthorized(BAD_PASSWORD)
         if account.suspended:
             raise Forbidden(SUSPENDED)
-    return await tokens.open_session(engine, account, name=name, client=client)
+    return account
+
+
+async def open_proved(
+    service: Service, account: Account, proof: Proof, *, name: str, client: str
+) -> tuple[str, Token]:
+    """A session for one who has just shown who they are, and its secret."""
+    if account.suspended:
+        raise Forbidden(SUSPENDED)
+    if account.is_group:
+        raise Forbidden(f"{account.address} is a group, and nobody signs in to one.")
+    engine = service.worker.engine
+    return await tokens.open_session(engine, account, name=name, client=client, proof=proof)
 
 
 async def end_session(service: Service, handle: str) -> bool:

@@ -132,8 +132,8 @@ async def test_a_token_outlives_its_session_but_not_its_password(site, me):
 
 async def test_a_token_whose_maker_was_not_recorded_ends_with_the_password(site, me, engine):
     secret, token = await tokens.issue(engine, me.account)
-    *row, _ = await engine.get(TOKENS, me.account.id, (token.id,), level=Level.QUORUM)
-    await engine.write(me.account.id, [Put(TOKENS, [(*row, "")])], level=Level.QUORUM)
+    put = Put(TOKENS, [(token.id, "")], ("id", "client"))
+    await engine.write(me.account.id, [put], level=Level.QUORUM)
     assert (await change_password(site, me, "short")).status_code == 422
     assert await status_of(site.client(secret)) == 200
     assert (await change_password(site, me)).status_code == 204

@@ -9,6 +9,7 @@ from cachetools import LRUCache
 
 from mailstore.accounts import directory, tokens
 from mailstore.accounts.credentials import AppPassword, Bearer, Credential, Password
+from mailstore.accounts.factors import policy
 from mailstore.accounts.model import Account
 from mailstore.accounts.sign_in import app_passwords, history
 from mailstore.accounts.tokens import Grant
@@ -71,7 +72,8 @@ class Grants:
             return account if await app_passwords.find(engine, account, credential.id) else None
         if credential.sign_in and await history.has_ended(engine, account.id, credential.sign_in):
             return None
-        return account if account.password_hash == credential.hash else None
+        is_present = account.password_hash == credential.hash
+        return account if is_present and await policy.password_suffices(engine, account) else None
 
     async def _recall(
         self, key: str | Credential, look_up: Callable[[], Awaitable[T | None]], afresh: bool

@@ -1,4 +1,4 @@
-"""Checking a password that came over the network.
+"""Checking a password that came over the network, and the limits on guessing one.
 
 A try is charged to three allowances before the password is looked at, so guesses sent at once are
 all counted, and the charge is given back if it was right. Nothing here depends on whether the
@@ -8,13 +8,15 @@ address has an account: not the limits, not the answer, not the time.
 import asyncio
 import hashlib
 import time
-from contextlib import suppress
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from weakref import WeakValueDictionary
 
 from mailstore.accounts import claims, directory, limits, records, tokens
-from mailstore.accounts.addresses import canonical
+from mailstore.accounts.addresses import canonical, domain_of
+from mailstore.accounts.factors import policy
 from mailstore.accounts.hashes.foreign_hashes import is_foreign
 from mailstore.accounts.hashes.passwords import rehash, verify_password
 from mailstore.accounts.limits import Allowance
@@ -43,11 +45,19 @@ _turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
 
 async def check_password(
-    engine: Engine, address: str, password: str, *, client: str, is_repeat: bool = False
+    engine: Engine,
+    address: str,
+    password: str,
+    *,
+    client: str,
+    is_repeat: bool = False,
+    alone: bool = False,
 ) -> Account | None:
     """The account, if that is its password. `client` is the caller's network address.
 
     A repeat of a wrong try is no new guess. It counts only against its client, for the hashing.
+    `alone` says that no second step can follow. Where one is needed, every password is then wrong,
+    so that a mail app's sign-in cannot be used to test guesses.
     """
     try:
         address = canonical(address)
@@ -55,17 +65,19 @@ async def check_password(
         return None
     network = network_of(client)
     async with _turns.setdefault(network, asyncio.Lock()):
-        charges = [(BY_BOTH, _subject(address, network)), (BY_CLIENT, _subject(network))]
+        charges = [(BY_BOTH, subject(address, network)), (BY_CLIENT, subject(network))]
         await _take_all(engine, charges)
         account = await _look_up(engine, address)
         try:
-            await limits.take(engine, BY_ADDRESS, _subject(address))
-            charges.append((BY_ADDRESS, _subject(address)))
+            await limits.take(engine, BY_ADDRESS, subject(address))
+            charges.append((BY_ADDRESS, subject(address)))
         except RateLimited:
             # Many strangers together must not lock people out where they have signed in before.
             if not await _is_familiar(engine, account, network):
                 await _give_back_all(engine, charges)
                 raise
+        if alone and not await _opens_alone(engine, account, address):
+            account = None
         if not await verify_password(account.password_hash if account else None, password):
             if is_repeat:
                 await _give_back_all(engine, [each for each in charges if each[0] is not BY_CLIENT])
@@ -74,6 +86,29 @@ async def check_password(
         if account and is_foreign(account.password_hash or ""):
             return await _upgraded(engine, account, password)
         return account
+
+
+@asynccontextmanager
+async def limited(
+    engine: Engine, address: str, client: str, more: Sequence[tuple[Allowance, str]] = ()
+) -> AsyncIterator[None]:
+    """Goes around a try at another proof than a password. The try counts if the block raises.
+
+    The limit for the address is left out, lest strangers who guess at the password use it up.
+    """
+    network = network_of(client)
+    charges = [(BY_BOTH, subject(address, network)), (BY_CLIENT, subject(network)), *more]
+    await _take_all(engine, charges)
+    yield
+    await _give_back_all(engine, charges)
+
+
+async def _opens_alone(engine: Engine, account: Account | None, address: str) -> bool:
+    """One read, whatever the answer."""
+    is_required = await policy.is_required(
+        engine, account.domain if account else domain_of(address)
+    )
+    return account is not None and not (account.factors or is_required)
 
 
 async def _upgraded(engine: Engine, account: Account, password: str) -> Account | None:
@@ -124,7 +159,7 @@ async def _is_familiar(engine: Engine, account: Account | None, network: str) ->
 
 
 def _familiar(account: Account, network: str) -> str:
-    return _subject(account.password_hash or "", network)
+    return subject(account.password_hash or "", network)
 
 
 async def _take_all(engine: Engine, charges: list[tuple[Allowance, str]]) -> None:
@@ -151,6 +186,6 @@ def network_of(client: str) -> str:
     return client
 
 
-def _subject(*parts: str) -> str:
+def subject(*parts: str) -> str:
     """Hashed, so that the store keeps no readable note of who tried what."""
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()

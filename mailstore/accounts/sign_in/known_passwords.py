@@ -34,7 +34,7 @@ class KnownPasswords:
         self._turns = WeakValueDictionary[_Key, asyncio.Lock]()
 
     async def check(self, address: str, password: str, *, client: str) -> Account | None:
-        """As `signing_in.check_password`, for an address in its canonical form."""
+        """As `guessing.check_password` with `alone`, for an address in its canonical form."""
         key = (address, guessing.network_of(client))
         proof = hmac.digest(self._pepper, password.encode(errors="surrogatepass"), "sha256")
         # An app opens several connections at once, and only the first should pay for a hash.
@@ -48,6 +48,7 @@ class KnownPasswords:
                 password,
                 client=client,
                 is_repeat=(key, proof) in self._wrong,
+                alone=True,
             )
             if account is None:
                 self._wrong[key, proof] = True

@@ -26,6 +26,7 @@ ACCOUNTS = Table(
         "keeps_copy": "boolean",
         "is_group": "boolean",
         "forward_is_own": "boolean",
+        "factors": "text",
     },
 )
 
@@ -50,6 +51,8 @@ TOKENS = Table(
         "expires_at": "bigint",
         "password_mark": "text",
         "client": "text",
+        "proof": "text",
+        "proved_at": "bigint",
     },
 )
 

@@ -18,6 +18,7 @@ DOMAINS = Table(
         "total_quota": "bigint",
         "daily_recipients": "bigint",
         "created_at": "bigint",
+        "requires_second_factor": "boolean",
     },
 )
 

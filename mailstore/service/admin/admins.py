@@ -14,11 +14,12 @@ from typing import Any
 
 from mailstore.accounts import audit, directory, domains, receipts, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias, canonical_domain, domain_of
-from mailstore.accounts.model import Account, Domain, Scope, is_id
-from mailstore.engines.port import Engine
+from mailstore.accounts.model import Account, Domain, Scope, Token, is_id
+from mailstore.engines.port import Engine, Level
 from mailstore.errors import Conflict, Forbidden, NotFound, Unauthorized
 from mailstore.service import sessions
 from mailstore.service.core import Service
+from mailstore.service.sign_in import freshness
 
 NO_ACCOUNT = "There is no such account."
 NO_DOMAIN = "There is no such domain."
@@ -29,6 +30,7 @@ class Admin:
     service: Service
     actor: audit.Actor
     own: Account | None  # None for the operator
+    session: Token | None = None  # if a domain's admin came with one, and not with a token
 
     @property
     def engine(self) -> Engine:
@@ -42,6 +44,11 @@ class Admin:
         """`what` ends the sentence "Only the operator may". Ask before looking anything up."""
         if self.own:
             raise Forbidden(f"Only the operator may {what}.")
+
+    def require_fresh(self) -> None:
+        """Before giving someone a way into an account, or to its mail."""
+        if self.own and self.session:
+            freshness.require_of(self.own, self.session)
 
     def reaches(self, domain: str) -> bool:
         return self.own is None or domain in self.own.administers
@@ -139,13 +146,11 @@ async def with_token(service: Service, secret: str, *, client: str) -> Admin:
         if not admin_token:
             raise NotFound("The admin routes are off. Set MAILSTORE_ADMIN_TOKEN to turn them on.")
         raise Unauthorized("This needs the admin token, or the session of a domain's admin.")
-    if (grant := await service.grants.verify(secret, afresh=True)) is None:
-        raise Unauthorized(sessions.BAD_TOKEN)
+    grant = await sessions.grant_of(service, secret, Level.QUORUM, afresh=True)
     account, token = grant.account, grant.token
-    if account.suspended:
-        raise Unauthorized(sessions.SUSPENDED)
     if not (token.is_session or Scope.ADMIN in token.scopes):
         raise Forbidden(f"This needs a session, or a token with the scope '{Scope.ADMIN}'.")
     if not account.administers:
         raise Forbidden("This account is not the admin of any domain.")
-    return Admin(service, audit.Actor(account.address, client), account)
+    session = token if token.is_session else None
+    return Admin(service, audit.Actor(account.address, client), account, session)
