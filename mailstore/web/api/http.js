@@ -1,6 +1,7 @@
 import { sleep } from "../pacing.js";
 import { Signal } from "../signal.js";
 import { online, reconnect, stale } from "./connection.js";
+import { mailboxOf } from "./page.js";
 
 const ATTEMPTS = 3;
 
@@ -20,6 +21,9 @@ export function isProblem(error, code) {
 
 /** True from a 401 until the user has signed in again. Requests wait meanwhile. */
 export const expired = new Signal(false);
+
+/** Counts the requests that the page's shared mailbox has refused: its rights may have changed. */
+export const denials = new Signal(0);
 
 /**
  * @typedef {object} Options
@@ -66,6 +70,7 @@ export async function answer(method, path, { query, body, headers = {}, anonymou
     }).catch(lostConnection);
     if (response.ok && method === "GET") stale.set(response.headers.has("Mailstore-Stale"));
     if (response.ok) return response;
+    if (response.status === 403 && mailboxOf(path)) denials.set(denials.value + 1);
     if (response.status === 503 && method === "GET") headers = { "Mailstore-Consistency": "one" };
     if (response.status === 401 && !anonymous) await signedInAgain();
     else if (response.status === 503 && repeatable && attempt < ATTEMPTS)
@@ -76,7 +81,8 @@ export async function answer(method, path, { query, body, headers = {}, anonymou
 
 /** @param {string} path @param {Options["query"]} query */
 export function url(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== "");
+  const all = { mailbox: mailboxOf(path), ...query };
+  const given = Object.entries(all).filter(([, value]) => value !== undefined && value !== "");
   const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)]));
   return `/v1${path}${search.size ? `?${search}` : ""}`;
 }

@@ -63,6 +63,7 @@
  * @property {string} preview
  * @property {boolean} has_attachments
  * @property {string} [draft_id]
+ * @property {string} [sent_by] the delegate who sent it
  * @property {string} [send_at]
  * @property {string} [snoozed_until]
  * @property {string} [woke_at]

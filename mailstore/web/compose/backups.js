@@ -3,6 +3,7 @@
 // can be claimed has lost its window, and no other is ever opened a second time.
 
 import { freshKey } from "../api/http.js";
+import { sharedId } from "../api/page.js";
 import { account } from "../mail/account.js";
 import { sleep } from "../pacing.js";
 
@@ -22,17 +23,19 @@ export class Backup {
   }
 
   static fresh() {
-    const key = `${PREFIX}${account.value.id}.${freshKey()}`;
+    const key = ownPrefix() + freshKey();
     const claimed = claim(key);
     return new Backup(key, () => claimed.then((release) => release?.()));
   }
 
-  /** Claims those of the account that no tab is writing. */
+  /** Claims those of this writer and mailbox that no tab is writing. */
   static async orphans() {
-    const own = `${PREFIX}${account.value.id}.`;
-    const old = localStorage.getItem(OLD_PREFIX + account.value.id);
-    localStorage.removeItem(OLD_PREFIX + account.value.id);
-    if (old) localStorage.setItem(own + freshKey(), old);
+    const own = ownPrefix();
+    const old = !sharedId && localStorage.getItem(OLD_PREFIX + account.value.id);
+    if (old) {
+      localStorage.removeItem(OLD_PREFIX + account.value.id);
+      localStorage.setItem(own + freshKey(), old);
+    }
     const claims = keysUnder(own).map(async (key) => {
       const release = await claim(key);
       return release ? [new Backup(key, release)] : [];
@@ -64,6 +67,9 @@ export class Backup {
     this.#release();
   }
 }
+
+/** A backup opens only for whoever wrote it, and only in the mailbox that it was written in. */
+const ownPrefix = () => `${PREFIX}${account.value.id}${sharedId && `@${sharedId}`}.`;
 
 /** Of any tab and any account. */
 export const hasBackups = () => [PREFIX, OLD_PREFIX].some((prefix) => keysUnder(prefix).length);

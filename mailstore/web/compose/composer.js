@@ -6,6 +6,7 @@
 import { Problem } from "../api/http.js";
 import { getMessage } from "../api/mailbox.js";
 import { getDraft } from "../api/writing.js";
+import { demand, may } from "../mail/rights.js";
 import { NO_UNDO } from "../mail/undo.js";
 import { confirmed } from "../ui/dialog.js";
 import { toast } from "../ui/toast.js";
@@ -24,6 +25,7 @@ addEventListener("beforeunload", (event) => {
 });
 
 export async function compose() {
+  demand("send");
   if (current) await holdingKeys(closeComposer);
   if (!current) open(new Writing({ draft: newDraft() }));
 }
@@ -31,6 +33,7 @@ export async function compose() {
 /** @param {Kind} kind @param {Summary | Message | undefined} original */
 export async function respond(kind, original) {
   if (!original) return;
+  demand("send");
   const { result: draft, typed } = await holdingKeys(async () => {
     const message = "text" in original ? original : await getMessage(original.id);
     const draft = await responseTo(kind, message);
@@ -51,6 +54,7 @@ export async function editDraft(draftId) {
 
 /** Opens one message that lost its window, and saves any others in Drafts. */
 export async function restoreUnsaved() {
+  if (!may("send")) return;
   for (const writing of await Writing.recovered()) {
     if (!current) {
       open(writing);

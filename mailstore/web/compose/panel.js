@@ -4,7 +4,8 @@
 /** @import { Writing } from "./writing.js" */
 
 import { Problem } from "../api/http.js";
-import { account, ownAddresses } from "../mail/account.js";
+import { sharedId } from "../api/page.js";
+import { mailbox, ownAddresses } from "../mail/account.js";
 import { button, form, iconButton, submitButton } from "../ui/controls.js";
 import { h, set, uniqueId } from "../ui/dom.js";
 import { faultOf } from "./draft.js";
@@ -158,13 +159,13 @@ function addressRows(writing) {
 
 /** @param {Writing} writing */
 function senderRow(writing) {
-  const chosen = (writing.draft.from?.email ?? account.value.address).toLowerCase();
+  const chosen = (writing.draft.from?.email ?? mailbox.value.address).toLowerCase();
   const addresses = [...new Set([...ownAddresses(), chosen])];
-  if (addresses.length === 1) return null;
+  if (addresses.length === 1 && !sharedId) return null;
   const options = addresses.map((email) => h("option", { selected: email === chosen }, email));
   const select = h("select", {}, ...options);
   select.addEventListener("change", () =>
-    writing.edit({ from: { name: account.value.name || null, email: select.value } }),
+    writing.edit({ from: { name: mailbox.value.name || null, email: select.value } }),
   );
   return line("From", select);
 }

@@ -5,7 +5,7 @@
 /** @import { Draft } from "./draft.js" */
 
 import { getOwnAddresses } from "../api/writing.js";
-import { account, isMine } from "../mail/account.js";
+import { isMine, mailbox } from "../mail/account.js";
 import { fullDate, spelled } from "../ui/format.js";
 import { EMPTY } from "./draft.js";
 
@@ -14,7 +14,7 @@ import { EMPTY } from "./draft.js";
 
 /** @returns {Draft} */
 export function newDraft() {
-  const { signature } = account.value;
+  const { signature } = mailbox.value;
   return { ...EMPTY, text: signature ? `\n\n-- \n${signature}` : "" };
 }
 
@@ -25,7 +25,7 @@ export async function responseTo(kind, message) {
   // Answer from the address by which the other side knows us.
   const author = writtenByMe(message, isOwn) ? message.from : null;
   const mine = [author, ...recipients(message)].find(isOwn);
-  const from = mine ? { name: account.value.name || null, email: mine.email } : null;
+  const from = mine ? { name: mailbox.value.name || null, email: mine.email } : null;
   const own = kind === "forward" ? forward(message) : reply(message, kind === "replyAll", isOwn);
   const commenting = kind === "forward" && message.html !== null;
   const text = commenting ? draft.text : `${draft.text}\n\n${own.text}`;
@@ -40,7 +40,7 @@ export async function responseTo(kind, message) {
  */
 async function ownIn(message) {
   const named = [message.from, ...message.reply_to, ...recipients(message)];
-  const catches = account.value.aliases.some((alias) => alias.startsWith("@"));
+  const catches = mailbox.value.aliases.some((alias) => alias.startsWith("@"));
   const unclear = (/** @type {Address | null} */ one) =>
     one && !isMine(one) && (catches || /\+|xn--/i.test(one.email));
   if (!named.some(unclear)) return isMine;

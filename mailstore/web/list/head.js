@@ -2,9 +2,12 @@
 
 /** @import { Sort } from "../api/types.js" */
 
+import { sharedId } from "../api/page.js";
+import { mailbox } from "../mail/account.js";
 import { collectionName, collections, isBin, isOutgoing, trashDays } from "../mail/collections.js";
 import { listingOf } from "../mail/listing.js";
 import { place } from "../mail/place.js";
+import { may, rights } from "../mail/rights.js";
 import { tickedTarget } from "../mail/targets.js";
 import { toolbar } from "../mail/toolbar.js";
 import { iconButton } from "../ui/controls.js";
@@ -33,6 +36,7 @@ export function listBar() {
   list.moves.watch(() => set(all, { "aria-disabled": list.loading }));
   selection.watch(draw);
   collections.listen(draw);
+  rights.listen(draw);
   place.listen(draw);
   return h("div", { class: "bar" }, h("div", { class: "tick" }, all), rest);
 }
@@ -45,6 +49,8 @@ function title() {
   return [
     h("h1", { dir: "auto" }, q ? "Search results" : name || "Not found"),
     h("span", { class: "faint grow" }, !q && unread > 0 && `${number(unread)} unread`),
+    sharedId && h("bdi", { class: "chip whose" }, mailbox.value.address),
+    !may("organise") && h("span", { class: "chip" }, "Read only"),
     canThread && iconButton("conversations", "Group conversations", toggleConversations, pressed),
     iconButton("jump", "Jump to", askWhereToJump),
   ];

@@ -9,6 +9,7 @@ import { editDraft } from "../compose/composer.js";
 import { isBin } from "../mail/collections.js";
 import { isIn, listingOf, messageRow } from "../mail/listing.js";
 import { go, place, savedSpot, saveSpot, takeSpotsFrom, USUAL_ORDER } from "../mail/place.js";
+import { may } from "../mail/rights.js";
 import { debounced } from "../pacing.js";
 import { conversations } from "../shell/preferences.js";
 import { list } from "./list.js";
@@ -45,7 +46,7 @@ export function step(by) {
 
 /** @param {Row} row @param {{replace?: boolean}} [options] */
 export function open(row, options) {
-  if (row.draft) return editDraft(row.draft);
+  if (row.draft && may("send")) return editDraft(row.draft);
   const threads = list.rows?.listing.threads;
   go({ thread: threads ? row.id : "", message: threads ? "" : row.id }, options);
 }
@@ -58,7 +59,7 @@ export function closeReader() {
 /** If something is open, opens the cursor's row in its place. */
 export async function readAlong() {
   const row = isReading() && (await list.selected());
-  if (row && !row.draft) open(row, { replace: true });
+  if (row && !(row.draft && may("send"))) open(row, { replace: true });
 }
 
 /**

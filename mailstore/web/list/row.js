@@ -51,6 +51,7 @@ export function cells(row, listing, ticked) {
       "what",
       deliveryMark(row.delivery),
       timerMark(row),
+      row.sent_by && sentBy(row.sent_by),
       row.answered && mark("reply", "Answered"),
       h("span", { class: "chips" }, ...chips(row, listing)),
       h("bdi", { class: "subject" }, ...(subject ? marked(subject) : [subjectOf(row)])),
@@ -100,6 +101,11 @@ function names(people, outgoing) {
     isMine(person) ? "me" : nameOf(person).split(/[\s,@]/, 1)[0];
   // Isolated one by one, or a right-to-left name would turn the commas around.
   return `\u200e${people.map((person) => `\u2068${short(person)}\u2069`).join(", ")}`;
+}
+
+/** @param {string} address of the delegate who sent it */
+function sentBy(address) {
+  return h("bdi", { class: "chip", title: `Sent by ${address}` }, `by ${address.split("@")[0]}`);
 }
 
 /** The row's tags and, in a list that mixes folders, its folder. */

@@ -1,8 +1,9 @@
 /** @import { Account, Address } from "../api/types.js" */
 
+import { sharedId } from "../api/page.js";
 import { Signal } from "../signal.js";
 
-/** Filled by signing in, before anything else is drawn. @type {Signal<Account>} */
+/** Who has signed in. It is filled before anything else is drawn. @type {Signal<Account>} */
 export const account = new Signal(
   /** @type {Account} */ ({
     id: "",
@@ -16,9 +17,14 @@ export const account = new Signal(
   }),
 );
 
+/** The account whose mail the page shows: the user's own, or one that is shared with them. */
+export const mailbox = new Signal(account.value);
+
+if (!sharedId) account.listen((own) => mailbox.set(own));
+
 /** The addresses to send from. An alias "@domain" catches a domain, and is not one of them. */
 export function ownAddresses() {
-  const { address, aliases, mirrored } = account.value;
+  const { address, aliases, mirrored } = mailbox.value;
   return [address, ...[...aliases, ...mirrored].filter((alias) => !alias.startsWith("@"))];
 }
 

@@ -18,6 +18,7 @@ import { toast, withProgress } from "../ui/toast.js";
 import { doToRest, doToRows, Outcome, takesInboxOnly } from "./batches.js";
 import { collectionName, collections } from "./collections.js";
 import { foreseen } from "./listing.js";
+import { demand, may } from "./rights.js";
 import { described, nounOf, reading } from "./targets.js";
 import { inTurn } from "./turns.js";
 import { DEFERRED, NO_UNDO, remember, undo } from "./undo.js";
@@ -66,6 +67,7 @@ const INBOX_ONLY = "Only mail that is in the inbox is archived.";
 /** @param {Target | null} chosen @param {Action} action */
 export async function apply(chosen, { change, verb, done, how = "" }) {
   if (!chosen) return;
+  demand("organise");
   const deed = { change };
   const inboxOnly = takesInboxOnly(chosen, deed);
   const target = inboxOnly ? inInbox(chosen) : chosen;
@@ -83,6 +85,7 @@ export async function apply(chosen, { change, verb, done, how = "" }) {
 /** @param {Target | null} target */
 export async function destroy(target) {
   if (!target) return;
+  demand("organise");
   const doing = `Delete ${described(target)} forever`;
   const question = { title: `${doing}?`, text: NO_UNDO, action: "Delete forever" };
   if (!(await confirmed({ ...question, danger: true }))) return;
@@ -91,6 +94,7 @@ export async function destroy(target) {
 
 /** What opening does. It is no deed of the user's, so it is not announced and not undone. */
 export function markOpened(/** @type {Target} */ target) {
+  if (!may("organise")) return;
   const deed = { change: { seen: true } };
   return shownAtOnce(target, deed, () => inTurn(() => doToRows(target, deed, new Outcome())));
 }

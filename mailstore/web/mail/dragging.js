@@ -6,6 +6,7 @@
 import { freshKey } from "../api/http.js";
 import { h } from "../ui/dom.js";
 import { apply, moving, starring, tagging } from "./actions.js";
+import { may } from "./rights.js";
 import { described } from "./targets.js";
 
 /** What was last picked up. @type {Target | null} */
@@ -29,7 +30,8 @@ export function startDrag({ dataTransfer }, target) {
  * @param {Collection} collection
  */
 export function dropListeners({ id, kind }) {
-  const accepts = () => dragged && dragged.in !== id && id !== "all" && id !== "drafts";
+  const accepts = () =>
+    may("organise") && dragged && dragged.in !== id && id !== "all" && id !== "drafts";
   /** @param {DragEvent} event @param {boolean} over */
   const light = ({ currentTarget }, over) =>
     currentTarget instanceof Element && currentTarget.classList.toggle("drop", over);

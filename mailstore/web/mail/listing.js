@@ -34,6 +34,7 @@ const IDS_LIMIT = 200;
  * @property {string} [woke_at]
  * @property {number} [size]
  * @property {string} [draft]
+ * @property {string} [sent_by]
  * @property {Snippet} [snippet]
  * @property {Matches} [matches]
  * @property {Delivery} [delivery]
@@ -95,6 +96,7 @@ export function messageRow(message) {
     folders: [message.folder],
     size: message.size,
     draft: draftOf(message),
+    sent_by: message.sent_by,
     snippet: message.snippet,
     matches: message.matches,
     delivery: message.delivery,

@@ -13,12 +13,14 @@ import { Options } from "../ui/options.js";
 import { apply, moving, tagging } from "./actions.js";
 import { iconOf, inTreeOrder, loadCollections, pathOf } from "./collections.js";
 import { go, startOf } from "./place.js";
+import { demand } from "./rights.js";
 
 const MOST_SHOWN = 100;
 
 /** @param {Target | null} target */
 export async function pickFolder(target) {
   if (!target) return;
+  demand("organise");
   const choices = inTreeOrder().filter(
     ({ kind, id }) => kind === "folder" && id !== target.in && id !== "drafts",
   );
@@ -31,6 +33,7 @@ export async function pickFolder(target) {
 /** Choosing a tag that all of them have takes it off. @param {Target | null} target */
 export async function pickTag(target) {
   if (!target) return;
+  demand("organise");
   const has = (/** @type {Collection} */ { id }) =>
     target.rest ? target.in === id : target.rows.every(({ tags }) => tags.includes(id));
   const choices = inTreeOrder().filter(({ kind }) => kind === "tag");

@@ -5,6 +5,7 @@ import { h } from "../ui/dom.js";
 import { apply, destroy, marking, moving, RESTORING, starring } from "./actions.js";
 import { isBin } from "./collections.js";
 import { pickFolder, pickTag } from "./pickers.js";
+import { needs } from "./rights.js";
 
 /**
  * The buttons for a target. They ask for it again when pressed, since they outlive its rows.
@@ -15,7 +16,7 @@ export function toolbar(target) {
   const archived = target()?.in === "archive";
   return h(
     "div",
-    { class: "toolbar", role: "group", "aria-label": "Actions" },
+    { class: "toolbar", role: "group", "aria-label": "Actions", ...needs("organise") },
     binned && iconButton("restore", "Restore", () => apply(target(), RESTORING)),
     archived && iconButton("inbox", "Move to Inbox", () => apply(target(), moving("inbox"))),
     !(binned || archived) &&

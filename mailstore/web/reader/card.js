@@ -7,7 +7,8 @@ import { getMessage } from "../api/mailbox.js";
 import { editDraft, respond } from "../compose/composer.js";
 import { pivot } from "../list/navigation.js";
 import { draftOf, isUnsent } from "../mail/listing.js";
-import { button, hue, iconButton } from "../ui/controls.js";
+import { needs } from "../mail/rights.js";
+import { avatar, button, iconButton } from "../ui/controls.js";
 import { fill, h, refill } from "../ui/dom.js";
 import { fullDate, nameOf, shortDate, spelled } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -86,7 +87,7 @@ export class Card {
     const line = h(
       "button",
       { ...attributes, class: "line", onclick: () => this.fold(false) },
-      avatar(from),
+      avatar(nameOf(from)),
       h("bdi", { class: "name" }, draftOf(this.summary) ? "Draft" : nameOf(from)),
       h("bdi", { class: "preview" }, preview),
       deliveryMark(this.summary.delivery),
@@ -107,23 +108,35 @@ export class Card {
       h("bdi", {}, nameOf(from)),
     );
     sender.addEventListener("click", () => pivot("sender", this.summary));
+    const sending = needs("send");
     const fold = { "data-key": "fold", "aria-expanded": true, class: "icon-button fold" };
     return [
-      avatar(from),
+      avatar(nameOf(from)),
       h("div", { class: "from" }, sender, from?.name && h("bdi", { class: "faint" }, from.email)),
       h("time", { datetime: received_at }, fullDate(received_at)),
       h("div", { class: "to" }, people("To", to), people("Cc", cc), people("Bcc", bcc)),
       h(
         "div",
         { class: "tools" },
-        draft ? button("Edit draft", () => editDraft(draft)) : null,
+        draft ? button("Edit draft", () => editDraft(draft), sending) : null,
         !isUnsent(summary) &&
-          iconButton("reply", "Reply to this message", () => respond("reply", this.fullest)),
+          iconButton(
+            "reply",
+            "Reply to this message",
+            () => respond("reply", this.fullest),
+            sending,
+          ),
         !isUnsent(summary) &&
-          iconButton("forward", "Forward this message", () => respond("forward", this.fullest)),
+          iconButton(
+            "forward",
+            "Forward this message",
+            () => respond("forward", this.fullest),
+            sending,
+          ),
         iconButton("source", "Show original", () => showSource(id)),
         iconButton("chevron", "Fold", () => this.fold(true), fold),
       ),
+      summary.sent_by && h("p", { class: "delivery" }, "Sent by ", h("bdi", {}, summary.sent_by)),
       deliveryReport(summary.delivery),
       timerReport(summary),
     ];
@@ -134,13 +147,6 @@ export class Card {
 function changeable(summary) {
   const { delivery, send_at, snoozed_until, woke_at } = summary;
   return JSON.stringify([delivery, send_at, snoozed_until, woke_at, draftOf(summary)]);
-}
-
-/** @param {Address | null} address */
-function avatar(address) {
-  const name = nameOf(address);
-  const initial = /[\p{L}\p{N}]/u.exec(name)?.[0].toUpperCase() ?? "?";
-  return h("span", { class: "avatar", "data-hue": hue(name), "aria-hidden": true }, initial);
 }
 
 /** @param {string} label @param {Address[]} addresses */

@@ -14,6 +14,7 @@ import { markOpened } from "../mail/actions.js";
 import { collectionName, isBin } from "../mail/collections.js";
 import { isIn, isUnsent, messageRow } from "../mail/listing.js";
 import { go, place } from "../mail/place.js";
+import { needs } from "../mail/rights.js";
 import { reading } from "../mail/targets.js";
 import { toolbar } from "../mail/toolbar.js";
 import { coalesced } from "../pacing.js";
@@ -28,7 +29,7 @@ const MOST_UNFOLDED = 20;
 const bar = h("div", { class: "bar" });
 const heading = h("div", { class: "heading" });
 const stack = h("div", { class: "cards" });
-const replies = h("div", { class: "replies" });
+const replies = h("div", { class: "replies", ...needs("send") });
 const sheet = h("div", { class: "sheet", tabindex: 0, role: "group", "aria-label": "Messages" });
 
 /** @type {Card[]} */

@@ -1,10 +1,12 @@
 // Mail that waits for a time: scheduled, or snoozed.
 
+/** @import { Rights } from "../api/sharing.js" */
 /** @import { Summary } from "../api/types.js" */
 
 import { noteChange } from "../api/connection.js";
 import { cancelSnooze } from "../api/mailbox.js";
 import { cancelScheduled } from "../api/writing.js";
+import { needs } from "../mail/rights.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { fullDate, shortDate } from "../ui/format.js";
@@ -23,24 +25,30 @@ export function timerMark({ send_at, snoozed_until, woke_at }) {
 export function timerReport({ id, send_at, snoozed_until }) {
   if (send_at) {
     const text = `Not sent yet. It goes out on ${fullDate(send_at)}, unless it is moved or deleted.`;
-    return note(text, "Cancel sending", () => cancelScheduled(id), "The message is back in Drafts");
+    const cancel = () => cancelScheduled(id).then(() => "The message is back in Drafts");
+    return note(text, "Cancel sending", "send", cancel);
   }
   if (!snoozed_until) return null;
   const text = `Snoozed until ${fullDate(snoozed_until)}.`;
-  return note(text, "Cancel snooze", () => cancelSnooze(id), "The message is no longer snoozed");
+  const cancel = () => cancelSnooze(id).then(() => "The message is no longer snoozed");
+  return note(text, "Cancel snooze", "organise", cancel);
 }
 
-/** @param {string} text @param {string} label @param {() => Promise<unknown>} cancel @param {string} done */
-function note(text, label, cancel, done) {
+/**
+ * @param {string} text
+ * @param {string} label
+ * @param {Rights} right
+ * @param {() => Promise<string>} cancel says what happened
+ */
+function note(text, label, right, cancel) {
   const press = async () => {
     try {
-      await cancel();
-      toast(done);
+      toast(await cancel());
     } catch (error) {
       if (!report(error)) throw error;
     }
     noteChange();
   };
-  const link = button(label, press, { class: "link" });
+  const link = button(label, press, { class: "link", ...needs(right) });
   return h("div", { class: "delivery", role: "note" }, text, " ", link);
 }

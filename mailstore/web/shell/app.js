@@ -1,13 +1,16 @@
 // The frame around everything: the top bar, the sidebar, the list and the reader.
 
 import { online, stale } from "../api/connection.js";
+import { sharedId } from "../api/page.js";
 import { compose } from "../compose/composer.js";
 import { list } from "../list/list.js";
 import { followPlace, isReading } from "../list/navigation.js";
 import { listPane } from "../list/pane.js";
-import { account } from "../mail/account.js";
+import { account, mailbox } from "../mail/account.js";
 import { collections } from "../mail/collections.js";
+import { shutOut } from "../mail/mailboxes.js";
 import { place } from "../mail/place.js";
+import { needs } from "../mail/rights.js";
 import { readerPane } from "../reader/reader.js";
 import { showSettings } from "../settings/frame.js";
 import { button, iconButton } from "../ui/controls.js";
@@ -18,6 +21,7 @@ import { brand } from "./door.js";
 import { listenToKeys, showKeys } from "./keys.js";
 import { searchBox } from "./search.js";
 import { endSession } from "./sign-out.js";
+import { switcher } from "./switcher.js";
 import { collectionTree } from "./tree.js";
 
 export function showApp() {
@@ -64,7 +68,7 @@ function topBar(openDrawer) {
     iconButton("menu", "Folders", openDrawer, { class: "icon-button narrow" }),
     searchBox(),
     status,
-    iconButton("compose", "Compose", compose, { class: "icon-button narrow" }),
+    iconButton("compose", "Compose", compose, { class: "icon-button narrow", ...needs("send") }),
     iconButton("keyboard", "Keyboard shortcuts", showKeys, { class: "icon-button wide" }),
     iconButton("settings", "Settings", () => showSettings()),
   );
@@ -82,15 +86,19 @@ function sidebar(closeDrawer) {
       onkeydown: (event) => event.key === "Escape" && closeDrawer(),
     },
     brand("div"),
-    button("Compose", compose, { class: "button primary wide" }, "compose"),
+    switcher(),
+    button("Compose", compose, { class: "button primary wide", ...needs("send") }, "compose"),
     collectionTree(),
     h("div", { class: "me" }, who, iconButton("signOut", "Sign out", endSession)),
   );
 }
 
 function drawTitle() {
+  if (shutOut.value) return;
   const { collection, q } = place.value;
   const { name, unread } = collections.value.get(collection) ?? {};
   const where = q || (unread ? `${name} (${number(unread)})` : name);
-  document.title = [where, "mailstore"].filter(Boolean).join(" – ");
+  document.title = [where, sharedId && mailbox.value.address, "mailstore"]
+    .filter(Boolean)
+    .join(" – ");
 }

@@ -9,6 +9,7 @@ import { list } from "../list/list.js";
 import { closeReader, open, pivot, sortBy, step } from "../list/navigation.js";
 import { isTicked, tick, tickAll, tickedCount, tickNone } from "../list/selection.js";
 import { apply, marking, moving } from "../mail/actions.js";
+import { shutOut } from "../mail/mailboxes.js";
 import { pickFolder, pickPlace, pickTag } from "../mail/pickers.js";
 import { currentTarget } from "../mail/targets.js";
 import { discard, toggleStar } from "../mail/toolbar.js";
@@ -18,6 +19,7 @@ import { openDialog } from "../ui/dialog.js";
 import { h, present } from "../ui/dom.js";
 import { shortcuts } from "./preferences.js";
 import { focusSearch } from "./search.js";
+import { showMailboxes } from "./switcher.js";
 import { visit } from "./tree.js";
 
 /** Its keys ("g i" is one after the other), what it does, and the doing. */
@@ -42,6 +44,7 @@ const BINDINGS = {
     [["g t"], "Sent", () => visit("sent")],
     [["g a"], "All mail", () => visit("all")],
     [["g l"], "A folder or tag", pickPlace],
+    [["g m"], "Another mailbox", showMailboxes],
     [["?"], "This sheet", showKeys],
   ],
   Sort: [
@@ -103,7 +106,7 @@ const SEQUENCE_PAUSE = 2000;
 export function listenToKeys() {
   let previous = { name: "", at: 0 };
   addEventListener("keydown", (event) => {
-    if (!isCommand(event)) return;
+    if (shutOut.value || !isCommand(event)) return;
     const key = NAMES[event.key] ?? event.key;
     const name = event.shiftKey && event.key in NAMES ? `Shift+${key}` : key;
     const follows = event.timeStamp - previous.at < SEQUENCE_PAUSE;

@@ -8,6 +8,7 @@ import { collections, forest, isBuiltIn } from "../mail/collections.js";
 import { dropListeners } from "../mail/dragging.js";
 import { emblem } from "../mail/pickers.js";
 import { go, href, place, startOf } from "../mail/place.js";
+import { needs } from "../mail/rights.js";
 import { iconButton } from "../ui/controls.js";
 import { h, refill } from "../ui/dom.js";
 import { counted, number } from "../ui/format.js";
@@ -45,7 +46,12 @@ export function visit(id) {
 
 /** @param {string} title @param {"folder" | "tag"} kind */
 function heading(title, kind) {
-  const add = iconButton("plus", `New ${kind}`, () => createCollectionDialog(kind));
+  const add = iconButton(
+    "plus",
+    `New ${kind}`,
+    () => createCollectionDialog(kind),
+    needs("organise"),
+  );
   return h("div", { class: "group" }, h("h2", {}, title), add);
 }
 
@@ -58,7 +64,7 @@ function branch({ collection, children }) {
       open ? [...collapsed.value, id] : collapsed.value.filter((other) => other !== id),
     );
   const twist = { class: "twist", "aria-expanded": open, "data-key": `twist ${id}` };
-  const edit = { class: "icon-button edit", "data-key": `edit ${id}` };
+  const edit = { class: "icon-button edit", "data-key": `edit ${id}`, ...needs("organise") };
   return h(
     "li",
     {},

@@ -72,6 +72,12 @@ export function blank(name, title, ...more) {
   return h("div", { class: "blank" }, icon(name), h("strong", {}, title), ...more);
 }
 
+/** A name's first letter, on its colour. @param {string} name */
+export function avatar(name) {
+  const initial = /[\p{L}\p{N}]/u.exec(name)?.[0].toUpperCase() ?? "?";
+  return h("span", { class: "avatar", "data-hue": hue(name), "aria-hidden": true }, initial);
+}
+
 /**
  * One of eight colours, always the same for one name.
  * @param {string} name
