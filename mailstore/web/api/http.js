@@ -1,3 +1,5 @@
+/** @import { Method, Session } from "./sign-in.js" */
+
 import { sleep } from "../pacing.js";
 import { Signal } from "../signal.js";
 import { online, reconnect, stale } from "./connection.js";
@@ -7,10 +9,12 @@ const ATTEMPTS = 3;
 
 /** A refusal, with the API's `code` (or "offline") and a line for the user. */
 export class Problem extends Error {
-  /** @param {string} code @param {string} message */
-  constructor(code, message) {
+  /** @param {string} code @param {string} message @param {Method[]} [methods] */
+  constructor(code, message, methods = []) {
     super(message);
     this.code = code;
+    /** The proofs that the server would take, if it asks for one. */
+    this.methods = methods;
   }
 }
 
@@ -24,6 +28,14 @@ export const expired = new Signal(false);
 
 /** Counts the requests that the page's shared mailbox has refused: its rights may have changed. */
 export const denials = new Signal(0);
+
+/** @type {(methods: Method[], session: Session) => Promise<boolean>} */
+let confirmIdentity = async () => false;
+
+/** Names what asks the user who they are, when a request needs that. @param {typeof confirmIdentity} ask */
+export function confirmWith(ask) {
+  confirmIdentity = ask;
+}
 
 /**
  * @typedef {object} Options
@@ -75,8 +87,28 @@ export async function answer(method, path, { query, body, headers = {}, anonymou
     if (response.status === 401 && !anonymous) await signedInAgain();
     else if (response.status === 503 && repeatable && attempt < ATTEMPTS)
       await sleep(attempt * 500);
-    else throw problemOf(response.status, await response.json().catch(() => null));
+    else {
+      const problem = problemOf(response.status, await response.json().catch(() => null));
+      const { Authorization } = headers;
+      await overcome(problem, {
+        headers: Authorization ? { Authorization } : {},
+        anonymous,
+        credentials,
+      });
+    }
   }
+}
+
+/**
+ * Returns once the user has given the proof that a request lacked, and throws any other refusal.
+ * @param {Problem} problem
+ * @param {Session} session
+ */
+async function overcome(problem, session) {
+  if (problem.code === "enrolment_required" && !session.anonymous) return signedInAgain();
+  if (problem.code !== "confirmation_required") throw problem;
+  if (!(await confirmIdentity(problem.methods, session)))
+    throw new Problem(problem.code, "Nothing was changed, since you did not confirm who you are.");
 }
 
 /** @param {string} path @param {Options["query"]} query */
@@ -92,11 +124,12 @@ export function signedInAgain() {
   return expired.nextChange();
 }
 
-/** @param {number} status @param {{code?: string, detail?: string} | null} document */
+/** @param {number} status @param {{code?: string, detail?: string, methods?: Method[]} | null} document */
 export function problemOf(status, document) {
   if (status >= 502) reconnect();
   const detail = document?.detail ?? `The server answered with status ${status}.`;
-  return new Problem(document?.code ?? "unavailable", detail[0]?.toUpperCase() + detail.slice(1));
+  const message = detail[0]?.toUpperCase() + detail.slice(1);
+  return new Problem(document?.code ?? "unavailable", message, document?.methods);
 }
 
 /** @returns {never} */

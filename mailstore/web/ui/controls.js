@@ -32,6 +32,21 @@ export function submitButton(label, tone = "primary") {
   return h("button", { type: "submit", class: `button ${tone}` }, label);
 }
 
+/** Nothing where there is no clipboard, which is on plain http. @param {string} text */
+export function copyButton(text) {
+  if (!navigator.clipboard) return null;
+  const copy = async () => {
+    const said = await navigator.clipboard.writeText(text).then(
+      () => "Copied",
+      () => "Cannot copy",
+    );
+    element.replaceChildren(said);
+  };
+  /** @type {HTMLElement} */
+  const element = button("Copy", copy, { "aria-live": "polite" });
+  return element;
+}
+
 /** @param {string} label @param {HTMLElement} control */
 export function field(label, control) {
   return h("label", { class: "field" }, h("span", {}, label), control);

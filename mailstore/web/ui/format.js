@@ -53,3 +53,11 @@ export const subjectOf = ({ subject }) => subject.trim() || "(no subject)";
  * @param {string} text
  */
 export const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+/** Reads a User-Agent, in which every browser also claims to be older ones. */
+export function browserOf(/** @type {string} */ agent) {
+  const first = (/** @type {string[]} */ names) => names.find((name) => agent.includes(name));
+  const browser = first(["Edg", "Firefox", "Chrome", "Safari"])?.replace("Edg", "Edge");
+  const system = first(["Android", "iPhone", "iPad", "Windows", "Mac", "Linux"]);
+  return browser && system ? `${browser} on ${system}` : agent || "Unknown program";
+}
