@@ -15,7 +15,7 @@ from mailstore.metrics import FAILED_SIGN_INS
 
 log = logging.getLogger(__name__)
 
-Reason = Literal["credentials", "too_many", "suspended"]
+Reason = Literal["credentials", "too_many", "suspended", "token"]
 
 
 def note(protocol: Protocol, client: str, name: str = "", reason: Reason = "credentials") -> None:

@@ -113,5 +113,5 @@ async def test_what_is_no_address_is_refused(site):
 
 async def test_without_a_public_host_nothing_is_told(engine):
     async with running_site(engine) as site:
-        assert await (await site.person()).get("/v1/mail-apps") == {"servers": []}
+        assert (await (await site.person()).get("/v1/mail-apps"))["servers"] == []
         assert problem_of(await site.client().get("/mail/config-v1.1.xml")) == (404, "not_found")

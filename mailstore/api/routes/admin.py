@@ -149,7 +149,7 @@ async def create_account_token(
 async def revoke_account_tokens(
     admin: AnAdmin, reference: Reference, key: KeyHeader = None
 ) -> None:
-    """Ends every token and session of the account."""
+    """Ends every token, session and app password of the account."""
     await administration.revoke_all_tokens(admin, reference, key=key)
 
 

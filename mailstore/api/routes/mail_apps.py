@@ -16,6 +16,7 @@ from mailstore.api.routing import router_for
 from mailstore.api.state import service_of
 from mailstore.errors import InvalidRequest, NotFound
 from mailstore.service.endpoints import Endpoint, Protocol, Security
+from mailstore.service.sign_in import app_passwords
 from mailstore.service.sign_in.mail_apps import is_settings_host, login_name
 
 router = router_for("account")
@@ -40,12 +41,14 @@ class Server(BaseModel):
 
 class MailApps(BaseModel):
     servers: list[Server] = Field(description="Best first. Empty if the operator has named none.")
+    needs_app_password: bool = Field(description="The account's own password opens no mail app.")
 
 
 @router.get("/v1/mail-apps")
 async def get_mail_apps(access: CanRead) -> MailApps:
-    """The user name is the account's address, and the password is its password or a token."""
-    return MailApps(servers=[Server(**each._asdict()) for each in access.service.endpoints])
+    """The user name is the account's address, and the password is an app password or its own."""
+    servers = [Server(**each._asdict()) for each in access.service.endpoints]
+    return MailApps(servers=servers, needs_app_password=await app_passwords.are_needed(access))
 
 
 async def autoconfig(request: Request) -> Response:

@@ -8,6 +8,7 @@ import typer
 
 from mailstore.accounts import audit, tokens
 from mailstore.accounts.model import ALL_SCOPES, Account, Scope, Token
+from mailstore.accounts.sign_in import app_passwords
 from mailstore.cli.amounts import parse_duration
 from mailstore.cli.commands.account_options import Address, on_account
 from mailstore.cli.options import Json, Store
@@ -66,7 +67,9 @@ def revoke(
     token: Annotated[
         str | None, typer.Argument(help="An id from `account tokens`, or the token itself.")
     ] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Every token and session.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Every token, session and app password.")
+    ] = False,
 ) -> None:
     """End a token or session. Running servers refuse it within three seconds."""
     if everything == (token is not None):
@@ -76,13 +79,14 @@ def revoke(
     async def end(engine: Engine, account: Account) -> None:
         if token_id is None:
             await tokens.revoke_all(engine, account)
+            await app_passwords.revoke_all(engine, account)
         else:
             await tokens.revoke(engine, account, token_id)
         detail = "all" if token_id is None else f"id {token_id}"
         await audit.record(engine, audit.command_user(), "token.revoke", account.address, detail)
 
     on_account(store, address, end)
-    print(f"Revoked {token_id or 'every token and session'}")
+    print(f"Revoked {token_id or 'every token, session and app password'}")
 
 
 def _scopes(text: str) -> frozenset[Scope]:

@@ -18,7 +18,10 @@ from mailstore.service.deferred import replaying
 from mailstore.service.delivery import webhook
 
 KeepTokens = Annotated[
-    bool, typer.Option("--keep-tokens", help="End no session or token, though revoked ones work.")
+    bool,
+    typer.Option(
+        "--keep-tokens", help="End no session, token or app password, though revoked ones work."
+    ),
 ]
 KeepSending = Annotated[
     bool, typer.Option("--keep-sending", help="Hold no outgoing mail, though some may go twice.")
@@ -37,7 +40,7 @@ def recover(
 ) -> None:
     """After a restore or a lost site, with the servers stopped: make the store safe to serve.
 
-    It repairs, voids old states, ends all sessions and tokens, and holds outgoing mail.
+    It repairs, voids old states, ends all sessions, tokens and app passwords, and holds outgoing mail.
     """
     if lost_dc:
         _forget_datacenter(store, lost_dc)
@@ -70,7 +73,8 @@ def recover(
 
 def tell_what_is_left(keep: recovery.Keep, held: int) -> None:
     if not keep.tokens:
-        print("Sessions and tokens are ended. To make a token: mailstore account token ADDRESS")
+        print("Sessions, tokens and app passwords are ended.")
+        print("To make a token: mailstore account token ADDRESS")
     if held:
         print(f"Outgoing messages held: {held:,}. To see them: mailstore outbox list")
 

@@ -23,7 +23,7 @@ from mailstore.accounts import (
 from mailstore.accounts.addresses import canonical, domain_of
 from mailstore.accounts.model import Account, AccountSettings, Scope, Token
 from mailstore.accounts.receipts import Attempt, Request
-from mailstore.accounts.sign_in import issuing
+from mailstore.accounts.sign_in import app_passwords, issuing
 from mailstore.errors import InvalidRequest, NotFound
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage import heads
@@ -150,7 +150,7 @@ async def remove_alias(admin: Admin, reference: str, alias: str, *, key: str | N
         await lifecycle.remove_alias(admin.engine, account.id, alias)
         await audit.record_pair(admin.engine, admin.actor, "alias.remove", account.address, alias)
 
-    await _delete_once(admin, request, reference, remove)
+    await delete_once(admin, request, reference, remove)
 
 
 async def list_tokens(admin: Admin, reference: str) -> list[Token]:
@@ -193,16 +193,17 @@ async def revoke_token(
         await admin.record("token.revoke", account.address, f"id {token_id}")
 
     request = _request(admin, key, "revoke token", reference, token_id)
-    await _delete_once(admin, request, reference, revoke)
+    await delete_once(admin, request, reference, revoke)
 
 
 async def revoke_all_tokens(admin: Admin, reference: str, *, key: str | None = None) -> None:
     async def revoke(account: Account) -> None:
         await tokens.revoke_all(admin.engine, account)
+        await app_passwords.revoke_all(admin.engine, account)
         await admin.record("token.revoke", account.address, "all")
 
     request = _request(admin, key, "revoke all tokens", reference)
-    await _delete_once(admin, request, reference, revoke)
+    await delete_once(admin, request, reference, revoke)
 
 
 async def change_once(
@@ -222,7 +223,7 @@ async def change_once(
     return await receipts.once(admin.engine, request, make, Described, target)
 
 
-async def _delete_once(
+async def delete_once(
     admin: Admin, request: Request, reference: str, delete: Callable[[Account], Awaitable[None]]
 ) -> None:
     async def make() -> None:

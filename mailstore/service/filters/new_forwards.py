@@ -6,7 +6,7 @@ been given to any program, cannot make one, and the owner is told of each.
 
 from collections.abc import Iterable, Sequence
 
-from mailstore.accounts.credentials import Bearer
+from mailstore.accounts.credentials import AppPassword, Bearer
 from mailstore.accounts.model import Account
 from mailstore.errors import Forbidden
 from mailstore.mime.compose import compose
@@ -40,6 +40,8 @@ def permit_widening(access: Access, addresses: Iterable[str]) -> None:
 
 def _require_owner(access: Access, deed: str) -> None:
     credential = access.actor.credential
+    if isinstance(credential, AppPassword):
+        raise Forbidden(f"{deed} needs a session, and an app password is not enough.")
     if isinstance(credential, Bearer) and not credential.token.is_session:
         raise Forbidden(
             f"{deed} needs a session, and a token is not enough. "
