@@ -6,7 +6,15 @@ from importlib.metadata import version
 from fastapi import FastAPI
 from starlette.types import Lifespan
 
-from mailstore.api import client, consistency, cors, error_codes, problems, webhook_events
+from mailstore.api import (
+    client,
+    consistency,
+    cors,
+    error_codes,
+    mailbox_choice,
+    problems,
+    webhook_events,
+)
 from mailstore.api.head import HeadAsGet
 from mailstore.api.limits import BodyLimit
 from mailstore.api.observing import Observing
@@ -35,6 +43,7 @@ from mailstore.api.routes import (
     scripts,
     send,
     sessions,
+    shares,
     sync,
     tasks,
     tokens,
@@ -65,6 +74,7 @@ _RESOURCES = (
     webhooks,
     away,
     scripts,
+    shares,
     admin,
     domains,
     admin_outbox,
@@ -93,6 +103,7 @@ def create_app(lifespan: Lifespan[FastAPI], cors_origins: Sequence[str] = ()) ->
     client.install(app)
     problems.install(app)
     consistency.describe(app)
+    mailbox_choice.describe(app)
     error_codes.describe(app)
     webhook_events.describe(app)
     for inner_to_outer in (consistency.ChoosingLevels, BodyLimit, HeadAsGet, Observing):

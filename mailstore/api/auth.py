@@ -5,7 +5,8 @@ refuses a request before its body is read; the service checks for itself. Each t
 dependency that is also the security scheme, because FastAPI pays for every dependency it solves.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Annotated
 
 from fastapi import Request, Security
@@ -13,11 +14,11 @@ from fastapi.openapi.models import HTTPBearer
 from fastapi.security.base import SecurityBase
 
 from mailstore.accounts.model import Scope
-from mailstore.api import cookies
+from mailstore.api import cookies, mailbox_choice
 from mailstore.api.consistency import consistency_of
 from mailstore.api.state import service_of
 from mailstore.errors import Forbidden, Unauthorized
-from mailstore.service import sessions
+from mailstore.service import mailboxes, sessions
 from mailstore.service.access import Access
 from mailstore.service.admin import admins
 from mailstore.service.admin.admins import Admin
@@ -102,9 +103,14 @@ async def _authenticate(request: Request, *, afresh: bool = False) -> Access:
             raise Unauthorized(_NO_TOKEN)
         refuse_other_sites(request)
     service, to_write = service_of(request), request.method != "GET"
-    return await sessions.with_token(
-        service, secret, consistency_of(request), to_write=to_write, afresh=afresh
-    )
+    sign_in = partial(sessions.with_token, service, secret, to_write=to_write, afresh=afresh)
+    chosen, mailbox = consistency_of(request), mailbox_choice.chosen_by(request)
+    if mailbox is None:
+        return await sign_in(chosen)
+    own = await sign_in(chosen._replace(min_state=None))  # that state is the mailbox's
+    access = await mailboxes.enter(replace(own, consistency=chosen), mailbox, to_write=to_write)
+    mailbox_choice.note_caller(request, access)
+    return access
 
 
 def _bearer(request: Request) -> str | None:

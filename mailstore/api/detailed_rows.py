@@ -61,8 +61,8 @@ async def write_rows(
             fields = rendering.header_fields(mail)
             made = orjson.dumps(summary | {name: fields[name] for name in names})
         else:
-            id, remote = ids.message(record.number), query.images == "remote"
-            full = rendering.full_fields(record, mail, id=id, remote=remote)
+            url = rendering.file_url(access, ids.message(record.number))
+            full = rendering.full_fields(record, mail, url=url, remote=query.images == "remote")
             made = rendering.full_json(orjson.dumps(summary), full)
         written.add(record.number)
         return made

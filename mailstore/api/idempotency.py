@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import Header, Request
 
+from mailstore.api.mailbox_choice import delegate_of
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
 
 KeyHeader = Annotated[
@@ -19,9 +20,10 @@ KeyHeader = Annotated[
 
 
 async def key_for(request: Request, key: str | None, *, raw: bool = False) -> IdempotencyKey | None:
-    """Of a `raw` body, the operation adds the digest itself."""
+    """Of a `raw` body, the operation adds the digest itself. Each delegate has its own keys."""
     if key is None:
         return None
     target = (request.method, request.scope["path"], sorted(request.query_params.multi_items()))
     digest = b"" if raw else blake2b(await request.body()).digest()
-    return IdempotencyKey(f"http:{key}", ascii(target).encode() + digest)
+    caller = delegate_of(request) or "http"
+    return IdempotencyKey(f"{caller}:{key}", ascii(target).encode() + digest)

@@ -88,6 +88,7 @@ class Summary(Filed):
     has_attachments: bool
     draft_id: str | None = Field(None, description="Only for the message of a draft")
     delivery: Delivery | None = Field(None, description="Only for mail that was sent from here")
+    sent_by: str | None = Field(None, description="Only for mail that a delegate sent")
     snoozed_until: datetime | None = Field(None, description="Only for snoozed mail")
     woke_at: datetime | None = Field(None, description="Only for mail that is back from a snooze")
     send_at: datetime | None = Field(None, description="Only for scheduled mail")

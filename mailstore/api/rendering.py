@@ -1,11 +1,13 @@
 """From a parsed message to what a client shows."""
 
 import html
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
 import orjson
 
+from mailstore.api import mailbox_choice
 from mailstore.mail.model.ids import missing
 from mailstore.mail.model.values import MessageRecord
 from mailstore.mime.authentication import authentication_of
@@ -14,6 +16,7 @@ from mailstore.mime.invitations import invitation_of
 from mailstore.mime.message import Address, Mail
 from mailstore.mime.sanitise import Sanitised, sanitise
 from mailstore.mime.unsubscribing import unsubscribe_of
+from mailstore.service.access import Access
 
 _DOCUMENT = (
     '<!doctype html><html><head><meta charset="utf-8"><style>'
@@ -23,9 +26,17 @@ _DOCUMENT = (
 )
 
 
-def full_fields(record: MessageRecord, mail: Mail, *, id: str, remote: bool) -> bytes:
+FileUrl = Callable[[str], str]  # of a message's attachment, from its id
+
+
+def file_url(access: Access, id: str) -> FileUrl:
+    query = f"?{mailbox_choice.PARAMETER}={access.account.id}" if access.share else ""
+    return lambda file: f"/v1/messages/{id}/attachments/{file}{query}"
+
+
+def full_fields(record: MessageRecord, mail: Mail, *, url: FileUrl, remote: bool) -> bytes:
     """What a full message adds to its summary, as a JSON object."""
-    clean = _sanitised(mail, id, remote)
+    clean = _sanitised(mail, url, remote)
     return orjson.dumps(
         {
             **header_fields(mail),
@@ -60,22 +71,22 @@ def full_json(summary: bytes, fields: bytes) -> bytes:
     return b",".join((orjson.dumps(shared)[:-1], memoryview(fields)[1:]))
 
 
-def document(mail: Mail, *, id: str, remote: bool, attachment_id: str | None = None) -> bytes:
+def document(mail: Mail, *, url: FileUrl, remote: bool, attachment_id: str | None = None) -> bytes:
     if attachment_id is not None:
         attached = mail.attachment(attachment_id)
         if attached is None or attached.message is None:
             raise missing("attached message", attachment_id)
         mail = attached.message
-    clean = _sanitised(mail, id, remote)
+    clean = _sanitised(mail, url, remote)
     return _DOCUMENT.format(
         clean.html if clean else f"<pre>{html.escape(mail.text)}</pre>"
     ).encode()
 
 
-def _sanitised(mail: Mail, id: str, remote: bool) -> Sanitised | None:
+def _sanitised(mail: Mail, url: FileUrl, remote: bool) -> Sanitised | None:
     if mail.html is None:
         return None
-    urls = {a.cid: f"/v1/messages/{id}/attachments/{a.id}" for a in mail.attachments if a.cid}
+    urls = {a.cid: url(a.id) for a in mail.attachments if a.cid}
     return sanitise(mail.html, cid_urls=urls, remote=remote)
 
 

@@ -14,8 +14,10 @@ from fastapi import APIRouter, Request, Response, params
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from mailstore.api import mailbox_choice
 from mailstore.api.problems import PROBLEMS
 from mailstore.errors import InvalidRequest
+from mailstore.service.access import Access
 
 Handler = Callable[[Request], Coroutine[Any, Any, Response]]
 
@@ -40,10 +42,13 @@ class _Parameters:
     callers: dict[str, Any] = field(default_factory=dict)
     request: list[str] = field(default_factory=list)
     required: set[str] = field(default_factory=set)  # of `query`
+    has_access: bool = False  # an account calls it
     has_others: bool = False  # a header, a body or the response
 
     def query_names(self) -> Iterator[str]:
         yield from self.query
+        if self.has_access:
+            yield mailbox_choice.PARAMETER
         for model in self.whole_query.values():
             yield from (info.alias or name for name, info in model.model_fields.items())
 
@@ -59,6 +64,7 @@ class _Route(APIRoute):
 
         async def handle(request: Request) -> Response:
             query = _query_of(request, known)
+            mailbox_choice.take_from(query, request)
             arguments = _arguments(takes, request, query) if is_plain_read else None
             if arguments is None:
                 return await handler(request)
@@ -80,6 +86,7 @@ def _parameters(signature: inspect.Signature, path: str) -> _Parameters:
             takes.request.append(name)
         elif isinstance(marker, params.Security):
             takes.callers[name] = marker.dependency
+            takes.has_access |= kind is Access
         elif is_model and isinstance(marker, params.Query):
             takes.whole_query[name] = kind
         elif is_model or kind is Response or not isinstance(marker, params.Query | None):

@@ -52,7 +52,7 @@ async def _originals(access: Access, reply: Mail) -> list[int]:
     ]
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _unanswered_in_thread(
     access: Access, store: AccountStore, reply: Mail
 ) -> list[MessageRecord]:
@@ -66,7 +66,7 @@ async def _unanswered_in_thread(
     return found
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def _mark_answered(access: Access, store: AccountStore, numbers: list[int]) -> None:
     if numbers:
         await commit(store, lambda plan: messages.change(plan, numbers, Edit(answered=True)))

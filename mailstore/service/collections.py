@@ -21,7 +21,7 @@ class Catalog(NamedTuple):
     items: list[Collection]
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def list_all(
     access: Access, store: AccountStore, rendering: Rendering[Catalog]
 ) -> tuple[bytes, Head]:
@@ -31,7 +31,7 @@ async def list_all(
     return await rendering.of(store, look)
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def create(
     access: Access,
     store: AccountStore,
@@ -47,7 +47,7 @@ async def create(
     )
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def update(
     access: Access,
     store: AccountStore,
@@ -67,7 +67,7 @@ async def update(
     return changed if access.may(Scope.READ) else None, head
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def delete(
     access: Access,
     store: AccountStore,

@@ -95,7 +95,7 @@ async def attachment(
         return File(download_name(file), file.content_type, excerpt), head
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def thread(access: Access, store: AccountStore, number: int) -> tuple[WholeThread, Head]:
     async def look(snapshot: Snapshot) -> WholeThread:
         found = (await snapshot.threads([number])).get(number)
@@ -131,12 +131,12 @@ async def render_each(
                 await write(rendered.pop(0))
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _record(access: Access, store: AccountStore, number: int) -> tuple[MessageRecord, Head]:
     return await read(store, lambda snapshot: snapshot.record(number))
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _copy(
     access: Access, store: AccountStore, record: MessageRecord, span: range, into: Spool
 ) -> None:
@@ -144,14 +144,14 @@ async def _copy(
         await into.write(piece)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _from_mail(
     access: Access, store: AccountStore, record: MessageRecord, make: Callable[[Mail], T]
 ) -> T:
     return await _parsed(store, await bodies.load(store, record.fixed.body), make)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _render_batch(
     access: Access,
     store: AccountStore,

@@ -43,7 +43,7 @@ async def render_each(
                 await into.write(separator * (into.size > start) + made)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _from_outlines(
     access: Access, store: AccountStore, group: list[Loaded], render: Render, size: int
 ) -> list[bytes | None]:

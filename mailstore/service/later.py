@@ -11,7 +11,7 @@ from mailstore.mail.model.compositions import ReturnedDraft
 from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving
 from mailstore.mail.model.ids import missing
 from mailstore.mail.model.summaries import summary_of
-from mailstore.mail.model.values import DRAFTS, Head, MessageRecord, Timer
+from mailstore.mail.model.values import Head, MessageRecord
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import timers
@@ -19,6 +19,7 @@ from mailstore.mail.writes.steps import STEP
 from mailstore.service.access import Access
 from mailstore.service.operations import reading, writing
 from mailstore.service.timers import dispatching
+from mailstore.service.timers.scheduling import timer_for
 
 Place = tuple[int, int]  # in a list: a timer's time, and its message's number
 
@@ -36,7 +37,7 @@ class TimedPage(NamedTuple):
     next: Place | None
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def list_waiting(
     access: Access,
     store: AccountStore,
@@ -52,7 +53,7 @@ async def list_waiting(
     return TimedPage([every[place] for place in later[:limit]], len(every), last), head
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def snooze(
     access: Access, store: AccountStore, targets: Targets, at: int, once: IdempotencyKey | None
 ) -> tuple[list[str], Head]:
@@ -66,7 +67,7 @@ async def snooze(
         return await _change_snoozed(store, targets, change, once)
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def wake(
     access: Access, store: AccountStore, targets: Targets, once: IdempotencyKey | None
 ) -> tuple[list[str], Head]:
@@ -74,7 +75,7 @@ async def wake(
     return await _change_snoozed(store, targets, timers.wake, once)
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def cancel_snooze(
     access: Access, store: AccountStore, targets: Targets, once: IdempotencyKey | None
 ) -> tuple[list[str], Head]:
@@ -84,23 +85,26 @@ async def cancel_snooze(
     return await _change_snoozed(store, targets, change, once)
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def reschedule(
     access: Access, store: AccountStore, id: str, at: int, once: IdempotencyKey | None
 ) -> tuple[int, Head]:
-    """Gives the time, which for a repeat is that of the first request."""
+    """Gives the time, which for a repeat is that of the first request.
+
+    From now on the caller counts as the one who sends it.
+    """
 
     async def operation(plan: Plan) -> int:
         record = await _scheduled(plan, id)
         timers.check_time(at, plan.now)
-        await timers.set_timer(plan, record, Timer("send", at, DRAFTS))
+        await timers.set_timer(plan, record, timer_for(at, access.delegate))
         return at
 
     async with access.service.runner.alarms.setting(store.account, at):
         return await commit(store, operation, once=giving(int, once))
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def cancel_scheduled(
     access: Access, store: AccountStore, id: str, once: IdempotencyKey | None
 ) -> tuple[ReturnedDraft, Head]:

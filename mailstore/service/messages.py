@@ -50,7 +50,7 @@ async def add(
         return await _add(access, message, state, received_at, is_delivery, once)
 
 
-@writing(Scope.INSERT)
+@writing(Scope.INSERT, shared=True)
 async def _add(
     access: Access,
     store: AccountStore,
@@ -79,7 +79,7 @@ def _prepare(raw: bytes, received_at: int | None) -> PreparedMessage:
     return prepare_raw(raw, received_at=received_at)
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def change(
     access: Access, store: AccountStore, number: int, edit: Edit, once: IdempotencyKey | None = None
 ) -> tuple[MessageRecord, Head] | TaskId:
@@ -88,11 +88,11 @@ async def change(
     if isinstance(made, TaskId) or access.may(Scope.READ):
         return made
     record, head = made
-    state = structs.replace(record.state, delivery=None)  # which names recipients
+    state = structs.replace(record.state, delivery=None, sent_by="")  # which name people
     return structs.replace(record, summary=NO_SUMMARY, state=state), head
 
 
-@writing(Scope.DESTROY)
+@writing(Scope.DESTROY, shared=True)
 async def destroy(
     access: Access, store: AccountStore, number: int, once: IdempotencyKey | None = None
 ) -> Head:
@@ -104,7 +104,7 @@ async def destroy(
     return head
 
 
-@writing()
+@writing(shared=True)
 async def change_many(
     access: Access,
     store: AccountStore,
@@ -121,7 +121,7 @@ async def change_many(
     return await accepting.batch(store, batch, giving(BatchOutcome, once))
 
 
-@writing()
+@writing(shared=True)
 async def change_selection(
     access: Access,
     store: AccountStore,

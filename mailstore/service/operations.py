@@ -2,6 +2,8 @@
 
 Each checks the caller's rights, waits for admission, and only then hands the function the account's
 store, at the caller's level and with the account's quota. The caller passes just its `Access`.
+
+An operation is for the account's owner alone, unless it says that it is `shared` with delegates.
 """
 
 from collections.abc import Awaitable, Callable, Coroutine
@@ -23,12 +25,12 @@ class _Decorator(Protocol):
     ) -> Callable[Concatenate[Access, P], Coroutine[Any, Any, T]]: ...
 
 
-def reading(*rights: Scope) -> _Decorator:
-    return _operation(rights, store_to_read)
+def reading(*rights: Scope, shared: bool = False) -> _Decorator:
+    return _operation(rights, shared, store_to_read)
 
 
-def writing(*rights: Scope) -> _Decorator:
-    return _operation(rights, _store_to_write)
+def writing(*rights: Scope, shared: bool = False) -> _Decorator:
+    return _operation(rights, shared, _store_to_write)
 
 
 def store_to_read(access: Access) -> AccountStore:
@@ -42,12 +44,16 @@ def _store_to_write(access: Access) -> AccountStore:
     return levels.to_write(worker, account.id, level, account.quota)
 
 
-def _operation(rights: tuple[Scope, ...], store_of: Callable[[Access], AccountStore]) -> _Decorator:
+def _operation(
+    rights: tuple[Scope, ...], shared: bool, store_of: Callable[[Access], AccountStore]
+) -> _Decorator:
     def decorate(
         function: Callable[Concatenate[Access, AccountStore, P], Awaitable[T]], /
     ) -> Callable[Concatenate[Access, P], Coroutine[Any, Any, T]]:
         @wraps(function)
         async def operation(access: Access, /, *args: P.args, **options: P.kwargs) -> T:
+            if not shared:
+                access.require_owner()
             access.require(*rights)
             work = partial(function, access, store_of(access), *args, **options)
             return await access.service.admission.run(access.account.id, work)

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import cast
 
@@ -19,7 +20,7 @@ from mailstore.service.access import Access
 from mailstore.service.operations import reading, writing
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def describe(access: Access, store: AccountStore) -> tuple[Account, Head]:
     """From the store, so that a change made through another worker shows at once."""
     account, head = await asyncio.gather(
@@ -27,7 +28,7 @@ async def describe(access: Access, store: AccountStore) -> tuple[Account, Head]:
     )
     if account is None:
         raise Unauthorized("This account was removed.")
-    return account, head
+    return replace(account, administers=()) if access.share else account, head
 
 
 @writing(Scope.MODIFY)

@@ -66,7 +66,7 @@ class Rows(Generic[R]):
     search: SearchNotes | None = None
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def list_messages(
     access: Access,
     store: AccountStore,
@@ -77,7 +77,7 @@ async def list_messages(
     return await rendering.of(store, partial(_listed, access, query, window))
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def list_records(
     access: Access, store: AccountStore, query: Query, window: Window
 ) -> Rows[MessageRecord]:
@@ -85,7 +85,7 @@ async def list_records(
     return rows
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def list_conversations(
     access: Access,
     store: AccountStore,
@@ -103,7 +103,7 @@ async def list_conversations(
     return await rendering.of(store, look)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def find_messages(
     access: Access,
     store: AccountStore,
@@ -114,7 +114,7 @@ async def find_messages(
     return await rendering.of(store, partial(_found, numbers))
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def find_records(
     access: Access, store: AccountStore, numbers: list[int]
 ) -> Rows[MessageRecord]:
@@ -122,7 +122,7 @@ async def find_records(
     return rows
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def find_conversations(
     access: Access,
     store: AccountStore,
@@ -140,7 +140,7 @@ async def find_conversations(
     return await rendering.of(store, look)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def list_landmarks(
     access: Access, store: AccountStore, query: Query, rendering: Rendering[list[Landmark]]
 ) -> tuple[bytes, Head]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from mailstore.accounts import forwards, lifecycle, records
+from mailstore.accounts import forwards, lifecycle, records, shares
 from mailstore.accounts.sign_in.grants import TRUST_SECONDS
 from mailstore.engines.port import DeleteRange
 from mailstore.errors import NotFound
@@ -41,6 +41,7 @@ async def remove(worker: Worker, account_id: str, *, grace: float = TRUST_SECOND
     await lifecycle.end(worker.engine, account_id)
     if (record := await records.load(worker.engine, account_id)) and record.account:
         await forwards.follow(worker.engine, record.account.addresses, None)
+    await shares.revoke_all(worker.engine, account_id)
     with suppress(NotFound):  # an earlier run got this far
         await commit(store, _mark_removed, bulk=True)
     await asyncio.sleep(grace)

@@ -142,19 +142,19 @@ def _holding(ends: Sequence[int], span: range) -> range:
     return range(min(bisect_right(ends, span.start), last), last + 1)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _stored_outlines(
     access: Access, store: AccountStore, records: Sequence[MessageRecord]
 ) -> dict[BodyRef, bytes]:
     return await outlines.load(store, [record.fixed.body for record in records])
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _raws(access: Access, store: AccountStore, wanted: list[BodyRef]) -> list[bytes | None]:
     return await bodies.load_many(store, wanted)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _make_outlines(
     access: Access, store: AccountStore, wanted: list[BodyRef]
 ) -> dict[BodyRef, bytes]:
@@ -172,7 +172,7 @@ async def _make_outlines(
     return made
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _copy(
     access: Access,
     store: AccountStore,
@@ -189,7 +189,7 @@ async def _copy(
         await into.write(await _from_chunks(store, body, ends, some, cut))
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _make(
     access: Access,
     store: AccountStore,

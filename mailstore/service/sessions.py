@@ -1,11 +1,15 @@
 """Signing in and out. `client` is the caller's network address."""
 
+import asyncio
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from mailstore.accounts import directory, tokens
+from mailstore.accounts import directory, shares, tokens
 from mailstore.accounts.credentials import Bearer
 from mailstore.accounts.factors import codes
 from mailstore.accounts.model import ALL_SCOPES, Account, Proof, Token
+from mailstore.accounts.shares import Delegation, SharedMailbox
 from mailstore.accounts.sign_in.guessing import check_password
 from mailstore.accounts.tokens import Grant
 from mailstore.accounts.tokens import handle_of as handle_of
@@ -61,27 +65,38 @@ async def grant_of(
 
 
 async def access_of(
-    service: Service, actor: Actor, consistency: Consistency, level: Level
+    service: Service,
+    actor: Actor,
+    consistency: Consistency,
+    level: Level,
+    mailbox: SharedMailbox | None = None,
 ) -> Access:
-    """For one whose credential has just been verified."""
-    account, credential = actor.account, actor.credential
+    """For one whose credential has just been verified, by default in their own mailbox."""
+    account, share = (mailbox.account, mailbox.rights) if mailbox else (actor.account, None)
+    credential = actor.credential
     store = levels.to_read(service.worker, account.id, level)
     if consistency.min_state is not None:
         seq_of(consistency.min_state, await heads.current(store))
     rights = credential.token.scopes if isinstance(credential, Bearer) else ALL_SCOPES
     epoch = await _epoch(store)
-    return Access(service, actor, account, rights, consistency, epoch, Ids(account.id, epoch))
+    return Access(
+        service, actor, account, rights, consistency, epoch, Ids(account.id, epoch), share
+    )
 
 
 async def renewed(access: Access) -> Access | None:
-    """With the account's present quota and addresses, or None if the credential has ended.
+    """With the account's present quota, addresses and rights, or None if the access has ended.
 
-    A long connection asks before each command. Mostly it is answered from memory.
+    A long connection asks before each command. An owner is mostly answered from memory.
     """
-    credential = access.actor.credential
-    account = await access.service.grants.account_of(credential, access.consistency.reads)
+    credential, level = access.actor.credential, access.consistency.reads
+    account = await access.service.grants.account_of(credential, level)
     if account is None:
         return None
+    if access.share:
+        engine, actor = access.service.worker.engine, Actor(account, credential)
+        now = await shares.mailbox_of(engine, Delegation(access.account.id, account.id), level)
+        return replace(access, actor=actor, account=now.account, share=now.rights) if now else None
     if account is access.account:
         return access
     return replace(access, actor=Actor(account, credential), account=account)
@@ -92,10 +107,22 @@ async def still_holds(access: Access) -> bool:
 
 
 async def until_revoked(access: Access) -> None:
-    """Returns a moment after the credential has ended. The wait costs the store nothing."""
-    credential, level = access.actor.credential, access.consistency.reads
-    with access.service.revocations.watching(credential, level) as ended:
-        await ended.wait()
+    """Returns a moment after the access has ended. The wait costs the store nothing."""
+    with watching(access) as ends:
+        waits = [asyncio.ensure_future(end.wait()) for end in ends]
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for wait in waits:
+                wait.cancel()
+
+
+@contextmanager
+def watching(access: Access) -> Iterator[list[asyncio.Event]]:
+    """Gives events, of which one is set once the credential or the share has ended."""
+    revocations, level = access.service.revocations, access.consistency.reads
+    with ExitStack() as stack:
+        yield [stack.enter_context(revocations.watching(each, level)) for each in access.stands_on]
 
 
 async def open_session(

@@ -21,7 +21,7 @@ from mailstore.service.spool import Spool
 from mailstore.service.timers import scheduling
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def check_sender(access: Access, store: AccountStore, sender: str) -> None:
     """To refuse before the message comes. A receipt has no sender (RFC 6409 section 3.2)."""
     if sender:
@@ -42,7 +42,7 @@ async def submit(
     return sent
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def _submit(
     access: Access, store: AccountStore, message: Spool, sender: str, recipients: Sequence[str]
 ) -> tuple[SentMessage, Mail]:
@@ -52,6 +52,7 @@ async def _submit(
         await message.read(),
         sender and wire_address(sender),
         recipients,
+        delegate=access.delegate,
         runner=access.service.runner,
         allowed=access.service.sending_limits,
         by_name=access.may(Scope.DESTROY),
@@ -71,7 +72,7 @@ async def send_raw(
     return sent, head
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def _send_raw(
     access: Access,
     store: AccountStore,
@@ -84,6 +85,7 @@ async def _send_raw(
         access.account,
         await message.read(),
         recipients,
+        delegate=access.delegate,
         runner=access.service.runner,
         allowed=access.service.sending_limits,
         by_name=access.may(Scope.DESTROY),
@@ -104,7 +106,7 @@ async def schedule_raw(
         return await _schedule_raw(access, raw, at, answers, once)
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def _schedule_raw(
     access: Access,
     store: AccountStore,
@@ -113,7 +115,14 @@ async def _schedule_raw(
     answers: str | None,
     once: IdempotencyKey | None,
 ) -> tuple[ScheduledMessage, Head]:
-    runner, allowed = access.service.runner, access.service.sending_limits
     return await scheduling.schedule_raw(
-        store, access.account, raw, at, answers=answers, runner=runner, allowed=allowed, once=once
+        store,
+        access.account,
+        raw,
+        at,
+        delegate=access.delegate,
+        answers=answers,
+        runner=access.service.runner,
+        allowed=access.service.sending_limits,
+        once=once,
     )

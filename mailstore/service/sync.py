@@ -11,15 +11,15 @@ from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.service.access import Access
 from mailstore.service.operations import reading, store_to_read
-from mailstore.service.sessions import still_holds
+from mailstore.service.sessions import still_holds, watching
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def current_head(access: Access, store: AccountStore) -> Head:
     return await heads.current(store)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def changes_since(access: Access, store: AccountStore, state: str) -> Changes:
     return await changes.since(store, state)
 
@@ -32,9 +32,10 @@ async def watch(access: Access, *, at_least_every: float = 5) -> AsyncGenerator[
     access.require(Scope.READ)
     service, told = access.service, None
     states = service.watcher.states(store_to_read(access), at_least_every=at_least_every)
-    with service.revocations.watching(access.actor.credential, access.consistency.reads) as ended:
+    with watching(access) as ends:
         async with aclosing(states):
             async for state in states:
-                if ended.is_set() or (state != told and not await still_holds(access)):
+                has_ended = any(end.is_set() for end in ends)
+                if has_ended or (state != told and not await still_holds(access)):
                     return
                 yield (told := state)

@@ -32,7 +32,7 @@ _STARTED_WITH = {
 }
 
 
-@reading()
+@reading(shared=True)
 async def follow(access: Access, store: AccountStore, id: str) -> tuple[TaskState, Head]:
     """Needs the right to read, or one that could have started the task."""
     await heads.current(store)  # the task's row is there once its commit is applied
@@ -40,12 +40,12 @@ async def follow(access: Access, store: AccountStore, id: str) -> tuple[TaskStat
         state = await deferred.look_up(store, id)
     else:
         state = await look_up(falling_back(store.engine, store.level), store.account, id)
-    if not (access.may(Scope.READ) or access.rights & await _starting_rights(store, id)):
+    if not (access.may(Scope.READ) or any(map(access.may, await _starting_rights(store, id)))):
         raise Forbidden("This needs a token with the scope 'read', or one that starts such a task.")
     return state, await heads.current(store)  # a state that has all the work reported
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def list_tasks(
     access: Access,
     store: AccountStore,
@@ -67,7 +67,7 @@ async def list_tasks(
     return page, await heads.current(store)
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def cancel(
     access: Access, store: AccountStore, id: str, once: IdempotencyKey | None = None
 ) -> tuple[ReturnedDraft | None, Head]:
@@ -85,7 +85,7 @@ async def cancel(
     return result
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def undo(
     access: Access, store: AccountStore, id: str, once: IdempotencyKey | None = None
 ) -> tuple[str, Head]:

@@ -17,21 +17,21 @@ from mailstore.service.destroyed.listing import Page as Page
 from mailstore.service.operations import reading, writing
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def list_messages(
     access: Access, store: AccountStore, *, since: int, below: int | None, limit: int
 ) -> tuple[Page, Head]:
     return await read(store, partial(listing.page, since, below, limit))
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def list_folders(
     access: Access, store: AccountStore
 ) -> tuple[list[tuple[DeletedFolder, str]], Head]:
     return await read(store, listing.folders)
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def undelete_one(
     access: Access, store: AccountStore, number: int, once: IdempotencyKey | None = None
 ) -> tuple[MessageRecord, Head]:
@@ -39,10 +39,11 @@ async def undelete_one(
     record, head = await undeleting.one(store, number, giving(MessageRecord, once))
     if access.may(Scope.READ):
         return record, head
-    return replace(record, summary=NO_SUMMARY, state=replace(record.state, delivery=None)), head
+    state = replace(record.state, delivery=None, sent_by="")
+    return replace(record, summary=NO_SUMMARY, state=state), head
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def undelete(
     access: Access, store: AccountStore, choice: Choice, once: IdempotencyKey | None = None
 ) -> tuple[str, Head]:

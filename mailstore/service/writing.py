@@ -50,7 +50,7 @@ async def upload(
         return await _upload(access, file, name, content_type, once)
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def _upload(
     access: Access,
     store: AccountStore,
@@ -74,7 +74,7 @@ async def open_draft(
         return draft.saved, await spooled(render(draft)), head
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _open_draft(access: Access, store: AccountStore, id: str) -> tuple[OpenDraft, Head]:
     draft, mail, head = await drafts.load(store, id)
     saved = drafts.describe(
@@ -99,7 +99,7 @@ async def save_draft(
         return await _save_draft(access, composition, id, versions, once)
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def _save_draft(
     access: Access,
     store: AccountStore,
@@ -114,7 +114,7 @@ async def _save_draft(
     )
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def delete_draft(
     access: Access,
     store: AccountStore,
@@ -163,13 +163,13 @@ async def schedule(
         return await _schedule(access, what, at, answers, versions, once)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _mail_of_draft(access: Access, store: AccountStore, id: str) -> Mail:
     _, mail, _ = await drafts.load(store, id)
     return mail
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def _schedule(
     access: Access,
     store: AccountStore,
@@ -184,6 +184,7 @@ async def _schedule(
         access.account,
         what,
         at,
+        delegate=access.delegate,
         answers=answers,
         versions=versions,
         runner=access.service.runner,
@@ -201,12 +202,12 @@ async def _size_to_send(access: Access, what: Composition | str) -> int:
     return await _size_to_write(access, Composition(), what)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _mail_of(access: Access, store: AccountStore, id: str) -> Mail:
     return await composer.load_mail(store, id)
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def _send(
     access: Access,
     store: AccountStore,
@@ -218,6 +219,7 @@ async def _send(
         store,
         access.account,
         what,
+        delegate=access.delegate,
         versions=versions,
         runner=access.service.runner,
         allowed=access.service.sending_limits,
@@ -225,7 +227,7 @@ async def _send(
     )
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def suggest_addresses(
     access: Access, store: AccountStore, prefix: str, limit: int
 ) -> tuple[list[Contact], Head]:
@@ -237,13 +239,13 @@ async def own_addresses_in(access: Access, id: str) -> tuple[set[str], Head]:
         return await _own_addresses_in(access, id)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _own_addresses_in(access: Access, store: AccountStore, id: str) -> tuple[set[str], Head]:
     _, mail, head = await composer.load_message(store, id)
     return await own_addresses(store, access.account, mail), head
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def _size_to_read(
     access: Access,
     store: AccountStore,
@@ -253,7 +255,7 @@ async def _size_to_read(
     return await size_of(store, id)
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def _size_to_write(
     access: Access, store: AccountStore, composition: Composition, draft_id: str | None
 ) -> int:
@@ -277,7 +279,7 @@ def _require_for_other_mail(access: Access, draft_id: str, *rights: Scope) -> No
         access.require(*rights)
 
 
-@writing(Scope.SEND)
+@writing(Scope.SEND, shared=True)
 async def _require_to_send_draft(access: Access, store: AccountStore, id: str) -> None:
     _require_for_other_mail(access, id, Scope.READ, Scope.DESTROY)
     if not access.may(Scope.READ):

@@ -9,7 +9,7 @@ import json
 import re
 from dataclasses import dataclass
 
-from mailstore.accounts import forwards, tokens
+from mailstore.accounts import forwards, lifecycle, shares, tokens
 from mailstore.api.app import create_app
 from tests.support.accounts import PASSWORD, fresh_address, fresh_domain, hosted_address
 from tests.support.api import letter
@@ -84,6 +84,10 @@ CALLS = [
     Call("GET /v1/tokens", "session"),
     Call("POST /v1/tokens", "session", {}),
     Call("DELETE /v1/tokens/<token>", "session"),
+    Call("GET /v1/mailboxes", "read"),
+    Call("GET /v1/shares", "session"),
+    Call("PUT /v1/shares/<delegate>", "session", {"rights": "send"}),
+    Call("DELETE /v1/shares/<delegate>", "session"),
     Call("GET /v1/collections", "read"),
     Call("POST /v1/collections", "modify", {"kind": "folder", "name": "N", "parent_id": "<box>"}),
     Call("PATCH /v1/collections/<folder>", "modify", {"parent_id": "<box>"}),
@@ -203,6 +207,9 @@ CALLS = [
     Call("GET /v1/admin/accounts/<self>/forward", "admin"),
     Call("PUT /v1/admin/accounts/<self>/forward", "admin", {"to": ["out@example.org"]}),
     Call("DELETE /v1/admin/accounts/<self>/forward", "admin"),
+    Call("GET /v1/admin/accounts/<self>/shares", "admin"),
+    Call("PUT /v1/admin/accounts/<self>/shares/<delegate>", "admin", {"rights": "send"}),
+    Call("DELETE /v1/admin/accounts/<self>/shares/<delegate>", "admin"),
     Call("GET /v1/admin/domains/<domain>/dns", "admin"),
     Call("GET /v1/admin/audit", "admin"),
     Call("GET /v1/admin/accounts/<self>/destroyed", "admin"),
@@ -211,7 +218,7 @@ CALLS = [
     Call("GET /v1/admin/accounts/<self>/destroyed/tasks/<erasure>", "admin"),
 ]
 # A file's id only says where it is in its message, and the operator reaches every domain.
-NOT_IDS = {"self", "unused", "file", "domain", "vacant", "group"}
+NOT_IDS = {"self", "unused", "file", "domain", "vacant", "group", "delegate"}
 ENDLESS = "GET /v1/events"
 
 
@@ -229,6 +236,8 @@ async def furnished(site, word):
     address, alias = me.account.address, await hosted_address(site.worker.engine)
     await admin.post(f"/v1/admin/accounts/{address}/aliases", json={"alias": alias})
     group = await forwards.set_group(site.worker.engine, f"all@{me.account.domain}", [address])
+    delegate = await lifecycle.create(site.worker.engine, f"deputy@{me.account.domain}")
+    await shares.grant(site.worker.engine, me.account, delegate, shares.Rights.READ)
     folder, box = await me.make("folder", word), await me.make("folder", "Box")
     tag = await me.make("tag", word)
     headers = {"Content_Type": "text/plain", "Content_Disposition": f"attachment; filename={word}"}
@@ -257,6 +266,7 @@ async def furnished(site, word):
         "domain": me.account.domain,
         "vacant": vacant,
         "group": group.address,
+        "delegate": delegate.address,
         "unused": await hosted_address(site.worker.engine),
         "token": tokens.id_of(me.token),
         "folder": folder,

@@ -1,6 +1,6 @@
-"""Tells a worker's open connections when what they signed in with has ended.
+"""Tells a worker's open connections when their credential, or a share that they use, has ended.
 
-Whatever ends a credential announces its account, and only those accounts are looked up. In case an
+Whatever ends either one announces its account, and only those accounts are looked up. In case an
 announcement was lost, the others are looked up in turn, a few at a time.
 """
 
@@ -11,7 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
 
+from mailstore.accounts import shares
 from mailstore.accounts.credentials import REVOCATIONS, Bearer, Credential
+from mailstore.accounts.shares import Delegation
 from mailstore.accounts.sign_in.grants import Grants
 from mailstore.engines.announcements import Listener
 from mailstore.engines.port import Engine, Level
@@ -21,6 +23,8 @@ ROUND_SECONDS = 1.0
 RECHECK_SECONDS = 60.0  # at the soonest
 _RECHECKS_A_ROUND = 10
 _AT_ONCE = 50
+
+Revocable = Credential | Delegation
 
 
 @dataclass(eq=False)
@@ -33,13 +37,14 @@ class _Held:
 
 class Revocations:
     def __init__(self, engine: Engine, grants: Grants) -> None:
-        self._listener, self._grants = Listener(engine, REVOCATIONS), grants
-        self._held: dict[Credential, _Held] = {}
-        self._doubted: set[Credential] = set()
+        self._engine, self._grants = engine, grants
+        self._listener = Listener(engine, REVOCATIONS)
+        self._held: dict[Revocable, _Held] = {}
+        self._doubted: set[Revocable] = set()
         self._announced: dict[str, float] = {}  # accounts, and when each was heard of
 
     @contextmanager
-    def watching(self, credential: Credential, level: Level) -> Iterator[asyncio.Event]:
+    def watching(self, credential: Revocable, level: Level) -> Iterator[asyncio.Event]:
         """Gives an event that is set once the credential has ended."""
         held = self._held.get(credential)
         if held is None or held.ended.is_set():  # a suspension may have been lifted
@@ -76,12 +81,17 @@ class Revocations:
             if now - held.checked_at >= RECHECK_SECONDS:
                 self._doubted.add(credential)
 
-    async def _check(self, credential: Credential) -> None:
+    async def _check(self, credential: Revocable) -> None:
         if (held := self._held.pop(credential, None)) is None:
             return
         self._held[credential], held.checked_at = held, time.monotonic()
         try:
-            if not await self._grants.account_of(credential, held.level, afresh=True):
+            if not await self._holds(credential, held.level):
                 held.ended.set()
         except StoreError:
             self._doubted.add(credential)
+
+    async def _holds(self, credential: Revocable, level: Level) -> bool:
+        if isinstance(credential, Delegation):
+            return await shares.mailbox_of(self._engine, credential, level) is not None
+        return await self._grants.account_of(credential, level, afresh=True) is not None

@@ -113,4 +113,5 @@ def refiled(then: MessageState, known: dict[int, int]) -> MessageState:
         answered=then.answered,
         draft=then.draft,
         deleted=then.deleted,
+        sent_by=then.sent_by,
     )

@@ -97,8 +97,10 @@ async def get_message(access: CanRead, id: str, images: Images = None) -> Respon
     json, head = await content.rendered(
         access,
         access.ids.message_number(id),
-        partial(rendering.full_fields, id=id, remote=images == "remote"),
-        cache_as=f"full {images}",
+        partial(
+            rendering.full_fields, url=rendering.file_url(access, id), remote=images == "remote"
+        ),
+        cache_as=f"{'shared' if access.share else 'full'} {images}",
         complete=lambda record, fields: rendering.full_json(
             summary_json(access.ids, record), fields
         ),
@@ -118,11 +120,13 @@ async def get_message_html(
     access: CanRead, id: str, images: Images = None, attachment_id: Attached = None
 ) -> Response:
     """For a frame with `allow-same-origin`, and never `allow-scripts`."""
-    remote = images == "remote"
+    url, remote = rendering.file_url(access, id), images == "remote"
     document, head = await content.rendered(
         access,
         access.ids.message_number(id),
-        lambda _, mail: rendering.document(mail, id=id, remote=remote, attachment_id=attachment_id),
+        lambda _, mail: rendering.document(
+            mail, url=url, remote=remote, attachment_id=attachment_id
+        ),
     )
     return await framed(document, head, remote=remote)
 
@@ -143,8 +147,8 @@ async def get_thread(
     ids = access.ids
 
     def in_full(record: MessageRecord, mail: Mail) -> bytes:
-        id = ids.message(record.number)
-        fields = rendering.full_fields(record, mail, id=id, remote=images == "remote")
+        url = rendering.file_url(access, ids.message(record.number))
+        fields = rendering.full_fields(record, mail, url=url, remote=images == "remote")
         return rendering.full_json(summary_json(ids, record), fields)
 
     (thread, records), head = await content.thread(access, ids.thread_number(id))

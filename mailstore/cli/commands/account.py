@@ -10,7 +10,7 @@ from mailstore.accounts import audit, directory, domain_index, domains, lifecycl
 from mailstore.accounts.addresses import canonical, canonical_alias
 from mailstore.accounts.model import Account, AccountSettings, Token
 from mailstore.cli.amounts import parse_size_limit
-from mailstore.cli.commands import account_import, account_tokens
+from mailstore.cli.commands import account_import, account_shares, account_tokens
 from mailstore.cli.commands.account_options import (
     Address,
     Name,
@@ -37,6 +37,9 @@ def add(
     address: Address,
     store: Store,
     password_stdin: PasswordStdin = False,
+    has_password: Annotated[
+        bool, typer.Option(" /--no-password", help="Ask for none, as for a shared mailbox.")
+    ] = True,
     name: Name = None,
     quota: Quota = None,
     as_json: Json = False,
@@ -46,9 +49,11 @@ def add(
     settings = AccountSettings(name=name) if name else AccountSettings()
     if quota is not None:
         settings["quota"] = parse_size_limit(quota)
+    if password_stdin and not has_password:
+        raise InvalidRequest("Give --password-stdin or --no-password, not both.")
     if password_stdin:
         settings["password"] = read_password()
-    elif sys.stdin.isatty():
+    elif has_password and sys.stdin.isatty():
         settings["password"] = ask_password()
 
     async def create(worker: Worker) -> Account:
@@ -242,3 +247,6 @@ async def _record(engine: Engine, action: str, address: str, detail: str = "") -
 app.command()(account_tokens.token)
 app.command("tokens")(account_tokens.list_tokens)
 app.command()(account_tokens.revoke)
+app.command()(account_shares.share)
+app.command()(account_shares.unshare)
+app.command("shares")(account_shares.list_shares)

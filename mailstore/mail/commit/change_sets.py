@@ -42,7 +42,7 @@ def change_set(
 
 def _as_listed(record: MessageRecord) -> object:
     s = record.state
-    marks = (s.folder, s.tags, s.seen, s.starred, s.answered, s.thread, s.delivery)
+    marks = (s.folder, s.tags, s.seen, s.starred, s.answered, s.thread, s.delivery, s.sent_by)
     return None if s.deleted else (record.summary, marks, s.timer and s.timer.at, s.woke_at)
 
 

@@ -82,9 +82,14 @@ def summary_json(ids: Ids, record: MessageRecord) -> bytes:
         f'"seen":{_BOOLEAN[state.seen]},"starred":{_BOOLEAN[state.starred]},'
         f'"answered":{_BOOLEAN[state.answered]},'
         f"{_delivery_field(state.delivery) if state.delivery else ''}"
+        f"{_sent_by_field(state.sent_by) if state.sent_by else ''}"
         f"{_time_field(state) if state.timer or state.woke_at else ''}"
     ).encode()
     return changing[:-1] + b"}" if record.summary == NO_SUMMARY else changing + record.summary[1:]
+
+
+def _sent_by_field(address: str) -> str:
+    return f'"sent_by":{orjson.dumps(address).decode()},'
 
 
 def _time_field(state: MessageState) -> str:

@@ -127,6 +127,7 @@ class Timer(Struct, frozen=True, array_like=True, gc=False):
     at: int
     home: int  # the folder that it goes back to if this is cancelled
     task: str = ""  # that sends it, once its time has come
+    delegate: str = ""  # the id of the one who scheduled it, unless that was the owner
 
 
 class MessageState(Struct, frozen=True, array_like=True, gc=False):
@@ -151,6 +152,7 @@ class MessageState(Struct, frozen=True, array_like=True, gc=False):
     keywords: tuple[int, ...] = ()  # ascending; those that are not tags
     timer: Timer | None = None
     woke_at: int = 0  # when a snooze put it in this folder; lists by date then go by this
+    sent_by: str = ""  # the address of the delegate who sent it
 
 
 class MessageRecord(Struct, frozen=True, gc=False, rename={"fixed": "traits", "state": "filing"}):

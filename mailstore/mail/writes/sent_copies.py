@@ -38,7 +38,8 @@ async def add_submitted(
     """
     if apps := await _find(plan, likeness, by_name, is_appended=True):
         plan.dropped.append(new.body)
-        await filing.refile(plan, {apps.number: replace(apps.state, delivery=new.state.delivery)})
+        state = replace(apps.state, delivery=new.state.delivery, sent_by=new.state.sent_by)
+        await filing.refile(plan, {apps.number: state})
         return apps
     record = await messages.add(plan, new, quota=quota)
     await _leave_note(plan, _Note(plan.ids.message(record.number), False, likeness))
@@ -78,7 +79,7 @@ async def adopt(number: int, likeness: Likeness, plan: Plan) -> None:
 
 def _inheriting(apps: MessageState, ours: MessageState) -> MessageState:
     starred, tags = apps.starred or ours.starred, apps.tags or ours.tags
-    return replace(apps, delivery=ours.delivery, starred=starred, tags=tags)
+    return replace(apps, delivery=ours.delivery, sent_by=ours.sent_by, starred=starred, tags=tags)
 
 
 async def _give_way(plan: Plan, ours: MessageRecord, apps: MessageRecord) -> None:

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from mailstore.accounts import audit, directory, domains, receipts, tokens
+from mailstore.accounts import audit, directory, domains, receipts, shares, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias, canonical_domain, domain_of
 from mailstore.accounts.model import Account, Domain, Scope, Token, is_id
 from mailstore.engines.port import Engine, Level
@@ -78,7 +78,12 @@ class Admin:
 
     async def account(self, reference: str) -> Account:
         """An account that the admin may act on, by its id or one of its addresses."""
-        return self.controlled(await self.visible_account(reference))
+        account = self.controlled(await self.visible_account(reference))
+        if self.own:  # whoever can set its password can open what is shared with it, too
+            owners = await shares.owners_for(self.engine, account.id)
+            if not all(map(self.controls, owners)):
+                raise Forbidden(f"Only the operator may manage {account.address}.")
+        return account
 
     async def visible_account(self, reference: str) -> Account:
         """As `account`, but only to be named or shown, and never to be changed or looked into."""

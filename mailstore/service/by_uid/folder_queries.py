@@ -12,7 +12,7 @@ from mailstore.service.access import Access
 from mailstore.service.operations import reading
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def find(
     access: Access,
     store: AccountStore,
@@ -25,7 +25,7 @@ async def find(
     return await answers.find(access.service.indexer, store, folder, uids, criteria, order)
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def thread(
     access: Access,
     store: AccountStore,

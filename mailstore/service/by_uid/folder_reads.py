@@ -22,13 +22,13 @@ from mailstore.service.operations import reading
 _SIZED_AT_ONCE = 2000
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def open_folder(access: Access, store: AccountStore, folder: int) -> OpenFolder:
     opened, _ = await read(store, lambda snapshot: folders.open_folder(snapshot, folder))
     return opened
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def changes_since(
     access: Access, store: AccountStore, folder: int, modseq: int, seq: int = 0
 ) -> FolderChanges:
@@ -37,7 +37,7 @@ async def changes_since(
     return found
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def entries(
     access: Access, store: AccountStore, folder: int, uids: AbstractBitMap
 ) -> UidIndex:
@@ -46,7 +46,7 @@ async def entries(
     return found
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def records(
     access: Access, store: AccountStore, numbers: Iterable[int]
 ) -> dict[int, MessageRecord]:
@@ -61,7 +61,7 @@ async def records(
     return found
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def deleted_size(access: Access, store: AccountStore, folder: int) -> int:
     """The bytes of quota that expunging the folder would free."""
 
@@ -77,13 +77,13 @@ async def deleted_size(access: Access, store: AccountStore, folder: int) -> int:
     return size
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def first_recent_uids(access: Access, store: AccountStore) -> dict[int, int]:
     """By folder, the UID from which messages are recent. For one that is missing, all are."""
     return dict(await store.engine.slice(RECENT_UIDS, store.account, level=store.level))
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def claim_recent(access: Access, store: AccountStore, folder: int, uid_next: int) -> int:
     """Gives the UID from which messages below `uid_next` are recent to this session, and no other.
 

@@ -33,7 +33,7 @@ async def pair(access: Access, source: int, target: int, uids: BitMap) -> None:
                 await _adopt(access, record)
 
 
-@writing(Scope.READ)
+@writing(Scope.READ, shared=True)
 async def _adopt(access: Access, store: AccountStore, record: MessageRecord) -> None:
     raw = await bodies.load(store, record.fixed.body)
     likeness = await offload(

@@ -36,13 +36,13 @@ class Forward(NamedTuple):
     keeps_copy: bool
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def vacation(access: Access, store: AccountStore) -> tuple[Vacation, Head]:
     stored, head = await read(store, load)
     return stored.vacation or Vacation(), head
 
 
-@writing(Scope.MODIFY, Scope.SEND)
+@writing(Scope.MODIFY, Scope.SEND, shared=True)
 async def set_vacation(
     access: Access, store: AccountStore, wanted: Vacation, once: IdempotencyKey | None = None
 ) -> Head:

@@ -21,13 +21,13 @@ from mailstore.service.operations import reading, writing
 MAX_BLOCKED = 2_000
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def list_all(access: Access, store: AccountStore) -> tuple[tuple[str, ...], Head]:
     found, head = await read(store, stored.load)
     return found.blocked, head
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def block(
     access: Access, store: AccountStore, sender: str, once: IdempotencyKey | None = None
 ) -> Head:
@@ -35,7 +35,7 @@ async def block(
     return await _change(store, lambda blocked: blocked | {spelled}, once)
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def unblock(
     access: Access, store: AccountStore, sender: str, once: IdempotencyKey | None = None
 ) -> Head:

@@ -60,6 +60,7 @@ async def send(
     account: Account,
     what: Composition | str,
     *,
+    delegate: Account | None,
     versions: list[str] | None = None,
     runner: Runner,
     allowed: SendingLimits,
@@ -79,7 +80,8 @@ async def send(
             wire_address(mail.sender.email), recipients, len(raw), mail.subject, mail.message_id
         )
         file = partial(_file, outgoing, store.quota)
-        return await enqueue(store, runner, allowed, envelope, raw, written.prepared, file, once)
+        copy = written.prepared
+        return await enqueue(store, runner, allowed, envelope, raw, copy, file, once, delegate)
 
     return await unless_repeated(store, once, write())
 
@@ -93,16 +95,19 @@ async def enqueue(
     copy: PreparedMessage,
     file: Callable[[Plan, Stored], Awaitable[MessageRecord]],
     once: IdempotencyKey | None,
+    delegate: Account | None,
 ) -> tuple[SentMessage, Head]:
     """Takes from the sender's allowances and queues `raw`. `file` puts its `copy` in Sent.
 
     The task has the bytes to itself, since the copy may be destroyed before they are out.
+    `delegate` is who sends it, unless that is the owner.
     """
     task = new_task(KIND, b"")  # the commit fills it in, once the copy has an id
 
     async def operation(plan: Plan, body: BodyRef) -> SentMessage:
         unsent = [Unsent(email, "pending") for email in envelope.recipients]
-        state = MessageState(SENT, seen=True, delivery=delivery_of(len(unsent), unsent))
+        delivery, sent_by = delivery_of(len(unsent), unsent), delegate.address if delegate else ""
+        state = MessageState(SENT, seen=True, delivery=delivery, sent_by=sent_by)
         record = await file(plan, Stored(copy, body, state))
         id, thread_id = plan.ids.message(record.number), plan.ids.thread(record.state.thread)
         payload = msgpack.encode(structs.replace(envelope, copy=id))

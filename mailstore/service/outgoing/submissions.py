@@ -52,6 +52,7 @@ async def submit(
     sender: str,
     recipients: Iterable[str],
     *,
+    delegate: Account | None,
     runner: Runner,
     allowed: sending.SendingLimits,
     by_name: bool,
@@ -64,7 +65,7 @@ async def submit(
         return _complete(message, sender, distinct), _key_of(message, sender, distinct)
 
     ready, once = await offload(account.id, len(raw), complete)
-    sent, _ = await _queue(store, account, ready, runner, allowed, by_name, once)
+    sent, _ = await _queue(store, account, delegate, ready, runner, allowed, by_name, once)
     return sent, ready.heading
 
 
@@ -74,6 +75,7 @@ async def send_raw(
     raw: bytes,
     recipients: Iterable[str] | None,
     *,
+    delegate: Account | None,
     runner: Runner,
     allowed: sending.SendingLimits,
     by_name: bool,
@@ -90,13 +92,14 @@ async def send_raw(
 
     ready, digest = await offload(account.id, len(raw), complete)
     once = once and IdempotencyKey(once.key, once.request + digest, SentMessage)
-    sent, head = await _queue(store, account, ready, runner, allowed, by_name, once)
+    sent, head = await _queue(store, account, delegate, ready, runner, allowed, by_name, once)
     return sent, ready.heading, head
 
 
 async def _queue(
     store: AccountStore,
     account: Account,
+    delegate: Account | None,
     ready: _Completed,
     runner: Runner,
     allowed: sending.SendingLimits,
@@ -112,7 +115,7 @@ async def _queue(
         )
 
     queueing = sending.enqueue(
-        store, runner, allowed, ready.envelope, ready.outgoing, ready.copy, file, once
+        store, runner, allowed, ready.envelope, ready.outgoing, ready.copy, file, once, delegate
     )
     return await unless_repeated(store, once, queueing)
 

@@ -68,6 +68,6 @@ async def _to_drafts(id: str, plan: Plan) -> ReturnedDraft | None:
     copy = (await plan.records([number])).get(number)
     if copy is None or copy.state.deleted:
         return None
-    state = replace(messages.moved(plan, copy.state, DRAFTS), draft=True, delivery=None)
+    state = replace(messages.moved(plan, copy.state, DRAFTS), draft=True, delivery=None, sent_by="")
     await filing.refile(plan, {number: state})
     return ReturnedDraft(id, id)

@@ -11,7 +11,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from mailstore.accounts import directory
+from mailstore.accounts import directory, shares
 from mailstore.accounts.model import Account
 from mailstore.engines.port import Key, Put
 from mailstore.errors import Conflict, Forbidden, MailstoreError, NotFound, RateLimited, TryLater
@@ -84,14 +84,16 @@ class Dispatcher:
     ) -> None:
         if account.suspended:
             raise Forbidden("The account was suspended.")
+        delegate = await _delegate_of(store, record)
         raw = await bodies.load(store, record.fixed.body)
         ready = await offload(account.id, len(raw), partial(dated, raw, self.allowed.per_message))
         for address in ready.senders:
             await require_own(store.engine, account, address)
         file = partial(_replace_by_copy, record)
         envelope = replace(ready.envelope, scheduled=id)
+        outgoing, copy = ready.outgoing, ready.copy
         await sending.enqueue(
-            store, self.runner, self.allowed, envelope, ready.outgoing, ready.copy, file, None
+            store, self.runner, self.allowed, envelope, outgoing, copy, file, None, delegate
         )
 
 
@@ -109,6 +111,20 @@ async def give_back_all(store: AccountStore, account: Account) -> None:
     for record, timer in (await read(store, timers.timed))[0]:
         if timer.action == "send":
             await _give_back(store, account, record, _RESTORED)
+
+
+async def _delegate_of(store: AccountStore, scheduled: MessageRecord) -> Account | None:
+    """The one who scheduled it, unless that was the owner. They must still have the right."""
+    assert scheduled.state.timer
+    if not (id := scheduled.state.timer.delegate):
+        return None
+    delegate = await directory.get(store.engine, id)
+    if delegate is None or delegate.suspended:
+        raise Forbidden("The account that scheduled it was removed or suspended.")
+    mailbox = await shares.mailbox_of(store.engine, shares.Delegation(store.account, id))
+    if mailbox is None or mailbox.rights is not shares.Rights.SEND:
+        raise Forbidden(f"{delegate.address} scheduled it, and may no longer send from here.")
+    return delegate
 
 
 async def _replace_by_copy(scheduled: MessageRecord, plan: Plan, copy: Stored) -> MessageRecord:

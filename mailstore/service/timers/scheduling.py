@@ -53,6 +53,7 @@ async def schedule(
     what: Composition | str,
     at: int,
     *,
+    delegate: Account | None,
     answers: str | None,
     versions: list[str] | None,
     runner: Runner,
@@ -77,7 +78,7 @@ async def schedule(
         assert written.mail.message_id
         links = (source.reply_to_id or answers, source.forward_id)
         waiting = _Waiting(written.prepared, written.mail.message_id, recipients, *links, draft)
-        return await _set_aside(store, waiting, at, runner, allowed, once)
+        return await _set_aside(store, waiting, timer_for(at, delegate), runner, allowed, once)
 
     return await unless_repeated(store, once, write())
 
@@ -88,6 +89,7 @@ async def schedule_raw(
     raw: bytes,
     at: int,
     *,
+    delegate: Account | None,
     answers: str | None,
     runner: Runner,
     allowed: SendingLimits,
@@ -104,19 +106,24 @@ async def schedule_raw(
             await require_own(store.engine, account, address)
         envelope = ready.envelope
         waiting = _Waiting(ready.copy, envelope.message_id, len(envelope.recipients), answers)
-        return await _set_aside(store, waiting, at, runner, allowed, once)
+        return await _set_aside(store, waiting, timer_for(at, delegate), runner, allowed, once)
 
     return await unless_repeated(store, once, write())
+
+
+def timer_for(at: int, delegate: Account | None) -> Timer:
+    return Timer("send", at, DRAFTS, delegate=delegate.id if delegate else "")
 
 
 async def _set_aside(
     store: AccountStore,
     waiting: _Waiting,
-    at: int,
+    timer: Timer,
     runner: Runner,
     allowed: SendingLimits,
     once: IdempotencyKey | None,
 ) -> tuple[ScheduledMessage, Head]:
+    at = timer.at
     timers.check_time(at, time.time())
     await read(store, lambda snapshot: timers.require_room(snapshot, 1))
     if at <= time.time() + _NEAR:
@@ -127,7 +134,7 @@ async def _set_aside(
 
     async def operation(plan: Plan, body: BodyRef) -> ScheduledMessage:
         ids, folder = plan.ids, await collections.ensure(plan, Kind.FOLDER, [timers.SCHEDULED])
-        state = MessageState(folder, seen=True, draft=True, timer=Timer("send", at, DRAFTS))
+        state = MessageState(folder, seen=True, draft=True, timer=timer)
         if old:
             latest = (await drafts.find(plan, old.id, [ids.message(old.record.number)])).record
             await messages.drop(plan, [latest.number])
