@@ -1,17 +1,17 @@
-"""Posting to a URL that a user chose, without letting it reach the operator's own network.
+"""Requests to a URL that a user chose, without letting it reach the operator's own network.
 
 A name is resolved once for each request, all of its addresses are checked, and the connection is
 made to one of those very addresses. So a name that changes its answer gains nothing. TLS is still
-verified against the name. No redirect is followed, no proxy is used, and of the answer only the
-status is read.
+verified against the name. No redirect is followed, no proxy is used, and an answer is read only up
+to a limit.
 """
 
 import asyncio
 import re
 import socket
-from collections.abc import Mapping, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import aclosing, asynccontextmanager, suppress
 from functools import partial
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
 
@@ -23,6 +23,7 @@ from mailstore.errors import InvalidRequest
 Address = IPv4Address | IPv6Address
 
 MAX_URL = 2000
+MAX_ANSWER = 256 << 10
 TIMEOUT = 10.0  # seconds for the look-up, the connection and the answer together
 _CONNECT_TIMEOUT = 4.0  # for each address, so that a dead one leaves time for the next
 
@@ -121,16 +122,38 @@ class Guard:
 
     async def post(self, url: str, headers: Mapping[str, str], body: bytes) -> int:
         """The status of the answer. Without one, it raises `Unreachable`."""
+        async with self._answer("POST", url, headers, body) as answer:
+            return answer.status_code
+
+    async def fetch(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes = b""
+    ) -> tuple[int, bytes]:
+        """As `post`, with the answer's body too. That is never unpacked, so its limit holds."""
+        content, headers = bytearray(), {**headers, "accept-encoding": "identity"}
+        async with self._answer(method, url, headers, body) as answer:
+            async for piece in answer.aiter_raw():
+                content += piece
+                if len(content) > MAX_ANSWER:
+                    raise Unreachable(f"The answer has more than {MAX_ANSWER >> 10} KiB.")
+            return answer.status_code, bytes(content)
+
+    @asynccontextmanager
+    async def _answer(
+        self, method: str, url: str, headers: Mapping[str, str], body: bytes
+    ) -> AsyncIterator[httpx.Response]:
         try:
             target = checked_url(url, self._allowed)  # the operator may allow less than before
             transport = await self._open()
             async with asyncio.timeout(TIMEOUT):
                 for address in await self._addresses_of(target):
-                    with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                        request = _pinned(target, address, headers, body)
+                    request = _pinned(method, target, address, headers, body)
+                    try:
                         answer = await transport.handle_async_request(request)
-                        await answer.aclose()
-                        return answer.status_code
+                    except (httpx.ConnectError, httpx.ConnectTimeout):
+                        continue
+                    async with aclosing(answer):
+                        yield answer
+                    return
         except InvalidRequest as error:
             raise Unreachable(str(error)) from None
         except TimeoutError:
@@ -162,10 +185,10 @@ class Guard:
 
 
 def _pinned(
-    url: httpx.URL, address: Address, headers: Mapping[str, str], body: bytes
+    method: str, url: httpx.URL, address: Address, headers: Mapping[str, str], body: bytes
 ) -> httpx.Request:
     return httpx.Request(
-        "POST",
+        method,
         url.copy_with(host=str(address)),
         headers={**headers, "host": url.netloc.decode(), "connection": "close"},
         content=body,

@@ -1,0 +1,1 @@
+"""Single sign-on: the client of OpenID Connect, by which a provider vouches for an account."""
