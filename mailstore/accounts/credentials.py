@@ -1,6 +1,7 @@
 """What someone has signed in with, and word that it may have ended."""
 
 import hashlib
+import time
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -43,7 +44,23 @@ class AppPassword:
     name: str
 
 
-Credential = Bearer | Password | AppPassword
+@dataclass(frozen=True, slots=True)
+class Vouched:
+    """An identity provider's access token. It holds while the domain has that provider."""
+
+    account_id: str
+    provider_mark: str
+    ends_at: float
+    sign_in: SignInMark | None = None
+
+
+Credential = Bearer | Password | AppPassword | Vouched
+
+
+def has_expired(credential: Credential) -> bool:
+    if isinstance(credential, Vouched):
+        return credential.ends_at <= time.time()
+    return isinstance(credential, Bearer) and credential.token.expired
 
 
 def password_mark(password_hash: str | None) -> str:

@@ -50,6 +50,7 @@ from mailstore.api.routes import (
     uploads,
     webhooks,
 )
+from mailstore.api.routes.sign_in import providers, single_sign_on
 
 # Routes are tried in order, so the busiest come first.
 _RESOURCES = (
@@ -82,6 +83,8 @@ _RESOURCES = (
     admin_destroyed,
     admin_routing,
     mail_apps,
+    single_sign_on,
+    providers,
 )
 
 

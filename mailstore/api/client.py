@@ -34,7 +34,11 @@ def install(app: FastAPI) -> None:
     async def admin(request: Request) -> Response:
         return await files.get_response("admin/index.html", request.scope)
 
+    async def from_provider(request: Request) -> Response:
+        return await files.get_response("single-sign-on/index.html", request.scope)
+
     app.add_route("/", index, include_in_schema=False)
     app.add_route("/admin", admin, include_in_schema=False)
     app.add_route("/admin/", admin, include_in_schema=False)
+    app.add_route("/single-sign-on/{domain}", from_provider, include_in_schema=False)
     app.mount("/web", files)

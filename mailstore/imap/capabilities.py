@@ -1,9 +1,11 @@
 """What the server says that it can do."""
 
+from mailstore.connections import sasl
 from mailstore.imap.state.session import Session, State
 from mailstore.imap.syntax import limits
 
 _ALWAYS = "IMAP4rev1 IMAP4rev2 ENABLE ID IDLE LITERAL+ SASL-IR"
+_MECHANISMS = " ".join(f"AUTH={mechanism}" for mechanism in sasl.MECHANISMS)
 _SIGNED_IN = (
     "NAMESPACE UNSELECT UIDPLUS MOVE CONDSTORE QRESYNC UTF8=ACCEPT "
     "CHILDREN LIST-EXTENDED LIST-STATUS SPECIAL-USE XLIST STATUS=SIZE QUOTA QUOTA=RES-STORAGE "
@@ -20,5 +22,5 @@ def capabilities(session: Session) -> str:
         return " ".join([*offered, _SIGNED_IN])
     if connection.can_start_tls:
         offered.append("STARTTLS")
-    offered.append("AUTH=PLAIN AUTH=LOGIN" if connection.takes_password else "LOGINDISABLED")
+    offered.append(_MECHANISMS if connection.takes_password else "LOGINDISABLED")
     return " ".join(offered)

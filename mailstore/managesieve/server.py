@@ -9,7 +9,7 @@ from mailstore.connections.dialogue import LINE_BYTES, Dialogue, Ended, Ending
 from mailstore.mail.model import scripts
 from mailstore.managesieve import commands, syntax
 from mailstore.managesieve.syntax import Command, response, string
-from mailstore.service import failed_sign_ins, sessions
+from mailstore.service import sessions
 from mailstore.service.access import Access
 from mailstore.service.core import Service
 from mailstore.service.sign_in import mail_apps
@@ -132,12 +132,10 @@ class _Session:
         if not self._connection.takes_password:
             raise _NeedsTls("A password is taken only over TLS.")
         if mechanism not in sasl.MECHANISMS:
-            raise errors.InvalidRequest(f"The mechanisms are {' and '.join(sasl.MECHANISMS)}.")
+            raise errors.InvalidRequest(f"{sasl.WHICH_THERE_ARE}.")
         client = self._connection.client
-        with failed_sign_ins.noted("managesieve", client):
-            address, secret = await sasl.exchange(mechanism, first, self._challenge)
-        access = await mail_apps.with_password(
-            self._service, address, secret, protocol="managesieve", client=client
+        access = await mail_apps.with_sasl(
+            self._service, mechanism, first, self._challenge, protocol="managesieve", client=client
         )
         self._connection.signed_in(access.account.id)
         self._access, self._dialogue.patience = access, PATIENCE

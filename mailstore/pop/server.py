@@ -7,7 +7,8 @@ from mailstore import errors
 from mailstore.connections import Connection, sasl
 from mailstore.connections.dialogue import LINE_BYTES, Dialogue, Ended, Ending, LineTooLong
 from mailstore.pop.transaction import Transaction
-from mailstore.service import failed_sign_ins, sessions
+from mailstore.service import sessions
+from mailstore.service.access import Access
 from mailstore.service.by_uid import maildrop
 from mailstore.service.core import Service
 from mailstore.service.sign_in import mail_apps
@@ -102,16 +103,21 @@ class _Session:
         address, self._address = self._address, None
         if address is None:
             raise errors.InvalidRequest("USER comes first.")
-        await self._sign_in(address, secret)
+        access = await mail_apps.with_password(
+            self._service, address, secret, protocol="pop", client=self._connection.client
+        )
+        await self._begin(access)
 
     async def _auth(self, argument: str) -> None:
         self._require_privacy()
         mechanism, _, first = argument.partition(" ")
         if (mechanism := mechanism.upper()) not in sasl.MECHANISMS:
-            raise errors.InvalidRequest(f"The mechanisms are {' and '.join(sasl.MECHANISMS)}.")
-        with failed_sign_ins.noted("pop", self._connection.client):
-            given = await sasl.credentials(self._dialogue, mechanism, first, prompt="+")
-        await self._sign_in(*given)
+            raise errors.InvalidRequest(f"{sasl.WHICH_THERE_ARE}.")
+        put, client = sasl.in_lines(self._dialogue, "+"), self._connection.client
+        access = await mail_apps.with_sasl(
+            self._service, mechanism, first, put, protocol="pop", client=client
+        )
+        await self._begin(access)
 
     async def _quit(self, argument: str) -> None:
         if self._transaction:
@@ -122,11 +128,7 @@ class _Session:
         if not self._connection.takes_password:
             raise errors.Unauthorized("A password is taken only over TLS.")
 
-    async def _sign_in(self, address: str, secret: str) -> None:
-        client = self._connection.client
-        access = await mail_apps.with_password(
-            self._service, address, secret, protocol="pop", client=client
-        )
+    async def _begin(self, access: Access) -> None:
         listing = await maildrop.list_inbox(access)
         self._connection.signed_in(access.account.id)
         self._transaction = Transaction(self._dialogue, access, listing)

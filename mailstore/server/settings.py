@@ -20,6 +20,15 @@ from mailstore.service.spam_training import parse_controller
 from mailstore.smtp.server import check_free
 
 
+def parse_networks(option: str, text: str | None) -> tuple[Network, ...]:
+    try:
+        return tuple(ip_network(each.strip()) for each in text.split(",")) if text else ()
+    except ValueError:
+        raise InvalidRequest(
+            f"{option} takes networks, such as 10.0.0.5,10.1.0.0/16, not {text!r}."
+        ) from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class MailSettings:
     lmtp: str | None = None
@@ -52,13 +61,7 @@ class MailSettings:
         return load_operator_scripts(self.sieve_before, self.sieve_global)
 
     def networks_for_webhooks(self) -> tuple[Network, ...]:
-        text = self.webhook_networks
-        try:
-            return tuple(ip_network(each.strip()) for each in text.split(",")) if text else ()
-        except ValueError:
-            raise InvalidRequest(
-                f"--webhook-networks takes networks, such as 10.0.0.5,10.1.0.0/16, not {text!r}."
-            ) from None
+        return parse_networks("--webhook-networks", self.webhook_networks)
 
     def check(self) -> None:
         """Refuses, before any worker starts, what would make them all fail."""
@@ -89,6 +92,7 @@ class Settings:
     cors_origins: tuple[str, ...] = ()
     trash_days: float = 30
     undelete_days: float = destroyed.DEFAULT_DAYS
+    sso_networks: str | None = None
     mail: MailSettings = field(default_factory=MailSettings)
     # For mail apps, as the options spell them. `mail_apps` reads and checks these.
     imap: str | None = None
@@ -106,3 +110,6 @@ class Settings:
     max_connections: int = Limits.total
     max_client_connections: int = Limits.per_client
     max_account_connections: int = Limits.per_account
+
+    def networks_for_sso(self) -> tuple[Network, ...]:
+        return parse_networks("--sso-networks", self.sso_networks)

@@ -11,6 +11,8 @@ from functools import partial
 import msgspec
 from fastapi import FastAPI
 
+from mailstore.accounts.oidc.access_tokens import AccessTokens
+from mailstore.accounts.oidc.client import Client
 from mailstore.accounts.sign_in.grants import Grants
 from mailstore.accounts.sign_in.known_passwords import KnownPasswords
 from mailstore.accounts.sign_in.revocations import Revocations
@@ -89,6 +91,7 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
     app.state.service = service = new_service(worker, handlers, settings)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(service.indexer.close)
+        stack.push_async_callback(service.providers.aclose)
         _add_handlers(handlers, service, settings.mail, stack)
         for work in _background_work(service, settings.mail):
             await stack.enter_async_context(_in_background(work))
@@ -101,6 +104,7 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
 
 def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Settings) -> Service:
     indexer, grants = Indexer(worker), Grants(worker.engine)
+    providers = Client(settings.networks_for_sso())
     worker.listeners.append(indexer.hear)
     worker.undelete_days = settings.undelete_days
     periodic_jobs = [
@@ -132,6 +136,8 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         grants=grants,
         passwords=KnownPasswords(worker.engine, grants),
         revocations=Revocations(worker.engine, grants),
+        providers=providers,
+        access_tokens=AccessTokens(worker.engine, providers),
         sending_limits=settings.mail.limits,
         operator_scripts=settings.mail.operator_scripts(),
         trash_days=settings.trash_days,

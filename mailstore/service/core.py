@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from mailstore.accounts.oidc.access_tokens import AccessTokens
+from mailstore.accounts.oidc.client import Client
 from mailstore.accounts.sign_in.grants import Grants
 from mailstore.accounts.sign_in.known_passwords import KnownPasswords
 from mailstore.accounts.sign_in.revocations import Revocations
@@ -30,6 +32,8 @@ class Service:
     grants: Grants
     passwords: KnownPasswords
     revocations: Revocations
+    providers: Client
+    access_tokens: AccessTokens  # those of providers
     admission: Admission = field(default_factory=Admission)
     sending_limits: SendingLimits
     operator_scripts: OperatorScripts

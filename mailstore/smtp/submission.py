@@ -9,7 +9,7 @@ from mailstore.accounts.model import Scope
 from mailstore.connections import Connection, sasl
 from mailstore.connections.dialogue import Ended, Ending
 from mailstore.metrics import SUBMISSIONS
-from mailstore.service import failed_sign_ins, sessions, submitting
+from mailstore.service import sessions, submitting
 from mailstore.service.access import Access
 from mailstore.service.core import Service
 from mailstore.service.sign_in import mail_apps
@@ -119,20 +119,18 @@ class _Submission(session.Session[str]):
         if not self._connection.takes_password:
             raise Refusal("538 5.7.11 A password is taken only over TLS")
         if (mechanism := mechanism.upper()) not in sasl.MECHANISMS:
-            raise Refusal(f"504 5.5.4 The mechanisms are {' and '.join(sasl.MECHANISMS)}")
+            raise Refusal(f"504 5.5.4 {sasl.WHICH_THERE_ARE}")
         try:
             with _refusing(_OF_AUTH):
-                with failed_sign_ins.noted("submission", self._connection.client):
-                    given = await sasl.credentials(self.dialogue, mechanism, first, prompt="334")
-                await self._sign_in(*given)
+                await self._sign_in(mechanism, first)
         except sasl.BadExchange as error:
             raise Refusal(f"501 5.5.2 {error}") from None
         await self.dialogue.say("235 2.7.0 Signed in")
 
-    async def _sign_in(self, address: str, secret: str) -> None:
-        client = self._connection.client
-        access = await mail_apps.with_password(
-            self._service, address, secret, protocol="submission", client=client
+    async def _sign_in(self, mechanism: str, first: str) -> None:
+        put, client = sasl.in_lines(self.dialogue, "334"), self._connection.client
+        access = await mail_apps.with_sasl(
+            self._service, mechanism, first, put, protocol="submission", client=client
         )
         access.require(Scope.SEND)
         self._connection.signed_in(access.account.id)

@@ -18,6 +18,7 @@ from tests.support.queued import queued
 
 ADMIN_TOKEN = "the operator's"
 PUBLIC = {"GET /healthz", "GET /readyz", "POST /v1/sessions"}
+PUBLIC |= {"GET /v1/sessions/sso", "POST /v1/sessions/sso/start", "POST /v1/sessions/sso"}
 BLANK = re.compile(r"<(\w+)>")
 
 
@@ -70,6 +71,7 @@ def writing(line):
 
 SEEN = {"change": {"seen": True}}
 IDLE_WEBHOOK = {"url": "https://localhost/", "enabled": False}  # it never posts
+IDLE_PROVIDER = {"issuer": "https://localhost", "client_id": "mail"}  # the guard lets nothing out
 CALLS = [
     Call("GET /v1/account", "read"),
     Call("PATCH /v1/account", "modify", {"name": "Ada"}),
@@ -81,6 +83,8 @@ CALLS = [
     Call("PUT /v1/forward", "session", {"to": ["out@example.org"]}),
     Call("DELETE /v1/forward", "modify"),
     Call("DELETE /v1/sessions/current", "session"),
+    Call("POST /v1/sessions/current/sso/start", "session"),
+    Call("POST /v1/sessions/current/sso", "session", {"flow": "a@example.com", "answer": ""}),
     Call("GET /v1/tokens", "session"),
     Call("POST /v1/tokens", "session", {}),
     Call("DELETE /v1/tokens/<token>", "session"),
@@ -211,6 +215,9 @@ CALLS = [
     Call("PUT /v1/admin/accounts/<self>/shares/<delegate>", "admin", {"rights": "send"}),
     Call("DELETE /v1/admin/accounts/<self>/shares/<delegate>", "admin"),
     Call("GET /v1/admin/domains/<domain>/dns", "admin"),
+    Call("GET /v1/admin/domains/<domain>/sso", "admin"),
+    Call("PUT /v1/admin/domains/<domain>/sso", "admin", IDLE_PROVIDER),
+    Call("DELETE /v1/admin/domains/<domain>/sso", "admin"),
     Call("GET /v1/admin/audit", "admin"),
     Call("GET /v1/admin/accounts/<self>/destroyed", "admin"),
     Call("POST /v1/admin/accounts/<self>/destroyed/undelete", "admin", {"folder": "<folder>"}),
@@ -220,6 +227,8 @@ CALLS = [
 # A file's id only says where it is in its message, and the operator reaches every domain.
 NOT_IDS = {"self", "unused", "file", "domain", "vacant", "group", "delegate"}
 ENDLESS = "GET /v1/events"
+# These succeed only with an identity provider, which `tests/oidc/` has.
+BY_PROVIDER = {"POST /v1/sessions/current/sso/start", "POST /v1/sessions/current/sso"}
 
 
 def described():

@@ -101,7 +101,7 @@ async def test_a_remote_client_must_start_tls_before_it_gives_a_password(engine,
         await imap.writer.start_tls(pair.trust, server_hostname="localhost")
         await imap.says(f"""
             C: CAPABILITY
-            S: * CAPABILITY … SASL-IR AUTH=PLAIN AUTH=LOGIN
+            S: * CAPABILITY … SASL-IR AUTH=PLAIN AUTH=LOGIN AUTH=OAUTHBEARER AUTH=XOAUTH2
             C: STARTTLS
             S: BAD
             C: {login}

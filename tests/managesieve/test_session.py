@@ -32,7 +32,10 @@ async def test_a_client_from_afar_signs_in_only_after_starttls(engine, port, pai
             assert (await client.ask("STARTTLS\r\nLOGOUT")).startswith("OK")  # which is dropped
             await client.start_tls(pair.trust)
             offers = await client.answer()
-            assert ('"SASL" "PLAIN LOGIN"' in offers, '"STARTTLS"' in offers) == (True, False)
+            assert (
+                '"SASL" "PLAIN LOGIN OAUTHBEARER XOAUTH2"' in offers,
+                '"STARTTLS"' in offers,
+            ) == (True, False)
             await client.ok(f'AUTHENTICATE "PLAIN" "{plain(me)}"')
             assert f'"OWNER" "{me.account.address}"' in await client.ok("capability")
 
@@ -43,7 +46,7 @@ async def test_each_form_of_signing_in_and_out(site, me, port):
     async with connected(port) as client:
         await client.says(f"""
             C: AUTHENTICATE "GSSAPI"
-            S: NO "The mechanisms are PLAIN and LOGIN."
+            S: NO "The mechanisms are PLAIN, LOGIN, OAUTHBEARER and XOAUTH2."
             C: AUTHENTICATE "PLAIN"
             S: ""
             C: "*"

@@ -216,7 +216,10 @@ async def test_password_from_afar_needs_tls_and_nothing_sent_in_clear_counts(eng
             """)
             assert (await pop.ask("STLS\r\nQUIT")).startswith("+OK")
             await pop.start_tls(pair.trust)
-            assert await answer(pop, "CAPA") == common + b"USER\r\nSASL PLAIN LOGIN\r\n.\r\n"
+            assert (
+                await answer(pop, "CAPA")
+                == common + b"USER\r\nSASL PLAIN LOGIN OAUTHBEARER XOAUTH2\r\n.\r\n"
+            )
             await pop.says(f"""
                 C: STAT
                 S: -ERR …before signing in.

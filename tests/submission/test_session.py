@@ -24,7 +24,7 @@ async def test_outlook_signs_in_after_starttls_and_sends(site, ports, pair, rela
         await client.says("C: AUTH LOGIN\nS: 503 5.5.1 Say hello first")
         assert await hello(client) == [
             *("SIZE 52428800", "8BITMIME", "SMTPUTF8", "PIPELINING"),
-            *("AUTH PLAIN LOGIN", "ENHANCEDSTATUSCODES"),
+            *("AUTH PLAIN LOGIN OAUTHBEARER XOAUTH2", "ENHANCEDSTATUSCODES"),
         ]
         await client.says(f"""
             C: AUTH LOGIN
@@ -88,11 +88,11 @@ async def test_password_from_afar_needs_tls_and_nothing_sent_in_clear_counts(eng
     async with running_site(engine, submission=f"127.0.0.1:{port}", **listening) as site:
         me = await site.person()
         async with connected(port, proxied_from="192.0.2.7") as client:
-            assert "AUTH PLAIN LOGIN" not in await hello(client)
+            assert "AUTH PLAIN LOGIN OAUTHBEARER XOAUTH2" not in await hello(client)
             await client.says(f"C: AUTH PLAIN {plain(me)}\nS: 538 5.7.11 …")
             assert (await client.ask("STARTTLS\r\nQUIT")).startswith("220 ")
             await client.start_tls(pair.trust)
-            assert "AUTH PLAIN LOGIN" in await hello(client)
+            assert "AUTH PLAIN LOGIN OAUTHBEARER XOAUTH2" in await hello(client)
             await client.says(f"C: AUTH PLAIN {plain(me)}\nS: 235 …")
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from mailstore.accounts.oidc import providers
+from mailstore.accounts.oidc import choosing
 from tests.support.programs import need
 from tests.support.servers import PATIENCE
 
@@ -24,7 +24,7 @@ class Issuer:
     client_secret: str = "a secret: 100% +plain"  # which must be escaped on its way
 
     async def serve_for(self, engine, domain, *, by_operator=True, audiences=()):
-        return await providers.put(
+        return await choosing.choose(
             engine,
             domain,
             issuer=self.issuer,

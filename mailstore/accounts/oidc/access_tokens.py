@@ -8,25 +8,14 @@ from dataclasses import dataclass
 from cachetools import TTLCache
 from msgspec.structs import replace
 
-from mailstore.accounts import limits
-from mailstore.accounts.oidc import claims
+from mailstore.accounts.identity_providers import Provider
+from mailstore.accounts.oidc import claims, refusals
 from mailstore.accounts.oidc.claims import Claims, Refused
 from mailstore.accounts.oidc.client import Client
-from mailstore.accounts.oidc.providers import Provider
-from mailstore.accounts.sign_in.guessing import WINDOW, network_of
 from mailstore.engines.port import Engine
-from mailstore.errors import StoreError
 
 BEARER_TOKEN = re.compile(r"[!-~]{1,16384}")  # wider than RFC 6750's form, as real ones are
 KEPT_SECONDS = 30  # webmail connects for every click, and the provider need not hear of each
-
-# Each try may cost a request to the provider, which must not be flooded through this server.
-REFUSALS = limits.Allowance(
-    name="provider's tokens by client",
-    limit=100,
-    window=WINDOW,
-    refusal=f"Too many failed sign-ins from here: the limit is 100 in {WINDOW // 60} minutes.",
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,13 +36,8 @@ class AccessTokens:
         key = provider, hashlib.sha256(token.encode()).digest()
         if (holder := self._known.get(key)) and holder.expires_at > time.time():
             return holder
-        await limits.take(self._engine, REFUSALS, network := network_of(client))
-        try:
+        async with refusals.limited(self._engine, client):
             holder = self._known[key] = await self._check(provider, token)
-        except StoreError:
-            await limits.give_back(self._engine, REFUSALS, network)
-            raise
-        await limits.give_back(self._engine, REFUSALS, network)
         return holder
 
     async def _check(self, provider: Provider, token: str) -> Holder:

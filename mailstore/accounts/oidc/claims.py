@@ -11,9 +11,9 @@ from joserfc.errors import JoseError
 
 from mailstore.accounts import directory
 from mailstore.accounts.addresses import canonical, domain_of
+from mailstore.accounts.identity_providers import Provider
 from mailstore.accounts.model import Account
 from mailstore.accounts.oidc.client import Client, Document
-from mailstore.accounts.oidc.providers import Provider
 from mailstore.engines.port import Engine
 from mailstore.errors import InvalidRequest, Unauthorized
 
@@ -110,7 +110,9 @@ async def verified_address(
             if subject is None or claims.sub != subject:
                 raise Refused("is about another user than its UserInfo")
     # Cognito writes the flag as text.
-    if claims.email is None or not (claims.email_verified is True or claims.email_verified == "true"):
+    if claims.email is None or not (
+        claims.email_verified is True or claims.email_verified == "true"
+    ):
         raise Refused("has no verified address")
     return claims.email
 

@@ -19,11 +19,12 @@ from cachetools import LRUCache
 from joserfc.errors import JoseError
 from joserfc.jwk import ECKey, Key, OKPKey, RSAKey
 
-from mailstore.accounts.oidc.providers import DISCOVERY, Provider
+from mailstore.accounts.identity_providers import Provider
 from mailstore.connections.listening import Network
 from mailstore.connections.outbound import Guard, Unreachable, checked_url
 from mailstore.errors import InvalidRequest, Unavailable
 
+DISCOVERY = "/.well-known/openid-configuration"
 KEPT_SECONDS = 600.0  # so long can a key that the provider has withdrawn still be trusted
 PAUSE_SECONDS = 5.0  # between two looks at one provider's configuration, whatever clients send
 MAX_KEYS = 100
@@ -71,7 +72,7 @@ class Client:
         self._looking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._places: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._guard.close()
 
     async def configuration(self, provider: Provider, *, afresh: bool = False) -> Configuration:

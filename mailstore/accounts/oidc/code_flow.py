@@ -19,11 +19,11 @@ from urllib.parse import parse_qsl, quote, urlsplit
 
 import httpx
 
+from mailstore.accounts.identity_providers import Provider
 from mailstore.accounts.oidc import claims
 from mailstore.accounts.oidc.access_tokens import BEARER_TOKEN
 from mailstore.accounts.oidc.claims import Refused
 from mailstore.accounts.oidc.client import Client
-from mailstore.accounts.oidc.providers import Provider
 from mailstore.errors import Unauthorized
 
 RECENT_SECONDS = 120  # how long ago one may have signed in at the provider, to confirm who one is

@@ -7,8 +7,15 @@ from typing import TypeVar, cast
 
 from cachetools import LRUCache
 
-from mailstore.accounts import directory, tokens
-from mailstore.accounts.credentials import AppPassword, Bearer, Credential, Password
+from mailstore.accounts import directory, identity_providers, tokens
+from mailstore.accounts.credentials import (
+    AppPassword,
+    Bearer,
+    Credential,
+    Password,
+    Vouched,
+    has_expired,
+)
 from mailstore.accounts.factors import policy
 from mailstore.accounts.model import Account
 from mailstore.accounts.sign_in import app_passwords, history
@@ -64,7 +71,9 @@ class Grants:
                 if (found.account if isinstance(found, Grant) else found).id == account_id:
                     del self._trusted[key]
 
-    async def _owner(self, credential: Password | AppPassword, lowest: Level) -> Account | None:
+    async def _owner(
+        self, credential: Password | AppPassword | Vouched, lowest: Level
+    ) -> Account | None:
         engine = falling_back(self._engine, lowest)
         if (account := await directory.get(engine, credential.account_id)) is None:
             return None
@@ -72,6 +81,11 @@ class Grants:
             return account if await app_passwords.find(engine, account, credential.id) else None
         if credential.sign_in and await history.has_ended(engine, account.id, credential.sign_in):
             return None
+        if isinstance(credential, Vouched):
+            is_trusted = (
+                await identity_providers.mark_for(engine, account) == credential.provider_mark
+            )
+            return account if is_trusted and not has_expired(credential) else None
         is_present = account.password_hash == credential.hash
         return account if is_present and await policy.password_suffices(engine, account) else None
 

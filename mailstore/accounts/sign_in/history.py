@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from mailstore.accounts import tokens
+from mailstore.accounts import identity_providers, tokens
 from mailstore.accounts.credentials import (
     AppPassword,
     Bearer,
@@ -23,6 +23,7 @@ from mailstore.accounts.credentials import (
     Password,
     Protocol,
     SignInMark,
+    Vouched,
     announce_revocation,
     password_mark,
 )
@@ -56,7 +57,7 @@ class _Row(NamedTuple):
     protocol: Protocol
     client: str
     method: Method
-    credential: str  # its id, or a password's mark
+    credential: str  # its id, or the mark of a password or a provider
     name: str
     signed_in_at: int  # in milliseconds, as is the next
     ended_at: int | None = None
@@ -138,20 +139,25 @@ def _described(credential: Credential) -> tuple[Method, str, str]:
             return "app_password", credential.id, credential.name
         case Password():
             return "password", password_mark(credential.hash), ""
+        case Vouched():
+            return "oauth", credential.provider_mark, ""
 
 
 async def _rows(engine: Engine, account: Account) -> tuple[dict[str, _Row], set[str]]:
     """The sign-ins by id, and the credentials that still hold."""
-    stored, held, apps = await asyncio.gather(
+    stored, held, apps, provider_mark = await asyncio.gather(
         engine.slice(SIGN_INS, account.id, level=Level.QUORUM),
         tokens.tokens_of(engine, account),
         app_passwords.app_passwords_of(engine, account),
+        identity_providers.mark_for(engine, account),
     )
     # A session is listed even if its row could not be written. The note of an end can outlast the
     # rest of its row.
     sessions = [_row_of(token) for token in held if token.is_session]
     rows = {row.id: row for row in (*sessions, *map(_Row._make, stored)) if row.signed_in_at}
     ids = [token.id for token in held] + [each.id for each in apps]
+    if provider_mark:
+        ids.append(provider_mark)
     return rows, {*ids, password_mark(account.password_hash)}
 
 

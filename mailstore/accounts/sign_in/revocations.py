@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from mailstore.accounts import shares
-from mailstore.accounts.credentials import REVOCATIONS, Bearer, Credential
+from mailstore.accounts.credentials import REVOCATIONS, Credential, has_expired
 from mailstore.accounts.shares import Delegation
 from mailstore.accounts.sign_in.grants import Grants
 from mailstore.engines.announcements import Listener
@@ -74,8 +74,7 @@ class Revocations:
         recent = {id: at for id, at in self._announced.items() if now - at < REVOCATIONS.look_back}
         self._announced = recent | dict.fromkeys(announced, now)
         for credential in self._held:
-            has_expired = isinstance(credential, Bearer) and credential.token.expired
-            if has_expired or credential.account_id in announced:
+            if has_expired(credential) or credential.account_id in announced:
                 self._doubted.add(credential)
         for credential, held in islice(self._held.items(), _RECHECKS_A_ROUND):  # longest unchecked
             if now - held.checked_at >= RECHECK_SECONDS:

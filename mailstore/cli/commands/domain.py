@@ -9,6 +9,7 @@ from mailstore.accounts import audit, directory, domain_index, domains, hosting
 from mailstore.accounts.model import Domain, DomainSettings
 from mailstore.cli.amounts import parse_count_limit, parse_size_limit
 from mailstore.cli.commands.domain_dns import dns
+from mailstore.cli.commands.domain_sso import sso
 from mailstore.cli.options import Json, Store, run
 from mailstore.cli.output.domains import domain_json, print_domain, print_domains
 from mailstore.errors import InvalidRequest
@@ -202,3 +203,4 @@ def _settings(
 
 
 app.command()(dns)
+app.command()(sso)

@@ -12,6 +12,7 @@ from mailstore.cache.shared import Shared
 from mailstore.cli import demo
 from mailstore.cli.amounts import parse_size
 from mailstore.cli.commands import app_options, mail_options
+from mailstore.cli.commands.domain_sso import SsoNetworks
 from mailstore.cli.options import Store, default_store, run
 from mailstore.engines.levels import level_named
 from mailstore.engines.sqlite.database import FILE_NAME
@@ -76,6 +77,7 @@ def serve(
         float,
         _option("UNDELETE_DAYS", "Keep destroyed mail this long; 0 for not.", min=0, max=36500),
     ] = Settings.undelete_days,
+    sso_networks: SsoNetworks = None,
     lmtp: mail_options.Lmtp = None,
     socketmap: mail_options.Socketmap = None,
     dkim_keys: mail_options.DkimKeys = None,
@@ -122,6 +124,7 @@ def serve(
         cors_origins=cors.parse_origins(cors_origins),
         trash_days=trash_days,
         undelete_days=undelete_days,
+        sso_networks=sso_networks,
         mail=MailSettings(
             lmtp=lmtp,
             socketmap=socketmap,
@@ -159,6 +162,7 @@ def serve(
         Shared(cache)  # which refuses a bad URL
     with mail_apps.checked(settings):
         settings.mail.check()
+        settings.networks_for_sso()
         bound, url = listening.claim(host, port)
 
     async def greeting(worker: Worker) -> str:

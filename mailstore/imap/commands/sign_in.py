@@ -1,7 +1,9 @@
 """STARTTLS, LOGIN and AUTHENTICATE (RFC 9051 section 6.2)."""
 
 import base64
+from collections.abc import Awaitable
 
+from mailstore.connections import sasl
 from mailstore.errors import Forbidden, Unauthorized
 from mailstore.imap.capabilities import capabilities
 from mailstore.imap.state.session import Session
@@ -9,6 +11,7 @@ from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.framing import read_reply
 from mailstore.imap.syntax.status import Bad, No, Ok
 from mailstore.service import failed_sign_ins
+from mailstore.service.access import Access
 from mailstore.service.sign_in import mail_apps
 
 
@@ -30,11 +33,14 @@ async def login(session: Session, command: Command) -> Ok:
 
 async def authenticate(session: Session, command: Command) -> Ok:
     mechanism = command.space().word()
-    first = _decode(command.atom().encode()) if command.takes(b" ") else None  # RFC 4959
+    initial = command.atom() if command.takes(b" ") else ""  # RFC 4959
+    first = _decode(initial.encode()) if initial else None
     command.end()
-    if mechanism not in ("PLAIN", "LOGIN"):
-        raise No("The mechanisms are PLAIN and LOGIN.", "CANNOT")
+    if mechanism not in sasl.MECHANISMS:
+        raise No(f"{sasl.WHICH_THERE_ARE}.", "CANNOT")
     _require_privacy(session)
+    if mechanism in sasl.WITH_BEARER:
+        return await _enter(session, _with_bearer(session, mechanism, initial))
     if mechanism == "LOGIN":
         address = await _challenge(session, b"Username:") if first is None else first
         return await _sign_in(session, address, await _challenge(session, b"Password:"))
@@ -68,20 +74,38 @@ def _decode(text: bytes) -> bytes:
         raise Bad("That is not base64.") from None
 
 
+async def _with_bearer(session: Session, mechanism: str, first: str) -> Access:
+    async def put(challenge: str) -> bytes:
+        await session.wire.ask_for_more(challenge.encode())
+        return await read_reply(session.wire)
+
+    client = session.wire.connection.client
+    try:
+        return await mail_apps.with_sasl(
+            session.service, mechanism, first, put, protocol="imap", client=client
+        )
+    except sasl.BadExchange as error:
+        raise Bad(f"{error}.") from None
+
+
 async def _sign_in(session: Session, address: bytes, secret: bytes) -> Ok:
-    connection = session.wire.connection
+    client = session.wire.connection.client
     try:
         given = address.decode(), secret.decode()
-        access = await mail_apps.with_password(
-            session.service, *given, protocol="imap", client=connection.client
-        )
     except UnicodeDecodeError:
-        failed_sign_ins.note("imap", connection.client)
+        failed_sign_ins.note("imap", client)
         raise No("The address and the password must be in UTF-8.", "AUTHENTICATIONFAILED") from None
+    signing_in = mail_apps.with_password(session.service, *given, protocol="imap", client=client)
+    return await _enter(session, signing_in)
+
+
+async def _enter(session: Session, signing_in: Awaitable[Access]) -> Ok:
+    try:
+        access = await signing_in
     except Unauthorized as error:
         raise No(str(error), "AUTHENTICATIONFAILED") from None
     except Forbidden as error:
         raise No(str(error), "CONTACTADMIN") from None
-    connection.signed_in(access.account.id)
+    session.wire.connection.signed_in(access.account.id)
     session.sign_in(access)
     return Ok("Signed in.", capabilities(session))

@@ -1,18 +1,20 @@
-"""Signing in from a mail app, which has only an address and a password to give."""
+"""Signing in from a mail app, which gives an address and a password or a token."""
 
 from collections.abc import Awaitable
 from dataclasses import replace
 
-from mailstore.accounts import directory, domains
+from mailstore.accounts import directory, domains, tokens
 from mailstore.accounts.addresses import canonical, canonical_domain
 from mailstore.accounts.credentials import Bearer, Password, Protocol
 from mailstore.accounts.sign_in import app_passwords, history
+from mailstore.connections import sasl
 from mailstore.errors import Forbidden, InvalidRequest, MailstoreError, Unauthorized
 from mailstore.metrics import APP_SIGN_INS
 from mailstore.service import consistency, failed_sign_ins, sessions
 from mailstore.service.access import Access, Actor
 from mailstore.service.core import Service
 from mailstore.service.endpoints import SETTINGS_LABELS
+from mailstore.service.sign_in import single_sign_on
 
 
 async def with_password(
@@ -20,10 +22,27 @@ async def with_password(
 ) -> Access:
     """The secret is an app password, a token, or the account's password. It opens no session."""
     proving = _actor(service, address, secret, client)
-    return await signed_in(service, proving, address=address, protocol=protocol, client=client)
+    return await _signed_in(service, proving, address=address, protocol=protocol, client=client)
 
 
-async def signed_in(
+async def with_sasl(
+    service: Service, mechanism: str, first: str, put: sasl.Put, *, protocol: Protocol, client: str
+) -> Access:
+    """The whole of a `sasl.exchange`, by one of its `MECHANISMS`."""
+    with failed_sign_ins.noted(protocol, client):
+        address, secret = await sasl.exchange(mechanism, first, put)
+    if mechanism not in sasl.WITH_BEARER:
+        return await with_password(service, address, secret, protocol=protocol, client=client)
+    prove = _actor if tokens.is_secret(secret) else single_sign_on.bearer  # ours go to no provider
+    proving = prove(service, address, secret, client)
+    try:
+        return await _signed_in(service, proving, address=address, protocol=protocol, client=client)
+    except Unauthorized:
+        await sasl.refuse_bearer(mechanism, put)
+        raise
+
+
+async def _signed_in(
     service: Service, proving: Awaitable[Actor], *, address: str, protocol: Protocol, client: str
 ) -> Access:
     """What every way of signing in shares. `address` is what the app gave, for the log."""

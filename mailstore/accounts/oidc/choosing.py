@@ -1,62 +1,37 @@
-"""Each domain's identity provider, as an admin has set it."""
+"""Giving a domain a provider, and taking it away with all that it has vouched for."""
 
+import asyncio
 import re
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
 
-import msgspec
-
-from mailstore.accounts import domains
-from mailstore.accounts.addresses import domain_of
+from mailstore.accounts import domain_index, domains, identity_providers, tokens
+from mailstore.accounts.credentials import REVOCATIONS
+from mailstore.accounts.identity_providers import Provider
 from mailstore.accounts.model import Account
+from mailstore.accounts.oidc.client import DISCOVERY
 from mailstore.connections.listening import Network
 from mailstore.connections.outbound import checked_url
-from mailstore.engines.port import DeleteRange, Engine, Level, Put
-from mailstore.errors import InvalidRequest
-from mailstore.schema.tables.identity_providers import IDENTITY_PROVIDERS
+from mailstore.engines.announcements import announce
+from mailstore.engines.port import Engine
+from mailstore.errors import InvalidRequest, NotFound
 
-DISCOVERY = "/.well-known/openid-configuration"
 MAX_AUDIENCES = 20
 MAX_SETTING = 1_000
 
 _VISIBLE = re.compile(rf"[ -~]{{1,{MAX_SETTING}}}")  # RFC 6749 appendix A
+_AT_ONCE = 50
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Provider:
-    domain: str
-    issuer: str
-    client_id: str
-    client_secret: str = field(repr=False)  # empty for a public client
-    audiences: tuple[str, ...]  # for which mail apps' tokens may be, besides `client_id`
-    by_operator: bool
-    mark: str  # changes with the issuer or the client; what they vouched for ends with it
-
-    def may_vouch_for(self, account: Account) -> bool:
-        """Whoever chooses the provider can sign in as anyone whom it vouches for.
-
-        So the choice of a domain's admin holds only for accounts that have nothing elsewhere.
-        """
-        if account.domain != self.domain or account.is_group:
-            return False
-        reach = {*map(domain_of, account.addresses), *account.administers}
-        return self.by_operator or reach == {self.domain}
-
-
-async def get(engine: Engine, domain: str) -> Provider | None:
-    row = await engine.get(IDENTITY_PROVIDERS, domain, level=Level.QUORUM)
-    return msgspec.msgpack.decode(row[0], type=Provider) if row else None
-
-
-async def put(
+async def choose(
     engine: Engine,
     domain: str,
     *,
     issuer: str,
     client_id: str,
     client_secret: str | None,
-    audiences: Sequence[str] = (),
+    audiences: Sequence[str],
     by_operator: bool,
     networks: Sequence[Network],
 ) -> Provider:
@@ -65,7 +40,7 @@ async def put(
     issuer, client_id = _checked_issuer(issuer, networks), _checked("The client id", client_id)
     if len(audiences) > MAX_AUDIENCES:
         raise InvalidRequest(f"A provider may have at most {MAX_AUDIENCES} audiences.")
-    same = await get(engine, domain)
+    same = await identity_providers.get(engine, domain)
     if same and (same.issuer, same.client_id) != (issuer, client_id):
         same = None
     if client_secret is None:
@@ -79,13 +54,27 @@ async def put(
         by_operator=by_operator,
         mark=same.mark if same else secrets.token_hex(8),
     )
-    row = (msgspec.msgpack.encode(provider),)
-    await engine.write(domain, [Put(IDENTITY_PROVIDERS, [row])], level=Level.QUORUM)
+    if same is None:
+        await remove(engine, domain)
+    await identity_providers.save(engine, provider)
     return provider
 
 
-async def delete(engine: Engine, domain: str) -> None:
-    await engine.write(domain, [DeleteRange(IDENTITY_PROVIDERS)], level=Level.QUORUM)
+async def remove(engine: Engine, domain: str) -> None:
+    """It goes through the accounts even if there is no provider, so a repeat finishes the work."""
+    await identity_providers.delete(engine, domain)
+    accounts = await domain_index.accounts(engine, domain)
+    for start in range(0, len(accounts), _AT_ONCE):
+        some = accounts[start : start + _AT_ONCE]
+        await asyncio.gather(*(_end_sessions(engine, account) for account in some))
+        await announce(engine, REVOCATIONS, [account.id for account in some])
+
+
+async def _end_sessions(engine: Engine, account: Account) -> None:
+    for token in await tokens.tokens_of(engine, account):
+        if token.proof == "oidc":
+            with suppress(NotFound):  # it has just signed out
+                await tokens.revoke(engine, account, token.id)
 
 
 def _checked_issuer(text: str, networks: Sequence[Network]) -> str:
