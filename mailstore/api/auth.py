@@ -44,11 +44,14 @@ class _Token(_Bearer):
         return access
 
 
+@dataclass(frozen=True)
 class _Session(_Bearer):
     """Guards the routes that make tokens, lest a token, or a session just ended, outlive itself."""
 
+    enrolling: bool = False
+
     async def __call__(self, request: Request) -> Access:
-        access = await _authenticate(request, afresh=True)
+        access = await _authenticate(request, afresh=True, enrolling=self.enrolling)
         access.require_session()
         return access
 
@@ -92,18 +95,24 @@ CanSend = Annotated[Access, Security(_Token((Scope.SEND,)), scopes=["send"])]
 CanDestroy = Annotated[Access, Security(_Token((Scope.DESTROY,)), scopes=["destroy"])]
 Authenticated = Annotated[Access, Security(_Token())]  # the scope depends on the request
 SignedIn = Annotated[Access, Security(_Session(), scopes=["session"])]
+# Also a session that may do nothing else until its account has a second factor.
+Enrolling = Annotated[Access, Security(_Session(enrolling=True), scopes=["session"])]
 Leaving = Annotated[Leaver, Security(_Leaving(), scopes=["session"])]
 AnAdmin = Annotated[Admin, Security(_Admin())]  # the operator, or the admin of some domains
 
 
-async def _authenticate(request: Request, *, afresh: bool = False) -> Access:
+async def _authenticate(
+    request: Request, *, afresh: bool = False, enrolling: bool = False
+) -> Access:
     secret = _bearer(request)
     if secret is None:
         if not (secret := cookies.secret_in(request)):
             raise Unauthorized(_NO_TOKEN)
         refuse_other_sites(request)
     service, to_write = service_of(request), request.method != "GET"
-    sign_in = partial(sessions.with_token, service, secret, to_write=to_write, afresh=afresh)
+    sign_in = partial(
+        sessions.with_token, service, secret, to_write=to_write, afresh=afresh, enrolling=enrolling
+    )
     chosen, mailbox = consistency_of(request), mailbox_choice.chosen_by(request)
     if mailbox is None:
         return await sign_in(chosen)

@@ -16,6 +16,7 @@ from mailstore.api.problems import MEDIA_TYPE, InternalError, Problem
 from mailstore.errors import (
     AnchorNotFound,
     Conflict,
+    EnrolmentRequired,
     Forbidden,
     InvalidRequest,
     MailstoreError,
@@ -80,6 +81,7 @@ def _implied(method: str, path: str, operation: dict[str, Any]) -> Iterator[Kind
         yield InvalidRequest
     if "security" in operation:
         yield from (Unauthorized, Forbidden, NotFound)  # even the account itself may be gone
+        yield EnrolmentRequired
     if method != "get":
         yield from (TooSlow, TooLarge, OutcomeUnknown)
     if "206" in operation["responses"]:

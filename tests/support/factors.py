@@ -25,3 +25,19 @@ async def make_stale(engine, account):
     rows = [(each.id, int(time.time()) - FRESH_SECONDS) for each in held if each.is_session]
     put = Put(TOKENS, rows, ("id", "proved_at"), ttl=SESSION_LIFETIME)
     await engine.write(account.id, [put], level=Level.QUORUM)
+
+
+async def begin_totp(session):
+    """Through REST, with a client that has a session. Gives the user's authenticator app."""
+    return pyotp.parse_uri((await session.post("/v1/factors/totp")).json()["uri"])
+
+
+async def turn_on_totp(session):
+    """Gives the app, whose present code has been used, and the recovery codes."""
+    app = await begin_totp(session)
+    response = await session.post("/v1/factors/totp/activation", json={"code": code_of(app)})
+    return app, response.json()["recovery_codes"]
+
+
+def code_of(app, steps_ahead=0):
+    return app.generate_otp(totp.present_step() + steps_ahead)
