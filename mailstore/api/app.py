@@ -50,7 +50,13 @@ from mailstore.api.routes import (
     uploads,
     webhooks,
 )
-from mailstore.api.routes.sign_in import providers, single_sign_on
+from mailstore.api.routes.sign_in import (
+    admin_history,
+    app_passwords,
+    history,
+    providers,
+    single_sign_on,
+)
 
 # Routes are tried in order, so the busiest come first.
 _RESOURCES = (
@@ -64,6 +70,8 @@ _RESOURCES = (
     account,
     sessions,
     tokens,
+    app_passwords,
+    history,
     addresses,
     uploads,
     drafts,
@@ -82,6 +90,7 @@ _RESOURCES = (
     admin_record,
     admin_destroyed,
     admin_routing,
+    admin_history,
     mail_apps,
     single_sign_on,
     providers,

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Literal
 
+from mailstore.accounts import tokens
 from mailstore.accounts.addresses import canonical
 from mailstore.accounts.credentials import Protocol
 from mailstore.errors import Forbidden, InvalidRequest, RateLimited, Unauthorized
@@ -37,6 +38,18 @@ def noted(protocol: Protocol, client: str, name: str = "") -> Iterator[None]:
         raise
     except Forbidden:
         note(protocol, client, name, "suspended")
+        raise
+
+
+@contextmanager
+def token_noted(client: str, secret: str | None, *, as_admin: bool = False) -> Iterator[None]:
+    """Goes around checking a bearer token. Only the admin token can be guessed."""
+    try:
+        yield
+    except Unauthorized:
+        if secret:
+            is_guess = as_admin and not tokens.is_secret(secret)
+            note("rest", client, reason="credentials" if is_guess else "token")
         raise
 
 

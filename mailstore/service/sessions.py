@@ -10,6 +10,7 @@ from mailstore.accounts.credentials import Bearer
 from mailstore.accounts.factors import codes
 from mailstore.accounts.model import ALL_SCOPES, Account, Proof, Token
 from mailstore.accounts.shares import Delegation, SharedMailbox
+from mailstore.accounts.sign_in import history
 from mailstore.accounts.sign_in.guessing import check_password
 from mailstore.accounts.tokens import Grant
 from mailstore.accounts.tokens import handle_of as handle_of
@@ -163,7 +164,11 @@ async def open_proved(
     if account.is_group:
         raise Forbidden(f"{account.address} is a group, and nobody signs in to one.")
     engine = service.worker.engine
-    return await tokens.open_session(engine, account, name=name, client=client, proof=proof)
+    secret, token = await tokens.open_session(
+        engine, account, name=name, client=client, proof=proof
+    )
+    await history.note_session(engine, account, token)
+    return secret, token
 
 
 async def end_session(service: Service, handle: str) -> bool:

@@ -10,6 +10,8 @@ import re
 from dataclasses import dataclass
 
 from mailstore.accounts import forwards, lifecycle, shares, tokens
+from mailstore.accounts.credentials import Password
+from mailstore.accounts.sign_in import app_passwords, history
 from mailstore.api.app import create_app
 from tests.support.accounts import PASSWORD, fresh_address, fresh_domain, hosted_address
 from tests.support.api import letter
@@ -92,6 +94,11 @@ CALLS = [
     Call("GET /v1/shares", "session"),
     Call("PUT /v1/shares/<delegate>", "session", {"rights": "send"}),
     Call("DELETE /v1/shares/<delegate>", "session"),
+    Call("GET /v1/app-passwords", "session"),
+    Call("POST /v1/app-passwords", "session", {"name": "Phone"}),
+    Call("DELETE /v1/app-passwords/<app_password>", "session"),
+    Call("GET /v1/sign-ins", "session"),
+    Call("DELETE /v1/sign-ins/<sign_in>", "session"),
     Call("GET /v1/collections", "read"),
     Call("POST /v1/collections", "modify", {"kind": "folder", "name": "N", "parent_id": "<box>"}),
     Call("PATCH /v1/collections/<folder>", "modify", {"parent_id": "<box>"}),
@@ -189,6 +196,10 @@ CALLS = [
     Call("POST /v1/admin/accounts/<self>/tokens", "admin", {}),
     Call("DELETE /v1/admin/accounts/<self>/tokens", "admin"),
     Call("DELETE /v1/admin/accounts/<self>/tokens/<token>", "admin"),
+    Call("GET /v1/admin/accounts/<self>/app-passwords", "admin"),
+    Call("DELETE /v1/admin/accounts/<self>/app-passwords/<app_password>", "admin"),
+    Call("GET /v1/admin/accounts/<self>/sign-ins", "admin"),
+    Call("DELETE /v1/admin/accounts/<self>/sign-ins/<sign_in>", "admin"),
     Call("GET /v1/admin/me", "admin"),
     Call("GET /v1/admin/accounts?domain=<domain>", "admin"),
     Call("GET /v1/admin/domains", "admin"),
@@ -267,6 +278,9 @@ async def furnished(site, word):
     rule = await me.post("/v1/rules", {"q": word, "enabled": False, "actions": {"seen": True}})
     later = await scheduled(me, to=[{"email": address}], subject=word)
     webhook = await me.post("/v1/webhooks", IDLE_WEBHOOK | {"url": f"https://localhost/{word}"})
+    _, app = await app_passwords.make(site.worker.engine, me.account, name=word, by_operator=True)
+    password = Password(me.account.id, me.account.password_hash)
+    noted = await history.note(site.worker.engine, password, "imap", "192.0.2.7")
     page = await me.get("/v1/messages", limit=1)
     return me, {
         "self": address,
@@ -278,6 +292,8 @@ async def furnished(site, word):
         "delegate": delegate.address,
         "unused": await hosted_address(site.worker.engine),
         "token": tokens.id_of(me.token),
+        "app_password": app.id,
+        "sign_in": noted.sign_in.id,
         "folder": folder,
         "box": box,
         "tag": tag,

@@ -27,6 +27,7 @@ from mailstore.accounts.credentials import (
     announce_revocation,
     password_mark,
 )
+from mailstore.accounts.factors import policy
 from mailstore.accounts.model import SESSION_LIFETIME, Account, Token
 from mailstore.accounts.sign_in import app_passwords
 from mailstore.accounts.sign_in.guessing import network_of
@@ -158,7 +159,9 @@ async def _rows(engine: Engine, account: Account) -> tuple[dict[str, _Row], set[
     ids = [token.id for token in held] + [each.id for each in apps]
     if provider_mark:
         ids.append(provider_mark)
-    return rows, {*ids, password_mark(account.password_hash)}
+    if await policy.password_suffices(engine, account):
+        ids.append(password_mark(account.password_hash))
+    return rows, set(ids)
 
 
 def _is_active(row: _Row, held: set[str]) -> bool:

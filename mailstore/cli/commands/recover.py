@@ -40,7 +40,8 @@ def recover(
 ) -> None:
     """After a restore or a lost site, with the servers stopped: make the store safe to serve.
 
-    It repairs, voids old states, ends all sessions, tokens and app passwords, and holds outgoing mail.
+    It repairs, voids old states, ends all sessions, tokens and app passwords, and holds outgoing
+    mail.
     """
     if lost_dc:
         _forget_datacenter(store, lost_dc)
