@@ -1,7 +1,7 @@
 // Asking an identity provider who is there. It runs in a window of its own, so this page stays
 // as it is. The answer comes by broadcast, since a provider may cut its window off from the opener.
 
-export const CHANNEL = "single-sign-on";
+import { Problem } from "./http.js";
 
 /** @type {BroadcastChannel | undefined} */
 let waiting;
@@ -14,14 +14,14 @@ let waiting;
  */
 export async function askProvider(start) {
   const popup = window.open("", "_blank", "popup,width=520,height=680");
-  if (!popup) throw new Error("Allow this site to open a window, and try again.");
+  if (!popup) throw new Problem("popup", "Allow this site to open a window, and try again.");
   const { url, flow } = await start().catch((error) => {
     popup.close();
     throw error;
   });
   const stateOf = (/** @type {string} */ href) => new URL(href).searchParams.get("state");
   waiting?.close();
-  const channel = new BroadcastChannel(CHANNEL);
+  const channel = new BroadcastChannel("single-sign-on");
   waiting = channel;
   popup.opener = null; // or the provider's page could replace this one
   popup.location.href = url;
