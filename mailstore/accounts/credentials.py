@@ -68,6 +68,6 @@ def password_mark(password_hash: str | None) -> str:
     return hashlib.sha256((password_hash or "").encode()).hexdigest()[:16]
 
 
-async def announce_revocation(engine: Engine, account_id: str) -> None:
-    """Has every worker check the credentials of the account's open connections."""
-    await announce(engine, REVOCATIONS, [account_id])
+async def announce_revocation(engine: Engine, *account_ids: str) -> None:
+    """Has every worker check the credentials of the accounts' open connections."""
+    await announce(engine, REVOCATIONS, account_ids)

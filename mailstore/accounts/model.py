@@ -53,6 +53,11 @@ class Account:
     def factor_kinds(self) -> list[FactorKind]:
         return [kind for kind in get_args(FactorKind) if kind in map(kind_of, self.factors)]
 
+    @property
+    def second_factors(self) -> list[FactorKind]:
+        """The kinds that its user has set up. Recovery codes only come with those."""
+        return [kind for kind in self.factor_kinds if kind != "recovery_code"]
+
     def without_secrets(self) -> Self:
         """For a stored answer. It still tells whether there is a password."""
         return replace(self, password_hash=self.password_hash and "withheld")

@@ -18,6 +18,7 @@ from mailstore.mail.storage.worker import AccountStore
 from mailstore.service import failed_sign_ins
 from mailstore.service.access import Access
 from mailstore.service.operations import reading, writing
+from mailstore.service.sign_in import freshness
 
 
 @reading(Scope.READ, shared=True)
@@ -91,7 +92,7 @@ async def issue_token(
     key: str | None = None,
 ) -> tuple[str, Token]:
     """The token outlives the session that makes it, and ends with the present password."""
-    session = access.require_session()
+    session = await freshness.require(access)
     return await issuing.issue_once(
         store.engine,
         access.actor.account,

@@ -44,6 +44,7 @@ from mailstore.service.delivery.signing import secret_of as secret_of
 from mailstore.service.operations import reading, writing
 from mailstore.service.posting import notices
 from mailstore.service.sessions import BAD_TOKEN
+from mailstore.service.sign_in import freshness
 
 # Each may cause a request and a notice, and a notice does not wait for room in the mailbox.
 _CHANGES = Allowance(
@@ -89,6 +90,7 @@ async def add(
     once: IdempotencyKey | None = None,
 ) -> tuple[Webhook, Head]:
     checked_url(url, access.service.webhook_networks)
+    await _require_fresh_if_session(access)
     await limits.take(store.engine, _CHANGES, store.account)
     id = secrets.token_hex(8)
     async with _token_for(access, store, id) as token:
@@ -134,6 +136,8 @@ async def change(
     shown, _ = await _get(access, store, id)
     if "url" in settings:
         checked_url(settings["url"], access.service.webhook_networks)
+    if "url" in settings or (enabled and shown.off):
+        await _require_fresh_if_session(access)
     if enabled is not False:  # nothing stands in the way of switching off
         await limits.take(store.engine, _CHANGES, store.account)
 
@@ -245,6 +249,12 @@ async def _as_shown(access: Access, store: AccountStore, hooks: Sequence[Webhook
 async def _holding(access: Access, store: AccountStore) -> set[str]:
     engine = falling_back(store.engine, store.level)
     return {token.id for token in await tokens.tokens_of(engine, access.account)}
+
+
+async def _require_fresh_if_session(access: Access) -> None:
+    """A session's webhook has a token of its own, and so outlasts the session."""
+    if _caller(access).is_session:
+        await freshness.require(access)
 
 
 def _may_see(access: Access, hook: Webhook) -> bool:

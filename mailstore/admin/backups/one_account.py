@@ -13,6 +13,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mailstore.accounts import directory
+from mailstore.accounts.factors.store import factor_of
 from mailstore.admin.backups import contents, filters, matching, owners, places
 from mailstore.admin.backups.contents import Contents, Manifest, Shelf
 from mailstore.admin.backups.files import Damaged
@@ -32,6 +33,7 @@ from mailstore.mail.writes import keeping, messages, webhooks
 from mailstore.mail.writes.messages import Stored
 from mailstore.mail.writes.steps import STEP, fitted
 from mailstore.mime.parse import parse
+from mailstore.schema.tables.factors import FACTORS
 from mailstore.schema.tables.mail import COLLECTIONS, HEADERS
 from mailstore.schema.tables.webhooks import WEBHOOKS
 from mailstore.service.timers import ringing
@@ -71,7 +73,9 @@ async def restore(
     live = await (directory.find(engine, into) if into else owners.find_live(engine, then))
     added = Added((live or then).address, made_account=live is None)
     if live is None and not dry_run:
-        live, added.faults = await owners.make_again(engine, then)
+        saved = await asyncio.to_thread(lambda: list(shelf.rows(FACTORS, found.pages)))
+        factors = [each for each in map(factor_of, saved) if each.name in then.factors]
+        live, added.faults = await owners.make_again(engine, then, factors)
     store = AccountStore(worker, live.id, quota=live.quota) if live else None
     lacked = wanted = list(filter(is_wanted, records))
     known = {number: number for number in (NO_PARENT, *BUILT_IN)}

@@ -8,6 +8,8 @@ from hashlib import blake2b
 
 from mailstore.accounts import directory, lifecycle
 from mailstore.accounts.addresses import canonical
+from mailstore.accounts.factors import enrolment
+from mailstore.accounts.factors.store import Factor
 from mailstore.accounts.model import Account, AccountSettings
 from mailstore.admin.backups.contents import Listed, Manifest
 from mailstore.engines.port import Engine, Level
@@ -38,15 +40,21 @@ async def find_live(engine: Engine, then: Account) -> Account | None:
     return live
 
 
-async def make_again(engine: Engine, then: Account) -> tuple[Account, list[str]]:
+async def make_again(
+    engine: Engine, then: Account, factors: list[Factor]
+) -> tuple[Account, list[str]]:
     """The second value says why any alias could not be given back."""
     settings = AccountSettings(
         name=then.name, signature=then.signature, quota=then.quota, suspended=then.suspended
     )
-    if then.password_hash:
+    if then.password_hash and not factors:
         settings["password_hash"] = then.password_hash
     account_id, refusals = await _next_id(engine, then.id), []
     account = await lifecycle.create(engine, then.address, id=account_id, **settings)
+    if factors:
+        account = await enrolment.adopt(engine, account_id, factors)
+        if then.password_hash:  # only now, lest it open the account by itself
+            account = await lifecycle.update(engine, account_id, password_hash=then.password_hash)
     for alias in then.aliases:
         try:
             account = await lifecycle.add_alias(engine, account_id, alias)

@@ -6,12 +6,15 @@ from typing import Annotated
 from fastapi import Path, Query, Response
 from pydantic import BaseModel, Field
 
+from mailstore.accounts.model import FactorKind
 from mailstore.api.auth import AnAdmin
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routes.account import AccountChange, AccountInfo
 from mailstore.api.routes.tokens import NewToken, TokenInfo, Tokens, TokenWish, shown_once
 from mailstore.api.routing import router_for
+from mailstore.errors import ConfirmationRequired
 from mailstore.service.admin import administration
 from mailstore.service.admin.administration import Described
 
@@ -45,6 +48,7 @@ class NewAlias(RequestModel):
 class AdminAccount(AccountInfo):
     suspended: bool
     has_password: bool
+    second_factors: list[FactorKind]
     created_at: datetime
 
 
@@ -82,6 +86,7 @@ async def show_account(admin: AnAdmin, reference: Reference) -> AdminAccount:
 
 
 @router.patch("/{account}")
+@refuses(ConfirmationRequired)
 async def set_account(
     admin: AnAdmin, reference: Reference, change: AdminChange, key: KeyHeader = None
 ) -> AdminAccount:
@@ -166,5 +171,6 @@ def _shown(described: Described) -> AdminAccount:
         **dict(AccountInfo.of(account, head)),
         suspended=account.suspended,
         has_password=account.password_hash is not None,
+        second_factors=account.second_factors,
         created_at=datetime.fromtimestamp(account.created_at, UTC),
     )

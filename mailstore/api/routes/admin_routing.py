@@ -7,10 +7,12 @@ from pydantic import BaseModel, Field
 
 from mailstore.accounts.model import Account
 from mailstore.api.auth import AnAdmin
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routes.admin import Reference
 from mailstore.api.routing import router_for
+from mailstore.errors import ConfirmationRequired
 from mailstore.service.admin import routing
 from mailstore.service.admin.admins import Admin
 
@@ -88,6 +90,7 @@ async def show_forward(admin: AnAdmin, reference: Reference) -> Forward:
 
 
 @router.put("/accounts/{account}/forward")
+@refuses(ConfirmationRequired)
 async def set_forward(
     admin: AnAdmin, reference: Reference, new: NewForward, key: KeyHeader = None
 ) -> Forward:

@@ -7,11 +7,13 @@ from pydantic import Field
 
 from mailstore.api.answers import answer
 from mailstore.api.auth import CanModify, CanRead, SignedIn
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import RequestModel
 from mailstore.api.routes.admin_routing import Forward, NewForward
 from mailstore.api.routing import router_for
 from mailstore.api.times import Moment, seconds_of
+from mailstore.errors import ConfirmationRequired
 from mailstore.mail.model.summaries import rfc3339
 from mailstore.mail.model.vacation import DEFAULT_INTERVAL, Vacation
 from mailstore.service.filters import away
@@ -56,6 +58,7 @@ async def get_own_forward(access: CanRead, response: Response) -> Forward:
 
 
 @router.put("/forward")
+@refuses(ConfirmationRequired)
 async def set_own_forward(access: SignedIn, new: NewForward, key: KeyHeader = None) -> Forward:
     """Needs a session. A new address leaves a notice in the inbox."""
     wanted = away.Forward(tuple(new.to), new.keep_copy)

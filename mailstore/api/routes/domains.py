@@ -8,10 +8,12 @@ from fastapi import Path, Query
 from pydantic import BaseModel, Field
 
 from mailstore.api.auth import AnAdmin
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routes.admin import Reference
 from mailstore.api.routing import router_for
+from mailstore.errors import ConfirmationRequired
 from mailstore.service.admin import domain_administration as administration
 from mailstore.service.admin.domain_reports import DomainReport
 
@@ -37,6 +39,7 @@ class DomainChange(Amounts):
     """What is left out stays as it is."""
 
     catch_all: str | None = Field(None, description="The id or address of an account or group.")
+    requires_second_factor: bool = False
 
 
 class DomainInfo(BaseModel):
@@ -48,6 +51,7 @@ class DomainInfo(BaseModel):
     max_aliases: int | None
     total_quota: int | None
     daily_recipients: int | None
+    requires_second_factor: bool
     catch_all: str | None = Field(description="Null too if it is of a domain that is not yours.")
     has_catch_all: bool
     alias_domains: list[str]
@@ -113,6 +117,7 @@ async def show_domain(admin: AnAdmin, name: Name) -> DomainInfo:
 
 
 @router.patch("/domains/{domain}")
+@refuses(ConfirmationRequired)
 async def set_domain(
     admin: AnAdmin, name: Name, change: DomainChange, key: KeyHeader = None
 ) -> DomainInfo:

@@ -12,7 +12,7 @@ from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import IdList, RequestModel, Summary, TaskAccepted
 from mailstore.api.paging import MAX_LIMIT, zone_of
 from mailstore.api.routing import router_for
-from mailstore.errors import StateTooOld
+from mailstore.errors import ConfirmationRequired, StateTooOld
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import TRASH
@@ -133,6 +133,7 @@ async def list_rules(access: CanRead) -> Response:
 
 
 @router.post("", status_code=201, response_model=Rule)
+@refuses(ConfirmationRequired)
 async def create_rule(
     access: CanModify, request: Request, new: NewRule, key: KeyHeader = None
 ) -> Response:
@@ -163,6 +164,7 @@ async def get_rule(access: CanRead, id: str) -> Response:
 
 
 @router.patch("/{id}", response_model=Rule)
+@refuses(ConfirmationRequired)
 async def change_rule(
     access: CanModify, request: Request, id: str, change: RuleChange, key: KeyHeader = None
 ) -> Response:

@@ -5,9 +5,11 @@ from pydantic import BaseModel, Field
 
 from mailstore.api.answers import answer
 from mailstore.api.auth import CanModify, CanRead
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
+from mailstore.errors import ConfirmationRequired
 from mailstore.service.filters import scripts
 
 router = router_for("filters", prefix="/v1/scripts")
@@ -60,6 +62,7 @@ async def get_script(access: CanRead, name: str) -> Response:
 
 
 @router.put("/{name:path}", status_code=204)
+@refuses(ConfirmationRequired)
 async def put_script(
     access: CanModify, request: Request, name: str, wish: ScriptWish, key: KeyHeader = None
 ) -> Response:
@@ -70,6 +73,7 @@ async def put_script(
 
 
 @router.patch("/{name:path}", status_code=204)
+@refuses(ConfirmationRequired)
 async def update_script(
     access: CanModify, request: Request, name: str, change: ScriptChange, key: KeyHeader = None
 ) -> Response:
@@ -80,6 +84,7 @@ async def update_script(
 
 
 @router.delete("/{name:path}", status_code=204)
+@refuses(ConfirmationRequired)
 async def delete_script(
     access: CanModify, request: Request, name: str, key: KeyHeader = None
 ) -> Response:

@@ -10,9 +10,11 @@ from mailstore.accounts.model import ALL_SCOPES, Maker, Scope, Token
 from mailstore.api.auth import (
     SignedIn,
 )
+from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
+from mailstore.errors import ConfirmationRequired
 from mailstore.service import own_account
 
 router = router_for("account", prefix="/v1/tokens")
@@ -72,6 +74,7 @@ async def list_tokens(access: SignedIn, response: Response) -> Tokens:
 
 
 @router.post("", status_code=201)
+@refuses(ConfirmationRequired)
 async def create_token(
     access: SignedIn, wish: TokenWish, response: Response, key: KeyHeader = None
 ) -> NewToken:

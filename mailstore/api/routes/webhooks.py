@@ -13,7 +13,7 @@ from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
-from mailstore.errors import RateLimited
+from mailstore.errors import ConfirmationRequired, RateLimited
 from mailstore.mail.model import webhooks as values
 from mailstore.mail.model.summaries import rfc3339
 from mailstore.mail.model.webhooks import EventType, OffReason
@@ -83,7 +83,7 @@ async def list_webhooks(access: CanRead) -> Response:
 
 
 @router.post("", status_code=201, response_model=NewWebhook)
-@refuses(RateLimited)
+@refuses(ConfirmationRequired, RateLimited)
 async def create_webhook(
     access: CanModify, wish: WebhookWish, request: Request, key: KeyHeader = None
 ) -> Response:
@@ -107,7 +107,7 @@ async def get_webhook(access: CanRead, id: str) -> Response:
 
 
 @router.patch("/{id}", response_model=Webhook)
-@refuses(RateLimited)
+@refuses(ConfirmationRequired, RateLimited)
 async def change_webhook(
     access: CanModify, id: str, change: WebhookChange, request: Request, key: KeyHeader = None
 ) -> Response:

@@ -10,7 +10,7 @@ from mailstore.accounts import audit, directory, domain_index, domains, lifecycl
 from mailstore.accounts.addresses import canonical, canonical_alias
 from mailstore.accounts.model import Account, AccountSettings, Token
 from mailstore.cli.amounts import parse_size_limit
-from mailstore.cli.commands import account_import, account_shares, account_tokens
+from mailstore.cli.commands import account_factors, account_import, account_shares, account_tokens
 from mailstore.cli.commands.account_options import (
     Address,
     Name,
@@ -247,6 +247,7 @@ async def _record(engine: Engine, action: str, address: str, detail: str = "") -
 app.command()(account_tokens.token)
 app.command("tokens")(account_tokens.list_tokens)
 app.command()(account_tokens.revoke)
+app.command("reset-factors")(account_factors.reset_factors)
 app.command()(account_shares.share)
 app.command()(account_shares.unshare)
 app.command("shares")(account_shares.list_shares)

@@ -111,9 +111,18 @@ def set_domain(
     max_aliases: MaxAliases = None,
     total_quota: TotalQuota = None,
     daily_recipients: DailyRecipients = None,
+    requires_second_factor: Annotated[
+        bool | None,
+        typer.Option(
+            "--require-second-factor/--no-require-second-factor",
+            help="Whether a user without one may only add one.",
+        ),
+    ] = None,
 ) -> None:
     """Change a domain. A lower limit takes nothing away, and allows nothing more."""
     settings = _settings(default_quota, max_accounts, max_aliases, total_quota, daily_recipients)
+    if requires_second_factor is not None:
+        settings["requires_second_factor"] = requires_second_factor
     if not settings and catch_all is None:
         raise InvalidRequest("Say what to change. See: mailstore domain set --help")
 

@@ -30,6 +30,7 @@ def account_json(account: Account, usage: int) -> dict[str, Any]:
         "usage": usage,
         "suspended": account.suspended,
         "has_password": account.password_hash is not None,
+        "second_factors": account.second_factors,
         "created_at": rfc3339(account.created_at),
         "administers": account.administers,
     }

@@ -32,6 +32,7 @@ def print_domain(report: DomainReport, aliases: dict[str, str]) -> None:
             ("Quota allotted", _out_of(report.allotted_quota, domain.total_quota, decimal)),
             ("Default quota", _limit(domain.default_quota, decimal)),
             ("Recipients a day", _limit(domain.daily_recipients, _number)),
+            ("Second factor", "required" if domain.requires_second_factor else "optional"),
             ("Catch-all", report.catch_all or "none"),
             ("Alias domains", " ".join(report.alias_domains) or "none"),
             ("Admins", " ".join(report.admins) or "none"),

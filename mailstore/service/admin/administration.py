@@ -23,6 +23,7 @@ from mailstore.accounts import (
 from mailstore.accounts.addresses import canonical, domain_of
 from mailstore.accounts.model import Account, AccountSettings, Scope, Token
 from mailstore.accounts.receipts import Attempt, Request
+from mailstore.accounts.settings import sets_password
 from mailstore.accounts.sign_in import app_passwords, issuing
 from mailstore.errors import InvalidRequest, NotFound
 from mailstore.mail.model.values import Head
@@ -83,6 +84,9 @@ async def describe(admin: Admin, reference: str) -> Described:
 async def change(
     admin: Admin, reference: str, *, key: str | None = None, **settings: Unpack[AccountSettings]
 ) -> Described:
+    if sets_password(settings):
+        admin.require_fresh()
+
     async def update(account: Account) -> Account:
         await _require_quota_for_usage(admin, account, settings.get("quota"))
         account = await lifecycle.update(admin.engine, account.id, **settings)

@@ -1,7 +1,8 @@
 """What an admin can do to domains.
 
-A domain's admin may set its default quota and its catch-all. All else is the operator's: a new
-domain captures the mail that this host's users send to it, and limits bind the admin.
+A domain's admin may set its default quota and its catch-all, and require a second factor. All else
+is the operator's: a new domain captures the mail that this host's users send to it, and limits bind
+the admin.
 """
 
 from collections.abc import Awaitable, Callable
@@ -80,8 +81,10 @@ async def change(
 
     async def make(_: Attempt) -> DomainReport:
         domain = await admin.domain(name)
-        if settings.keys() - {"default_quota"}:
+        if settings.keys() - {"default_quota", "requires_second_factor"}:
             admin.require_operator("change a domain's limits")
+        if "requires_second_factor" in settings:
+            admin.require_fresh()
         catcher = ... if catch_all is ... else await _next_catcher(admin, domain, catch_all)
         domain = await hosting.update(admin.engine, domain.name, **settings)
         if settings:

@@ -52,6 +52,9 @@ async def remove_group(admin: Admin, address: str, *, key: str | None = None) ->
 async def set_forward(
     admin: Admin, reference: str, to: Sequence[str], *, keeps_copy: bool, key: str | None = None
 ) -> Account:
+    if to:
+        admin.require_fresh()
+
     async def change(account: Account) -> Account:
         account = await forwards.set_forward(admin.engine, account.id, to, keeps_copy=keeps_copy)
         await admin.record("account.forward", account.address, forwards.in_words(account))

@@ -22,6 +22,7 @@ from mailstore.mail.writes import filters
 from mailstore.service.access import Access
 from mailstore.service.filters import new_forwards
 from mailstore.service.operations import reading, writing
+from mailstore.service.sign_in import freshness
 
 MAX_SUBJECT = 200
 MAX_BODY = 50_000
@@ -70,7 +71,7 @@ async def set_forward(
     access: Access, store: AccountStore, wanted: Forward, *, key: str | None = None
 ) -> Forward:
     """It needs a session even without a new address, since it can also stop the copies here."""
-    access.require_session()
+    await freshness.require(access)
     to = forwards.checked_targets(wanted.to)
 
     async def change(_: receipts.Attempt) -> Forward:

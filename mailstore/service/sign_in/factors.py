@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 
 from mailstore.accounts.factors import codes, enrolment, policy, recovery_codes, store, totp
 from mailstore.accounts.factors.store import Factor
-from mailstore.accounts.model import FactorKind, Proof, Token, checked_name, new_id
+from mailstore.accounts.model import FactorKind, Proof, checked_name, new_id
 from mailstore.errors import InvalidRequest
+from mailstore.mail.storage.worker import AccountStore
 from mailstore.service.access import Access
+from mailstore.service.operations import reading, writing
 from mailstore.service.sign_in import freshness
 
 
@@ -15,7 +17,8 @@ from mailstore.service.sign_in import freshness
 class Standing:
     """What a session may do, and how its user can confirm who they are."""
 
-    session: Token
+    proof: Proof
+    fresh_until: int
     must_enrol: bool
     ways_to_confirm: list[Proof]
 
@@ -33,13 +36,16 @@ class TotpSetup:
     uri: str = field(repr=False)
 
 
-async def standing(access: Access) -> Standing:
+@reading()
+async def standing(access: Access, _: AccountStore) -> Standing:
     account, session = access.actor.account, access.require_session().token
     must_enrol = await policy.must_enrol(access.service.worker.engine, account, session)
-    return Standing(session, must_enrol, freshness.ways_to_confirm(account, session))
+    ways = freshness.ways_to_confirm(account, session)
+    return Standing(session.proof or "password", session.fresh_until, must_enrol, ways)
 
 
-async def overview(access: Access) -> Overview:
+@reading()
+async def overview(access: Access, _: AccountStore) -> Overview:
     access.require_session()
     account, engine = access.actor.account, access.service.worker.engine
     held = await store.of(engine, account)
@@ -58,7 +64,8 @@ async def enrol(access: Access, kind: FactorKind, id: str, label: str, data: byt
         return await enrolment.add(access.service.worker.engine, account.id, factor, session.token)
 
 
-async def begin_totp(access: Access) -> TotpSetup:
+@writing()
+async def begin_totp(access: Access, _: AccountStore) -> TotpSetup:
     """The secret counts for nothing until this same session shows a code that was made from it."""
     session, account = await freshness.require(access), access.actor.account
     waiting = Factor("totp", session.token.id, "", totp.new())
@@ -67,7 +74,8 @@ async def begin_totp(access: Access) -> TotpSetup:
     return TotpSetup(secret, totp.uri_of(secret, account))
 
 
-async def activate_totp(access: Access, code: str) -> list[str]:
+@writing()
+async def activate_totp(access: Access, _: AccountStore, code: str) -> list[str]:
     """Wrong codes are not limited here, since the caller has been given the secret."""
     session, account = await freshness.require(access), access.actor.account
     engine, long_ago = access.service.worker.engine, time.time() - enrolment.SETUP_SECONDS
@@ -81,13 +89,15 @@ async def activate_totp(access: Access, code: str) -> list[str]:
     return new_codes
 
 
-async def remove(access: Access, factor_id: str) -> None:
+@writing()
+async def remove(access: Access, _: AccountStore, factor_id: str) -> None:
     await freshness.require(access)
     with access.service.grants.changing(account_id := access.actor.account.id):
         await enrolment.remove(access.service.worker.engine, account_id, factor_id)
 
 
-async def renew_recovery_codes(access: Access) -> list[str]:
+@writing()
+async def renew_recovery_codes(access: Access, _: AccountStore) -> list[str]:
     await freshness.require(access)
     with access.service.grants.changing(account_id := access.actor.account.id):
         return await enrolment.renew_recovery_codes(access.service.worker.engine, account_id)

@@ -10,9 +10,11 @@ from mailstore.accounts.factors import codes
 from mailstore.accounts.model import Account, Proof, Token
 from mailstore.accounts.sign_in.guessing import check_password
 from mailstore.errors import ConfirmationRequired, Forbidden, Unauthorized, WrongCode
+from mailstore.mail.storage.worker import AccountStore
 from mailstore.service import failed_sign_ins
 from mailstore.service.access import Access
 from mailstore.service.core import Service
+from mailstore.service.operations import writing
 
 _ENDED = "The session has ended."
 
@@ -43,25 +45,29 @@ def ways_to_confirm(account: Account, session: Token) -> list[Proof]:
     return [*ways, "oidc"] if session.proof == "oidc" else ways
 
 
-async def confirm_with_password(access: Access, password: str, *, client: str) -> None:
+@writing()
+async def confirm_with_password(
+    access: Access, store: AccountStore, password: str, *, client: str
+) -> None:
     access.require_session()
-    account, engine = access.actor.account, access.service.worker.engine
+    account = access.actor.account
     if account.factors:
         raise Forbidden("This account has a second factor, so confirm with that.")
     with failed_sign_ins.noted("rest", client, account.address):
-        found = await check_password(engine, account.address, password, client=client)
+        found = await check_password(store.engine, account.address, password, client=client)
     if found is None or found.id != account.id:
         failed_sign_ins.note("rest", client, account.address)
         raise Forbidden("The password is wrong.")
     await renew(access)
 
 
-async def confirm_with_code(access: Access, code: str, *, client: str) -> None:
+@writing()
+async def confirm_with_code(access: Access, store: AccountStore, code: str, *, client: str) -> None:
     access.require_session()
     account = access.actor.account
     try:
         with failed_sign_ins.noted("rest", client, account.address):
-            await codes.check(access.service.worker.engine, account, code, client=client)
+            await codes.check(store.engine, account, code, client=client)
     except WrongCode as wrong:  # a 401 would say that the session has ended
         raise Forbidden(str(wrong)) from None
     await renew(access)
