@@ -181,6 +181,21 @@ async def test_a_new_forward_needs_a_session_and_leaves_a_notice_that_no_rule_hi
     assert problem_of(await me.http.patch(path, json={"enabled": True})) == (403, "forbidden")
 
 
+@embedded_only
+async def test_a_token_cannot_let_more_mail_through_to_a_rule_that_forwards(site, me):
+    session = await signed_in(site, me)
+    guard = await me.post("/v1/rules", {"q": "subject:secret", "actions": {"stop": True}})
+    rule = {"q": "larger:1", "actions": {"forward_to": ["out@elsewhere.test"]}}
+    out, path = await session.post("/v1/rules", rule), f"/v1/rules/{guard['id']}"
+    for change in ({"enabled": False}, {"position": 1}, {"q": "subject:other"}):
+        assert problem_of(await me.http.patch(path, json=change)) == (403, "forbidden")
+    swapped = await me.http.put("/v1/rules/order", json={"ids": [out["id"], guard["id"]]})
+    assert problem_of(swapped) == problem_of(await me.http.delete(path)) == (403, "forbidden")
+    await me.patch(path, {"name": "Keep these here"})
+    await me.post("/v1/rules", {"q": "subject:later", "actions": {"seen": True}})
+    await session.delete(path)
+
+
 async def test_mail_from_a_blocked_sender_goes_to_spam_past_every_rule(site, me):
     await add_rule(me, "in:anywhere", folder="archive")
     for sender in ("Pest@Example.org", "bücher.example", "@gone.example", "a/b@example.org"):

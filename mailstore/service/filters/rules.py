@@ -105,7 +105,7 @@ async def save(
 
     async def operation(plan: Plan) -> Shown:
         rules = await with_it(plan, (await filters.current(plan)).rules)
-        await filters.change(plan, lambda old: replace(old, rules=rules))
+        await _store(access, plan, rules)
         return await _one_shown(plan, rules, id or new.id)
 
     if change.enabled or change.query or change.tz or change.actions:
@@ -122,8 +122,7 @@ async def reorder(
         old = (await filters.current(plan)).rules
         if len(ids) != len(old) or len(set(ids)) != len(ids):
             raise InvalidRequest(f"`ids` must name each of the {len(old)} rules once.")
-        rules = tuple(old[_place_of(old, id)] for id in ids)
-        await filters.change(plan, lambda others: replace(others, rules=rules))
+        await _store(access, plan, [old[_place_of(old, id)] for id in ids])
 
     _, head = await commit(store, operation, once=once)
     return head
@@ -136,7 +135,7 @@ async def delete(
     async def operation(plan: Plan) -> None:
         rules = list((await filters.current(plan)).rules)
         del rules[_place_of(rules, id)]
-        await filters.change(plan, lambda old: replace(old, rules=tuple(rules)))
+        await _store(access, plan, rules)
 
     _, head = await commit(store, operation, once=once)
     return head
@@ -227,6 +226,21 @@ async def _permit_forwards(access: Access, rules: Sequence[Rule], changed: Seque
     known = [*access.account.forward_to, *(to for r in rules if r.enabled for to in r.forward_to)]
     after = [to for r in changed for to in r.forward_to if r.enabled or (r.id, to) not in had]
     await new_forwards.permit(access, before=known, after=after, by="a rule")
-    was = {(rule.query, rule.tz, to) for rule in rules for to in rule.forward_to}
-    wider = [to for r in changed for to in r.forward_to if (r.query, r.tz, to) not in was]
-    new_forwards.permit_widening(access, wider)
+
+
+async def _store(access: Access, plan: Plan, rules: Sequence[Rule]) -> None:
+    was = set(_ways_out((await filters.current(plan)).rules))
+    new_forwards.permit_widening(access, [way[0] for way in _ways_out(rules) if way not in was])
+    await filters.change(plan, lambda old: replace(old, rules=tuple(rules)))
+
+
+def _ways_out(rules: Sequence[Rule]) -> Iterator[tuple[str, str, str, int]]:
+    """Each address with all that decides which mail it gets.
+
+    That includes the rules ahead, which may stop a message, or mark it so that it matches.
+    """
+    ahead = 0
+    for rule in rules:
+        if rule.enabled:
+            yield from ((to, rule.query, rule.tz, ahead) for to in rule.forward_to)
+            ahead = hash((ahead, replace(rule, name="", forward_to=())))
