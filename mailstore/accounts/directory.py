@@ -1,6 +1,7 @@
 """Finding accounts: by id, by address, and by whom mail is for."""
 
-from mailstore.accounts import claims, domain_index, domains, records, retired
+from mailstore.accounts import claims, domain_index, domains, records
+from mailstore.accounts.address_notes import retired
 from mailstore.accounts.addresses import canonical, domain_of, in_domain, matches
 from mailstore.accounts.model import Account
 from mailstore.engines.fallback import falling_back

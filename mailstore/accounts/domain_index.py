@@ -1,4 +1,4 @@
-"""What each domain has: accounts, aliases, admins, groups and alias domains.
+"""What each domain has: accounts, aliases, admins, groups, alias domains, and who forwards to it.
 
 An entry is written before the thing that it names, and deleted after it. So a crash can leave an
 entry too many but never one too few, and a reader holds each entry against the row that it names.
@@ -18,7 +18,7 @@ from mailstore.schema.tables.domains import DOMAIN_INDEX
 K = TypeVar("K")
 T = TypeVar("T")
 
-Kind = Literal["account", "alias", "admin", "group", "alias domain", "heir"]
+Kind = Literal["account", "alias", "admin", "group", "alias domain", "heir", "forwarder"]
 
 _BATCH = 1000
 _AT_ONCE = 64
@@ -27,7 +27,7 @@ _AT_ONCE = 64
 class Entry(NamedTuple):
     domain: str
     kind: Kind
-    name: str  # an address, or the name of an alias domain; empty for an admin or an heir
+    name: str  # an address, or the name of an alias domain; empty for the other kinds
     holder: str  # an account's id; empty for an alias domain
 
 
@@ -40,7 +40,13 @@ def entries_of(account: Account | None) -> set[Entry]:
         ),
         *(Entry(domain_of(alias), "alias", alias, account.id) for alias in account.aliases),
         *(Entry(domain, "admin", "", account.id) for domain in account.administers),
+        *(Entry(domain_of(to), "forwarder", "", account.id) for to in account.forward_to),
     }
+
+
+def domains_with(entries: Iterable[Entry]) -> set[str]:
+    """The domains that hold them. One that is only forwarded to may be anybody's."""
+    return {entry.domain for entry in entries if entry.kind != "forwarder"}
 
 
 def heir(domain: str, account_id: str) -> Entry:
@@ -84,6 +90,11 @@ async def admins(engine: Engine, domain: str) -> list[Account]:
 async def groups(engine: Engine, domain: str, level: Level = Level.QUORUM) -> list[Account]:
     """In order of address."""
     return [group for _, group in await _held(engine, domain, "group", level)]
+
+
+async def forwarders(engine: Engine, domain: str) -> list[Account]:
+    """The groups and accounts, of any domain, that pass mail on to one of its addresses."""
+    return [account for _, account in await _held(engine, domain, "forwarder", Level.QUORUM)]
 
 
 async def alias_domains(engine: Engine, domain: str) -> list[str]:

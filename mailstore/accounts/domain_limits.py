@@ -29,7 +29,7 @@ _queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 async def touched(engine: Engine, before: Account | None, after: Account) -> list[str]:
     """The domains of which the change takes more, in something that they limit."""
     gained = domain_index.entries_of(after) - domain_index.entries_of(before)
-    names = {entry.domain for entry in gained}
+    names = domain_index.domains_with(gained)
     if _takes_quota(before, after, after.domain):
         names.add(after.domain)
     found = [await domains.get(engine, name) for name in sorted(names)]

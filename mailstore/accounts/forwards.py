@@ -72,7 +72,7 @@ async def change_members(
 
 
 async def follow(engine: Engine, old: Collection[str], new: str | None) -> None:
-    """The groups and forwards of their domains name `new` in place of addresses that are given up.
+    """All groups and forwards name `new` in place of addresses that are given up.
 
     Else their mail would be refused, and later go to whoever is given such an address.
     """
@@ -83,12 +83,19 @@ async def follow(engine: Engine, old: Collection[str], new: str | None) -> None:
         keeps_copy = account.keeps_copy or not (targets or account.is_group)
         return replace(account, forward_to=targets, keeps_copy=keeps_copy)
 
-    for domain in set(map(domain_of, old)):
-        for listed in (domain_index.groups, domain_index.accounts):
-            for account in await listed(engine, domain):
-                if any(to in old for to in account.forward_to):
-                    with suppress(NotFound):  # it has just been removed
-                        await saving.change(engine, account.id, following)
+    for account in await naming(engine, old):
+        with suppress(NotFound):  # it has just been removed
+            await saving.change(engine, account.id, following)
+
+
+async def naming(engine: Engine, addresses: Collection[str]) -> list[Account]:
+    """The groups and accounts that pass mail on to any of them."""
+    return [
+        account
+        for domain in set(map(domain_of, addresses))
+        for account in await domain_index.forwarders(engine, domain)
+        if any(to in addresses for to in account.forward_to)
+    ]
 
 
 async def find_group(engine: Engine, address: str) -> Account:

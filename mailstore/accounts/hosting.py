@@ -3,7 +3,15 @@
 from dataclasses import replace
 from typing import Unpack
 
-from mailstore.accounts import audit, directory, domain_index, domains, lifecycle, retired, saving
+from mailstore.accounts import (
+    address_notes,
+    audit,
+    directory,
+    domain_index,
+    domains,
+    lifecycle,
+    saving,
+)
 from mailstore.accounts.addresses import canonical_domain
 from mailstore.accounts.domain_index import Entry
 from mailstore.accounts.model import MAX_QUOTA, Account, Domain, DomainSettings
@@ -125,7 +133,7 @@ async def remove(engine: Engine, domain: Domain) -> None:
         await domains.create(engine, domain)
         await domains.change(engine, name, lambda _: domain)
         raise
-    await retired.forget_domain(engine, name)
+    await address_notes.forget_domain(engine, name)
     if domain.alias_of:
         await domain_index.discard(engine, [_mirror(name, domain.alias_of)])
 

@@ -10,11 +10,11 @@ from mailstore.accounts import (
     domains,
     index,
     records,
-    retired,
     saving,
     tallies,
     tokens,
 )
+from mailstore.accounts.address_notes import retired
 from mailstore.accounts.addresses import canonical, canonical_alias, domain_of
 from mailstore.accounts.credentials import announce_revocation
 from mailstore.accounts.model import MAX_ALIASES, Account, AccountSettings, is_id, new_id
@@ -98,6 +98,12 @@ async def remove_alias(engine: Engine, account_id: str, alias: str) -> Account:
     return await saving.change(engine, account_id, lambda account: _without(account, alias))
 
 
+async def retire_alias(engine: Engine, account_id: str, alias: str) -> Account:
+    """Mail for it is then refused."""
+    await retired.add(engine, [alias])
+    return await saving.change(engine, account_id, lambda account: _without(account, alias))
+
+
 async def rename(
     engine: Engine, account_id: str, address: str, *, keep_alias: bool = True
 ) -> Account:
@@ -145,7 +151,7 @@ async def end(engine: Engine, account_id: str) -> None:
         if not (record.account and record.account.is_group):
             await tallies.announce(engine, account_id, "ending")
         if record.account:  # first, so that at no moment does the catch-all get its mail
-            await retired.add(engine, record.account.addresses)
+            await retired.add(engine, [a for a in record.account.addresses if a[0] != "@"])
         if await records.revise(engine, record, removed=True):
             break
         await backoff.lost()

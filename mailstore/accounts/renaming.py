@@ -1,4 +1,4 @@
-"""Renaming an account, so that its domain's groups and forwards still reach it."""
+"""Renaming an account, so that groups and forwards still reach it."""
 
 from mailstore.accounts import forwards, lifecycle, saving
 from mailstore.accounts.model import Account
@@ -8,8 +8,12 @@ from mailstore.engines.port import Engine
 async def rename(
     engine: Engine, account_id: str, address: str, *, keep_alias: bool = True
 ) -> Account:
-    before = await saving.current(engine, account_id)
-    after = await lifecycle.rename(engine, account_id, address, keep_alias=keep_alias)
-    if before.address not in after.addresses:
-        await forwards.follow(engine, [before.address], after.address)
-    return after
+    """An old address that others name stays an alias until none does, in case this is killed."""
+    old = (await saving.current(engine, account_id)).address
+    if keep_alias or not await forwards.naming(engine, [old]):
+        return await lifecycle.rename(engine, account_id, address, keep_alias=keep_alias)
+    renamed = await lifecycle.rename(engine, account_id, address)
+    if renamed.address == old:
+        return renamed
+    await forwards.follow(engine, [old], renamed.address)
+    return await lifecycle.retire_alias(engine, account_id, old)

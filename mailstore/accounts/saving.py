@@ -46,7 +46,7 @@ async def _settle(
             raise
         if is_saved:
             await _let_go(engine, account_id, had - has)
-            for name in {entry.domain for entry in has - had}:
+            for name in domain_index.domains_with(has - had):
                 await domains.restore(engine, name)
             return account
         await backoff.lost()
@@ -73,7 +73,7 @@ async def _let_go(engine: Engine, account_id: str, entries: set[Entry]) -> None:
     record = await records.fence(engine, account_id)
     await _list(engine, entries & entries_of(record.live if record else None))
     for entry in entries:
-        if entry.kind != "admin":
+        if entry.name:
             await claims.release(engine, entry.name, account_id)
 
 

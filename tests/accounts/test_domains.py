@@ -124,11 +124,30 @@ async def test_no_mail_is_refused_wherever_the_move_of_a_catch_all_stops(engine,
 
 async def test_groups_and_forwards_follow_a_rename_that_keeps_no_alias(engine, name):
     ann, bob = [await lifecycle.create(engine, f"{local}@{name}") for local in ("ann", "bob")]
-    group = await forwards.set_group(engine, f"all@{name}", [ann.address, bob.address])
-    await forwards.set_forward(engine, bob.id, [ann.address])
+    other = (await hosting.add(engine, fresh_domain())).name
+    group = await forwards.set_group(engine, f"all@{other}", [ann.address, bob.address])
+    await forwards.set_forward(engine, bob.id, [ann.address, f"x@{(outside := fresh_domain())}"])
     ann = await renaming.rename(engine, ann.id, f"anne@{name}", keep_alias=False)
     assert (await directory.get(engine, group.id)).forward_to == (ann.address, bob.address)
-    assert (await directory.get(engine, bob.id)).forward_to == (ann.address,)
+    assert (await directory.get(engine, bob.id)).forward_to == (ann.address, f"x@{outside}")
+    assert (ann.aliases, await domains.get(engine, outside)) == ((), None)
+
+
+@embedded_only
+async def test_a_group_reaches_its_member_wherever_a_rename_is_killed(engine):
+    for step in count():
+        name = fresh_domain()
+        ann = await lifecycle.create(engine, f"old@{name}")
+        group = await forwards.set_group(engine, f"all@{name}", [ann.address])
+        faulty = FaultyEngine(engine)
+        faulty.fail(step, after=False, times=100)
+        with suppress(StoreError):
+            await renaming.rename(faulty, ann.id, f"new@{name}", keep_alias=False)
+        [member] = (await directory.get(engine, group.id)).forward_to
+        assert (await directory.resolve(engine, member)).id == ann.id
+        if not faulty.failed:
+            break
+    assert step > 10
 
 
 async def test_the_next_holder_of_an_address_gets_no_mail_of_the_last_ones_groups(engine, name):

@@ -239,6 +239,18 @@ async def test_a_second_run_does_not_let_a_removed_account_in_again(host):
     assert list(await host.accounts()) == ["bob@x.example"]
 
 
+async def test_a_second_run_brings_back_no_alias_or_forward(host):
+    virtual = "info@x.example ann@x.example\nbob@x.example eve@outside.example\n"
+    await host.imports(TWO, virtual=virtual)
+    ann, bob = map((await host.accounts()).get, ("ann@x.example", "bob@x.example"))
+    await host.ask(lifecycle.remove_alias, ann.id, "info@x.example")
+    await host.ask(forwards.set_forward, bob.id, [])
+    before = await host.accounts()
+    remarks = (await host.imports(TWO, virtual=virtual))["remarks"]
+    assert ["was removed here" in remarks[line] for line in (1, 2)] == [True, True]
+    assert await host.accounts() == before
+
+
 async def test_a_line_of_the_map_that_would_lose_or_capture_mail_is_refused(host):
     lines = {
         "a@x.example b@x.example": "loop",

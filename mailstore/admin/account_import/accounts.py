@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
-from mailstore.accounts import audit, directory, domains, lifecycle, retired, saving
+from mailstore.accounts import audit, directory, domains, lifecycle, saving
+from mailstore.accounts.address_notes import retired
 from mailstore.accounts.addresses import domain_of
 from mailstore.accounts.hashes import foreign_hashes
 from mailstore.accounts.hashes.passwords import adopt_hash

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from mailstore.accounts import directory, domains, forwards, hosting, lifecycle
+from mailstore.accounts.address_notes import imported
 from mailstore.accounts.addresses import domain_of, in_domain, matches
 from mailstore.accounts.model import Account
 from mailstore.admin.account_import.accounts import Run, concurrently, outcome_of
@@ -88,7 +89,7 @@ class _Import:
         await concurrently(look_up, list(named))
         waiting, found = {each.key: each for each in entries}, []
         while ready := [each for each in waiting.values() if not self._waits(each, waiting)]:
-            found += await concurrently(lambda e: outcome_of(e.line, self._apply(e)), ready)
+            found += await concurrently(lambda e: outcome_of(e.line, self._apply_once(e)), ready)
             for each in ready:
                 del waiting[each.key]
         loops = waiting.values()
@@ -100,6 +101,17 @@ class _Import:
             if (way := next(ways, None)) and way != entry.key and not self._owner(way):
                 return True
         return False
+
+    async def _apply_once(self, entry: Entry) -> Outcome:
+        held = self._held[entry.key]
+        is_missing = held is None or (held.address == entry.key and not held.forward_to)
+        if is_missing and await imported.includes_any(self._engine, [entry.key]):
+            remark = f"What an import made of {entry.key} was removed here, and is left so."
+            return Outcome(entry.line, Result.UNCHANGED, remark)
+        outcome = await self._apply(entry)
+        if not (self._run.is_dry or (is_missing and outcome.result is Result.UNCHANGED)):
+            await imported.add(self._engine, [entry.key])
+        return outcome
 
     async def _apply(self, entry: Entry) -> Outcome:
         key, held, owner = entry.key, self._held[entry.key], self._owner(entry.key)
