@@ -84,6 +84,22 @@ async def test_nothing_of_erased_mail_remains_in_any_table(engine, way, monkeypa
         assert problem_of(await add(content=last)) == (404, "not_found")
 
 
+@embedded_only
+async def test_erasing_a_draft_takes_its_earlier_versions_out_of_the_index(engine):
+    marker = f"zq{secrets.token_hex(4)}"
+    async with quiet_site(engine) as site:
+        me = await site.person()
+        store, draft = site.store_of(me), await me.post("/v1/drafts", {"text": marker})
+        await Upkeep(store, Sizes()).cover(2, {})
+        assert "search_runs" in await tables_with(engine, marker)
+        await me.http.put(f"/v1/drafts/{draft['id']}", json={"text": "Second thoughts"})
+        await me.delete(f"/v1/drafts/{draft['id']}")
+        await erase_all(store)
+        await site.service.indexer.close()
+        await site.worker.settle()
+        assert await tables_with(engine, marker) == set()
+
+
 async def test_mail_and_folders_are_kept_for_the_whole_period(engine, monkeypatch):
     async with quiet_site(engine, undelete_days=2) as site:
         me, now = await site.person(), time.time

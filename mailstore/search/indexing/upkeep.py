@@ -115,6 +115,16 @@ class Upkeep:
         await file_texts.prune(self.store, await self._live())
         await self.sweep()
 
+    async def erase_all_dead(self) -> None:
+        """Of any message that is gone, such as a draft's earlier versions, which nothing notes."""
+        doubtful = BitMap(range(1, (await heads.current(self.store)).next_message))
+        current, live = await manifest.load(self.store), await self._live()
+        for run in current.every_run:
+            if run.messages <= live.range_cardinality(run.first, run.end) and not run.of_files:
+                doubtful.remove_range(run.first, run.end)
+        doubtful -= live
+        await self.erase(doubtful - BitMap(await entries.existing(self.store, doubtful)))
+
     async def _may_hold(self, run: Run, numbers: BitMap, live: BitMap) -> bool:
         span = BitMap(range(run.first, run.end))
         if run.of_files:  # which has no columns to tell by

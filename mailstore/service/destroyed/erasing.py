@@ -13,7 +13,9 @@ from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import keeping
 from mailstore.mail.writes.steps import in_steps
+from mailstore.offloading import in_background
 from mailstore.schema.tables.undelete import DELETED_FOLDERS
+from mailstore.search.indexing.upkeep import Sizes, Upkeep
 from mailstore.service.destroyed.choosing import Request, choose
 from mailstore.service.destroyed.scrubbing import scrub
 from mailstore.tasks.lease import Lease
@@ -57,6 +59,8 @@ async def erase(store: AccountStore, request: Request) -> AsyncIterator[tuple[in
     numbers, _, folders = await choose(store, request)
     async for progress in _erase(store, numbers, BitMap(folders), request.seq):
         yield progress
+    with in_background():
+        await Upkeep(store, Sizes()).erase_all_dead()
 
 
 async def _erase(
