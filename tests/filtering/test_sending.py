@@ -159,3 +159,19 @@ async def test_spam_bounces_and_lists_are_discarded_and_not_rejected(host, actio
     await host.deliver(letter("Bounce"), me, sender="")
     await host.settled()
     assert (host.relay.received, await filed(me), len(await destroyed(me))) == ([], {}, 3)
+
+
+@embedded_only
+async def test_what_the_filters_do_for_several_of_an_accounts_addresses_is_done_once(host):
+    script = f"""
+        redirect :copy "{OUTSIDE}";
+        if envelope :contains "to" "+" {{ fileinto :copy "Archive"; }}
+        if envelope :contains "to" "+b" {{ redirect :copy "b@x.test"; }}
+    """
+    me = await host.person(script=script)
+    addresses = [me.account.address.replace("@", f"{tag}@") for tag in ("", "+a", "+b")]
+    for _ in range(2):
+        assert await host.mx.deliver(letter("All"), *addresses) == [250] * 3
+    await host.settled()
+    assert await filed(me) == {"Inbox": ["All"], "Archive": ["All"]}
+    assert sorted(host.relay.recipients) == ["b@x.test", OUTSIDE]

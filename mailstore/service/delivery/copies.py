@@ -5,6 +5,7 @@ would have gone without filters.
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from msgspec import structs
@@ -50,7 +51,9 @@ async def file(
     decision: Decision,
     *,
     quota: int | None,
+    but_for: Collection[int],
 ) -> Filed:
+    """`but_for` are the folders that have the message already."""
     new = Stored(incoming.prepared, body, MessageState(), is_checked=incoming.is_checked)
     filed = Filed()
     if decision.is_discarded:
@@ -59,6 +62,9 @@ async def file(
         states = [MessageState(TRASH, seen=True, previous_folder=incoming.folder)]
     else:
         states = await _states(plan, incoming, verdict, decision, filed.troubles)
+    if not (states := [state for state in states if state.folder not in but_for]):
+        plan.dropped.append(body)
+        return filed
     # Only the first is announced as a delivery, so it is one that shows, if any does.
     first, *others = sorted(states, key=lambda state: state.folder in HIDDEN)
     record = await messages.add(plan, replace(new, state=first), quota=quota, delivered=True)

@@ -46,6 +46,8 @@ class Receipt(Struct, frozen=True, omit_defaults=True):
     gist: bytes = b""  # of the verdict
     is_rejected: bool = False
     way: bytes = b""  # by which it came, if it was only redirected to other accounts here
+    folders: tuple[int, ...] = ()  # that it was filed into
+    targets: tuple[bytes, ...] = ()  # hashes of the addresses that it was passed on to
 
 
 @dataclass(eq=False)
@@ -58,7 +60,7 @@ class Attempt:
     is_accepted: bool  # so whoever handed it over can no longer be refused
     deferrable_as: str | None  # the operation under which it is deferred if this fails
     verdict: Verdict
-    once: IdempotencyKey | None = None  # unless it is the message's own
+    earlier: tuple[Receipt, ...] = ()  # of the same message, for the account's other addresses
 
     _steps: list[Callable[[Plan], Awaitable[None]]] = field(default_factory=list)
     _stack: AsyncExitStack = field(default_factory=AsyncExitStack)
@@ -70,12 +72,12 @@ class Attempt:
         """Gives the receipt of the first time, if this is a repeat.
 
         A message for two of the account's addresses is taken once, unless filters send it to
-        different places: to discard or redirect it for one must not take it from the other.
+        different places: to discard or redirect it for one must not take it from the other. It
+        then goes to each of those places once.
         """
         store, incoming, verdict = self.store, self.incoming, self.verdict
-        once = giving(Receipt | None, self.once or incoming.once)
-        addresses = " ".join((incoming.arrival.recipient.lower(), *incoming.delivered_to))
-        recipient = short_hash(addresses.encode(errors="replace"))
+        once = giving(Receipt | None, self._key())
+        recipient = _hashed(" ".join((incoming.arrival.recipient, *incoming.delivered_to)))
         self._receipt = Receipt(recipient, gist := verdict.gist)
         async with self._stack:
             decision, forward = await self._pass_on()
@@ -92,8 +94,7 @@ class Attempt:
             else:
                 receipt, _ = await commit(store, operation, once=once)
         if receipt and receipt.recipient != recipient and receipt.gist != gist:
-            own = IdempotencyKey(f"delivery:{incoming.origin.digest}:{gist.hex()}", b"")
-            return await self._anew(verdict, own).run()
+            return await self._after(receipt, verdict).run()
         task = forward.task.id if forward and forward.task and forward.is_committed else None
         journal.delivered(
             self.account,
@@ -107,9 +108,21 @@ class Attempt:
             raise rejections.Rejected(self.verdict.reject)
         return receipt
 
-    def _anew(self, verdict: Verdict, once: IdempotencyKey) -> "Attempt":
+    def _key(self) -> IdempotencyKey:
+        if not self.earlier:
+            return self.incoming.once
+        return IdempotencyKey(f"delivery:{self.incoming.origin.digest}:{len(self.earlier)}", b"")
+
+    def _after(self, receipt: Receipt, verdict: Verdict) -> "Attempt":
         setting = (self.store, self.runner, self.limits, self.account, self.incoming)
-        return Attempt(*setting, self.is_accepted, self.deferrable_as, verdict, once)
+        earlier = (*self.earlier, receipt)
+        return Attempt(*setting, self.is_accepted, self.deferrable_as, verdict, earlier)
+
+    async def _decide(self, account: Account, verdict: Verdict, *, fits: bool) -> Decision:
+        decision = await decide(self.store.engine, account, self.incoming, verdict, fits=fits)
+        done = {target for receipt in self.earlier for target in receipt.targets}
+        left = tuple(target for target in decision.forward_to if _hashed(target) not in done)
+        return replace(decision, forward_to=left)
 
     async def _pass_on(self) -> tuple[Decision, passing_on.Step | None]:
         store, account, incoming, verdict = self.store, self.account, self.incoming, self.verdict
@@ -119,14 +132,14 @@ class Attempt:
             write = partial(arrivals.to_forward, incoming.arrival, is_redirected=is_redirected)
             raw = await offload(store.account, size, write)
         fits = len(raw) <= MAX_MESSAGE_BYTES
-        decision = await decide(store.engine, account, incoming, verdict, fits=fits)
+        decision = await self._decide(account, verdict, fits=fits)
         try:
             await self._charge(await self._to_charge(decision))
         except RateLimited as error:
             trouble = Trouble("limit", f"The message was not passed on. {error}")
             self.verdict = verdict = verdict.without_redirects(trouble)
             free = replace(account, forward_to=()) if account.forward_is_own else account
-            decision = await decide(store.engine, free, incoming, verdict, fits=fits)
+            decision = await self._decide(free, verdict, fits=fits)
         if not decision.forward_to:
             return decision, None
         is_filed = decision.stays or bool(verdict.filings)
@@ -198,16 +211,17 @@ class Attempt:
             raise Outdated(verdict.seen - assumed | seen)
         sightings.note(plan, verdict.sightings, seen)
         if body:
-            quota = self.store.quota
+            done = {folder for receipt in self.earlier for folder in receipt.folders}
             self._filed = await copies.file(
-                plan, self.incoming, body, verdict, decision, quota=quota
+                plan, self.incoming, body, verdict, decision, quota=self.store.quota, but_for=done
             )
         await troubles.note(plan, self.runner, [*verdict.troubles, *self._filed.troubles], number)
         for step in self._steps:
             await step(plan)
         if self.deferrable_as:
             writes.note_done(plan, self.deferrable_as)
-        return self._receipt
+        targets = tuple(map(_hashed, decision.forward_to))
+        return structs.replace(self._receipt, folders=tuple(self._filed.folders), targets=targets)
 
     def _in_words(self, decision: Decision) -> list[str]:
         verdict = self.verdict
@@ -222,3 +236,7 @@ class Attempt:
             **{f"failed:{each.kind}": True for each in (*verdict.troubles, *self._filed.troubles)},
         }
         return [word for word, is_so in did.items() if is_so]
+
+
+def _hashed(address: str) -> bytes:
+    return short_hash(address.lower().encode(errors="replace"))
