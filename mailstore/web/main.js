@@ -1,9 +1,11 @@
 import { watchEvents } from "./api/events.js";
 import { restoreUnsaved } from "./compose/composer.js";
 import { watchCollections } from "./mail/collections.js";
+import { shutOut, watchMailboxes } from "./mail/mailboxes.js";
 import { showApp } from "./shell/app.js";
 import { applyTheme } from "./shell/preferences.js";
 import { startSession } from "./shell/session.js";
+import { guardMailbox } from "./shell/switcher.js";
 import { report } from "./ui/toast.js";
 
 // Whatever the user started and nothing caught is still explained to them.
@@ -13,7 +15,11 @@ addEventListener("unhandledrejection", (event) => {
 
 applyTheme();
 await startSession();
-await watchCollections();
-showApp();
-watchEvents();
-restoreUnsaved();
+await watchMailboxes();
+if (!shutOut.value) {
+  await watchCollections();
+  showApp();
+  watchEvents();
+  restoreUnsaved();
+}
+guardMailbox();

@@ -7,6 +7,7 @@ import { browserSection } from "./browser.js";
 import { mailAppsSection } from "./mail-apps.js";
 import { passwordSection } from "./password.js";
 import { profileSection } from "./profile.js";
+import { sharingSection } from "./sharing.js";
 import { spaceSection } from "./space.js";
 import { sessionsSection, tokensSection } from "./tokens.js";
 
@@ -21,6 +22,7 @@ import { sessionsSection, tokensSection } from "./tokens.js";
 export const PAGES = [
   { title: "General", icon: "person", sections: [profileSection, spaceSection, browserSection] },
   { title: "Security", icon: "lock", sections: [passwordSection] },
+  { title: "Sharing", icon: "conversations", sections: [sharingSection] },
   { title: "Mail apps", icon: "phone", sections: [mailAppsSection] },
   { title: "Sign-ins", icon: "history", sections: [sessionsSection] },
   { title: "API tokens", icon: "source", sections: [tokensSection] },
