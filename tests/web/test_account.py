@@ -67,7 +67,10 @@ async def test_tokens_are_made_and_revoked_and_other_sessions_ended(host, tab):
     async with host.server.client(secret) as program:
         assert (await program.get("/v1/collections")).status_code == 200
         assert (await program.post("/v1/send", json={})).status_code == 403
-        for page, name, verb in [("API tokens", "Backup", "Revoke"), ("Sign-ins", "Old laptop", "End")]:
+        for page, name, verb in [
+            ("API tokens", "Backup", "Revoke"),
+            ("Sign-ins", "Old laptop", "End"),
+        ]:
             await tab.settings(page)
             entry = tab.page.get_by_role("listitem").filter(has_text=name)
             await tab.button(verb, entry).click()
