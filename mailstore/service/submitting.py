@@ -10,9 +10,9 @@ from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.compose_fields import wire_address
 from mailstore.mime.message import Mail
 from mailstore.mime.parse import parse
-from mailstore.mime.submitted import read_submitted
+from mailstore.mime.submitted import MAX_HEADER_BYTES, read_submitted, senders_in
 from mailstore.offloading import offload
-from mailstore.service import answering
+from mailstore.service import answering, mailboxes
 from mailstore.service.access import Access
 from mailstore.service.composing.own_addresses import require_own
 from mailstore.service.operations import writing
@@ -21,9 +21,13 @@ from mailstore.service.spool import Spool
 from mailstore.service.timers import scheduling
 
 
-@writing(Scope.SEND, shared=True)
-async def check_sender(access: Access, store: AccountStore, sender: str) -> None:
+async def check_sender(access: Access, sender: str) -> None:
     """To refuse before the message comes. A receipt has no sender (RFC 6409 section 3.2)."""
+    await _check_sender(await mailboxes.to_send_as(access, sender), sender)
+
+
+@writing(Scope.SEND, shared=True)
+async def _check_sender(access: Access, store: AccountStore, sender: str) -> None:
     if sender:
         await require_own(store.engine, access.account, sender)
 
@@ -35,21 +39,30 @@ def check_recipient(recipient: str) -> str:
 async def submit(
     access: Access, message: Spool, sender: str, recipients: Sequence[str]
 ) -> SentMessage:
-    """Returns once the message is queued and has its copy in Sent."""
+    """Returns once the message is queued and has its copy in Sent.
+
+    Its author says which mailbox sends it: the actor's own, or one that is shared with the actor.
+    """
     async with access.room_for(message.size):
-        sent, heading = await _submit(access, message, sender, recipients)
-    await answering.mark_originals(access, heading)
+        raw = await message.read()
+        top = raw[: MAX_HEADER_BYTES + 1]
+        author, *_ = await offload(
+            access.account.id, len(top), lambda: senders_in(read_submitted(top))
+        )
+        mailbox = await mailboxes.to_send_as(access, author)
+        sent, heading = await _submit(mailbox, raw, sender, recipients)
+    await answering.mark_originals(mailbox, heading)
     return sent
 
 
 @writing(Scope.SEND, shared=True)
 async def _submit(
-    access: Access, store: AccountStore, message: Spool, sender: str, recipients: Sequence[str]
+    access: Access, store: AccountStore, raw: bytes, sender: str, recipients: Sequence[str]
 ) -> tuple[SentMessage, Mail]:
     return await submissions.submit(
         store,
         access.account,
-        await message.read(),
+        raw,
         sender and wire_address(sender),
         recipients,
         delegate=access.delegate,

@@ -7,6 +7,7 @@ from hashlib import blake2b
 
 from msgspec import msgpack
 
+from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.compositions import SentMessage
@@ -107,7 +108,10 @@ async def _queue(
     once: IdempotencyKey | None,
 ) -> tuple[SentMessage, Head]:
     for address in dict.fromkeys(filter(None, [ready.envelope.sender, *ready.senders])):
-        await require_own(store.engine, account, address)
+        # One who sends on the mailbox's behalf may say so (RFC 5322 section 3.6.2).
+        agent = None if address == ready.senders[0] else delegate
+        if not (agent and await directory.may_send_as(store.engine, agent, address)):
+            await require_own(store.engine, account, address)
 
     async def file(plan: Plan, copy: Stored) -> MessageRecord:
         return await sent_copies.add_submitted(
