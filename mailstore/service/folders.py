@@ -26,7 +26,7 @@ MAX_DEPTH = 50
 _MAX_PATH_BYTES = 4096
 
 
-@reading(Scope.READ)
+@reading(Scope.READ, shared=True)
 async def tree(access: Access, store: AccountStore) -> FolderTree:
     every, head = await read(store, catalog.all_with_keywords)
     return tree_of(every, head)
@@ -39,21 +39,25 @@ async def stray_subscriptions(access: Access, store: AccountStore) -> list[Path]
     return paths
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def create(access: Access, store: AccountStore, path: Path) -> None:
-    """Makes the folders above it too. The app that asks subscribes to it, if it wants to."""
+    """Makes the folders above it too. The app that asks subscribes to it, if it wants to.
+
+    A delegate's app cannot do that for the owner, who would then miss the mail that is filed there.
+    """
+    subscribed = access.share is not None
 
     async def operation(plan: Plan) -> None:
-        *_, parent = await _ensure_parents(plan, path)
-        await _create(plan, path, parent)
+        *_, parent = await _ensure_parents(plan, path, subscribed)
+        await _create(plan, path, parent, subscribed)
 
     await commit(store, operation, bulk=True)
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def rename(access: Access, store: AccountStore, number: int, path: Path) -> None:
     async def operation(plan: Plan) -> None:
-        parents = await _ensure_parents(plan, path)
+        parents = await _ensure_parents(plan, path, subscribed=access.share is not None)
         if number in parents:
             raise Conflict("A folder cannot be put inside itself.")
         old = await plan.collection(number)
@@ -65,9 +69,9 @@ async def rename(access: Access, store: AccountStore, number: int, path: Path) -
     await commit(store, operation, bulk=True)
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def delete(access: Access, store: AccountStore, number: int, path: Path) -> None:
-    """Its mail goes to trash. A subscription to it stays until the app ends it.
+    """Its mail goes to trash. A subscription to it stays until the app that deleted it ends it.
 
     Thunderbird moves a folder into the trash to delete it, and deletes it from there to empty the
     trash. So the mail of a folder that is in the trash already is destroyed.
@@ -76,7 +80,7 @@ async def delete(access: Access, store: AccountStore, number: int, path: Path) -
     if access.may(Scope.DESTROY):
         await emptying.destroy_if_in_trash(store, number)
     await emptying.delete_collection(store, access.service.runner, number, None)
-    if folder.subscribed:
+    if folder.subscribed and not access.share:
         with suppress(MailstoreError):  # the folder is gone all the same
             await commit(store, lambda plan: _subscribe(plan, path, True), bulk=True)
 
@@ -86,7 +90,7 @@ async def subscribe(access: Access, store: AccountStore, path: Path, wanted: boo
     await commit(store, lambda plan: _subscribe(plan, path, wanted), bulk=True)
 
 
-@writing()
+@writing(shared=True)
 async def ensure_keywords(
     access: Access, store: AccountStore, keywords: Iterable[str]
 ) -> dict[str, int]:
@@ -110,19 +114,19 @@ def _check_path(path: Path) -> None:
         raise InvalidRequest("A folder's name cannot be blank.")
 
 
-async def _ensure_parents(plan: Plan, path: Path) -> list[int]:
+async def _ensure_parents(plan: Plan, path: Path, subscribed: bool) -> list[int]:
     """The folders above the end of `path`, after `NO_PARENT`."""
     _check_path(path)
     parents = [NO_PARENT]
     for depth, name in enumerate(path[:-1], 1):
         found = await catalog.find_named(plan, Kind.FOLDER, name, parents[-1])
-        parents.append(found or await _create(plan, path[:depth], parents[-1]))
+        parents.append(found or await _create(plan, path[:depth], parents[-1], subscribed))
     return parents
 
 
-async def _create(plan: Plan, path: Path, parent: int) -> int:
+async def _create(plan: Plan, path: Path, parent: int, subscribed: bool) -> int:
     folder = await collections.create(plan, Kind.FOLDER, path[-1], parent)
-    subscribed = await _forget_subscription(plan, path)
+    subscribed |= await _forget_subscription(plan, path)
     plan.set_collection(folder.number, replace(folder, subscribed=subscribed))
     return folder.number
 
@@ -150,4 +154,4 @@ async def _forget_subscription(plan: Plan, path: Path) -> bool:
 
 async def _stray_subscriptions(snapshot: Snapshot) -> list[Path]:
     found = await snapshot.engine.slice(SUBSCRIPTIONS, snapshot.account, level=snapshot.level)
-    return [msgpack.decode(path, type=tuple[str, ...]) for path, _ in found]
+    return [msgpack.decode(path, type=tuple[str, ...]) for path, present in found if present]

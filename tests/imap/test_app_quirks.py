@@ -95,7 +95,7 @@ async def test_k9_needs_names_in_quotes_and_no_namespace_prefix(imap):
     await imap.ok("CREATE ", literal("Entwürfe"))
     await imap.says("""
         C: NAMESPACE
-        S: * NAMESPACE (("" "/")) NIL NIL
+        S: * NAMESPACE (("" "/")) (("Other Users/" "/")) NIL
         C: LIST "" E*
         S: * LIST (…) "/" "Entwürfe"
     """)

@@ -27,19 +27,19 @@ async def append(session: Session, command: Command) -> Ok:
     name = command.space().astring()
     messages = command.space().several(lambda: _read_message(command))
     command.end()
-    found = await find_folder(session, name, if_missing="TRYCREATE")
+    access, _, folder, _ = await find_folder(session, name, if_missing="TRYCREATE")
     if not all(message.size for message in messages):  # which is how a client cancels
         raise No("A message cannot be empty.", "CANNOT")
-    numbers = await ensure_keywords(session, [k for each in messages for k in each.flags.keywords])
-    async with session.access.room_for(command.messages.size):
+    numbers = await ensure_keywords(access, [k for each in messages for k in each.flags.keywords])
+    async with access.room_for(command.messages.size):
         data, start, new = await command.messages.read(), 0, []
         for flags, received_at, size, is_binary in messages:
             raw = data[start : start + size]
             if is_binary:  # so that apps without BINARY get it whole (RFC 3516 section 4.4)
-                raw = await offload(session.access.account.id, size, partial(binary.as_text, raw))
+                raw = await offload(access.account.id, size, partial(binary.as_text, raw))
             new.append(Appended(raw, flags.numbered(numbers), received_at))
             start += size
-        placed = await folder_writes.append(session.access, found.folder.number, new)
+        placed = await folder_writes.append(access, folder.number, new)
     return Ok("Appended.", f"APPENDUID {placed.uid_validity} {format_set(placed.uids)}")
 
 

@@ -17,7 +17,7 @@ async def expunge(session: Session, command: Command) -> Ok:
     selected = session.selected
     selected.require_writable()
     among = selected.resolve(wanted, by_uid=True) if wanted else None
-    await folder_writes.expunge(session.access, selected.number, among)
+    await folder_writes.expunge(selected.access, selected.number, among)
     return await tell_expunges(session)
 
 
@@ -25,9 +25,9 @@ async def close(session: Session, command: Command) -> None:
     """Where nothing may be expunged, that is no error."""
     command.end()
     selected = session.selected
-    if not selected.read_only and session.access.may(Scope.DESTROY):
+    if not selected.read_only and selected.access.may(Scope.DESTROY):
         with suppress(NotFound):
-            await folder_writes.expunge(session.access, selected.number)
+            await folder_writes.expunge(selected.access, selected.number)
     session.select(None)
 
 

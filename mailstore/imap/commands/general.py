@@ -3,6 +3,7 @@
 from mailstore.imap.capabilities import capabilities
 from mailstore.imap.state.session import Session, State
 from mailstore.imap.syntax.command import Command
+from mailstore.imap.syntax.namespaces import OTHER_USERS
 from mailstore.imap.syntax.status import Bad, Bye
 from mailstore.mail.model.folder_names import SEPARATOR
 
@@ -35,7 +36,8 @@ async def identify(session: Session, command: Command) -> None:
 
 async def namespace(session: Session, command: Command) -> None:
     command.end()
-    session.wire.untagged(f'NAMESPACE (("" "{SEPARATOR}")) NIL NIL'.encode())
+    own, others = (f'(("{prefix}" "{SEPARATOR}"))' for prefix in ("", OTHER_USERS + SEPARATOR))
+    session.wire.untagged(f"NAMESPACE {own} {others} NIL".encode())
 
 
 async def enable(session: Session, command: Command) -> None:

@@ -5,16 +5,18 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from mailstore.imap.commands import status
+from mailstore.imap.state import hierarchy
+from mailstore.imap.state.hierarchy import Hierarchy, Listed
+from mailstore.imap.state.lookup import Found
 from mailstore.imap.state.session import Session
 from mailstore.imap.syntax import limits, names
 from mailstore.imap.syntax.command import Command
 from mailstore.imap.syntax.patterns import Patterns
 from mailstore.imap.syntax.status import Bad, No
 from mailstore.mail.model.folder_names import SEPARATOR, SPECIAL_USES, name_of
-from mailstore.mail.model.folders import FolderTree, Path
-from mailstore.mail.model.values import INBOX, SPAM, Collection
+from mailstore.mail.model.folders import Path
+from mailstore.mail.model.values import INBOX, SPAM
 from mailstore.offloading import offload
-from mailstore.service import folders
 
 _XLIST_USES = SPECIAL_USES | {INBOX: r"\Inbox", SPAM: r"\Spam \Junk"}
 _SELECTIONS = {"SUBSCRIBED", "REMOTE", "RECURSIVEMATCH", "SPECIAL-USE"}
@@ -33,28 +35,28 @@ async def list_folders(session: Session, command: Command) -> None:
     if request == _Request(set(), request.reference, [b""], {}):  # it asks for the separator
         session.wire.untagged(_response(command.name, [r"\Noselect"], b'""'))
         return
-    tree = await folders.tree(session.access)
     by_subscription = "SUBSCRIBED" in request.selections
     shows_subscriptions = by_subscription or "SUBSCRIBED" in request.returns
-    subscribed = await _subscribed(session, tree, with_strays=by_subscription)
-    chosen = subscribed if by_subscription else set(tree.folders)
+    patterns = _patterns(session, request)
+    known = await hierarchy.load(session, patterns, by_subscription=by_subscription)
+    chosen = known.subscribed if by_subscription else set(known.names)
     if "SPECIAL-USE" in request.selections:
-        chosen = chosen & {path for path, f in tree.folders.items() if f.number in SPECIAL_USES}
+        chosen = chosen & {at for at, one in known.names.items() if one and one.use in SPECIAL_USES}
     above = _ancestors(chosen) if "RECURSIVEMATCH" in request.selections else set()
-    parents = {folder.parent for folder in tree.folders.values()}
     uses = _XLIST_USES if command.name == "XLIST" else SPECIAL_USES
 
-    matching = await _matching(session, request, tree, chosen | above)
+    matching = await _matching(session, patterns, known, chosen | above)
     shown = chosen | _stand_ins(chosen, matching) if above else chosen
     for path in filter(shown.__contains__, matching):
-        folder, name = tree.folders.get(path), session.encode_path(path)
-        attributes = _attributes(folder, parents, uses) if folder else [r"\NonExistent"]
-        if shows_subscriptions and path in subscribed:
+        listed, name = known.names.get(path), session.encode_path(path)
+        attributes = _attributes(listed, uses) if path in known.names else [r"\NonExistent"]
+        if shows_subscriptions and path in known.subscribed:
             attributes.append(r"\Subscribed")
         child_info = b' ("CHILDINFO" ("SUBSCRIBED"))' if path in above else b""
         session.wire.untagged(_response(command.name, attributes, name) + child_info)
-        if folder and path in chosen and (items := request.returns.get("STATUS")):
-            await status.send_status(session, name, folder, tree.head, items)
+        if listed and path in chosen and (items := request.returns.get("STATUS")):
+            access, folder, head, _ = listed
+            await status.send_status(session, name, access, folder, head, items)
         await session.wire.pace()
 
 
@@ -62,15 +64,15 @@ async def list_subscriptions(session: Session, command: Command) -> None:
     """LSUB (RFC 3501 section 6.3.9)."""
     request = _Request(set(), command.space().astring(), [command.space().pattern()], {})
     command.end()
-    tree = await folders.tree(session.access)
-    subscribed = await _subscribed(session, tree, with_strays=True)
-    matching = await _matching(session, request, tree, subscribed | _ancestors(subscribed))
+    patterns = _patterns(session, request)
+    known = await hierarchy.load(session, patterns, by_subscription=True)
+    subscribed = known.subscribed
+    matching = await _matching(session, patterns, known, subscribed | _ancestors(subscribed))
     stand_ins = _stand_ins(subscribed, matching) if b"%" in request.patterns[0] else ()
-    parents = {folder.parent for folder in tree.folders.values()}
     for path in matching:
         if path in subscribed:
-            folder = tree.folders.get(path)
-            attributes = _attributes(folder, parents, SPECIAL_USES) if folder else []
+            listed = known.names.get(path)
+            attributes = _attributes(listed, SPECIAL_USES) if listed else []
         elif path in stand_ins:
             attributes = [r"\Noselect"]
         else:
@@ -79,11 +81,11 @@ async def list_subscriptions(session: Session, command: Command) -> None:
         await session.wire.pace()
 
 
-def describe(session: Session, tree: FolderTree, folder: Collection) -> bytes:
+def describe(session: Session, found: Found) -> bytes:
     """The LIST response for one folder."""
-    path = next(path for path, each in tree.folders.items() if each is folder)
-    attributes = _attributes(folder, {f.parent for f in tree.folders.values()}, SPECIAL_USES)
-    return _response("LIST", attributes, session.encode_path(path))
+    every = hierarchy.folders_of(found.access, found.tree)
+    path, listed = next((path, each) for path, each in every if each.folder is found.folder)
+    return _response("LIST", _attributes(listed, SPECIAL_USES), session.encode_path(path))
 
 
 def _read_request(command: Command) -> _Request:
@@ -113,13 +115,6 @@ def _read_return(command: Command) -> tuple[str, list[str]]:
     return option, []
 
 
-async def _subscribed(session: Session, tree: FolderTree, *, with_strays: bool) -> set[Path]:
-    strays = await folders.stray_subscriptions(session.access) if with_strays else []
-    # An import or REST may since have made the folder, and then its own subscription counts.
-    missing = {path for path in strays if path not in tree.folders}
-    return missing | {path for path, folder in tree.folders.items() if folder.subscribed}
-
-
 def _stand_ins(chosen: set[Path], matching: list[Path]) -> set[Path]:
     """The folders above those that the patterns do not reach (RFC 5258 section 3.5)."""
     return _ancestors(chosen.difference(matching))
@@ -133,31 +128,36 @@ def _ancestors(paths: Iterable[Path]) -> set[Path]:
     return found
 
 
-async def _matching(
-    session: Session, request: _Request, tree: FolderTree, paths: set[Path]
-) -> list[Path]:
-    """In the order of the tree, and then those that name no folder."""
+def _patterns(session: Session, request: _Request) -> Patterns:
     if sum(len(request.reference) + len(p) + 1 for p in request.patterns) > limits.PATTERN_BYTES:
         raise No(f"The patterns may have {limits.PATTERN_BYTES} bytes.", "LIMIT")
     patterns = []
     for pattern in filter(None, request.patterns):
         with suppress(No):  # what can be no name matches none (RFC 9051 section 6.3.9)
             patterns.append(names.decode(request.reference + pattern, utf8=session.utf8))
-    ordered = [path for path in tree.folders if path in paths] + sorted(paths - tree.folders.keys())
-    if "*" in patterns:
+    return Patterns(patterns)
+
+
+async def _matching(
+    session: Session, patterns: Patterns, known: Hierarchy, paths: set[Path]
+) -> list[Path]:
+    """In the order of the hierarchy, and then those that name no folder."""
+    ordered = [path for path in known.names if path in paths] + sorted(paths - known.names.keys())
+    if patterns.match_everything:
         return ordered
 
     def match() -> list[Path]:
-        automaton = Patterns(patterns)
-        return [path for path in ordered if automaton.match(name_of(path))]
+        return [path for path in ordered if patterns.match(name_of(path))]
 
     # A name costs about as much to match as this many bytes of mail do to parse.
     return await offload(session.access.account.id, 256 * len(ordered), match)
 
 
-def _attributes(folder: Collection, parents: set[int], uses: dict[int, str]) -> list[str]:
-    children = r"\HasChildren" if folder.number in parents else r"\HasNoChildren"
-    return [children, uses[folder.number]] if folder.number in uses else [children]
+def _attributes(listed: Listed | None, uses: dict[int, str]) -> list[str]:
+    if listed is None:
+        return [r"\Noselect", r"\HasChildren"]
+    children = r"\HasChildren" if listed.has_children else r"\HasNoChildren"
+    return [children, uses[listed.use]] if listed.use in uses else [children]
 
 
 def _response(word: str, attributes: list[str], name: bytes) -> bytes:

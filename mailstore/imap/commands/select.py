@@ -7,7 +7,7 @@ from pyroaring import BitMap
 from mailstore.accounts.model import Scope
 from mailstore.imap.commands.listing import describe
 from mailstore.imap.state import flags, updates
-from mailstore.imap.state.lookup import find_folder
+from mailstore.imap.state.lookup import Found, find_folder
 from mailstore.imap.state.selected import Selected
 from mailstore.imap.state.session import Session, State
 from mailstore.imap.syntax.command import Command
@@ -38,13 +38,13 @@ async def select(session: Session, command: Command) -> Ok:
         session.enable_condstore()
 
     found = await find_folder(session, name)
-    opened = await folder_reads.open_folder(session.access, found.folder.number)
-    read_only = command.name == "EXAMINE" or not session.access.may(Scope.MODIFY)
-    session.select(await _view_of(session, opened, found.tree.keywords, read_only))
+    opened = await folder_reads.open_folder(found.access, found.folder.number)
+    read_only = command.name == "EXAMINE" or not found.access.may(Scope.MODIFY)
+    session.select(await _view_of(session, found, opened, read_only))
     try:
         _send_summary(session, opened)
         if session.rev2:
-            session.wire.untagged(describe(session, found.tree, found.folder))
+            session.wire.untagged(describe(session, found))
         if resync and resync.uid_validity == opened.uid_validity:
             await _send_changes(session, opened, resync)
     except BaseException:
@@ -84,21 +84,20 @@ def _read_parameter(command: Command) -> tuple[str, _Resync | None]:
     return name, _Resync(uid_validity, modseq, uids)
 
 
-async def _view_of(
-    session: Session, opened: OpenFolder, keywords: dict[int, str], read_only: bool
-) -> Selected:
+async def _view_of(session: Session, found: Found, opened: OpenFolder, read_only: bool) -> Selected:
     number, uids = opened.folder.number, BitMap(opened.uids)
     return Selected(
+        access=found.access,
         number=number,
         uid_validity=opened.uid_validity,
         read_only=read_only,
         uids=uids,
         last_uid=uids.max() if uids else 0,
-        keywords=keywords,
+        keywords=found.tree.keywords,
         modseq=opened.modseq,
         seq=opened.seq,
         told_modseq=opened.modseq,
-        recent=await updates.recent_among(session, number, uids, claim=not read_only),
+        recent=await updates.recent_among(session, found.access, number, uids, claim=not read_only),
     )
 
 
@@ -117,7 +116,7 @@ def _send_summary(session: Session, opened: OpenFolder) -> None:
 
 async def _send_changes(session: Session, opened: OpenFolder, resync: _Resync) -> None:
     selected = session.selected
-    changes = await folder_reads.changes_since(session.access, selected.number, resync.modseq)
+    changes = await folder_reads.changes_since(selected.access, selected.number, resync.modseq)
     vanished, held = changes.vanished - selected.uids, selected.uids
     if resync.uids:
         remembered = resync.uids.up_to(opened.folder.uid_next - 1)

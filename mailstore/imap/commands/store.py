@@ -41,9 +41,9 @@ async def store_flags(session: Session, command: Command) -> Ok | None:
     if not uids:
         return None
     look_up = flags.find_keywords if action == "remove" else flags.ensure_keywords
-    change = FlagChange(action, named.numbered(await look_up(session, named.keywords)))
+    change = FlagChange(action, named.numbered(await look_up(selected.access, named.keywords)))
     stored = await folder_writes.store_flags(
-        session.access, selected.number, uids, change, unchanged_since
+        selected.access, selected.number, uids, change, unchanged_since
     )
 
     with suppress(TryLater):  # the flags are stored, and are then told after a later command

@@ -66,7 +66,7 @@ async def _send_vanished(session: Session, request: Request, wanted: SequenceSet
     """Here `*` is the last UID that was ever given (RFC 7162 section 3.2.6)."""
     selected = session.selected
     changes = await folder_reads.changes_since(
-        session.access, selected.number, request.changed_since or 0
+        selected.access, selected.number, request.changed_since or 0
     )
     asked = selected.saved if wanted is SAVED else wanted.up_to(changes.folder.uid_next - 1)
     if vanished := (changes.vanished & asked) - selected.uids:
@@ -76,7 +76,7 @@ async def _send_vanished(session: Session, request: Request, wanted: SequenceSet
 async def _answer(session: Session, request: Request, uids: BitMap, pipeline: Pipeline) -> int:
     """Gives how many of the messages are gone. They get no response (RFC 2180 section 4.1)."""
     selected = session.selected
-    entries = await folder_reads.entries(session.access, selected.number, uids)
+    entries = await folder_reads.entries(selected.access, selected.number, uids)
     gone = len(uids) - len(entries)
     if request.changed_since is not None:
         entries = entries.where(entries.modseqs > request.changed_since)
@@ -90,12 +90,13 @@ async def _answer(session: Session, request: Request, uids: BitMap, pipeline: Pi
     else:
         gone += len(entries)
         async for group in _groups(session, request, entries):
+            await session.renew_access()  # a slow client could make this last for hours
             gone -= await _send_group(session, request, group, pipeline)
     return gone
 
 
 async def _groups(session: Session, request: Request, entries: UidIndex) -> AsyncIterator[_Group]:
-    access = session.access
+    access = session.selected.access
     for start in range(0, len(entries), _RECORDS_AT_ONCE):
         some = entries.where(slice(start, start + _RECORDS_AT_ONCE))
         by_number = {entry.number: entry for entry in some}
@@ -132,7 +133,7 @@ def _tells_flags(session: Session, attributes: Sequence[str]) -> bool:
 
 
 async def _mark_seen(session: Session, request: Request, group: _Group) -> dict[int, UidEntry]:
-    selected, access = session.selected, session.access
+    selected, access = session.selected, session.selected.access
     if not request.sets_seen or selected.read_only or not access.may(Scope.MODIFY):
         return {}
     for section in request.sections:

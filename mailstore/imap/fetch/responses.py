@@ -34,7 +34,7 @@ class Response:
         """None comes until the first section is at hand. Raises `NotFound` if that is gone."""
         outline = self._loaded.encoded_outline
         opening = await offload(
-            self._session.access.account.id,
+            self._session.selected.access.account.id,
             decoded_size(outline) if outline else 0,
             partial(self._opening, attributes),
         )
@@ -96,7 +96,7 @@ class Response:
         return structure.body(self._outlined.root, extended=extended, rev2=session.rev2)
 
     async def _read(self, section: Section, extract: Extract) -> bytes | Spool:
-        access, (record, _, raw), part = self._session.access, self._loaded, section.part
+        access, (record, _, raw), part = self._session.selected.access, self._loaded, section.part
         span, make = extract
         if section.is_in_outline and (header := self._outlined.header) is not None:
             return select_fields(header, section.fields)[part]

@@ -47,7 +47,7 @@ async def thread(session: Session, command: Command) -> None:
     criteria, _ = await _read_criteria(session, command.space(), charset)
     selected = session.selected
     forest = await folder_queries.thread(
-        session.access, selected.number, selected.uids, criteria, algorithm
+        selected.access, selected.number, selected.uids, criteria, algorithm
     )
     response = partial(responses.thread, forest, _naming(session, command))
     await _send(session, len(forest.uids), response)
@@ -63,7 +63,7 @@ async def _find(
     criteria, has_modseq = await _read_criteria(session, command, charset)
     selected, naming = session.selected, _naming(session, command)
     uids, modseqs = await folder_queries.find(
-        session.access, selected.number, selected.uids, criteria, order
+        selected.access, selected.number, selected.uids, criteria, order
     )
     covered = (returns or Returns()).covered(len(uids))
     modseq = int(modseqs[covered].max(initial=0)) if has_modseq else None

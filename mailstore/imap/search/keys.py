@@ -139,7 +139,7 @@ class KeyReader:
     async def _keyword(self) -> Criteria:
         keyword = self._command.space().atom().lower()
         if self._keywords is None:
-            tree = await folders.tree(self._session.access)
+            tree = await folders.tree(self._session.selected.access)
             self._keywords = {name.lower(): number for number, name in tree.keywords.items()}
         return HasKeyword(self._keywords[keyword]) if keyword in self._keywords else NOTHING
 

@@ -11,6 +11,7 @@ from mailstore.imap.state.session import Session
 from mailstore.imap.syntax.status import Bad, Ok
 from mailstore.mail.model.uids import Flags, UidIndex
 from mailstore.service import folders
+from mailstore.service.access import Access
 
 _FIELDS = {
     r"\Answered": "answered",
@@ -44,15 +45,15 @@ class NamedFlags(NamedTuple):
         return replace(self.system, keywords=tuple(sorted(found)))
 
 
-async def ensure_keywords(session: Session, keywords: list[str]) -> dict[str, int]:
-    return await folders.ensure_keywords(session.access, keywords) if keywords else {}
+async def ensure_keywords(access: Access, keywords: list[str]) -> dict[str, int]:
+    return await folders.ensure_keywords(access, keywords) if keywords else {}
 
 
-async def find_keywords(session: Session, keywords: list[str]) -> dict[str, int]:
+async def find_keywords(access: Access, keywords: list[str]) -> dict[str, int]:
     """The collection of each of them that exists, in whichever case it is given."""
     if not keywords:
         return {}
-    tree = await folders.tree(session.access)
+    tree = await folders.tree(access)
     numbers = {keyword.lower(): number for number, keyword in tree.keywords.items()}
     return {each: numbers[each.lower()] for each in keywords if each.lower() in numbers}
 
@@ -62,7 +63,7 @@ async def learn_keywords(session: Session, entries: UidIndex) -> None:
     selected = session.selected
     used = {number for flags in entries.palette for number in flags.keywords}
     if not used <= selected.keywords.keys():
-        tree = await folders.tree(session.access)
+        tree = await folders.tree(selected.access)
         selected.keywords = dict.fromkeys(used, "") | selected.keywords | tree.keywords
         announce(session)
 
@@ -80,7 +81,7 @@ def announce(session: Session) -> None:
     selected = session.selected
     names = [*_FIELDS, *dict.fromkeys(filter(None, selected.keywords.values()))]
     session.wire.untagged(f"FLAGS ({' '.join(names)})".encode())
-    if not session.access.may(Scope.DESTROY):
+    if not selected.access.may(Scope.DESTROY):
         names.remove(r"\Deleted")
     permanent = "" if selected.read_only else " ".join([*names, r"\*"])
     session.wire.untagged(Ok("These can be set.", f"PERMANENTFLAGS ({permanent})"))

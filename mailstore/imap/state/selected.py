@@ -11,10 +11,12 @@ from pyroaring import BitMap
 from mailstore.imap.syntax.sequences import SAVED, SequenceSet
 from mailstore.imap.syntax.status import Bad, No
 from mailstore.mail.model.uids import UidIndex
+from mailstore.service.access import Access
 
 
 @dataclass(slots=True, kw_only=True, eq=False)
 class Selected:
+    access: Access  # to the account that it is in
     number: int  # of its collection
     uid_validity: int
     read_only: bool

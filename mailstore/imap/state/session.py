@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from enum import Flag, auto
 
+from mailstore.accounts.model import Scope
 from mailstore.imap.state.selected import Selected
 from mailstore.imap.syntax import limits, names
 from mailstore.imap.syntax.status import Bad, Bye, Ok
@@ -29,6 +30,10 @@ def revoked() -> Bye:
     return Bye("That password or token no longer holds.", "EXPIRED")
 
 
+def unshared() -> Bye:
+    return Bye("That mailbox is no longer shared with you.", "NOPERM")
+
+
 @dataclass(slots=True, eq=False)
 class Session:
     service: Service
@@ -46,6 +51,7 @@ class Session:
 
     @property
     def access(self) -> Access:
+        """To one's own account. The selected folder, which may be another's, has its own."""
         if self._access is None:
             raise Bad("Sign in first.")
         return self._access
@@ -62,12 +68,28 @@ class Session:
         self.signed_in.set()
 
     async def renew_access(self) -> None:
-        """Before each command, so that it has the account's present quota."""
+        """Before each command, so that it has the present rights and quota."""
         if self._access:
             access = await sessions.renewed(self._access)
             if access is None:
                 raise revoked()
             self._access = access
+        if self._selected:
+            await self._renew_selected(self._selected)
+
+    async def _renew_selected(self, selected: Selected) -> None:
+        access = await sessions.renewed(selected.access) if selected.access.share else self.access
+        if access is None:  # IMAP has no way to tell an app that its folder was closed
+            raise unshared()
+        selected.access = access
+        if not (selected.read_only or access.may(Scope.MODIFY)):
+            selected.read_only = True
+            self.wire.untagged(Ok("You may now only read this folder.", "READ-ONLY"))
+
+    def has_selected(self, access: Access, folder: int) -> bool:
+        if (selected := self._selected) is None:
+            return False
+        return (selected.access.account.id, selected.number) == (access.account.id, folder)
 
     def select(self, folder: Selected | None) -> None:
         self._selected, self.state = folder, State.SELECTED if folder else State.AUTHENTICATED

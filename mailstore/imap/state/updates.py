@@ -14,6 +14,7 @@ from mailstore.imap.syntax.sequences import format_set
 from mailstore.imap.syntax.status import Bye, Ok
 from mailstore.mail.model.folders import FolderChanges
 from mailstore.mail.model.uids import MAX_UID, UidIndex, bitmap_of
+from mailstore.service.access import Access
 from mailstore.service.by_uid import folder_reads
 
 
@@ -27,7 +28,9 @@ async def send(session: Session, *, expunges: bool = True) -> None:
         raise Bye("The folder must be selected again.", "UNAVAILABLE")
     # Whatever can fail comes first, so that a failure leaves the client and `selected` alike.
     await flags.learn_keywords(session, changes.changed)
-    recent = await recent_among(session, selected.number, arrived, claim=not selected.read_only)
+    recent = await recent_among(
+        session, selected.access, selected.number, arrived, claim=not selected.read_only
+    )
 
     selected.expunged |= changes.vanished & selected.uids
     was_recent = len(selected.recent)
@@ -52,14 +55,16 @@ async def send(session: Session, *, expunges: bool = True) -> None:
         session.wire.untagged(Ok("Expunges wait.", f"HIGHESTMODSEQ {selected.told_modseq}"))
 
 
-async def recent_among(session: Session, folder: int, uids: BitMap, *, claim: bool) -> BitMap:
+async def recent_among(
+    session: Session, access: Access, folder: int, uids: BitMap, *, claim: bool
+) -> BitMap:
     """Those that no session has claimed before. IMAP4rev2 knows nothing of this."""
     if session.rev2 or not uids:
         return BitMap()
     if claim:
-        first = await folder_reads.claim_recent(session.access, folder, uids.max() + 1)
+        first = await folder_reads.claim_recent(access, folder, uids.max() + 1)
     else:
-        first = (await folder_reads.first_recent_uids(session.access)).get(folder, 1)
+        first = (await folder_reads.first_recent_uids(access)).get(folder, 1)
     recent = uids.copy()
     recent.remove_range(0, min(first, MAX_UID))
     return recent
@@ -69,7 +74,7 @@ async def _changes(session: Session) -> FolderChanges:
     selected = session.selected
     try:
         return await folder_reads.changes_since(
-            session.access, selected.number, selected.modseq, selected.seq
+            selected.access, selected.number, selected.modseq, selected.seq
         )
     except NotFound:
         raise Bye("The selected folder was deleted.", "NONEXISTENT") from None

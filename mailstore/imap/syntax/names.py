@@ -15,6 +15,11 @@ def encode(name: str, *, utf8: bool) -> bytes:
     return quoted((name if utf8 else encode_utf7(name)).encode())
 
 
+def as_spelt(name: bytes) -> bytes:
+    """For a response that apps match to the name that they gave."""
+    return b'"INBOX"' if name.upper() == b"INBOX" else quoted(name)
+
+
 def decode(data: bytes, *, utf8: bool) -> str:
     """Some apps send UTF-8 without having enabled it, and nothing else can be meant by it."""
     if _CONTROL.search(data):

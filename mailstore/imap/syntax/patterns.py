@@ -9,7 +9,7 @@ Case does not count, since it does not in folders' names either.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from mailstore.mail.model.folder_names import SEPARATOR
 from mailstore.mail.model.folders import folded
@@ -19,7 +19,8 @@ _LEVELS = re.compile(f"(?={SEPARATOR})")
 
 
 class Patterns:
-    def __init__(self, patterns: Iterable[str]) -> None:
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self.match_everything = "*" in patterns
         self._letters: dict[str, int] = defaultdict(int)
         self._start = self._ends = self._stars = self._wildcards = 0
         bit = 1
@@ -39,12 +40,19 @@ class Patterns:
         self._after: dict[tuple[int, str], int] = {}  # so that no parent's name is read twice
 
     def match(self, name: str) -> bool:
+        return bool(self._states_after(name) & self._ends)
+
+    def may_begin_with(self, text: str) -> bool:
+        """Whether a name that begins so could match."""
+        return bool(self._states_after(text))
+
+    def _states_after(self, name: str) -> int:
         states = self._skipping(self._start)
         for level in _LEVELS.split(name):
             if (states, level) not in self._after:
                 self._after[states, level] = self._read(states, level)
             states = self._after[states, level]
-        return bool(states & self._ends)
+        return states
 
     def _read(self, states: int, text: str) -> int:
         for character in folded(text):

@@ -62,7 +62,7 @@ async def copy(
             pairs, _ = await commit(store, at_once, bulk=True)
             return pairs
 
-    size = 0 if quota is None else await _size_of(store, folder, uids)
+    size = 0 if quota is None else await size_of(store, folder, uids)
     uids.run_optimize()
     task = new_task(KIND, msgpack.encode(_Payload(folder, uids.serialize(), target)))
 
@@ -110,7 +110,7 @@ async def _steps(store: AccountStore, task: Task) -> AsyncIterator[tuple[int, Pa
         yield done, pairs
 
 
-async def _size_of(store: AccountStore, folder: int, uids: BitMap) -> int:
+async def size_of(store: AccountStore, folder: int, uids: BitMap) -> int:
     entries, head = await read(store, lambda snapshot: folders.entries(snapshot, folder, uids))
     numbers, size = entries.numbers.tolist(), 0
     for start in range(0, len(numbers), _SIZED_AT_ONCE):

@@ -46,19 +46,28 @@ class _Ready(NamedTuple):
     likeness: Likeness | None  # only for Sent
 
 
-@writing(Scope.INSERT)
+@writing(Scope.INSERT, shared=True)
 async def append(
-    access: Access, store: AccountStore, folder: int, new: Sequence[Appended]
+    access: Access,
+    store: AccountStore,
+    folder: int,
+    new: Sequence[Appended],
+    *,
+    pairing: bool = True,
 ) -> Placed:
-    """Adds all of the messages or none. They do not count as delivered."""
+    """Adds all of the messages or none. They do not count as delivered.
+
+    With `pairing`, one that is added to Sent takes the place of the server's own copy of it.
+    """
     if len(new) > MAX_APPENDED:
         raise TooLarge(f"At most {MAX_APPENDED} messages can be appended at once.")
+    pairing &= folder == SENT
     ready = [
-        await offload(store.account, len(one.raw), partial(_prepare, one, folder)) for one in new
+        await offload(store.account, len(one.raw), partial(_prepare, one, pairing)) for one in new
     ]
     prepared = [one.prepared for one in ready]
     add = partial(_add, folder, ready, store.quota, access.may(Scope.DESTROY))
-    if len(new) == 1 and folder != SENT:  # where `sent_copies` needs a commit to itself
+    if len(new) == 1 and not pairing:  # for which `sent_copies` needs a commit to itself
         placed, _ = await commit_new_message(
             store, prepared[0], lambda plan, body: add([body], plan), folder=folder
         )
@@ -73,7 +82,7 @@ async def append(
     return placed
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def store_flags(
     access: Access,
     store: AccountStore,
@@ -95,7 +104,7 @@ async def store_flags(
     )
 
 
-@writing(Scope.DESTROY)
+@writing(Scope.DESTROY, shared=True)
 async def expunge(
     access: Access, store: AccountStore, folder: int, among: BitMap | None = None
 ) -> BitMap:
@@ -106,7 +115,7 @@ async def expunge(
     return BitMap(uid for step in steps for uid in step)
 
 
-@writing(Scope.DESTROY)
+@writing(Scope.DESTROY, shared=True)
 async def destroy(access: Access, store: AccountStore, folder: int, uids: BitMap) -> None:
     """Whether they are flagged as deleted or not."""
     await _in_steps(store, uids, partial(by_uid.expunge, folder, False))
@@ -125,7 +134,7 @@ async def copy(access: Access, folder: int, uids: BitMap, target: int) -> Placed
     return placed
 
 
-@writing(Scope.MODIFY)
+@writing(Scope.MODIFY, shared=True)
 async def _move(
     access: Access, store: AccountStore, folder: int, uids: BitMap, target: int
 ) -> Placed:
@@ -134,7 +143,7 @@ async def _move(
     return _placed(validity, [pair for step in steps for pair in step])
 
 
-@writing(Scope.READ, Scope.INSERT)
+@writing(Scope.READ, Scope.INSERT, shared=True)
 async def _copy(
     access: Access, store: AccountStore, folder: int, uids: BitMap, target: int
 ) -> Placed:
@@ -142,11 +151,11 @@ async def _copy(
     return _placed(validity, await copying.copy(store, access.service.runner, folder, uids, target))
 
 
-def _prepare(new: Appended, folder: int) -> _Ready:
+def _prepare(new: Appended, pairing: bool) -> _Ready:
     if not new.raw:
         raise InvalidRequest("The message is empty.")
     mail = parse(new.raw)
-    likeness = likeness_of(mail, new.received_at) if folder == SENT else None
+    likeness = likeness_of(mail, new.received_at) if pairing else None
     return _Ready(prepare(new.raw, mail, received_at=new.received_at), new.flags, likeness)
 
 
