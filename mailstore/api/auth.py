@@ -18,7 +18,7 @@ from mailstore.api import cookies, mailbox_choice
 from mailstore.api.consistency import consistency_of
 from mailstore.api.state import service_of
 from mailstore.errors import Forbidden, Unauthorized
-from mailstore.service import mailboxes, sessions
+from mailstore.service import failed_sign_ins, mailboxes, sessions
 from mailstore.service.access import Access
 from mailstore.service.admin import admins
 from mailstore.service.admin.admins import Admin
@@ -85,7 +85,9 @@ class _Admin(SecurityBase):
         secret = _bearer(request)
         if secret is None and (secret := cookies.secret_in(request)):
             refuse_other_sites(request)
-        return await admins.with_token(service_of(request), secret or "", client=client_of(request))
+        client = client_of(request)
+        with failed_sign_ins.token_noted(client, _bearer(request), as_admin=True):
+            return await admins.with_token(service_of(request), secret or "", client=client)
 
 
 CanRead = Annotated[Access, Security(_Token((Scope.READ,)), scopes=["read"])]
@@ -104,7 +106,7 @@ AnAdmin = Annotated[Admin, Security(_Admin())]  # the operator, or the admin of 
 async def _authenticate(
     request: Request, *, afresh: bool = False, enrolling: bool = False
 ) -> Access:
-    secret = _bearer(request)
+    secret = bearer = _bearer(request)
     if secret is None:
         if not (secret := cookies.secret_in(request)):
             raise Unauthorized(_NO_TOKEN)
@@ -114,9 +116,10 @@ async def _authenticate(
         sessions.with_token, service, secret, to_write=to_write, afresh=afresh, enrolling=enrolling
     )
     chosen, mailbox = consistency_of(request), mailbox_choice.chosen_by(request)
-    if mailbox is None:
-        return await sign_in(chosen)
-    own = await sign_in(chosen._replace(min_state=None))  # that state is the mailbox's
+    with failed_sign_ins.token_noted(client_of(request), bearer):
+        if mailbox is None:
+            return await sign_in(chosen)
+        own = await sign_in(chosen._replace(min_state=None))  # that state is the mailbox's
     access = await mailboxes.enter(replace(own, consistency=chosen), mailbox, to_write=to_write)
     mailbox_choice.note_caller(request, access)
     return access

@@ -150,3 +150,15 @@ async def test_a_use_that_crosses_a_revocation_brings_nothing_back(engine, me, a
         await app(made["password"])
     other = await me.post("/v1/app-passwords", {"name": "Tablet"})
     assert [each["id"] for each in (await me.get("/v1/app-passwords"))["items"]] == [other["id"]]
+
+
+@embedded_only
+async def test_the_client_is_told_when_an_app_needs_one(site, engine):
+    async def is_needed(person):
+        return (await person.get("/v1/mail-apps"))["needs_app_password"]
+
+    me = await site.person(password=PASSWORD)
+    assert [await is_needed(each) for each in (me, await site.person())] == [False, True]
+    with site.service.grants.changing(me.account.id):
+        await enrol_totp(engine, me.account)
+    assert await is_needed(me)

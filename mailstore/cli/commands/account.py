@@ -8,9 +8,16 @@ import typer
 
 from mailstore.accounts import audit, directory, domain_index, domains, lifecycle, renaming, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias
-from mailstore.accounts.model import Account, AccountSettings, Token
+from mailstore.accounts.model import Account, AccountSettings
+from mailstore.accounts.sign_in import app_passwords
 from mailstore.cli.amounts import parse_size_limit
-from mailstore.cli.commands import account_factors, account_import, account_shares, account_tokens
+from mailstore.cli.commands import (
+    account_factors,
+    account_import,
+    account_shares,
+    account_sign_ins,
+    account_tokens,
+)
 from mailstore.cli.commands.account_options import (
     Address,
     Name,
@@ -122,7 +129,7 @@ def set_account(
     ] = None,
     password_stdin: PasswordStdin = False,
 ) -> None:
-    """Change an account. A new password ends its sessions, and the tokens that they made."""
+    """Change an account. A new password ends its sessions, and the credentials that they made."""
     settings = AccountSettings()
     if name is not None:
         settings["name"] = name
@@ -141,17 +148,20 @@ def set_account(
     if not settings:
         raise InvalidRequest("Say what to change. See: mailstore account set --help")
 
-    async def change(engine: Engine, account: Account) -> tuple[Account, list[Token]]:
+    async def change(engine: Engine, account: Account) -> tuple[Account, list[str]]:
         held = await tokens.tokens_of(engine, account)
+        apps = await app_passwords.app_passwords_of(engine, account)
         changed = await lifecycle.update(engine, account.id, **settings)
         await _record(engine, "account.change", changed.address, audit.detail_of(settings))
         kept = {each.id for each in await tokens.tokens_of(engine, changed)}
-        return changed, [each for each in held if not (each.is_session or each.id in kept)]
+        kept |= {each.id for each in await app_passwords.app_passwords_of(engine, changed)}
+        ended = [f"token {t.id} {t.name}" for t in held if not (t.is_session or t.id in kept)]
+        return changed, ended + [f"app password {a.id} {a.name}" for a in apps if a.id not in kept]
 
     changed, ended = on_account(store, address, change)
     print(f"Changed {changed.address}")
     for each in ended:
-        print(f"Ended the token {each.id} {each.name}".rstrip(), file=sys.stderr)
+        print(f"Ended the {each}".rstrip(), file=sys.stderr)
 
 
 @app.command()
@@ -247,6 +257,8 @@ async def _record(engine: Engine, action: str, address: str, detail: str = "") -
 app.command()(account_tokens.token)
 app.command("tokens")(account_tokens.list_tokens)
 app.command()(account_tokens.revoke)
+app.add_typer(account_sign_ins.app_password, name="app-password")
+app.command()(account_sign_ins.sign_ins)
 app.command("reset-factors")(account_factors.reset_factors)
 app.command()(account_shares.share)
 app.command()(account_shares.unshare)
