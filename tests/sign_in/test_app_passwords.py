@@ -15,7 +15,7 @@ from mailstore.schema.tables.app_passwords import APP_PASSWORDS
 from mailstore.service import sessions
 from tests.sign_in.mail_apps import ADMIN_TOKEN, app, me, ports, site
 from tests.support import dialogues, imap, managesieve
-from tests.support.accounts import hosted_address
+from tests.support.accounts import PASSWORD, hosted_address
 from tests.support.api import problem_of, running_site
 from tests.support.factors import enrol_totp, make_stale
 from tests.support.servers import PATIENCE
