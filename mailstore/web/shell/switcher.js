@@ -40,7 +40,7 @@ export function switcher() {
       h("span", { class: "hidden" }, "Switch mailbox: "),
       avatar(titleOf(here)),
       h("bdi", { class: "grow", title: here.address }, titleOf(here)),
-      badge(elsewhere, "unread in other mailboxes"),
+      badge(elsewhere, "unread in other mailboxes", "+"),
       icon("chevron"),
     );
   });
@@ -79,12 +79,12 @@ const isHere = ({ id }) => id === mailbox.value.id;
 const titleOf = ({ name, address }) => name || address;
 
 /** @param {number | null | undefined} count @param {string} meaning */
-function badge(count, meaning) {
+function badge(count, meaning, sign = "") {
   if (!count) return null;
   return h(
     "span",
-    { class: "badge" },
-    number(count),
+    { class: "badge", title: `${number(count)} ${meaning}` },
+    sign + number(count),
     h("span", { class: "hidden" }, ` ${meaning}`),
   );
 }
