@@ -13,6 +13,7 @@ from mailstore.accounts import (
     saving,
 )
 from mailstore.accounts.addresses import canonical_domain
+from mailstore.accounts.credentials import announce_revocation
 from mailstore.accounts.domain_index import Entry
 from mailstore.accounts.model import MAX_QUOTA, Account, Domain, DomainSettings
 from mailstore.engines.port import Engine, Level
@@ -64,7 +65,11 @@ async def update(engine: Engine, name: str, **settings: Unpack[DomainSettings]) 
                     f"A total quota needs every account to have a quota, and {account.address} "
                     f"has none. To give it one: mailstore account set {account.address} --quota 1GB"
                 )
-    return await domains.change(engine, name, lambda domain: replace(domain, **settings))
+    domain = await domains.change(engine, name, lambda domain: replace(domain, **settings))
+    if settings.get("requires_second_factor"):  # which ends what a password alone has opened
+        exposed = [each for each in await domain_index.accounts(engine, name) if not each.factors]
+        await announce_revocation(engine, *(account.id for account in exposed))
+    return domain
 
 
 async def set_catch_all(engine: Engine, name: str, account: Account | None) -> None:

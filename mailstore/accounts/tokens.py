@@ -18,9 +18,8 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from mailstore.accounts import directory
+from mailstore.accounts import directory, factor_policy
 from mailstore.accounts.credentials import announce_revocation
-from mailstore.accounts.factors import policy
 from mailstore.accounts.model import (
     ALL_SCOPES,
     DAY,
@@ -152,7 +151,7 @@ async def verify(engine: Engine, secret: str, *, enrolling: bool = False) -> Gra
     token = _token(row)
     if not _holds(token, account):
         return None
-    if not enrolling and await policy.must_enrol(engine, account, token):
+    if not enrolling and await factor_policy.must_enrol(engine, account, token):
         return None
     return Grant(account, token)
 

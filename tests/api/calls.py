@@ -7,14 +7,19 @@ things of `furnished`.
 
 import json
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+
+import httpx
 
 from mailstore.accounts import forwards, lifecycle, shares, tokens
 from mailstore.accounts.credentials import Password
+from mailstore.accounts.model import new_id
 from mailstore.accounts.sign_in import app_passwords, history
 from mailstore.api.app import create_app
 from tests.support.accounts import PASSWORD, fresh_address, fresh_domain, hosted_address
 from tests.support.api import letter
+from tests.support.factors import begin_totp, code_of, turn_on_totp
 from tests.support.later import YEAR, after, scheduled
 from tests.support.queued import queued
 
@@ -31,6 +36,8 @@ class Call:
     body: dict | str | bytes | None = None
     # Another's id is answered 404, except where an unknown id is simply passed over or stale.
     or_else: tuple[int, ...] = ()
+    # What the caller must have done first, for the call to succeed. It gives further things.
+    prepare: Callable[[httpx.AsyncClient], Awaitable[dict[str, str]]] | None = None
 
     @property
     def scopes(self):
@@ -71,6 +78,15 @@ def writing(line):
     ]
 
 
+async def with_a_code(session):
+    return {"code": code_of(await begin_totp(session))}
+
+
+async def with_a_factor(session):
+    await turn_on_totp(session)
+    return {"factor": (await session.get("/v1/factors")).json()["items"][0]["id"]}
+
+
 SEEN = {"change": {"seen": True}}
 IDLE_WEBHOOK = {"url": "https://localhost/", "enabled": False}  # it never posts
 IDLE_PROVIDER = {"issuer": "https://localhost", "client_id": "mail"}  # the guard lets nothing out
@@ -87,6 +103,13 @@ CALLS = [
     Call("DELETE /v1/sessions/current", "session"),
     Call("POST /v1/sessions/current/sso/start", "session"),
     Call("POST /v1/sessions/current/sso", "session", {"flow": "a@example.com", "answer": ""}),
+    Call("GET /v1/sessions/current", "session"),
+    Call("POST /v1/sessions/current/confirmation", "session", {"password": PASSWORD}),
+    Call("GET /v1/factors", "session"),
+    Call("POST /v1/factors/totp", "session"),
+    Call("POST /v1/factors/totp/activation", "session", {"code": "<code>"}, prepare=with_a_code),
+    Call("POST /v1/factors/recovery-codes", "session", prepare=with_a_factor),
+    Call("DELETE /v1/factors/<factor>", "session", prepare=with_a_factor),
     Call("GET /v1/tokens", "session"),
     Call("POST /v1/tokens", "session", {}),
     Call("DELETE /v1/tokens/<token>", "session"),
@@ -200,6 +223,7 @@ CALLS = [
     Call("DELETE /v1/admin/accounts/<self>/app-passwords/<app_password>", "admin"),
     Call("GET /v1/admin/accounts/<self>/sign-ins", "admin"),
     Call("DELETE /v1/admin/accounts/<self>/sign-ins/<sign_in>", "admin"),
+    Call("DELETE /v1/admin/accounts/<self>/factors", "admin"),
     Call("GET /v1/admin/me", "admin"),
     Call("GET /v1/admin/accounts?domain=<domain>", "admin"),
     Call("GET /v1/admin/domains", "admin"),
@@ -236,7 +260,7 @@ CALLS = [
     Call("GET /v1/admin/accounts/<self>/destroyed/tasks/<erasure>", "admin"),
 ]
 # A file's id only says where it is in its message, and the operator reaches every domain.
-NOT_IDS = {"self", "unused", "file", "domain", "vacant", "group", "delegate"}
+NOT_IDS = {"code", "self", "unused", "file", "domain", "vacant", "group", "delegate"}
 ENDLESS = "GET /v1/events"
 # These succeed only with an identity provider, which `tests/oidc/` has.
 BY_PROVIDER = {"POST /v1/sessions/current/sso/start", "POST /v1/sessions/current/sso"}
@@ -294,6 +318,8 @@ async def furnished(site, word):
         "token": tokens.id_of(me.token),
         "app_password": app.id,
         "sign_in": noted.sign_in.id,
+        "code": "000000",
+        "factor": new_id(),
         "folder": folder,
         "box": box,
         "tag": tag,

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from mailstore.accounts import saving, tokens
-from mailstore.accounts.factors import policy, recovery_codes, store
+from mailstore.accounts import factor_policy, saving, tokens
+from mailstore.accounts.factors import recovery_codes, store
 from mailstore.accounts.factors.store import Factor
 from mailstore.accounts.model import Account, FactorKind, Token, kind_of
 from mailstore.engines.port import Engine
@@ -54,7 +54,7 @@ async def remove(engine: Engine, account_id: str, factor_id: str) -> None:
     doomed = {name for name in account.factors if name.partition(":")[2] == factor_id}
     if not _without(tuple(doomed), "recovery_code"):
         raise NotFound("There is no such factor.")
-    is_required = await policy.is_required(engine, account.domain)
+    is_required = await factor_policy.is_required(engine, account.domain)
 
     def removed(names: Names) -> Names:
         left = tuple(name for name in names if name not in doomed)

@@ -37,7 +37,7 @@ def spend(code: str, data: bytes) -> bytes | None:
     # By its counter, since `pyotp.TOTP` goes through local time, which repeats an hour each autumn.
     codes, now = pyotp.HOTP(secret, digits=DIGITS), present_step()
     for step in range(now + _DRIFT, max(now - _DRIFT - 1, last_step), -1):
-        if codes.verify(code, step):
+        if codes.verify(code, counter=step):
             return msgpack.encode(_State(secret, step))
     return None
 

@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 from cachetools import LRUCache
 
-from mailstore.accounts import directory, identity_providers, tokens
+from mailstore.accounts import directory, factor_policy, identity_providers, tokens
 from mailstore.accounts.credentials import (
     AppPassword,
     Bearer,
@@ -16,7 +16,6 @@ from mailstore.accounts.credentials import (
     Vouched,
     has_expired,
 )
-from mailstore.accounts.factors import policy
 from mailstore.accounts.model import Account
 from mailstore.accounts.sign_in import app_passwords, history
 from mailstore.accounts.tokens import Grant
@@ -87,7 +86,11 @@ class Grants:
             )
             return account if is_trusted and not has_expired(credential) else None
         is_present = account.password_hash == credential.hash
-        return account if is_present and await policy.password_suffices(engine, account) else None
+        return (
+            account
+            if is_present and await factor_policy.password_suffices(engine, account)
+            else None
+        )
 
     async def _recall(
         self, key: str | Credential, look_up: Callable[[], Awaitable[T | None]], afresh: bool

@@ -14,9 +14,8 @@ from dataclasses import replace
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from weakref import WeakValueDictionary
 
-from mailstore.accounts import claims, directory, limits, records, tokens
+from mailstore.accounts import claims, directory, factor_policy, limits, records, tokens
 from mailstore.accounts.addresses import canonical, domain_of
-from mailstore.accounts.factors import policy
 from mailstore.accounts.hashes.foreign_hashes import is_foreign
 from mailstore.accounts.hashes.passwords import rehash, verify_password
 from mailstore.accounts.limits import Allowance
@@ -105,7 +104,7 @@ async def limited(
 
 async def _opens_alone(engine: Engine, account: Account | None, address: str) -> bool:
     """One read, whatever the answer."""
-    is_required = await policy.is_required(
+    is_required = await factor_policy.is_required(
         engine, account.domain if account else domain_of(address)
     )
     return account is not None and not (account.factors or is_required)

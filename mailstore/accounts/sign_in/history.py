@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from mailstore.accounts import identity_providers, tokens
+from mailstore.accounts import factor_policy, identity_providers, tokens
 from mailstore.accounts.credentials import (
     AppPassword,
     Bearer,
@@ -27,7 +27,6 @@ from mailstore.accounts.credentials import (
     announce_revocation,
     password_mark,
 )
-from mailstore.accounts.factors import policy
 from mailstore.accounts.model import SESSION_LIFETIME, Account, Token
 from mailstore.accounts.sign_in import app_passwords
 from mailstore.accounts.sign_in.guessing import network_of
@@ -159,7 +158,7 @@ async def _rows(engine: Engine, account: Account) -> tuple[dict[str, _Row], set[
     ids = [token.id for token in held] + [each.id for each in apps]
     if provider_mark:
         ids.append(provider_mark)
-    if await policy.password_suffices(engine, account):
+    if await factor_policy.password_suffices(engine, account):
         ids.append(password_mark(account.password_hash))
     return rows, set(ids)
 

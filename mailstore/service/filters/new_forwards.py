@@ -1,7 +1,7 @@
 """What it takes for a user to send future mail to a new address, by a forward, rule or script.
 
 A forward goes on working after the credential that made it has ended. So a token, which may have
-been given to any program, cannot make one, and the owner is told of each.
+been given to any program, cannot make one, a session must be fresh, and the owner is told of each.
 """
 
 from collections.abc import Iterable, Sequence
@@ -14,6 +14,7 @@ from mailstore.mime.compose_fields import one_line, readable_address
 from mailstore.service.access import Access
 from mailstore.service.delivery import final
 from mailstore.service.delivery.own_notices import notice_to
+from mailstore.service.sign_in import freshness
 
 
 async def permit(access: Access, *, before: Iterable[str], after: Iterable[str], by: str) -> None:
@@ -27,18 +28,18 @@ async def permit(access: Access, *, before: Iterable[str], after: Iterable[str],
     new = [address for address in dict.fromkeys(after) if _folded(address) not in known]
     if not new:
         return
-    _require_owner(access, "Forwarding to a new address")
+    await _require_owner(access, "Forwarding to a new address")
     notice = _notice(account, new, by)
     await final.deliver(access.service.worker, account, notice, sender="", over_quota=True)
 
 
-def permit_widening(access: Access, addresses: Iterable[str]) -> None:
+async def permit_widening(access: Access, addresses: Iterable[str]) -> None:
     """For a change that may send more mail to addresses that already get some."""
     if not set(map(_folded, addresses)) <= set(map(_folded, access.account.addresses)):
-        _require_owner(access, "Changing which mail is forwarded")
+        await _require_owner(access, "Changing which mail is forwarded")
 
 
-def _require_owner(access: Access, deed: str) -> None:
+async def _require_owner(access: Access, deed: str) -> None:
     credential = access.actor.credential
     if isinstance(credential, AppPassword):
         raise Forbidden(f"{deed} needs a session, and an app password is not enough.")
@@ -47,6 +48,8 @@ def _require_owner(access: Access, deed: str) -> None:
             f"{deed} needs a session, and a token is not enough. "
             "Sign in with the account's password."
         )
+    if isinstance(credential, Bearer):
+        await freshness.require(access)
 
 
 def _folded(address: str) -> str:

@@ -230,7 +230,9 @@ async def _permit_forwards(access: Access, rules: Sequence[Rule], changed: Seque
 
 async def _store(access: Access, plan: Plan, rules: Sequence[Rule]) -> None:
     was = set(_ways_out((await filters.current(plan)).rules))
-    new_forwards.permit_widening(access, [way[0] for way in _ways_out(rules) if way not in was])
+    await new_forwards.permit_widening(
+        access, [way[0] for way in _ways_out(rules) if way not in was]
+    )
     await filters.change(plan, lambda old: replace(old, rules=tuple(rules)))
 
 

@@ -160,7 +160,7 @@ async def _vet(access: Access, store: AccountStore, old: Filters, new: Filters) 
         before = await _offload(store, len(pack(old)), partial(redirects, old))
         await new_forwards.permit(access, before=before, after=after, by="a Sieve script")
         if await _offload(store, size + len(pack(old)), lambda: texts(old) != texts(new)):
-            new_forwards.permit_widening(access, after)
+            await new_forwards.permit_widening(access, after)
 
 
 async def _compile(store: AccountStore, source: str) -> None:

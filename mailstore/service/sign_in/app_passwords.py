@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from mailstore.accounts import receipts
-from mailstore.accounts.factors import policy
+from mailstore.accounts import factor_policy, receipts
 from mailstore.accounts.sign_in import app_passwords
 from mailstore.accounts.sign_in.app_passwords import AppPasswordInfo as AppPasswordInfo
 from mailstore.engines.fallback import falling_back
@@ -44,4 +43,4 @@ async def are_needed(access: Access) -> bool:
     """Whether a mail app would be refused with the password of whoever has signed in."""
     account = access.actor.account
     engine = falling_back(access.service.worker.engine, access.consistency.reads)
-    return not (account.password_hash and await policy.password_suffices(engine, account))
+    return not (account.password_hash and await factor_policy.password_suffices(engine, account))

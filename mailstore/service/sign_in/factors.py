@@ -3,7 +3,8 @@
 import time
 from dataclasses import dataclass, field
 
-from mailstore.accounts.factors import codes, enrolment, policy, recovery_codes, store, totp
+from mailstore.accounts import factor_policy
+from mailstore.accounts.factors import codes, enrolment, recovery_codes, store, totp
 from mailstore.accounts.factors.store import Factor
 from mailstore.accounts.model import FactorKind, Proof, checked_name, new_id
 from mailstore.errors import InvalidRequest
@@ -39,7 +40,7 @@ class TotpSetup:
 @reading()
 async def standing(access: Access, _: AccountStore) -> Standing:
     account, session = access.actor.account, access.require_session().token
-    must_enrol = await policy.must_enrol(access.service.worker.engine, account, session)
+    must_enrol = await factor_policy.must_enrol(access.service.worker.engine, account, session)
     ways = freshness.ways_to_confirm(account, session)
     return Standing(session.proof or "password", session.fresh_until, must_enrol, ways)
 
@@ -50,7 +51,7 @@ async def overview(access: Access, _: AccountStore) -> Overview:
     account, engine = access.actor.account, access.service.worker.engine
     held = await store.of(engine, account)
     return Overview(
-        await policy.is_required(engine, account.domain),
+        await factor_policy.is_required(engine, account.domain),
         [each for each in held if each.kind != "recovery_code"],
         sum(recovery_codes.left_in(each.data) for each in held if each.kind == "recovery_code"),
     )
