@@ -13,7 +13,7 @@ from pyroaring import BitMap
 
 from mailstore.accounts import tokens
 from mailstore.accounts.model import Account
-from mailstore.accounts.sign_in import app_passwords
+from mailstore.accounts.sign_in import app_passwords, links
 from mailstore.admin.checking.checker import Report, check
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
@@ -51,6 +51,7 @@ async def recover(worker: Worker, account: Account, keep: Keep) -> Recovered:
     if not keep.tokens:
         await tokens.revoke_all(worker.engine, account)
         await app_passwords.revoke_all(worker.engine, account)
+        await links.cancel(worker.engine, account.id)
     report = await check(store, repair=True)
     await renew_epoch(store)
     await commit(store, webhooks.resume, bulk=True)

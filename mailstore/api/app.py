@@ -56,6 +56,8 @@ from mailstore.api.routes.sign_in import (
     factor_resets,
     factors,
     history,
+    links,
+    passkeys,
     providers,
     single_sign_on,
 )
@@ -96,6 +98,8 @@ _RESOURCES = (
     admin_routing,
     admin_history,
     mail_apps,
+    passkeys,
+    links,
     single_sign_on,
     providers,
 )

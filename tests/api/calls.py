@@ -26,6 +26,8 @@ from tests.support.queued import queued
 ADMIN_TOKEN = "the operator's"
 PUBLIC = {"GET /healthz", "GET /readyz", "POST /v1/sessions"}
 PUBLIC |= {"GET /v1/sessions/sso", "POST /v1/sessions/sso/start", "POST /v1/sessions/sso"}
+PUBLIC |= {"POST /v1/sessions/passkey/options", "POST /v1/sessions/passkey"}
+PUBLIC |= {"POST /v1/links/check", "POST /v1/links/use"}
 BLANK = re.compile(r"<(\w+)>")
 
 
@@ -110,6 +112,10 @@ CALLS = [
     Call("POST /v1/factors/totp/activation", "session", {"code": "<code>"}, prepare=with_a_code),
     Call("POST /v1/factors/recovery-codes", "session", prepare=with_a_factor),
     Call("DELETE /v1/factors/<factor>", "session", prepare=with_a_factor),
+    Call("POST /v1/sessions/current/passkey/options", "session"),
+    Call("POST /v1/sessions/current/passkey", "session", {"credential": {}}),
+    Call("POST /v1/factors/passkeys/options", "session"),
+    Call("POST /v1/factors/passkeys", "session", {"credential": {}}),
     Call("GET /v1/tokens", "session"),
     Call("POST /v1/tokens", "session", {}),
     Call("DELETE /v1/tokens/<token>", "session"),
@@ -224,6 +230,9 @@ CALLS = [
     Call("GET /v1/admin/accounts/<self>/sign-ins", "admin"),
     Call("DELETE /v1/admin/accounts/<self>/sign-ins/<sign_in>", "admin"),
     Call("DELETE /v1/admin/accounts/<self>/factors", "admin"),
+    Call("GET /v1/admin/accounts/<self>/link", "admin"),
+    Call("POST /v1/admin/accounts/<self>/link", "admin", {}),
+    Call("DELETE /v1/admin/accounts/<self>/link", "admin"),
     Call("GET /v1/admin/me", "admin"),
     Call("GET /v1/admin/accounts?domain=<domain>", "admin"),
     Call("GET /v1/admin/domains", "admin"),
@@ -264,6 +273,12 @@ NOT_IDS = {"code", "self", "unused", "file", "domain", "vacant", "group", "deleg
 ENDLESS = "GET /v1/events"
 # These succeed only with an identity provider, which `tests/oidc/` has.
 BY_PROVIDER = {"POST /v1/sessions/current/sso/start", "POST /v1/sessions/current/sso"}
+# And these only with a passkey, which `tests/sign_in/test_passkeys.py` has.
+BY_PASSKEY = {
+    "POST /v1/factors/passkeys",
+    "POST /v1/sessions/current/passkey/options",
+    "POST /v1/sessions/current/passkey",
+}
 
 
 def described():
@@ -279,6 +294,7 @@ async def furnished(site, word):
     await admin.put(f"/v1/admin/domains/{vacant}/admins/{me.account.id}")
     address, alias = me.account.address, await hosted_address(site.worker.engine)
     await admin.post(f"/v1/admin/accounts/{address}/aliases", json={"alias": alias})
+    await admin.post(f"/v1/admin/accounts/{address}/link", json={})
     group = await forwards.set_group(site.worker.engine, f"all@{me.account.domain}", [address])
     delegate = await lifecycle.create(site.worker.engine, f"deputy@{me.account.domain}")
     await shares.grant(site.worker.engine, me.account, delegate, shares.Rights.READ)

@@ -8,6 +8,7 @@ from mailstore.accounts import tokens
 from mailstore.accounts.model import ALL_SCOPES, Scope
 from tests.api.calls import (
     ADMIN_TOKEN,
+    BY_PASSKEY,
     BY_PROVIDER,
     CALLS,
     ENDLESS,
@@ -118,7 +119,7 @@ async def test_every_route_refuses_anothers_ids_and_takes_ones_own(site):
             assert await all_of(me) == unchanged, (call, blank)
 
         # So the refusals above, and in the other tests, were for the reason that they name.
-        if call.line not in {ENDLESS, *BY_PROVIDER}:
+        if call.line not in {ENDLESS, *BY_PASSKEY, *BY_PROVIDER}:
             prepared = await call.prepare(client) if call.prepare else {}
             response = await call.send(client, mine | prepared)
             assert response.is_success, (call, response.text)

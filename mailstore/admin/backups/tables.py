@@ -8,6 +8,7 @@ from mailstore.schema.tables.accounts import ACCOUNT_INDEX, ACCOUNT_TALLIES, ACC
 from mailstore.schema.tables.announcements import ANNOUNCEMENTS
 from mailstore.schema.tables.deferred import PARKING_NOTES
 from mailstore.schema.tables.mail import HEADS, MESSAGES
+from mailstore.schema.tables.passkeys import PASSKEY_CHALLENGES
 from mailstore.schema.tables.search import FILE_TEXTS, SEARCH_RUNS
 from mailstore.schema.tables.tasks import ALARMS, TASK_CLOCKS, WAKEUPS
 from mailstore.schema.tables.writing import PARCELS
@@ -22,6 +23,7 @@ LEFT_OUT = (
     WAKEUPS,
     ALARMS,
     PARKING_NOTES,
+    PASSKEY_CHALLENGES,
 )
 
 # An account's ledger lists its partitions of these, as it does its packs of bodies.

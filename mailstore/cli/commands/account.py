@@ -14,6 +14,7 @@ from mailstore.cli.amounts import parse_size_limit
 from mailstore.cli.commands import (
     account_factors,
     account_import,
+    account_links,
     account_shares,
     account_sign_ins,
     account_tokens,
@@ -78,6 +79,7 @@ def add(
     else:
         print(f"Added {address} without a password, so only tokens reach it.")
         print(f"To give it one: mailstore account set {address} --password")
+        print(f"To let its user choose one: mailstore account link {address}")
 
 
 @app.command("list")
@@ -257,6 +259,7 @@ async def _record(engine: Engine, action: str, address: str, detail: str = "") -
 app.command()(account_tokens.token)
 app.command("tokens")(account_tokens.list_tokens)
 app.command()(account_tokens.revoke)
+app.command()(account_links.link)
 app.add_typer(account_sign_ins.app_password, name="app-password")
 app.command()(account_sign_ins.sign_ins)
 app.command("reset-factors")(account_factors.reset_factors)
