@@ -26,6 +26,7 @@ SKEW = 60  # seconds by which the provider's clock may differ from ours
 
 _REGISTRY = jws.JWSRegistry(algorithms=ALGORITHMS, strict_check_header=False)
 _REGISTRY.max_header_length = 8 << 10  # some providers put their certificate there
+_MOST_KEYS_TRIED = 4  # for one token, since each try holds up the event loop
 _MALFORMED = (JoseError, ValueError, KeyError, TypeError, RecursionError)
 
 
@@ -77,9 +78,8 @@ async def verified(
         raise Refused("is not signed with an accepted algorithm")
     for afresh in (False, True):  # the provider may have a new key
         configuration = await client.configuration(provider, afresh=afresh)
-        for key in configuration.keys:
-            if "kid" in header and header["kid"] != key.kid:
-                continue
+        named = [key for key in configuration.keys if header.get("kid") in (None, key.kid)]
+        for key in named[:_MOST_KEYS_TRIED]:
             with suppress(*_MALFORMED):
                 claims = claims_in(jwt.decode(token, key, registry=_REGISTRY).claims)
                 check(claims, configuration.metadata.issuer, audiences)
