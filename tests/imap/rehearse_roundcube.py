@@ -16,6 +16,8 @@ from pathlib import Path
 import httpx
 import pytest
 
+from mailstore.accounts import shares
+from mailstore.accounts.shares import Rights
 from tests.imap.apps import by_subject, providing, started
 from tests.support.api import letter
 from tests.support.post import lmtp, until
@@ -283,6 +285,41 @@ async def test_a_reply_is_saved_twice_and_sent_and_leaves_one_copy(provider, app
     [copy] = await me.walk(in_="sent")
     lunch = (await by_subject(me, "inbox"))["Lunch"]
     assert (lunch["answered"], lunch["thread_id"]) == (True, copy["thread_id"])
+
+
+async def test_it_opens_a_shared_mailbox_and_answers_as_it(engine, provider, app, me):
+    team = await provider.site.person()
+    support, top = team.account.address, f"Other Users/{team.account.address}"
+    inbox = f"{top}/INBOX"
+    await team.add(letter("Help", to=support, body="It is broken.", Message_ID="<h@example.org>"))
+    await team.add(letter("Thanks", to=support))
+
+    await shares.grant(engine, team.account, me.account, Rights.READ)
+    await app.page(task="logout")
+    await app.page({"user": me.account.address, "pass": PASSWORD}, task="login", action="login")
+    assert {inbox, f"{top}/Sent"} <= set(app.env["mailboxes"])
+    assert app.env["trash_mailbox"] == "Trash"
+    assert list(await app.listed(inbox)) == ["Thanks", "Help"]
+    assert "It is broken." in await app.page(action="show", mbox=inbox, uid=1)
+    assert list(await app.listed(inbox, "search", q="broken", headers="body")) == ["Help"]
+    assert not (await by_subject(team))["Help"]["seen"]
+
+    await shares.grant(engine, team.account, me.account, Rights.SEND)
+    await app.call("move", {"mbox": inbox, "uid": 2, "target_mbox": OFFICE})
+    assert "Thanks" in await by_subject(me)
+    await app.page(action="compose", mbox=inbox, reply_uid=1)
+    reply = {"from": support, "to": "ann@example.org", "subject": "Re: Help", "message": "Mended."}
+    assert "sent_successfully" in await app.write(**reply, store_target=f"{top}/Sent")
+    [sent] = await until(lambda: provider.relay.received)
+    assert sent.mail_from == support
+    [copy] = await team.walk(in_="sent")
+    assert copy["sent_by"] == me.account.address
+    [asked] = await team.walk(in_="inbox")
+    assert asked["answered"]
+
+    await shares.revoke(engine, team.account.id, me.account.id)
+    await app.page()
+    assert inbox not in app.env["mailboxes"]
 
 
 async def arrives(provider, me, subject, sender="ann@example.org"):

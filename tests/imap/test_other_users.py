@@ -1,11 +1,13 @@
 """Shared mailboxes in the namespace of other users. `me` is the delegate."""
 
+from itertools import count
+
 import pytest
 
 from mailstore.accounts import lifecycle, shares
 from mailstore.accounts.shares import Rights
 from mailstore.errors import OverQuota
-from mailstore.service.by_uid import folder_writes
+from mailstore.service.by_uid import folder_reads, folder_writes
 from tests.imap.apps import by_subject, raw_of
 from tests.support.api import letter
 from tests.support.imap import fill, literal
@@ -240,3 +242,26 @@ async def test_a_folder_of_ones_own_may_have_the_namespaces_name(imap, me, team,
         C: STATUS "{theirs}" (MESSAGES)
         S: * STATUS … (MESSAGES 1)
     """)
+
+
+@embedded_only
+@pytest.mark.parametrize("command", ["FETCH 1:* BODY.PEEK[]", "COPY 1:* INBOX"])
+async def test_a_long_command_stops_when_the_share_ends(imap, me, top, share, monkeypatch, command):
+    await share(Rights.ORGANISE)
+    await fill(imap, 2, f'"{top}/INBOX"')
+    await imap.ok(f'SELECT "{top}/INBOX"')
+    records, batches = folder_reads.records, count(1)
+
+    async def unsharing(*arguments):
+        if next(batches) == 2:
+            await share(None)
+        return await records(*arguments)
+
+    monkeypatch.setattr(folder_reads, "records", unsharing)
+    monkeypatch.setattr(folder_writes, "MAX_APPENDED", 1)
+    monkeypatch.setattr("mailstore.imap.fetch.command._RECORDS_AT_ONCE", 1)
+    answer = await imap.send(command)
+    *sent, last = [*answer.untagged, *filter(None, [answer.status])]
+    assert "[NOPERM]" in last
+    assert len(sent) == command.count("FETCH")
+    assert await totals(me) == {}
