@@ -9,6 +9,7 @@ from mailstore.accounts import (
     directory,
     domain_index,
     domains,
+    identity_providers,
     lifecycle,
     saving,
 )
@@ -125,7 +126,7 @@ async def remove_admin(engine: Engine, name: str, account_id: str) -> Account:
 
 
 async def remove(engine: Engine, domain: Domain) -> None:
-    """Only one without addresses. Its catch-all and its admins' right go with it."""
+    """Only one without addresses. Its catch-all, its provider and its admins' right go with it."""
     name = domain.name
     await _require_unused(engine, name)
     await set_catch_all(engine, name, None)
@@ -139,6 +140,7 @@ async def remove(engine: Engine, domain: Domain) -> None:
         await domains.change(engine, name, lambda _: domain)
         raise
     await address_notes.forget_domain(engine, name)
+    await identity_providers.delete(engine, name)
     if domain.alias_of:
         await domain_index.discard(engine, [_mirror(name, domain.alias_of)])
 
