@@ -74,7 +74,8 @@ class Revocations:
         recent = {id: at for id, at in self._announced.items() if now - at < REVOCATIONS.look_back}
         self._announced = recent | dict.fromkeys(announced, now)
         for credential in self._held:
-            if has_expired(credential) or credential.account_id in announced:
+            is_over = not isinstance(credential, Delegation) and has_expired(credential)
+            if is_over or credential.account_id in announced:
                 self._doubted.add(credential)
         for credential, held in islice(self._held.items(), _RECHECKS_A_ROUND):  # longest unchecked
             if now - held.checked_at >= RECHECK_SECONDS:

@@ -77,7 +77,7 @@ def add(
     elif account.password_hash:
         print(f"Added {address}")
     else:
-        print(f"Added {address} without a password, so only tokens reach it.")
+        print(f"Added {address} without a password, so only tokens and delegates reach it.")
         print(f"To give it one: mailstore account set {address} --password")
         print(f"To let its user choose one: mailstore account link {address}")
 
