@@ -48,10 +48,10 @@ async def apps(site, me, ports):
     async def connect(protocol, secret):
         command, before, yes = PROTOCOLS[protocol]
         reader, writer = await asyncio.open_connection("127.0.0.1", ports[protocol])
-        stack.callback(writer.transport.abort)
+        stack.callback(writer.close)
         client = dialogues.Client(reader, writer)
         if protocol == "submission":
-            await client.line()  # it hangs up on an app that speaks first
+            await client.line()  # an app may not speak before the greeting
         writer.write(f"{command.format(dialogues.plain(me, secret))}\r\n".encode())
         while not (await client.line()).startswith(before):
             assert not reader.at_eof()

@@ -5,7 +5,7 @@ Recovery codes come with the first factor and go with the last, in the same writ
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from mailstore.accounts import factor_policy, saving, tokens
@@ -96,10 +96,17 @@ async def adopt(engine: Engine, account_id: str, factors: list[Factor]) -> Accou
     return await _change(engine, account_id, lambda _: tuple(each.name for each in factors))
 
 
+async def sweep(engine: Engine, account: Account, dropped: Collection[str] = ()) -> None:
+    """Deletes rows that do not count. A young one may be about to, unless it was `dropped`."""
+    unnamed, long_ago = await store.unnamed(engine, account), time.time() - SETUP_SECONDS
+    names = [each.name for each in unnamed if each.name in dropped or each.created_at < long_ago]
+    await store.delete(engine, account.id, names)
+
+
 async def _change(
     engine: Engine, account_id: str, change: Callable[[Names], Names], *spare: str
 ) -> Account:
-    """Then deletes the rows that are not needed: those that it dropped, `spare` ones, and old."""
+    """`spare` names rows that were written in case the change would need them."""
     had = set(spare)
 
     def changed(account: Account) -> Account:
@@ -107,9 +114,7 @@ async def _change(
         return replace(account, factors=change(account.factors))
 
     account = await saving.change(engine, account_id, changed)
-    unnamed, long_ago = await store.unnamed(engine, account), time.time() - SETUP_SECONDS
-    dropped = [each.name for each in unnamed if each.name in had or each.created_at < long_ago]
-    await store.delete(engine, account_id, dropped)
+    await sweep(engine, account, had)
     return account
 
 

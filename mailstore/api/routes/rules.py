@@ -143,6 +143,7 @@ async def create_rule(
 
 
 @router.put("/order", status_code=204)
+@refuses(ConfirmationRequired)
 async def reorder_rules(
     access: CanModify, request: Request, order: RuleOrder, key: KeyHeader = None
 ) -> Response:
@@ -174,6 +175,7 @@ async def change_rule(
 
 
 @router.delete("/{id}", status_code=204)
+@refuses(ConfirmationRequired)
 async def delete_rule(
     access: CanModify, request: Request, id: str, key: KeyHeader = None
 ) -> Response:

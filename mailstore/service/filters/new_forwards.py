@@ -60,7 +60,7 @@ def _notice(account: Account, addresses: Sequence[str], by: str) -> bytes:
     listed = "".join(f"    {one_line(address)}\n" for address in addresses)
     subject = "Your mail is being forwarded to a new address"
     text = (
-        f"Someone who signed in to {account.address} with its password has set up "
+        f"Someone who signed in to {account.address} has set up "
         f"{one_line(by)} to pass mail on to:\n\n{listed}\n"
         "If that was you, there is nothing to do. If not, change your password, and then look "
         "through your forward, your rules and your Sieve scripts.\n"

@@ -69,8 +69,9 @@ async def enrol(access: Access, kind: FactorKind, id: str, label: str, data: byt
 async def begin_totp(access: Access, _: AccountStore) -> TotpSetup:
     """The secret counts for nothing until this same session shows a code that was made from it."""
     session, account = await freshness.require(access), access.actor.account
-    waiting = Factor("totp", session.token.id, "", totp.new())
-    await store.put(access.service.worker.engine, account.id, waiting)
+    engine, waiting = access.service.worker.engine, Factor("totp", session.token.id, "", totp.new())
+    await enrolment.sweep(engine, account)
+    await store.put(engine, account.id, waiting)
     secret = totp.secret_in(waiting.data)
     return TotpSetup(secret, totp.uri_of(secret, account))
 
