@@ -8,9 +8,12 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from mailstore.accounts import lifecycle
+from mailstore.accounts import directory, lifecycle
+from mailstore.accounts.factors import store
 from mailstore.accounts.model import Account
 from mailstore.accounts.passkeys import challenges
+from mailstore.admin.backups import owners
+from mailstore.service import removal
 from tests.support.accounts import PASSWORD, cheapen_hashes, fresh_account
 from tests.support.api import problem_of, running_site
 from tests.support.authenticators import Authenticator
@@ -135,7 +138,7 @@ async def test_a_wrong_answer_is_refused_and_logged(site, monkeypatch, caplog):
     for wrong in wrong_keys:
         assert problem_of(await sign_in(site, wrong)) == REFUSED, wrong
     assert caplog.messages.count("Sign-in failed") == len(wrong_keys)
-    for wrong in (bob.key, replace(bob.key, user_handle=None)):
+    for wrong in (bob.key, replace(bob.key, user_handle=None), replace(key, user_handle="AAAA")):
         assert problem_of(await sign_in(site, wrong, ada.first_step)) == REFUSED
 
     wrong_options = [
@@ -219,6 +222,17 @@ async def test_an_account_that_is_suspended_or_has_no_password_stays_shut(site, 
     assert problem_of(await sign_in(site, ada.key)) == REFUSED
     await lifecycle.update(engine, ada.account.id, password="another password")
     assert (await sign_in(site, ada.key)).status_code == 201
+
+
+@embedded_only
+async def test_an_account_that_is_made_again_keeps_its_passkey_as_a_second_step(site, engine):
+    ada = await enrolled(site)
+    then = await directory.get(engine, ada.account.id)
+    held = await store.of(engine, then)
+    await removal.remove(site.worker, then.id, grace=0)
+    assert problem_of(await sign_in(site, ada.key)) == REFUSED
+    await owners.make_again(engine, then, held)
+    assert (await sign_in(site, ada.key, ada.first_step)).status_code == 201
 
 
 @embedded_only

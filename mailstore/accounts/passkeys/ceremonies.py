@@ -45,6 +45,7 @@ class Passkey(Struct, frozen=True, array_like=True):
     public_key: bytes
     sign_count: int
     transports: tuple[str, ...]  # how a browser can reach it, such as `usb`
+    made_for: str  # an account's id; one that is removed and then restored gets another
 
     @classmethod
     def decode(cls, data: bytes) -> "Passkey":
@@ -128,7 +129,7 @@ def read_assertion(host: str, answer: Json) -> Assertion:
         return Assertion(credential, *_signed(host, credential.response.client_data_json))
 
 
-def verify_registration(host: str, registration: Registration) -> Passkey:
+def verify_registration(host: str, registration: Registration, account: Account) -> Passkey:
     """The caller has spent its challenge."""
     with _rejecting():
         made = webauthn.verify_registration_response(
@@ -144,12 +145,18 @@ def verify_registration(host: str, registration: Registration) -> Passkey:
         raise Rejected
     transports = {each.value for each in registration.credential.response.transports or ()}
     return Passkey(
-        made.credential_id, made.credential_public_key, made.sign_count, tuple(sorted(transports))
+        made.credential_id,
+        made.credential_public_key,
+        made.sign_count,
+        tuple(sorted(transports)),
+        account.id,
     )
 
 
 def verify_assertion(host: str, assertion: Assertion, passkey: Passkey, *, alone: bool) -> Passkey:
     """Gives the passkey with its new count. The caller has spent the challenge."""
+    if assertion.account_id not in ("", passkey.made_for):
+        raise Rejected
     with _rejecting():
         verified = webauthn.verify_authentication_response(
             credential=assertion.credential,

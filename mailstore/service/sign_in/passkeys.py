@@ -44,7 +44,7 @@ async def add(access: Access, answer: Json, *, name: str) -> tuple[str, list[str
     try:
         registration = ceremonies.read_registration(host, answer)
         await _spend_in_session(access, "register", registration.challenge)
-        passkey = ceremonies.verify_registration(host, registration)
+        passkey = ceremonies.verify_registration(host, registration, access.actor.account)
     except Rejected:
         raise InvalidRequest(NOT_ACCEPTED) from None
     held = await _held(access.service, access.actor.account)
@@ -130,8 +130,7 @@ async def _use(service: Service, account: Account, assertion: Assertion, *, alon
         return ceremonies.verify_assertion(host, assertion, passkey, alone=alone).encode()
 
     id = ceremonies.id_of(assertion.credential.raw_id)
-    is_theirs = assertion.account_id in ("", account.id)
-    if not (is_theirs and await store.use(service.worker.engine, account, "passkey", id, counted)):
+    if not await store.use(service.worker.engine, account, "passkey", id, counted):
         raise Rejected
 
 
