@@ -15,6 +15,8 @@ from pathlib import Path
 
 import pytest
 
+from mailstore.accounts import shares
+from mailstore.accounts.shares import Rights
 from tests.imap.apps import by_subject, providing, raw_of, shows
 from tests.imap.thunderbird import thunderbird_of
 from tests.support.api import letter
@@ -75,6 +77,29 @@ async def test_a_day_of_mail(provider, app, me):
     await replying(app, me, provider.relay)
     await handing_over(app, me, provider.relay)
     await tidying(app, me)
+
+
+async def test_a_shared_mailbox(engine, provider, me, tmp_path):
+    team = await provider.site.person()
+    desk = await team.make("folder", "Desk")
+    for subject in ("Help", "Thanks"):
+        await team.add(letter(subject), folder=desk)
+    await shares.grant(engine, team.account, me.account, Rights.ORGANISE)
+    async with thunderbird_of(provider, me, PASSWORD, tmp_path) as app:
+        assert await app.do("""
+            const { parent } = await until(() => folder("Desk"));
+            const trash = root.getFoldersWithFlags(Ci.nsMsgFolderFlags.Trash);
+            return [parent.parent.name, parent.name, trash.map((each) => each.parent == root)];
+        """) == ["Other Users", team.account.address, [True]]
+        assert await app.listed("Desk") == {"Help": [], "Thanks": []}
+        await app.do("""
+            const desk = folder("Desk");
+            desk.markMessagesFlagged([header("Desk", "Help")], true);
+            await finished((listener) => MailServices.copy.copyMessages(
+              desk, [header("Desk", "Thanks")], folder("Büro & Co"), true, listener, null, false));
+        """)
+        await shows(team, desk, lambda mail: list(mail) == ["Help"] and mail["Help"]["starred"])
+        assert list(await app.listed("Büro & Co")) == ["Thanks"]
 
 
 async def listing(app, me):
