@@ -64,7 +64,11 @@ def has_expired(credential: Credential) -> bool:
 
 
 def password_mark(password_hash: str | None) -> str:
-    """Changes with every new password, even an equal one, since each has its own salt."""
+    """Changes with every new password, even an equal one, since each has its own salt.
+
+    So the write that sets a password ends all sessions and what they made, also one that is just
+    being made.
+    """
     return hashlib.sha256((password_hash or "").encode()).hexdigest()[:16]
 
 

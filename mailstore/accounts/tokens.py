@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from mailstore.accounts import directory, factor_policy
-from mailstore.accounts.credentials import announce_revocation
+from mailstore.accounts.credentials import announce_revocation, password_mark
 from mailstore.accounts.model import (
     ALL_SCOPES,
     DAY,
@@ -195,16 +195,7 @@ def _has_hash(row: Row, secret_hash: bytes) -> bool:
 def _holds(token: Token, account: Account) -> bool:
     if token.proof == "password" and account.factors:
         return False
-    return not token.expired and token.password_mark in (None, _password_mark(account))
-
-
-def _password_mark(account: Account) -> str:
-    """Changes with every new password, even an equal one, since each has its own salt.
-
-    So the write that sets a password ends all sessions and their tokens, also one that is just
-    being made.
-    """
-    return hashlib.sha256((account.password_hash or "").encode()).hexdigest()[:16]
+    return not token.expired and token.password_mark in (None, password_mark(account.password_hash))
 
 
 def _account_id(secret: str) -> str:
@@ -241,7 +232,7 @@ async def _store(
         " ".join(sorted(scopes)),
         now,
         expires_at or 0,
-        _password_mark(account) if proof else "",
+        password_mark(account.password_hash) if proof else "",
         origin,
         proof or "",
         now if proof else 0,
@@ -289,14 +280,14 @@ async def _delete(engine: Engine, account_id: str, tokens: list[Token]) -> None:
 
 
 def _token(row: Row) -> Token:
-    token_id, _, name, scopes, created_at, expires_at, password_mark, origin, *rest = row
+    token_id, _, name, scopes, created_at, expires_at, mark, origin, *rest = row
     proof, proved_at = rest
     made_by: Maker
-    if password_mark:
+    if mark:
         proof = proof or "password"  # format 1 knew no other
         made_by = proof if proof in ("passkey", "oidc") else "password"
     elif origin.startswith(_BY_SESSION):
-        made_by, password_mark = "session", origin.removeprefix(_BY_SESSION)
+        made_by, mark = "session", origin.removeprefix(_BY_SESSION)
     else:
         made_by = "operator" if origin == _BY_OPERATOR else "unknown"
     return Token(
@@ -306,7 +297,7 @@ def _token(row: Row) -> Token:
         created_at=created_at,
         expires_at=expires_at or None,
         made_by=made_by,
-        password_mark=password_mark or None,
+        password_mark=mark or None,
         client=origin if proof else None,
         proof=proof or None,
         proved_at=(proved_at or created_at) if proof else 0,

@@ -6,7 +6,7 @@ been given to any program, cannot make one, a session must be fresh, and the own
 
 from collections.abc import Iterable, Sequence
 
-from mailstore.accounts.credentials import AppPassword, Bearer
+from mailstore.accounts.credentials import AppPassword, Bearer, Password
 from mailstore.accounts.model import Account
 from mailstore.errors import Forbidden
 from mailstore.mime.compose import compose
@@ -43,13 +43,13 @@ async def _require_owner(access: Access, deed: str) -> None:
     credential = access.actor.credential
     if isinstance(credential, AppPassword):
         raise Forbidden(f"{deed} needs a session, and an app password is not enough.")
-    if isinstance(credential, Bearer) and not credential.token.is_session:
+    if isinstance(credential, Bearer) and credential.token.is_session:
+        await freshness.require(access)
+    elif not isinstance(credential, Password):
         raise Forbidden(
             f"{deed} needs a session, and a token is not enough. "
             "Sign in with the account's password."
         )
-    if isinstance(credential, Bearer):
-        await freshness.require(access)
 
 
 def _folded(address: str) -> str:
