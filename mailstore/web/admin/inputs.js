@@ -81,9 +81,9 @@ function bytesOf(text) {
   throw new Problem("invalid_request", `“${text}” is not a size such as 500 MB or 10 GB.`);
 }
 
-/** The password is shown, since the admin has to pass it on. */
-export function passwordField() {
-  const input = h("input", { class: "secret", required: true, ...VERBATIM });
+/** The password is shown, since the admin has to pass it on. @param {Attributes} [attributes] */
+export function passwordField(attributes) {
+  const input = h("input", { class: "secret", required: true, ...VERBATIM, ...attributes });
   const invent = () => {
     input.value = newPassword();
     input.focus();

@@ -21,10 +21,10 @@ export function section(title, action, ...children) {
   return h("section", {}, h("header", {}, h("h2", {}, title), action), ...children);
 }
 
-/** @param {string} name @param {Child | Child[]} value @param {Child} [action] */
-export function fact(name, value, action) {
+/** @param {string} name @param {Child | Child[]} value @param {Child | Child[]} [actions] */
+export function fact(name, value, actions) {
   const shown = h("div", { class: "grow" }, ...[value].flat());
-  return h("div", {}, h("dt", {}, name), h("dd", {}, shown, action));
+  return h("div", {}, h("dt", {}, name), h("dd", {}, shown, ...[actions].flat()));
 }
 
 /** @param {Child[]} children */
@@ -44,6 +44,13 @@ export function action(verb, object, onclick) {
 /** @param {string} label @param {Listener} onclick */
 export const addButton = (label, onclick) =>
   button(label, onclick, { class: "button primary" }, "plus");
+
+/** Browsers have a clipboard only where `isSecureContext` holds. @param {string} words */
+export const copy = (words) =>
+  navigator.clipboard.writeText(words).then(
+    () => toast("Copied"),
+    () => toast("The browser did not allow it. Select the text instead.", { failed: true }),
+  );
 
 /** The first few, and how many others there are. @param {string[]} names */
 export function someOf(names) {

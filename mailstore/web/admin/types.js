@@ -11,6 +11,7 @@
  * @property {number} usage
  * @property {boolean} suspended
  * @property {boolean} has_password
+ * @property {string[]} second_factors
  * @property {string} created_at
  */
 
@@ -19,6 +20,7 @@
  * @property {string} name
  * @property {string | null} alias_of
  * @property {boolean} confirmed
+ * @property {boolean} requires_second_factor
  * @property {number | null} default_quota
  * @property {number | null} max_accounts
  * @property {number | null} max_aliases
@@ -35,6 +37,16 @@
  * @property {number} allotted_quota
  */
 
+/**
+ * @typedef {object} Provider
+ * @property {string} issuer
+ * @property {string} client_id
+ * @property {boolean} has_secret
+ * @property {string[]} audiences
+ * @property {string | null} problem why it cannot be used just now
+ */
+
+/** @typedef {{kind: "invitation" | "reset", expires_at: string}} Link */
 /** @typedef {{name: string, type: string, value: string}} DnsRecord */
 /** @typedef {{alias: string, account: string | null}} Alias */
 /** @typedef {{address: string, members: string[]}} Group */

@@ -21,6 +21,7 @@ class Desk(Tab):
         super().__post_init__()
         self.main = self.page.get_by_role("main")
         self.rows = self.main.locator("tbody tr")
+        self.tolerate("/link")  # an account that has none answers 404
 
     def link(self, name):
         return self.main.get_by_role("link", name=name, exact=True)
@@ -93,6 +94,7 @@ async def admin_hosting(browser, store_url):
     try:
         async with Relay().running() as relay:
             flags = ("--public-host", "mail.example.com", "--relay", relay.url)
+            flags += ("--sso-networks", "127.0.0.1")
             async with serving(store_url, *flags, env={"MAILSTORE_ADMIN_TOKEN": TOKEN}) as server:
                 yield (host := AdminHost(browser, server, engine, relay=relay))
                 for person in host.people:

@@ -31,6 +31,8 @@ import {
 import { go, href, place } from "../place.js";
 import { call, path } from "../session.js";
 import { addAlias, removeAlias } from "./aliases.js";
+import { factorsFact, linkFact } from "./credentials.js";
+import { sharesSection } from "./shares.js";
 
 export async function accountScreen() {
   const { name } = place.value;
@@ -42,6 +44,9 @@ export async function accountScreen() {
       throw error;
     }),
   ]);
+  const [invitation, shares] = forward
+    ? await Promise.all([linkFact(account), sharesSection(account)])
+    : [];
   /** @param {string} verb @param {string} object @param {(account: Account) => unknown} open */
   const offer = (verb, object, open) => forward && action(verb, object, () => open(account));
   const aliases = account.aliases.map((alias) =>
@@ -65,6 +70,8 @@ export async function accountScreen() {
       account.has_password ? "Set" : faint("None"),
       offer("Change", "the password", setPassword),
     ),
+    invitation,
+    factorsFact(account, Boolean(forward)),
     fact("Usage", gauge(account), offer("Set quota", "of the account", setQuota)),
     account.suspended
       ? fact("Status", chip("Suspended", true), offer("Resume", "the account", resume))
@@ -91,7 +98,7 @@ export async function accountScreen() {
     h("a", { class: "button", href: href("undelete", account.id) }, "Destroyed mail"),
     button("Remove account", () => remove(account)),
   ];
-  return { title: account.address, actions, body: [sheet] };
+  return { title: account.address, actions, body: [sheet, shares] };
 }
 
 /** @param {Forward} forward */

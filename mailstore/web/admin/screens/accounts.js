@@ -47,10 +47,11 @@ export async function accountList(screen) {
 }
 
 /** @param {Account} account */
-function marksOf({ suspended, has_password, administers }) {
+function marksOf({ suspended, has_password, second_factors, administers }) {
   return [
     suspended && chip("Suspended", true),
     !has_password && chip("No password"),
+    second_factors.length > 0 && chip("Second factor"),
     administers.length > 0 && chip("Admin"),
   ];
 }
@@ -68,13 +69,16 @@ function open(screen) {
 function addAccount() {
   const address = hintedAddress("Address", place.value.domain);
   const name = h("input", { dir: "auto", autocomplete: "off" });
-  const password = passwordField();
+  const password = passwordField({
+    required: false,
+    placeholder: "None, to invite someone or to share it",
+  });
   const quota = sizeField("Quota", null, "the domain’s default");
   const submit = async () => {
     const body = {
       address: address.value(),
       name: name.value.trim(),
-      password: password.input.value,
+      password: password.input.value || null,
       quota: quota.value() ?? undefined,
     };
     const account = await call("POST", "/accounts", { body });

@@ -5,8 +5,7 @@
 
 import { Problem } from "../../api/http.js";
 import { h } from "../../ui/dom.js";
-import { toast } from "../../ui/toast.js";
-import { action, section } from "../parts.js";
+import { action, copy, section } from "../parts.js";
 import { call, path } from "../session.js";
 import { table } from "../table.js";
 
@@ -29,12 +28,7 @@ export async function dnsSection(name) {
   }
 }
 
-/** Browsers have a clipboard only on https and localhost. @param {DnsRecord} record */
+/** @param {DnsRecord} record */
 function copier({ name, type, value }) {
-  const copy = () =>
-    navigator.clipboard.writeText(value).then(
-      () => toast("Copied"),
-      () => toast("The browser did not allow it. Select the text instead.", { failed: true }),
-    );
-  return isSecureContext && action("Copy", `the ${type} record of ${name}`, copy);
+  return isSecureContext && action("Copy", `the ${type} record of ${name}`, () => copy(value));
 }

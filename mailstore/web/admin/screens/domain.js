@@ -23,13 +23,14 @@ import {
 import { go, href, place } from "../place.js";
 import { call, me, path } from "../session.js";
 import { dnsSection } from "./dns.js";
+import { signingInSection } from "./signing-in.js";
 
 export async function domainScreen() {
   const { name } = place.value;
   const [domain, dns] = await Promise.all([call("GET", path`/domains/${name}`), dnsSection(name)]);
   const parts = domain.alias_of
     ? [facts(fact("Alias of", link(domain.alias_of, href("domains", domain.alias_of))))]
-    : [settingsOf(domain), limitsOf(domain)];
+    : [settingsOf(domain), await signingInSection(domain), limitsOf(domain)];
   return {
     title: domain.name,
     actions: [me.isOperator && button("Remove domain", () => remove(domain))],
