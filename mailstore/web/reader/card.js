@@ -136,8 +136,8 @@ export class Card {
         iconButton("source", "Show original", () => showSource(id)),
         iconButton("chevron", "Fold", () => this.fold(true), fold),
       ),
-      summary.sent_by && h("p", { class: "delivery" }, "Sent by ", h("bdi", {}, summary.sent_by)),
-      deliveryReport(summary.delivery),
+      sentBy(summary),
+      !(summary.sent_by && summary.delivery?.status === "sent") && deliveryReport(summary.delivery),
       timerReport(summary),
     ];
   }
@@ -145,8 +145,15 @@ export class Card {
 
 /** All that can change of what a card shows. @param {Summary} summary */
 function changeable(summary) {
-  const { delivery, send_at, snoozed_until, woke_at } = summary;
-  return JSON.stringify([delivery, send_at, snoozed_until, woke_at, draftOf(summary)]);
+  const { delivery, sent_by, send_at, snoozed_until, woke_at } = summary;
+  return JSON.stringify([delivery, sent_by, send_at, snoozed_until, woke_at, draftOf(summary)]);
+}
+
+/** Which delegate sent it. @param {Summary} summary */
+function sentBy({ sent_by, send_at }) {
+  if (!sent_by) return null;
+  const verb = send_at ? "Scheduled" : "Sent";
+  return h("p", { class: "delivery" }, `${verb} by `, h("bdi", {}, sent_by));
 }
 
 /** @param {string} label @param {Address[]} addresses */

@@ -5,7 +5,7 @@
 import { h } from "../../ui/dom.js";
 import { addressesInput, addressInput, hinted } from "../inputs.js";
 import { action, change, chip, copy, fact, facts, faint, section, text } from "../parts.js";
-import { call, path } from "../session.js";
+import { call, me, path } from "../session.js";
 
 /** @param {Domain} domain */
 export async function signingInSection(domain) {
@@ -59,6 +59,7 @@ function requireFactor(name) {
   return change(
     { title, action: "Require", danger: true, done: "A second factor is required", submit },
     h("p", {}, `Whoever at ${name} has none must set one up before they can read their mail.`),
+    me.address.endsWith(`@${name}`) && h("p", {}, "That holds for you too, and for this page."),
     h(
       "p",
       {},
