@@ -47,6 +47,8 @@ _HANDLE = re.compile("([0-9a-f]{32})([0-9a-f]{64})")
 _BY_OPERATOR = "operator"
 _BY_SESSION = "session "  # and the session's password mark
 
+_WITHOUT_PASSWORD: dict[str, Maker] = {"passkey": "passkey", "oidc": "oidc"}  # by proof
+
 
 @dataclass(frozen=True, slots=True)
 class Grant:
@@ -285,7 +287,7 @@ def _token(row: Row) -> Token:
     made_by: Maker
     if mark:
         proof = proof or "password"  # format 1 knew no other
-        made_by = proof if proof in ("passkey", "oidc") else "password"
+        made_by = _WITHOUT_PASSWORD.get(proof, "password")
     elif origin.startswith(_BY_SESSION):
         made_by, mark = "session", origin.removeprefix(_BY_SESSION)
     else:
