@@ -231,7 +231,8 @@ async def test_an_account_that_is_made_again_keeps_its_passkey_as_a_second_step(
     held = await store.of(engine, then)
     await removal.remove(site.worker, then.id, grace=0)
     assert problem_of(await sign_in(site, ada.key)) == REFUSED
-    await owners.make_again(engine, then, held)
+    again, _ = await owners.make_again(engine, replace(then, password_hash=None), held)
+    await lifecycle.update(engine, again.id, password=PASSWORD)  # a cheapened hash is not adopted
     assert (await sign_in(site, ada.key, ada.first_step)).status_code == 201
 
 
