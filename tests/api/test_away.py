@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from mailstore.accounts import directory, forwards, tokens
-from mailstore.accounts.credentials import Password
+from mailstore.accounts.credentials import Password, Vouched
 from mailstore.errors import Forbidden
 from mailstore.service.access import Actor
 from mailstore.service.filters import new_forwards
@@ -107,8 +107,10 @@ async def test_a_mail_apps_password_may_add_an_address_and_a_token_may_only_keep
     by_password = replace(by_token, actor=Actor(me.account, Password(me.account.id, "hash")))
     kept = ["ONE@x.test", me.account.address]
     await new_forwards.permit(by_token, before=["one@x.test"], after=kept, by="a rule")
-    with pytest.raises(Forbidden):
-        await new_forwards.permit(by_token, before=[], after=["one@x.test"], by="a rule")
+    by_provider = replace(by_token, actor=Actor(me.account, Vouched(me.account.id, "mark", 0)))
+    for refused in (by_token, by_provider):
+        with pytest.raises(Forbidden):
+            await new_forwards.permit(refused, before=[], after=["one@x.test"], by="a rule")
     assert await notices(me) == []
     await new_forwards.permit(by_password, before=[], after=["one@x.test"], by="a rule")
     [notice] = await notices(me)
