@@ -1,4 +1,5 @@
 import { watchEvents } from "./api/events.js";
+import { confirmWith } from "./api/http.js";
 import { restoreUnsaved } from "./compose/composer.js";
 import { watchCollections } from "./mail/collections.js";
 import { shutOut, watchMailboxes } from "./mail/mailboxes.js";
@@ -6,6 +7,7 @@ import { showApp } from "./shell/app.js";
 import { applyTheme } from "./shell/preferences.js";
 import { startSession } from "./shell/session.js";
 import { guardMailbox } from "./shell/switcher.js";
+import { confirmIdentity } from "./sign-in/confirmation.js";
 import { report } from "./ui/toast.js";
 
 // Whatever the user started and nothing caught is still explained to them.
@@ -14,6 +16,7 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 applyTheme();
+confirmWith(confirmIdentity);
 await startSession();
 await watchMailboxes();
 if (!shutOut.value) {

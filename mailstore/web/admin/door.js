@@ -1,10 +1,10 @@
 // Signing in, as a domain's admin or with the admin token.
 
 import { brand } from "../shell/door.js";
+import { signInSteps } from "../sign-in/steps.js";
 import { button, field, form, submitButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
-import { addressInput } from "./inputs.js";
-import { ended, enterAsAdmin, enterAsOperator, me } from "./session.js";
+import { bearing, ended, enterAsAdmin, enterAsOperator, me, openSession } from "./session.js";
 
 /** @returns {Promise<void>} once someone has signed in */
 export function passDoor() {
@@ -21,7 +21,7 @@ export function passDoor() {
       fill(
         card,
         adminBrand("h1"),
-        withToken ? tokenForm(enter) : passwordForm("", enter),
+        withToken ? tokenForm(enter) : adminSteps(enter),
         button(other, () => show(!withToken), { class: "link" }),
       );
       card.querySelector("input")?.focus();
@@ -45,19 +45,10 @@ function tokenForm(then) {
   return form(submit, field("Admin token", token), submitButton("Sign in"));
 }
 
-/** @param {string} known the address, if it is settled @param {() => void} then */
-function passwordForm(known, then) {
-  const settled = { value: known, readonly: Boolean(known) };
-  const address = addressInput({ ...settled, autocomplete: "username" });
-  const password = h("input", {
-    type: "password",
-    required: true,
-    autocomplete: "current-password",
-    autofocus: Boolean(known),
-  });
-  const submit = () => enterAsAdmin(address.value.trim(), password.value).then(then);
-  const fields = [field("Address", address), field("Password", password)];
-  return form(submit, ...fields, submitButton("Sign in"));
+/** @param {() => void} then @param {string} [address] if it is settled */
+function adminSteps(then, address) {
+  const enter = (/** @type {string} */ token) => enterAsAdmin(token).then(then);
+  return signInSteps({ open: openSession, session: bearing, enter }, { address });
 }
 
 /** It opens over the page, so what was typed is still there afterwards. */
@@ -73,7 +64,7 @@ function signInAgain() {
     { class: "dialog door", "aria-label": "Sign in again", closedby: "none" },
     h("h2", {}, "Sign in again"),
     h("p", { class: "hint" }, "The server no longer accepts what you signed in with."),
-    me.isOperator ? tokenForm(resume) : passwordForm(me.address, resume),
+    me.isOperator ? tokenForm(resume) : adminSteps(resume, me.address),
     button("Sign in as someone else", () => location.reload(), { class: "link" }),
   );
   dialog.addEventListener("cancel", (event) => event.preventDefault());

@@ -1,4 +1,6 @@
+import { confirmWith } from "../api/http.js";
 import { applyTheme } from "../shell/preferences.js";
+import { confirmIdentity } from "../sign-in/confirmation.js";
 import { report } from "../ui/toast.js";
 import { passDoor } from "./door.js";
 import { showShell } from "./shell.js";
@@ -9,5 +11,6 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 applyTheme();
+confirmWith(confirmIdentity);
 await passDoor();
 await showShell();

@@ -4,6 +4,7 @@
 // it is gone with the page, and the mail client's session in the same browser has no part in it.
 
 /** @import { Options } from "../api/http.js" */
+/** @import { Session } from "../api/sign-in.js" */
 
 import { freshKey, isProblem, Problem, request } from "../api/http.js";
 import { Signal } from "../signal.js";
@@ -29,9 +30,13 @@ export async function enterAsOperator(token) {
   }
 }
 
-/** @param {string} address @param {string} password */
-export async function enterAsAdmin(address, password) {
-  const { token } = await send("", "POST", "/sessions", { body: { address, password } });
+/** @param {string} path @param {object} body the proof @returns {Promise<string>} the token */
+export async function openSession(path, body) {
+  return (await send("", "POST", path, { body })).token;
+}
+
+/** @param {string} token that of a session */
+export async function enterAsAdmin(token) {
   try {
     await enter(token);
   } catch (error) {
@@ -60,7 +65,7 @@ export async function call(method, path, options = {}) {
     try {
       return await send(secret, method, `/admin${path}`, { ...options, headers });
     } catch (error) {
-      if (!isProblem(error, "unauthorized")) throw error;
+      if (!isProblem(error, "unauthorized") && !isProblem(error, "enrolment_required")) throw error;
       ended.set(true);
       await ended.nextChange();
     } finally {
@@ -78,8 +83,14 @@ export const path = (parts, ...names) => String.raw(parts, ...names.map(encodeUR
 
 /** @param {string} token @param {string} method @param {string} path @param {Options} options */
 function send(token, method, path, options) {
-  const headers = { ...options.headers, ...(token && authorization(token)) };
-  return request(method, path, { ...options, headers, anonymous: true, credentials: "omit" });
+  const session = bearing(token);
+  const headers = { ...options.headers, ...session.headers };
+  return request(method, path, { ...options, ...session, headers });
+}
+
+/** @param {string} token @returns {Session} */
+export function bearing(token) {
+  return { headers: token ? authorization(token) : {}, anonymous: true, credentials: "omit" };
 }
 
 /** A header's value is bytes, and the admin token may be any text. @param {string} token */

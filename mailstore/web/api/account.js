@@ -7,11 +7,11 @@ import { request } from "./http.js";
 const DROPPED_KEY = "mailstore_key=signed-out";
 const SESSION_LIFETIME = 30 * 86_400;
 
-/** @param {string} address @param {string} password */
-export async function signIn(address, password) {
+/** @param {string} path @param {object} proof @returns {Promise<string>} the session's token */
+export async function openSession(path, proof) {
   await finishSignOut(); // now or never, since the new cookies replace the old
-  const body = { address, password, split_cookie: true };
-  await request("POST", "/sessions", { body, anonymous: true });
+  const body = { ...proof, split_cookie: true };
+  return (await request("POST", path, { body, anonymous: true })).token;
 }
 
 /** Makes the session useless in this browser for good, without the server. */
@@ -36,7 +36,7 @@ export const updateAccount = (body) => request("PATCH", "/account", { body });
 /** Ends every session, this one too, and their tokens. @param {{old: string, new: string}} body */
 export const changePassword = (body) => request("POST", "/account/password", { body });
 
-/** @returns {Promise<{servers: MailServer[]}>} */
+/** @returns {Promise<{servers: MailServer[], needs_app_password: boolean}>} */
 export const getMailApps = () => request("GET", "/mail-apps");
 
 /** @param {Account} account */

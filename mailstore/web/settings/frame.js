@@ -10,19 +10,20 @@ import { PAGES } from "./pages.js";
 
 /** @param {string} [first] the title of the page to begin with */
 export function showSettings(first) {
+  /** One page can outdate another, so each is read anew, unless something was typed into it. */
+  const edited = new Set();
   const views = PAGES.map((page) => ({
     page,
     link: button(page.title, () => turnTo(page.title), { class: null }, page.icon),
-    sheet: h("div", { class: "sheet" }),
+    sheet: h("div", { class: "sheet", oninput: (event) => edited.add(event.currentTarget) }),
   }));
-  // A page that was opened is only hidden afterwards, so it keeps what was typed into it.
   const turnTo = (/** @type {string | undefined} */ title) => {
     for (const { page, link, sheet } of views) {
       const isChosen = page.title === title;
       set(link, { "aria-current": isChosen ? "page" : null });
       sheet.hidden = !isChosen;
       if (isChosen) link.focus();
-      if (isChosen && !sheet.ariaBusy) load(page, sheet);
+      if (isChosen && !edited.has(sheet)) load(page, sheet);
     }
   };
   const menu = h("nav", { "aria-label": "Pages of settings" }, ...views.map(({ link }) => link));
@@ -32,7 +33,9 @@ export function showSettings(first) {
 
 /** @param {Page} page @param {HTMLElement} sheet */
 async function load(page, sheet) {
+  if (sheet.ariaBusy === "true") return;
   sheet.ariaBusy = "true";
+  fill(sheet);
   try {
     fill(sheet, ...(await Promise.all(page.sections.map((section) => section()))));
   } catch (error) {

@@ -16,7 +16,7 @@ const PROTOCOLS = {
 const SECURITY = { tls: "SSL/TLS", starttls: "STARTTLS", none: "None" };
 
 export async function mailAppsSection() {
-  const { servers } = await getMailApps();
+  const { servers, needs_app_password } = await getMailApps();
   if (!servers.length)
     return section(
       "Servers",
@@ -24,9 +24,8 @@ export async function mailAppsSection() {
     );
   const has = (/** @type {string} */ kind) => servers.some(({ protocol }) => protocol === kind);
   const suitsApple = has("submission") && (has("imap") || has("pop3"));
-  const advice =
-    "Sign in with your address and your password. To give an app a password of its own, which " +
-    "you can revoke, make a token and use that.";
+  const password = needs_app_password ? "an app password" : "your password or an app password";
+  const advice = `Sign in with your address, and ${password}.`;
   const profile = { class: "button", href: appleProfileUrl(account.value) };
   const titles = ["Server", "Host", "Port", "Security"];
   return section(

@@ -3,27 +3,30 @@
 /** @import { Child } from "../ui/dom.js" */
 /** @import { IconName } from "../ui/icons.js" */
 
+import { appPasswordsSection } from "./app-passwords.js";
+import { factorsSection } from "./factors.js";
+import { signInsSection } from "./sign-ins.js";
 import { browserSection } from "./browser.js";
 import { mailAppsSection } from "./mail-apps.js";
 import { passwordSection } from "./password.js";
 import { profileSection } from "./profile.js";
 import { sharingSection } from "./sharing.js";
 import { spaceSection } from "./space.js";
-import { sessionsSection, tokensSection } from "./tokens.js";
+import { tokensSection } from "./tokens.js";
 
 /**
  * @typedef {object} Page
  * @property {string} title
  * @property {IconName} icon
- * @property {(() => Child | Promise<Child>)[]} sections are called when the page is first opened
+ * @property {(() => Child | Promise<Child>)[]} sections are called when the page is opened
  */
 
 /** @type {Page[]} */
 export const PAGES = [
   { title: "General", icon: "person", sections: [profileSection, spaceSection, browserSection] },
-  { title: "Security", icon: "lock", sections: [passwordSection] },
+  { title: "Security", icon: "lock", sections: [factorsSection, passwordSection] },
   { title: "Sharing", icon: "conversations", sections: [sharingSection] },
-  { title: "Mail apps", icon: "phone", sections: [mailAppsSection] },
-  { title: "Sign-ins", icon: "history", sections: [sessionsSection] },
+  { title: "Mail apps", icon: "phone", sections: [mailAppsSection, appPasswordsSection] },
+  { title: "Sign-ins", icon: "history", sections: [signInsSection] },
   { title: "API tokens", icon: "source", sections: [tokensSection] },
 ];

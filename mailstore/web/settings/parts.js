@@ -2,9 +2,10 @@
 
 /** @import { Child } from "../ui/dom.js" */
 
-import { button, form, submitButton } from "../ui/controls.js";
-import { ask } from "../ui/dialog.js";
+import { button, copyButton, field, form, submitButton } from "../ui/controls.js";
+import { ask, openDialog } from "../ui/dialog.js";
 import { fill, h } from "../ui/dom.js";
+import { fullDate } from "../ui/format.js";
 
 /** @param {string} title @param {Child[]} children */
 export function section(title, ...children) {
@@ -28,6 +29,7 @@ export function settingsForm(action, submit, ...fields) {
 /**
  * A list that is empty until `reload` is called.
  * @param {() => Promise<Child[]>} entries
+ * @returns {{element: HTMLElement, reload: () => Promise<void>}}
  */
 export function liveList(entries) {
   const element = h("ul", { class: "access" });
@@ -51,4 +53,25 @@ export function entry(title, facts, ...controls) {
 export function removal({ verb, title, text, submit }) {
   const question = { title: `${verb} “${title}”?`, action: verb, danger: true, submit };
   return button(verb, () => ask(question, h("p", {}, text)));
+}
+
+/** @param {string | null} timestamp */
+export function lastUse(timestamp) {
+  return timestamp ? `last used ${fullDate(timestamp)}` : "never used";
+}
+
+/**
+ * Shows what the server gives only once.
+ * @param {string} label
+ * @param {string} value
+ * @param {string} advice
+ */
+export function showSecret(label, value, advice) {
+  const secret = h("input", { class: "secret", readonly: true, value, autofocus: true });
+  const hint = h("p", { class: "hint" }, `${advice} It cannot be shown again.`);
+  const done = button("Done", () => dialog.close(), { class: "button primary" });
+  const content = [field(label, secret), hint, h("footer", {}, copyButton(value), done)];
+  const dialog = openDialog(`Your new ${label.toLowerCase()}`, "small", ...content);
+  dialog.setAttribute("closedby", "closerequest"); // a stray click must not lose it
+  secret.select();
 }

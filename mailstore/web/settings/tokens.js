@@ -1,64 +1,41 @@
-// Who has access to the account: signed-in browsers, and tokens for programs.
+// Tokens, with which programs use the account.
 
 /** @import { Token } from "../api/types.js" */
 
 import { createToken, getTokens, revokeToken } from "../api/account.js";
 import { button, field } from "../ui/controls.js";
-import { ask, openDialog } from "../ui/dialog.js";
+import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
 import { fullDate } from "../ui/format.js";
-import { entry, liveList, removal, section } from "./parts.js";
+import { entry, liveList, removal, section, showSecret } from "./parts.js";
 
 const SCOPES = ["read", "modify", "insert", "send", "destroy"];
 const LIFETIMES = { "In 30 days": 30, "In 90 days": 90, "In a year": 365, Never: 0 };
 const DAY = 86_400_000;
 
-export async function sessionsSection() {
-  return section("Sessions", (await listOf("session")).element);
-}
-
 export async function tokensSection() {
-  const { element, reload } = await listOf("token");
+  const { element, reload } = liveList(async () => {
+    const { items } = await getTokens();
+    return items.filter(({ kind }) => kind === "token").map((item) => row(item, reload));
+  });
+  await reload();
   const advice = h("p", { class: "hint" }, "A token lets a program use this account by REST.");
   const maker = button("New token", () => makeToken(reload), {}, "plus");
   return section("API tokens", advice, element, maker);
 }
 
-/** @param {Token["kind"]} kind */
-async function listOf(kind) {
-  const list = liveList(async () => {
-    const { items } = await getTokens();
-    return items.filter((item) => item.kind === kind).map((item) => row(item, list.reload));
-  });
-  await list.reload();
-  return list;
-}
-
 /** @param {Token} token @param {() => Promise<void>} reload @returns {HTMLElement} */
-function row({ id, kind, name, scopes, made_by, created_at, expires_at, current }, reload) {
-  const title = kind === "session" ? browserOf(name ?? "") : name || "Unnamed token";
+function row({ id, name, scopes, made_by, created_at, expires_at }, reload) {
+  const title = name || "Unnamed token";
   const facts = [
     `Since ${fullDate(created_at)}`,
     made_by === "operator" && "made by the operator",
-    kind === "token" && scopes.join(", "),
-    kind === "token" && expires_at && `until ${fullDate(expires_at)}`,
+    scopes.join(", "),
+    expires_at && `until ${fullDate(expires_at)}`,
   ];
-  if (current) return entry(title, facts, h("span", { class: "chip" }, "This browser"));
-  const verb = kind === "session" ? "End" : "Revoke";
+  const text = "It loses access to this account.";
   const submit = () => revokeToken(id).then(reload);
-  return entry(
-    title,
-    facts,
-    removal({ verb, title, text: "It loses access to this account.", submit }),
-  );
-}
-
-/** A session is named by its User-Agent, in which every browser also claims to be older ones. */
-function browserOf(/** @type {string} */ agent) {
-  const first = (/** @type {string[]} */ names) => names.find((name) => agent.includes(name));
-  const browser = first(["Edg", "Firefox", "Chrome", "Safari"])?.replace("Edg", "Edge");
-  const system = first(["Android", "iPhone", "iPad", "Windows", "Mac", "Linux"]);
-  return browser && system ? `${browser} on ${system}` : agent || "Unknown program";
+  return entry(title, facts, removal({ verb: "Revoke", title, text, submit }));
 }
 
 /** @param {() => Promise<void>} reload */
@@ -87,14 +64,6 @@ async function makeToken(reload) {
     field("Expires", lifetime),
   );
   if (!made) return;
-  const secret = h("input", {
-    class: "secret",
-    readonly: true,
-    value: made.token,
-    autofocus: true,
-  });
-  const advice = h("p", { class: "hint" }, "Copy it now. It cannot be shown again.");
-  openDialog("Your new token", "small", field("Token", secret), advice);
-  secret.select();
+  showSecret("Token", made.token, "Give it to the program now.");
   await reload();
 }

@@ -1,45 +1,43 @@
-// The form to sign in with.
+// The mail client's door. Its sessions are kept in cookies.
 
-import { signIn } from "../api/account.js";
-import { field, form, submitButton } from "../ui/controls.js";
+/** @import { Door } from "../sign-in/steps.js" */
+/** @import { Child } from "../ui/dom.js" */
+
+import { openSession } from "../api/account.js";
+import { signInSteps } from "../sign-in/steps.js";
 import { h } from "../ui/dom.js";
 
-/**
- * A page with nothing but the form.
- * @param {() => unknown} then is called once someone has signed in
- * @param {string} [note]
- */
-export function showDoor(then, note) {
-  const hint = note && h("p", { class: "hint", role: "status" }, note);
-  const card = h("div", { class: "door" }, brand("h1"), hint, signInForm("", then));
-  const page = h("main", { class: "front" }, card);
-  document.body.prepend(page);
-  page.querySelector("input")?.focus();
-  return page;
+/** Tells the next page in this tab that it has a session, whose cookie it cannot see. */
+const ADMITTED = "mailstore.admitted";
+
+/** @param {() => unknown} enter is called once someone has signed in @returns {Door} */
+export function doorTo(enter) {
+  return { open: openSession, session: () => ({ anonymous: true }), enter };
 }
 
-/** @param {string} known the address, if it is settled @param {() => unknown} then */
-export function signInForm(known, then) {
-  const address = h("input", {
-    name: "address",
-    value: known,
-    readonly: Boolean(known),
-    required: true,
-    inputmode: "email",
-    autocomplete: "username",
-    autocapitalize: "off",
-    spellcheck: "false",
-  });
-  const password = h("input", {
-    name: "password",
-    type: "password",
-    required: true,
-    autocomplete: "current-password",
-    autofocus: Boolean(known),
-  });
-  const submit = () => signIn(address.value.trim(), password.value).then(then);
-  const fields = [field("Address", address), field("Password", password)];
-  return form(submit, ...fields, submitButton("Sign in"));
+export function reloadAdmitted() {
+  sessionStorage.setItem(ADMITTED, "yes");
+  location.reload();
+}
+
+/** Whether the last page in this tab ended by signing in. It says so once. */
+export function wasAdmitted() {
+  const mark = sessionStorage.getItem(ADMITTED);
+  sessionStorage.removeItem(ADMITTED);
+  return Boolean(mark);
+}
+
+/** For a page that has been emptied, and cannot be loaded again while the server is away. */
+export function showSignedOut() {
+  const note = h("p", { class: "hint", role: "status" }, "You are signed out.");
+  showFront(note, signInSteps(doorTo(reloadAdmitted)));
+}
+
+/** A page with nothing but a card. @param {Child[]} children */
+export function showFront(...children) {
+  const page = h("main", { class: "front" }, h("div", { class: "door" }, brand("h1"), ...children));
+  document.body.prepend(page);
+  return page;
 }
 
 /** @param {"h1" | "div"} tag */

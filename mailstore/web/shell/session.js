@@ -1,24 +1,31 @@
 // Signing in. When a session ends in the middle of things, the form opens over the page,
 // so whatever was typed is still there afterwards and the requests that waited go through.
 
-import { getAccount, signIn } from "../api/account.js";
+import { getAccount, openSession } from "../api/account.js";
 import { reconnect } from "../api/connection.js";
-import { expired, Problem } from "../api/http.js";
+import { expired, isProblem, Problem, signedInAgain } from "../api/http.js";
 import { account } from "../mail/account.js";
 import { beginVisit, endVisit } from "../mail/place.js";
 import { sleep } from "../pacing.js";
+import { linkSteps, takeLink } from "../sign-in/link.js";
+import { signInSteps } from "../sign-in/steps.js";
 import { blank, button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
-import { showDoor, signInForm } from "./door.js";
+import { doorTo, reloadAdmitted, showFront, wasAdmitted } from "./door.js";
 import { signedIn } from "./preferences.js";
 import { endSession, followOtherTabs, hasLeft, keepSigningOut } from "./sign-out.js";
 
 /** Set while the client ends its own session and is about to make the next. */
-let renewal = Promise.resolve();
+let renewal = /** @type {Promise<unknown>} */ (Promise.resolve());
+
+/** A password that was chosen just now, and need not be typed again before the second step. */
+let chosen = "";
 
 /** Resolves when someone is signed in. */
 export async function startSession() {
-  if (!(signedIn.value && (await resume()))) await frontDoor();
+  const link = takeLink();
+  const mayResume = (wasAdmitted() || signedIn.value) && !link;
+  if (!(mayResume && (await resume()))) await frontDoor(link);
   if (signedIn.value && signedIn.value !== account.value.id) endVisit();
   beginVisit();
   signedIn.set(account.value.id);
@@ -27,14 +34,22 @@ export async function startSession() {
 }
 
 /**
- * Runs something that ends this session, and signs in again without troubling the user.
+ * Runs something that ends this session, and signs in again, asking only for a second factor.
  * @param {() => Promise<unknown>} work
  * @param {string} password
  */
 export async function renewSession(work, password) {
-  const renewed = work().then(() => signIn(account.value.address, password));
-  renewal = renewed.catch(() => {});
-  await renewed;
+  const { address } = account.value;
+  const renewed = work().then(() => openSession("/sessions", { address, password }));
+  renewal = Promise.allSettled([renewed]);
+  try {
+    await renewed;
+  } catch (error) {
+    if (!isProblem(error, "second_factor_required")) throw error;
+    chosen = password;
+    await signedInAgain();
+    chosen = "";
+  }
 }
 
 /** @returns {Promise<boolean>} whether the cookie is still good */
@@ -60,16 +75,17 @@ async function resume() {
   }
 }
 
-/** @returns {Promise<void>} */
-function frontDoor() {
+/** @param {string} link its secret, if one led here @returns {Promise<void>} */
+function frontDoor(link) {
   return new Promise((resolve) => {
     if (hasLeft) return; // the page has a door already, and is loaded again from there
     keepSigningOut();
-    const page = showDoor(async () => {
+    const door = doorTo(async () => {
       account.set(await getAccount({ anonymous: true }));
       page.remove();
       resolve();
     });
+    const page = showFront(link ? linkSteps(door, link) : signInSteps(door));
   });
 }
 
@@ -79,12 +95,17 @@ async function signInAgain() {
   const now = await getAccount({ anonymous: true }).catch(() => null);
   if (hasLeft) return;
   if (now?.id === account.value.id) return expired.set(false);
+  const door = doorTo(async () => {
+    // A passkey or a provider may have named someone else, who must not go on with this page.
+    const { id } = await getAccount({ anonymous: true });
+    return id === account.value.id ? expired.set(false) : reloadAdmitted();
+  });
   const dialog = h(
     "dialog",
     { class: "dialog door", "aria-label": "Sign in again", closedby: "none" },
-    h("h2", {}, "Your session has ended"),
+    h("h2", {}, chosen ? "Your password is changed" : "Your session has ended"),
     h("p", { class: "hint" }, "Sign in again to go on. Nothing that you typed is lost."),
-    signInForm(account.value.address, () => expired.set(false)),
+    signInSteps(door, { address: account.value.address, password: chosen }),
     button("Use another account", endSession, { class: "link" }),
   );
   dialog.addEventListener("cancel", (event) => event.preventDefault());

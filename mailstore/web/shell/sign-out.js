@@ -6,7 +6,7 @@ import { abandonComposer, closeComposer, hasUnsavedWriting } from "../compose/co
 import { endVisit, forgetPlaces } from "../mail/place.js";
 import { sleep } from "../pacing.js";
 import { confirmed } from "../ui/dialog.js";
-import { showDoor } from "./door.js";
+import { showSignedOut } from "./door.js";
 import { signedIn } from "./preferences.js";
 
 /** How long the user is kept waiting for a server that does not answer. */
@@ -67,7 +67,7 @@ async function leave() {
   const [isOver] = await Promise.all([succeeds(finishSignOut()), forgetPlaces()]);
   if (isOver) return location.reload();
   // A reload would now give the browser's error page.
-  showDoor(() => location.reload(), "You are signed out.");
+  showSignedOut();
   await keepSigningOut();
 }
 
