@@ -77,7 +77,9 @@ async def test_tokens_are_made_and_revoked_and_other_sessions_ended(host, tab):
             await tab.button(verb, tab.dialog).click()
             await expect(tab.button(verb, entry)).to_have_count(0)
         assert (await program.get("/v1/collections")).status_code == 401
-    await expect(tab.dialog.get_by_role("region", name="Recent sign-ins")).to_contain_text("This browser")
+    await expect(tab.dialog.get_by_role("region", name="Recent sign-ins")).to_contain_text(
+        "This browser"
+    )
 
 
 async def test_the_theme_follows_the_system_until_one_is_chosen(host, me):

@@ -36,6 +36,9 @@ export const USUAL_ORDER = {
   size: "desc",
 };
 
+/** Begins the fragment of an invitation or reset link, which is a secret and no place. */
+export const LINK = "#link=";
+
 const VISIT = "mailstore.visit";
 
 if (!localStorage.getItem(VISIT)) endVisit();
@@ -49,6 +52,7 @@ export const place = new Signal(arrive());
 let currentSpot = () => null;
 
 addEventListener("popstate", () => {
+  if (location.hash.startsWith(LINK)) return location.reload();
   const found = arrive();
   if (visit === localStorage.getItem(VISIT)) place.set(found);
 });

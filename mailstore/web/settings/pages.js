@@ -4,13 +4,13 @@
 /** @import { IconName } from "../ui/icons.js" */
 
 import { appPasswordsSection } from "./app-passwords.js";
-import { factorsSection } from "./factors.js";
-import { signInsSection } from "./sign-ins.js";
 import { browserSection } from "./browser.js";
+import { factorsSection } from "./factors.js";
 import { mailAppsSection } from "./mail-apps.js";
 import { passwordSection } from "./password.js";
 import { profileSection } from "./profile.js";
 import { sharingSection } from "./sharing.js";
+import { signInsSection } from "./sign-ins.js";
 import { spaceSection } from "./space.js";
 import { tokensSection } from "./tokens.js";
 

@@ -5,28 +5,16 @@
 
 import { Problem } from "../api/http.js";
 import { checkLink, redeemLink } from "../api/sign-in.js";
+import { LINK } from "../mail/place.js";
 import { button, field, form, submitButton } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { agreed, hiddenUsername, passwordInput, stage } from "./parts.js";
 import { signInSteps } from "./steps.js";
 
-const PREFIX = "#link=";
-
-// A link that is pasted over the open client loads nothing, and must not be taken for a folder.
-addEventListener(
-  "popstate",
-  (event) => {
-    if (!location.hash.startsWith(PREFIX)) return;
-    event.stopImmediatePropagation();
-    location.reload();
-  },
-  { capture: true },
-);
-
 /** The secret of the link that led here, or "". It is taken out of the URL. */
 export function takeLink() {
-  if (!location.hash.startsWith(PREFIX)) return "";
-  const secret = location.hash.slice(PREFIX.length);
+  if (!location.hash.startsWith(LINK)) return "";
+  const secret = location.hash.slice(LINK.length);
   history.replaceState(null, "", "/");
   return secret;
 }

@@ -34,7 +34,7 @@ async def give_password(tab, address, password=PASSWORD):
 
 async def type_into(tab, label, text):
     """The field must have the focus already."""
-    await expect(tab.page.get_by_label(label, exact=True)).to_be_focused()
+    await expect(tab.page.get_by_role("textbox", name=label, exact=True)).to_be_focused()
     await tab.page.keyboard.type(f"{text}\n")
 
 

@@ -1,4 +1,5 @@
 from tests.support.accounts import fresh_domain
+from tests.support.factors import make_stale
 from tests.web.sign_in.steps import plug_in_authenticator, save_recovery_codes
 
 
@@ -19,4 +20,10 @@ async def test_an_admin_enrols_at_the_door_and_is_asked_for_the_passkey_from_the
         await desk.sign_in(admin)
         await desk.button("Use a passkey").click()
         await desk.shows("Accounts")
+
+        await make_stale(host.engine, admin.account)
+        await desk.button("Add account").click()
+        await desk.submit({"Address": f"ada@{domain}", "Password": "a long one"})
+        await desk.button("Use a passkey").click()
+        await desk.shows(f"ada@{domain}")
         assert await desk.page.context.cookies() == []
