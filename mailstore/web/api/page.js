@@ -16,7 +16,6 @@ const PERSONAL = new Set([
   "sessions",
   "shares",
   "sign-ins",
-  "sso",
   "tokens",
 ]);
 

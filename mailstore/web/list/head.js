@@ -19,6 +19,21 @@ import { list } from "./list.js";
 import { sortBy, toggleConversations } from "./navigation.js";
 import { selection, tickAll, tickedCount, tickNone } from "./selection.js";
 
+/** A line that says whose mail this is, unless it is the user's own. */
+export function whoseMail() {
+  const element = h("p", { class: "whose", hidden: !sharedId });
+  const draw = () =>
+    refill(
+      element,
+      icon("people"),
+      h("bdi", { class: "grow" }, mailbox.value.address),
+      !may("organise") && "Read only",
+    );
+  if (sharedId) mailbox.watch(draw);
+  rights.listen(draw);
+  return element;
+}
+
 export function listBar() {
   const all = h(
     "button",
@@ -36,7 +51,6 @@ export function listBar() {
   list.moves.watch(() => set(all, { "aria-disabled": list.loading }));
   selection.watch(draw);
   collections.listen(draw);
-  rights.listen(draw);
   place.listen(draw);
   return h("div", { class: "bar" }, h("div", { class: "tick" }, all), rest);
 }
@@ -49,8 +63,6 @@ function title() {
   return [
     h("h1", { dir: "auto" }, q ? "Search results" : name || "Not found"),
     h("span", { class: "faint grow" }, !q && unread > 0 && `${number(unread)} unread`),
-    sharedId && h("bdi", { class: "chip whose" }, mailbox.value.address),
-    !may("organise") && h("span", { class: "chip" }, "Read only"),
     canThread && iconButton("conversations", "Group conversations", toggleConversations, pressed),
     iconButton("jump", "Jump to", askWhereToJump),
   ];

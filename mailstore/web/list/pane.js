@@ -8,7 +8,7 @@ import { rowTarget, tickedTarget } from "../mail/targets.js";
 import { blank, button } from "../ui/controls.js";
 import { h, refill, set } from "../ui/dom.js";
 import { drawRows } from "./canvas.js";
-import { advice, columns, listBar, whereabouts } from "./head.js";
+import { advice, columns, listBar, whereabouts, whoseMail } from "./head.js";
 import { list } from "./list.js";
 import { open, pivot } from "./navigation.js";
 import { Rail } from "./rail.js";
@@ -22,7 +22,7 @@ export function listPane() {
   const rail = new Rail(grid.id);
   const notice = h("div", { class: "notice" });
   const body = h("div", { class: "list-body" }, grid, rail.element, notice);
-  const parts = [listBar(), advice(), columns(), body, whereabouts()];
+  const parts = [whoseMail(), listBar(), advice(), columns(), body, whereabouts()];
   const pane = h("section", { class: "list", "aria-label": "List" }, ...parts);
   watchTicks();
   list.moves.listen(() => {

@@ -105,7 +105,11 @@ function names(people, outgoing) {
 
 /** @param {string} address of the delegate who sent it */
 function sentBy(address) {
-  return h("bdi", { class: "chip", title: `Sent by ${address}` }, `by ${address.split("@")[0]}`);
+  return h(
+    "bdi",
+    { class: "delivery-mark", title: `Sent by ${address}` },
+    `by ${address.split("@")[0]}`,
+  );
 }
 
 /** The row's tags and, in a list that mixes folders, its folder. */

@@ -25,7 +25,7 @@ import { tokensSection } from "./tokens.js";
 export const PAGES = [
   { title: "General", icon: "person", sections: [profileSection, spaceSection, browserSection] },
   { title: "Security", icon: "lock", sections: [factorsSection, passwordSection] },
-  { title: "Sharing", icon: "conversations", sections: [sharingSection] },
+  { title: "Sharing", icon: "people", sections: [sharingSection] },
   { title: "Mail apps", icon: "phone", sections: [mailAppsSection, appPasswordsSection] },
   { title: "Sign-ins", icon: "history", sections: [signInsSection] },
   { title: "API tokens", icon: "source", sections: [tokensSection] },
