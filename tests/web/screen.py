@@ -73,6 +73,7 @@ class Screen:
             state = (await self.tab.me.get("/v1/collections"))["state"]
             return idle and asked == self._asked and state == self._state
 
+        await self.page.bring_to_front()  # a tab behind another draws few frames
         await eventually(is_still)
 
     async def place(self):
