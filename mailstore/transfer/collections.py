@@ -111,6 +111,7 @@ class Numbers:
                 draft=each.draft,
                 deleted=each.deleted,
                 keywords=tuple(sorted({keywords[word,] for word in each.keywords})),
+                sent_by=each.sent_by,
             )
             for each in distinct
         }

@@ -28,6 +28,7 @@ class Marks:
     deleted: bool = False
     keywords: tuple[str, ...] = ()  # those that are not tags
     tag_keywords: TagKeywords = field(default=(), compare=False)  # they describe tags, not mail
+    sent_by: str = ""  # the address of a delegate; only an export has it
 
     @property
     def all_keywords(self) -> list[str]:

@@ -224,7 +224,7 @@ class _Source:
         if exported := maildir.read_exported(name):
             flags = maildir.read_marks(name, keywords) or Marks()
             if tag_set := self._layout.tag_set(directory, exported.tag_set):
-                flags = replace(flags, tags=tag_set[0], keywords=tag_set[1], tag_keywords=())
+                flags = replace(flags, **tag_set._asdict(), tag_keywords=())
             found = Found(raw, flags, exported.received_at)
         elif forms.is_opaque(raw[: forms.SNIFF_BYTES]):
             raise Unreadable(stream.name, forms.why_not_mail(raw))

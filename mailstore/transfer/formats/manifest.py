@@ -7,7 +7,7 @@ It also tells a later export into the same place what is there already.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -19,7 +19,12 @@ NAME = "mailstore.json"
 MAX_BYTES = 32 * 2**20
 
 
-TagSet = tuple[tuple[NamePath, ...], tuple[str, ...]]  # a message's tags and plain keywords
+class TagSet(NamedTuple):
+    """The marks for which the name of a Maildir's file has only a number."""
+
+    tags: tuple[NamePath, ...] = ()
+    keywords: tuple[str, ...] = ()  # those that are not tags
+    sent_by: str = ""
 
 
 class Origin(msgspec.Struct, frozen=True):
@@ -56,6 +61,7 @@ class _File(msgspec.Struct):
     tags: list[_Node]
     tag_sets: list[list[int]]
     plain_keywords: dict[int, tuple[str, ...]] = {}  # by tag set
+    sent_by: dict[int, str] = {}  # by tag set
     origin: Origin | None = None
     mboxes: dict[str, MboxContent] = {}
 
@@ -70,8 +76,9 @@ def encode(manifest: ExportManifest) -> bytes:
             _Node(f[-1], folders.get(f[:-1]), paths[f], f not in unsubscribed) for f in folders
         ],
         tags=[_Node(tag[-1], tags.get(tag[:-1]), keyword=keywords.get(tag, "")) for tag in tags],
-        tag_sets=[[tags[tag] for tag in tag_set] for tag_set, _ in manifest.tag_sets],
-        plain_keywords={n: plain for n, (_, plain) in enumerate(manifest.tag_sets) if plain},
+        tag_sets=[[tags[tag] for tag in each.tags] for each in manifest.tag_sets],
+        plain_keywords={n: s.keywords for n, s in enumerate(manifest.tag_sets) if s.keywords},
+        sent_by={n: s.sent_by for n, s in enumerate(manifest.tag_sets) if s.sent_by},
         origin=manifest.origin,
         mboxes=dict(manifest.mboxes),
     )
@@ -90,7 +97,11 @@ def decode(data: bytes) -> ExportManifest | None:
             tuple(folder for folder, node in nodes.items() if not node.subscribed),
         )
         tag_sets = tuple(
-            (tuple(tags[n] for n in held), of_keywords(file.plain_keywords.get(at, ())).keywords)
+            TagSet(
+                tuple(tags[n] for n in held),
+                of_keywords(file.plain_keywords.get(at, ())).keywords,
+                file.sent_by.get(at, ""),
+            )
             for at, held in enumerate(file.tag_sets)
         )
         paths = {folder: node.path for folder, node in nodes.items()}

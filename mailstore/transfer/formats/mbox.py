@@ -58,6 +58,7 @@ _EXPORT = re.compile(
     rb"(; unterminated)?(\r?\n)"
 )
 _TAG = b"X-Mailstore-Tag: "
+_SENT_BY = b"X-Mailstore-Sent-By: "
 _KEYWORDS = b"X-Keywords: "
 
 
@@ -206,13 +207,15 @@ def read_exported(envelope: bytes, content: bytes) -> Found | None:
     if match is None:
         return None
     lines, received_at, flags, unterminated, newline = match.groups()
-    tags, words, start = [], [], match.end()
+    tags, words, sent_by, start = [], [], "", match.end()
     for _ in range(int(lines) - 1):
         end = content.find(b"\n", start) + 1 or len(content)
         if content.startswith(_TAG, start):
             tags.append(tuple(map(unquote, content[start + len(_TAG) : end].strip().split(b"/"))))
         elif content.startswith(_KEYWORDS, start):
             words = content[start + len(_KEYWORDS) : end].decode(errors="replace").split()
+        elif content.startswith(_SENT_BY, start):
+            sent_by = unquote(content[start + len(_SENT_BY) : end].strip())
         start = end
     end = len(content)
     if content.endswith(b"\n" + newline):
@@ -228,6 +231,7 @@ def read_exported(envelope: bytes, content: bytes) -> Found | None:
         deleted=b"D" in flags,
         keywords=of_keywords(words[len(tags) :]).keywords,
         tag_keywords=tuple(zip(tags, words, strict=False)),
+        sent_by=sent_by,
     )
     return Found(_unescape(content, start, end), marks, int(received_at))
 
@@ -242,6 +246,8 @@ def exported(raw: bytes, marks: Marks, received_at: int) -> Iterator[bytes]:
     if keywords := marks.all_keywords:
         headers.append(_KEYWORDS.decode() + " ".join(keywords))
     headers += (_TAG.decode() + "/".join(quote(name, "") for name in tag) for tag in marks.tags)
+    if marks.sent_by:
+        headers.append(_SENT_BY.decode() + quote(marks.sent_by, "@+"))
     terminated = raw.endswith(b"\n")
     own = f"X-Mailstore: lines={len(headers) + 1}; received={received_at}; flags={seen}{others}"
     envelope = f"From mailstore {time.asctime(time.gmtime(received_at))}"

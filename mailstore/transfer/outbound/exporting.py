@@ -165,4 +165,5 @@ def _marks(state: MessageState, contents: _Contents) -> Marks:
         deleted=state.deleted,
         keywords=tuple(keywords[each] for each in state.keywords if each in keywords),
         tag_keywords=tuple(tags.items()),
+        sent_by=state.sent_by,
     )

@@ -35,7 +35,7 @@ _MAX_MAILDIR_BYTES = 230  # one name holds the whole path of a folder
 _MAILDIR_PARTS = ("cur", "new", "tmp")
 _MAILDIR_FOLDER = "maildirfolder"
 _SERIAL = re.compile(r"-?\d+\.Q(\d+)T\d+\.mailstore,")
-_NO_TAGS: manifest.TagSet = ((), ())
+_NO_TAGS = manifest.TagSet()
 
 
 class Format(StrEnum):
@@ -141,7 +141,7 @@ class MaildirWriter:
         # Each keeps its number, so that one new set does not rename the files of all the others.
         tags = set(collections.tags)
         earlier = directory.earlier.tag_sets or [_NO_TAGS]
-        self._tag_sets = [each if tags.issuperset(each[0]) else _NO_TAGS for each in earlier]
+        self._tag_sets = [each if tags.issuperset(each.tags) else _NO_TAGS for each in earlier]
         self._set_numbers = {each: n for n, each in reversed(list(enumerate(self._tag_sets)))}
         taken: set[str] = set()
         for folder in sorted(collections.folders):
@@ -213,7 +213,8 @@ class MaildirWriter:
 
     def _file_of(self, entry: Entry) -> Path:
         marks = entry.marks
-        if (tag_set := (marks.tags, marks.keywords)) not in self._set_numbers:
+        tag_set = manifest.TagSet(marks.tags, marks.keywords, marks.sent_by)
+        if tag_set not in self._set_numbers:
             self._set_numbers[tag_set] = len(self._tag_sets)
             self._tag_sets.append(tag_set)
         exported = maildir.Exported(entry.received_at, self._set_numbers[tag_set])
@@ -239,7 +240,7 @@ def _digest(entries: Iterable[Entry]) -> str:
     digest = blake2b(digest_size=16)
     for serial, _, m, _ in entries:
         flags = (m.seen, m.starred, m.answered, m.draft, m.deleted)
-        digest.update(msgpack.encode((serial, flags, m.tags, m.all_keywords)))
+        digest.update(msgpack.encode((serial, flags, m.tags, m.all_keywords, m.sent_by)))
     return digest.hexdigest()
 
 
