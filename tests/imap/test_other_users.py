@@ -7,6 +7,7 @@ import pytest
 from mailstore.accounts import lifecycle, shares
 from mailstore.accounts.shares import Rights
 from mailstore.errors import OverQuota
+from mailstore.service import subscriptions
 from mailstore.service.by_uid import folder_reads, folder_writes
 from tests.imap.apps import by_subject, raw_of
 from tests.support.api import letter
@@ -171,6 +172,31 @@ async def test_mail_moves_between_accounts_with_its_flags_tags_and_date(imap, me
     await imap.ok(f'EXAMINE "{top}/INBOX"')
     [fetched] = await imap.ok("FETCH 2 (FLAGS INTERNALDATE)")
     assert all(each in fetched for each in (r"\Flagged", "Urgent", "$Forwarded", date[2:]))
+
+
+async def test_mail_moved_to_ones_own_trash_can_be_undeleted_where_it_was(imap, team, top, share):
+    await share(Rights.ORGANISE)
+    await imap.ok(f'SELECT "{top}/INBOX"')
+    await imap.ok("MOVE 1 Trash")
+    assert await totals(team) == {}
+    await team.finished((await team.post("/v1/destroyed/undelete", {"all": True}))["task"])
+    assert await totals(team) == {"inbox": 1, "all": 1}
+
+
+async def test_the_subscriptions_of_an_ended_share_take_no_room(
+    imap, site, engine, me, top, share, monkeypatch
+):
+    monkeypatch.setattr(subscriptions, "MAX_COLLECTIONS", 1)
+    await share(Rights.READ)
+    await shares.grant(engine, other := (await site.person()).account, me.account, Rights.READ)
+    await imap.ok(f'UNSUBSCRIBE "{top}/Spam"')
+    await imap.ok(f'UNSUBSCRIBE "{top}/Spam"')
+    another = f'UNSUBSCRIBE "Other Users/{other.address}/Spam"'
+    assert (await imap.send(another)).status.startswith("NO")
+    await share(None)
+    await imap.ok(another)
+    left = await subscriptions.unsubscribed(await site.access_of(me))
+    assert [owner for owner, _ in left] == [other.id]
 
 
 @embedded_only
