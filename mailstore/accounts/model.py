@@ -50,6 +50,11 @@ class Account:
         return (self.address, *self.aliases)
 
     @property
+    def domains(self) -> set[str]:
+        """Those in which it has an address, and those that it runs."""
+        return {*(each.rpartition("@")[2] for each in self.addresses), *self.administers}
+
+    @property
     def factor_kinds(self) -> list[FactorKind]:
         return [kind for kind in get_args(FactorKind) if kind in map(kind_of, self.factors)]
 

@@ -10,7 +10,7 @@ import time
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mailstore.accounts import directory
+from mailstore.accounts import directory, identity_providers
 from mailstore.accounts.credentials import announce_revocation
 from mailstore.accounts.model import ALL_SCOPES, Account, Scope
 from mailstore.engines.fallback import falling_back
@@ -73,6 +73,7 @@ async def grant(engine: Engine, owner: Account, delegate: Account, rights: Right
         row = await engine.get(SHARES, owner.id, key, level=Level.SERIAL)
         if row is None:
             await _require_room(engine, owner, delegate)
+            await _require_trusted_provider(engine, owner, delegate)
         await _list(engine, owner.id, delegate.id)
         created_at = row[2] if row else int(time.time())
         if await engine.compare_and_set(
@@ -143,6 +144,11 @@ async def owners_for(engine: Engine, delegate_id: str) -> list[Account]:
     return [owner for id in ids if (owner := await directory.get(engine, id))]
 
 
+async def reach_of(engine: Engine, account: Account) -> set[str]:
+    """The domains that one gets into by signing in as the account, with what is shared with it."""
+    return account.domains.union(*(each.domains for each in await owners_for(engine, account.id)))
+
+
 async def given_by(engine: Engine, owner_id: str) -> list[Share]:
     """By the delegate's address."""
     rows = await engine.slice(SHARES, owner_id, level=Level.QUORUM)
@@ -170,6 +176,16 @@ async def _require_room(engine: Engine, owner: Account, delegate: Account) -> No
         raise TooLarge(f"A mailbox may be shared with at most {MAX_DELEGATES} accounts.")
     if len(await owners_for(engine, delegate.id)) >= MAX_MAILBOXES:
         raise TooLarge(f"At most {MAX_MAILBOXES} mailboxes may be shared with one account.")
+
+
+async def _require_trusted_provider(engine: Engine, owner: Account, delegate: Account) -> None:
+    """The share would lock the delegate out, yet be open to the provider's earlier sessions."""
+    provider = await identity_providers.get(engine, delegate.domain)
+    if provider and not provider.may_reach(owner.domains):
+        raise InvalidRequest(
+            f"A domain's admin set the single sign-on of {delegate.domain}, and {owner.address} "
+            "reaches beyond that domain. The operator must set the provider before this share."
+        )
 
 
 async def _list(engine: Engine, owner_id: str, delegate_id: str) -> None:

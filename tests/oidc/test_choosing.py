@@ -5,12 +5,13 @@ import json
 
 import pytest
 
-from mailstore.accounts import hosting, identity_providers, tokens
+from mailstore.accounts import hosting, identity_providers, shares, tokens
 from mailstore.accounts.oidc import client
 from mailstore.connections.outbound import MAX_ANSWER
+from mailstore.errors import InvalidRequest
 from tests.api.calls import ADMIN_TOKEN
 from tests.oidc.test_browser_flow import sign_in
-from tests.support.accounts import fresh_domain
+from tests.support.accounts import fresh_account, fresh_domain
 from tests.support.api import problem_of, running_site
 from tests.support.factors import make_stale
 from tests.support.oidc import LOOPBACK
@@ -52,6 +53,21 @@ async def test_the_secret_and_the_sessions_stay_only_with_their_client(site, eng
     await provider.serve_for(engine, vacant.name)
     await hosting.remove(engine, vacant)
     assert await identity_providers.get(engine, vacant.name) is None
+
+
+async def test_an_admins_provider_opens_no_mailbox_of_another_domain(site, engine, me, provider):
+    address, domain, outsider = me.account.address, me.account.domain, await fresh_account(engine)
+    await shares.grant(engine, outsider, me.account, shares.Rights.READ)
+    assert (await sign_in(site, provider, address)).status_code == 201
+    await provider.serve_for(engine, domain, by_operator=False)
+    assert "no account" in (await sign_in(site, provider, address)).text
+
+    await shares.revoke(engine, outsider.id, me.account.id)
+    with pytest.raises(InvalidRequest, match="operator must set the provider"):
+        await shares.grant(engine, outsider, me.account, shares.Rights.READ)
+    colleague = await site.person(f"colleague@{domain}")
+    await shares.grant(engine, colleague.account, me.account, shares.Rights.READ)
+    assert (await sign_in(site, provider, address)).status_code == 201
 
 
 @embedded_only

@@ -100,6 +100,8 @@ async def test_only_the_operator_shares_across_domains_and_then_manages_the_dele
     account, change = f"/v1/admin/accounts/{ann.account.id}", {"password": "the admin knows it"}
     assert (await operator.put(url(outsider, ann), json=READ)).is_success
     assert problem_of(await admin.patch(account, json=change)) == (403, "forbidden")
+    assert problem_of(await admin.post(f"{account}/link", json={})) == (403, "forbidden")
+    assert problem_of(await admin.delete(account)) == (403, "forbidden")
     assert (await operator.delete(url(outsider, ann))).status_code == 204
     assert (await admin.patch(account, json=change)).is_success
 

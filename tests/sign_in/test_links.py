@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
-from mailstore.accounts import hosting, lifecycle
+from mailstore.accounts import hosting, lifecycle, shares
 from mailstore.accounts.model import DAY
 from mailstore.accounts.sign_in import links
 from mailstore.admin.recovery import Keep, recover
@@ -145,6 +145,9 @@ async def test_an_admins_link_needs_a_fresh_session_and_ends_with_the_right(site
     await hosting.add_admin(engine, admin.domain, ada.id)  # now only the operator may manage her
     assert problem_of(await use(site, link)) == REFUSED
     await hosting.remove_admin(engine, admin.domain, ada.id)
+    await shares.grant(engine, admin, ada, shares.Rights.READ)  # a mailbox of another domain
+    assert problem_of(await use(site, link)) == REFUSED
+    await shares.revoke(engine, admin.id, ada.id)
     assert (await check(site, link)).is_success
     await hosting.remove_admin(engine, ada.domain, admin.id)
     assert problem_of(await use(site, link)) == REFUSED

@@ -14,6 +14,7 @@ from mailstore.accounts.addresses import canonical, domain_of
 from mailstore.accounts.identity_providers import Provider
 from mailstore.accounts.model import Account
 from mailstore.accounts.oidc.client import Client, Document
+from mailstore.accounts.oidc.vouching import may_vouch
 from mailstore.engines.port import Engine
 from mailstore.errors import InvalidRequest, Unauthorized
 
@@ -123,6 +124,6 @@ async def account_at(engine: Engine, provider: Provider, address: str) -> Accoun
         address = await directory.unmirrored(engine, canonical(address))
         if domain_of(address) == provider.domain:
             account = await directory.holder(engine, address)
-            if account and provider.may_vouch_for(account):
+            if account and await may_vouch(engine, provider, account):
                 return account
     raise Refused(f"is for no account that can use the single sign-on of {provider.domain}")

@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 from cachetools import LRUCache
 
-from mailstore.accounts import directory, factor_policy, identity_providers, tokens
+from mailstore.accounts import directory, factor_policy, tokens
 from mailstore.accounts.credentials import (
     AppPassword,
     Bearer,
@@ -17,6 +17,7 @@ from mailstore.accounts.credentials import (
     has_expired,
 )
 from mailstore.accounts.model import Account
+from mailstore.accounts.oidc import vouching
 from mailstore.accounts.sign_in import app_passwords, history
 from mailstore.accounts.tokens import Grant
 from mailstore.engines.fallback import falling_back
@@ -81,9 +82,7 @@ class Grants:
         if credential.sign_in and await history.has_ended(engine, account.id, credential.sign_in):
             return None
         if isinstance(credential, Vouched):
-            is_trusted = (
-                await identity_providers.mark_for(engine, account) == credential.provider_mark
-            )
+            is_trusted = await vouching.mark_for(engine, account) == credential.provider_mark
             return account if is_trusted and not has_expired(credential) else None
         is_present = account.password_hash == credential.hash
         return (

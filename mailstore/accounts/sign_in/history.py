@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from mailstore.accounts import factor_policy, identity_providers, tokens
+from mailstore.accounts import factor_policy, tokens
 from mailstore.accounts.credentials import (
     AppPassword,
     Bearer,
@@ -28,6 +28,7 @@ from mailstore.accounts.credentials import (
     password_mark,
 )
 from mailstore.accounts.model import SESSION_LIFETIME, Account, Token
+from mailstore.accounts.oidc import vouching
 from mailstore.accounts.sign_in import app_passwords
 from mailstore.accounts.sign_in.guessing import network_of
 from mailstore.engines.port import Engine, Level, Put
@@ -149,7 +150,7 @@ async def _rows(engine: Engine, account: Account) -> tuple[dict[str, _Row], set[
         engine.slice(SIGN_INS, account.id, level=Level.QUORUM),
         tokens.tokens_of(engine, account),
         app_passwords.app_passwords_of(engine, account),
-        identity_providers.mark_for(engine, account),
+        vouching.mark_for(engine, account),
     )
     # A session is listed even if its row could not be written. The note of an end can outlast the
     # rest of its row.

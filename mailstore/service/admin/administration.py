@@ -117,7 +117,7 @@ async def rename(
 async def remove(admin: Admin, reference: str, *, key: str | None = None) -> None:
     async def remove(attempt: Attempt) -> None:
         record = await records.load(admin.engine, attempt.target)
-        account = admin.controlled(record.account) if record and record.account else None
+        account = await admin.managed(record.account) if record and record.account else None
         if account and account.is_group:
             raise NotFound(f"{account.address} is a group, not an account.")
         with admin.service.grants.changing(attempt.target):

@@ -78,11 +78,13 @@ class Admin:
 
     async def account(self, reference: str) -> Account:
         """An account that the admin may act on, by its id or one of its addresses."""
-        account = self.controlled(await self.visible_account(reference))
-        if self.own:  # whoever can set its password can open what is shared with it, too
-            owners = await shares.owners_for(self.engine, account.id)
-            if not all(map(self.controls, owners)):
-                raise Forbidden(f"Only the operator may manage {account.address}.")
+        return await self.managed(await self.visible_account(reference))
+
+    async def managed(self, account: Account) -> Account:
+        """As `controlled`. Whoever can set its password can open what is shared with it, too."""
+        self.controlled(account)
+        if self.own and not all(map(self.reaches, await shares.reach_of(self.engine, account))):
+            raise Forbidden(f"Only the operator may manage {account.address}.")
         return account
 
     async def visible_account(self, reference: str) -> Account:
@@ -107,7 +109,7 @@ class Admin:
 
     def controls(self, account: Account) -> bool:
         """Whoever can set an account's password has its aliases, and the domains that it runs."""
-        return all(map(self.reaches, (*map(domain_of, account.addresses), *account.administers)))
+        return all(map(self.reaches, account.domains))
 
     def controlled(self, account: Account) -> Account:
         if not self.reaches(account.domain):

@@ -4,11 +4,11 @@ A link opens no session. Its user signs in afterwards like anyone else, so it is
 second factor.
 """
 
-from mailstore.accounts import audit, directory
-from mailstore.accounts.addresses import domain_of
+from mailstore.accounts import audit, directory, shares
 from mailstore.accounts.model import Account
 from mailstore.accounts.sign_in import links
 from mailstore.accounts.sign_in.links import Link
+from mailstore.engines.port import Engine
 from mailstore.errors import Forbidden, Unauthorized
 from mailstore.service import failed_sign_ins
 from mailstore.service.core import Service
@@ -20,7 +20,7 @@ async def check(service: Service, secret: str, *, client: str) -> Link:
     engine = service.worker.engine
     with failed_sign_ins.noted("rest", client):
         link = await links.verify(engine, secret)
-        if link.made_by and not _manages(await directory.get(engine, link.made_by), link.account):
+        if link.made_by and not await _manages(engine, link.made_by, link.account):
             raise Unauthorized(links.BAD_LINK)
         if link.account.suspended:
             raise Forbidden(SUSPENDED)
@@ -35,7 +35,7 @@ async def use(service: Service, secret: str, password: str, *, client: str) -> N
     await audit.record(engine, audit.Actor(address, client), "link.use", address, link.kind)
 
 
-def _manages(maker: Account | None, account: Account) -> bool:
+async def _manages(engine: Engine, maker_id: str, account: Account) -> bool:
     """Else a domain's admin could keep a link, and take the account after losing the right."""
-    domains = {*map(domain_of, account.addresses), *account.administers}
+    maker, domains = await directory.get(engine, maker_id), await shares.reach_of(engine, account)
     return maker is not None and not maker.suspended and domains <= set(maker.administers)
