@@ -14,7 +14,7 @@ from mailstore.accounts.addresses import canonical, domain_of
 from mailstore.accounts.identity_providers import Provider
 from mailstore.accounts.model import Account
 from mailstore.accounts.oidc.client import Client, Document
-from mailstore.accounts.oidc.vouching import may_vouch
+from mailstore.accounts.vouching import may_vouch
 from mailstore.engines.port import Engine
 from mailstore.errors import InvalidRequest, Unauthorized
 

@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 
 from cachetools import LRUCache
 
-from mailstore.accounts import directory, factor_policy, tokens
+from mailstore.accounts import directory, factor_policy, tokens, vouching
 from mailstore.accounts.credentials import (
     AppPassword,
     Bearer,
@@ -17,7 +17,6 @@ from mailstore.accounts.credentials import (
     has_expired,
 )
 from mailstore.accounts.model import Account
-from mailstore.accounts.oidc import vouching
 from mailstore.accounts.sign_in import app_passwords, history
 from mailstore.accounts.tokens import Grant
 from mailstore.engines.fallback import falling_back

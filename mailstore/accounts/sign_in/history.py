@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from mailstore.accounts import factor_policy, tokens
+from mailstore.accounts import factor_policy, tokens, vouching
 from mailstore.accounts.credentials import (
     AppPassword,
     Bearer,
@@ -28,7 +28,6 @@ from mailstore.accounts.credentials import (
     password_mark,
 )
 from mailstore.accounts.model import SESSION_LIFETIME, Account, Token
-from mailstore.accounts.oidc import vouching
 from mailstore.accounts.sign_in import app_passwords
 from mailstore.accounts.sign_in.guessing import network_of
 from mailstore.engines.port import Engine, Level, Put
