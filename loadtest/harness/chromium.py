@@ -12,6 +12,30 @@ from loadtest.harness.rig import COMMAND, environment
 
 INSTALL = "apt-get install chromium"
 
+# Chromium heeds only the last list of these, so ours repeats what matters of Playwright's.
+_DISABLED_FEATURES = [
+    "AimEnabled",
+    "AvoidCorsURLLoaderRestartOnRedirect",
+    "AvoidUnnecessaryBeforeUnloadCheckSync",
+    "DestroyProfileOnBrowserClose",
+    "HttpsFirstBalancedModeAutoEnable",
+    "HttpsUpgrades",
+    "LensOverlay",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+    "SuppressFullscreenFromUnfocusedView",
+    "ThirdPartyStoragePartitioning",
+    # Each new context would load the address bar's pages, which cost more than the client does.
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    # And it would start a process for a second site, which it never visits.
+    "SpareRendererForSitePerProcess",
+]
+
 # Left to itself, Chromium calls its maker at every start.
 _FLAGS = [
     "--disable-gpu",
@@ -22,6 +46,7 @@ _FLAGS = [
     "--disable-sync",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
     "--no-proxy-server",
+    f"--disable-features={','.join(_DISABLED_FEATURES)}",
 ]
 
 
