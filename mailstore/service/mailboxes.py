@@ -85,7 +85,7 @@ async def with_counts(access: Access) -> list[Counted]:
 
 
 async def to_send_as(access: Access, sender: str) -> Access:
-    """In the mailbox that has the sender's address, if the actor may send as that one.
+    """In the mailbox that has the sender's address, if that is shared with the actor.
 
     Otherwise in the actor's own, which will refuse a sender that is not its own.
     """
@@ -94,7 +94,7 @@ async def to_send_as(access: Access, sender: str) -> Access:
     owner = None if sender in ("", *own.addresses) else await directory.resolve(engine, sender)
     if owner and owner.id != own.id:
         mailbox = await shares.mailbox_of(engine, Delegation(owner.id, own.id), level)
-        if mailbox and mailbox.rights is Rights.SEND:
+        if mailbox:
             return await _in(access, mailbox, level)
     return await _in(access, None, level)
 

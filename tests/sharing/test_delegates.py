@@ -8,7 +8,8 @@ from mailstore.accounts import lifecycle, shares
 from mailstore.accounts.model import Scope
 from mailstore.accounts.shares import Rights
 from mailstore.accounts.sign_in import revocations
-from mailstore.service import mailboxes, sessions, sync
+from mailstore.errors import Forbidden
+from mailstore.service import mailboxes, sessions, submitting, sync
 from tests.api.calls import client_with
 from tests.support.api import Person, letter, problem_of
 from tests.support.later import make_due, ring, scheduled
@@ -139,6 +140,25 @@ async def test_scheduled_mail_goes_only_if_its_delegate_may_still_send(site, me)
     assert draft["subject"] == "Bob's"
     [notice] = await me.walk(in_="inbox")
     assert "may no longer send" in (await me.get(f"/v1/messages/{notice['id']}"))["text"]
+
+
+@embedded_only
+async def test_a_delegate_can_schedule_mail_on_behalf_of_the_mailbox(site, me):
+    ann, bob = await let_in(site, me, Rights.SEND), await let_in(site, me, Rights.SEND)
+    raw = letter(sender=me.account.address, to=bob.account.address, Sender=ann.account.address)
+    later = {"content": raw, "params": {"mailbox": me.account.id, "delay": 600}}
+    assert problem_of(await bob.http.post("/v1/send/raw", **later)) == FORBIDDEN
+    assert (await ann.http.post("/v1/send/raw", **later)).is_success
+    await make_due(site, me)
+    await ring(site, me)
+    [sent] = await eventually(lambda: me.walk(in_="sent"))
+    assert sent["sent_by"] == ann.account.address
+
+
+async def test_an_app_is_told_which_right_it_lacks(site, me):
+    ann = await let_in(site, me, Rights.ORGANISE)
+    with pytest.raises(Forbidden, match="shared with you only to organise"):
+        await submitting.check_sender(await site.access_of(ann), me.account.address)
 
 
 @pytest.mark.parametrize("cause", ["unshared", "suspended"])

@@ -1,5 +1,7 @@
 """Which of the addresses in a message are the account's own."""
 
+from collections.abc import Sequence
+
 from mailstore.accounts import directory
 from mailstore.accounts.addresses import matches
 from mailstore.accounts.model import Account
@@ -17,6 +19,17 @@ async def require_own(engine: Engine, account: Account, sender: str) -> None:
     wire_address(sender)
     if not await directory.may_send_as(engine, account, sender):
         raise Forbidden(f"{sender} is not this account's address or one of its aliases.")
+
+
+async def require_senders(
+    engine: Engine, account: Account, delegate: Account | None, senders: Sequence[str]
+) -> None:
+    """The first is the author. Any other may be the delegate's (RFC 5322 section 3.6.2)."""
+    author, *agents = dict.fromkeys(senders)
+    await require_own(engine, account, author)
+    for address in filter(None, agents):  # a receipt has an empty envelope sender
+        if not (delegate and await directory.may_send_as(engine, delegate, address)):
+            await require_own(engine, account, address)
 
 
 async def own_addresses(store: AccountStore, account: Account, mail: Mail) -> set[str]:

@@ -7,7 +7,6 @@ from hashlib import blake2b
 
 from msgspec import msgpack
 
-from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.compositions import SentMessage
@@ -26,7 +25,7 @@ from mailstore.mime.message import Address, Mail
 from mailstore.mime.parse import parse
 from mailstore.mime.submitted import Submitted, read_submitted, recipients_in, senders_in
 from mailstore.offloading import offload
-from mailstore.service.composing.own_addresses import require_own
+from mailstore.service.composing.own_addresses import require_senders
 from mailstore.service.composing.repeats import unless_repeated
 from mailstore.service.outgoing import sending
 from mailstore.service.outgoing.progress import Envelope
@@ -107,11 +106,7 @@ async def _queue(
     by_name: bool,
     once: IdempotencyKey | None,
 ) -> tuple[SentMessage, Head]:
-    for address in dict.fromkeys(filter(None, [ready.envelope.sender, *ready.senders])):
-        # One who sends on the mailbox's behalf may say so (RFC 5322 section 3.6.2).
-        agent = None if address == ready.senders[0] else delegate
-        if not (agent and await directory.may_send_as(store.engine, agent, address)):
-            await require_own(store.engine, account, address)
+    await require_senders(store.engine, account, delegate, [*ready.senders, ready.envelope.sender])
 
     async def file(plan: Plan, copy: Stored) -> MessageRecord:
         return await sent_copies.add_submitted(

@@ -32,7 +32,7 @@ from mailstore.mime.compose import compose
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import RECEIPTS
 from mailstore.schema.tables.writing import DRAFTS
-from mailstore.service.composing.own_addresses import require_own
+from mailstore.service.composing.own_addresses import require_senders
 from mailstore.service.delivery.own_notices import notice_to
 from mailstore.service.outgoing import outcomes, sending
 from mailstore.service.timers.dating import dated
@@ -87,8 +87,7 @@ class Dispatcher:
         delegate = await _delegate_of(store, record)
         raw = await bodies.load(store, record.fixed.body)
         ready = await offload(account.id, len(raw), partial(dated, raw, self.allowed.per_message))
-        for address in ready.senders:
-            await require_own(store.engine, account, address)
+        await require_senders(store.engine, account, delegate, ready.senders)
         file = partial(_replace_by_copy, record)
         envelope = replace(ready.envelope, scheduled=id)
         outgoing, copy = ready.outgoing, ready.copy

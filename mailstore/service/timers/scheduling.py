@@ -27,7 +27,7 @@ from mailstore.offloading import offload
 from mailstore.schema.tables import writing
 from mailstore.service.composing import drafts
 from mailstore.service.composing.composer import mail_of, write_out
-from mailstore.service.composing.own_addresses import require_own
+from mailstore.service.composing.own_addresses import require_senders
 from mailstore.service.composing.repeats import unless_repeated
 from mailstore.service.outgoing.charges import charged
 from mailstore.service.outgoing.sending import SendingLimits, distinct_recipients
@@ -102,8 +102,7 @@ async def schedule_raw(
     once = once and IdempotencyKey(once.key, once.request + digest, ScheduledMessage)
 
     async def write() -> tuple[ScheduledMessage, Head]:
-        for address in ready.senders:
-            await require_own(store.engine, account, address)
+        await require_senders(store.engine, account, delegate, ready.senders)
         envelope = ready.envelope
         waiting = _Waiting(ready.copy, envelope.message_id, len(envelope.recipients), answers)
         return await _set_aside(store, waiting, timer_for(at, delegate), runner, allowed, once)
