@@ -137,16 +137,21 @@ async def mailboxes_of(
     return sorted(filter(None, found), key=lambda mailbox: mailbox.account.address)
 
 
-async def owners_for(engine: Engine, delegate_id: str) -> list[Account]:
-    """Those who share with the delegate, the suspended too."""
-    listed, key = await _listed(engine, delegate_id, Level.QUORUM), (delegate_id,)
-    ids = [id for (id,) in listed if await engine.get(SHARES, id, key, level=Level.QUORUM)]
-    return [owner for id in ids if (owner := await directory.get(engine, id))]
+async def given_to(engine: Engine, delegate_id: str) -> list[SharedMailbox]:
+    """As `mailboxes_of`, with those whose owner is suspended."""
+    found = [
+        SharedMailbox(owner, Rights(row[1]))
+        for (owner_id,) in await _listed(engine, delegate_id, Level.QUORUM)
+        if (row := await engine.get(SHARES, owner_id, (delegate_id,), level=Level.QUORUM))
+        if (owner := await directory.get(engine, owner_id))
+    ]
+    return sorted(found, key=lambda mailbox: mailbox.account.address)
 
 
 async def reach_of(engine: Engine, account: Account) -> set[str]:
     """The domains that one gets into by signing in as the account, with what is shared with it."""
-    return account.domains.union(*(each.domains for each in await owners_for(engine, account.id)))
+    shared = await given_to(engine, account.id)
+    return account.domains.union(*(each.account.domains for each in shared))
 
 
 async def given_by(engine: Engine, owner_id: str) -> list[Share]:
@@ -174,7 +179,7 @@ async def _require_room(engine: Engine, owner: Account, delegate: Account) -> No
     """Grants that are made at one moment may pass a limit by their number."""
     if len(await given_by(engine, owner.id)) >= MAX_DELEGATES:
         raise TooLarge(f"A mailbox may be shared with at most {MAX_DELEGATES} accounts.")
-    if len(await owners_for(engine, delegate.id)) >= MAX_MAILBOXES:
+    if len(await given_to(engine, delegate.id)) >= MAX_MAILBOXES:
         raise TooLarge(f"At most {MAX_MAILBOXES} mailboxes may be shared with one account.")
 
 

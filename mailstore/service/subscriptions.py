@@ -34,7 +34,7 @@ async def unsubscribed(access: Access, store: AccountStore) -> set[SharedFolder]
 async def subscribe(
     access: Access, store: AccountStore, owner: str, folder: int, wanted: bool
 ) -> None:
-    owners = {each.id for each in await shares.owners_for(store.engine, store.account)}
+    owners = {each.account.id for each in await shares.given_to(store.engine, store.account)}
 
     async def operation(plan: Plan) -> None:
         before = await _unsubscribed(plan)

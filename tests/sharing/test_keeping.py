@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from mailstore.accounts import shares
+from mailstore.accounts import lifecycle, shares
 from mailstore.accounts.shares import Rights
 from mailstore.admin import copying
 from mailstore.admin.backups import contents, taking, whole_store
@@ -75,3 +75,14 @@ async def test_an_export_keeps_who_sent_each_message(site, me, ann, tmp_path, fo
     heir, store = await site.person(), ("--store", tmp_path / "live")
     await asyncio.to_thread(mailstore, "import", heir.account.address, tmp_path / "out", *store)
     assert await senders(heir) == {"Own": None, "Ann's": ann.account.address}
+
+
+@pytest.mark.slow
+async def test_the_commands_name_every_share_that_a_restore_brings_back(site, me, tmp_path):
+    ann = await let_in(site, me, Rights.READ)
+    await lifecycle.update(site.worker.engine, me.account.id, suspended=True)
+    await taking.take(site.worker, top := tmp_path / "backups")
+    for command in (("restore", top), ("recover",), ("account", "shares", ann.account.address)):
+        done = await asyncio.to_thread(mailstore, *command, "--store", tmp_path / "restored")
+        rows = [line.split() for line in done.stdout.splitlines()]
+        assert [me.account.address, ann.account.address, "read"] in rows

@@ -18,6 +18,7 @@ from mailstore.service.sharing import end_share
 
 Owner = Annotated[str, typer.Argument(metavar="OWNER", help="The account whose mailbox it is.")]
 Delegate = Annotated[str, typer.Argument(metavar="DELEGATE", help="The account that is let in.")]
+ShareRow = tuple[str, str, str]  # owner, delegate and rights
 
 _MAY = {
     Rights.READ: "read",
@@ -61,11 +62,10 @@ def unshare(owner: Owner, delegate: Delegate, store: Store) -> None:
 def list_shares(address: Address, store: Store, as_json: Json = False) -> None:
     """Show who may open an account's mailbox, and which mailboxes it may open."""
 
-    async def look(engine: Engine, account: Account) -> list[tuple[str, str, str]]:
-        given = await shares.given_by(engine, account.id)
-        received = await shares.mailboxes_of(engine, account.id)
+    async def look(engine: Engine, account: Account) -> list[ShareRow]:
+        received = await shares.given_to(engine, account.id)
         return [
-            *((account.address, each.delegate.address, each.rights) for each in given),
+            *await rows_given_by(engine, account),
             *((each.account.address, account.address, each.rights) for each in received),
         ]
 
@@ -74,9 +74,18 @@ def list_shares(address: Address, store: Store, as_json: Json = False) -> None:
         shown = [dict(zip(("owner", "delegate", "rights"), row, strict=True)) for row in rows]
         print(json.dumps({"shares": shown}))
     elif rows:
-        print_table([("OWNER", "DELEGATE", "RIGHTS"), *rows])
+        print_shares(rows)
     else:
         print(f"There are no shares. To make one: mailstore account share {address} DELEGATE")
+
+
+async def rows_given_by(engine: Engine, owner: Account) -> list[ShareRow]:
+    given = await shares.given_by(engine, owner.id)
+    return [(owner.address, each.delegate.address, each.rights) for each in given]
+
+
+def print_shares(rows: list[ShareRow]) -> None:
+    print_table([("OWNER", "DELEGATE", "RIGHTS"), *rows])
 
 
 def _rights(text: str) -> Rights:

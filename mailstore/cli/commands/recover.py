@@ -1,14 +1,18 @@
 """`mailstore recover`."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from mailstore.accounts import audit, directory
+from mailstore.accounts.model import Account
 from mailstore.admin import recovery
+from mailstore.cli.commands.account_shares import ShareRow, print_shares, rows_given_by
 from mailstore.cli.options import Store, run
 from mailstore.cli.output.checks import describe
+from mailstore.engines.port import Engine
 from mailstore.engines.url import is_url, parse_url
 from mailstore.errors import InvalidRequest, NotFound
 from mailstore.mail.commit.committer import committer_of
@@ -65,19 +69,27 @@ def recover(
                 head = await heads.current(AccountStore(worker, account.id))
                 print(f"{describe(account.address, report)}\n  new state: {head.state}", flush=True)
                 is_clean &= not report.differences
-        tell_what_is_left(keep, held)
+        tell_what_is_left(keep, held, await shares_in(engine, accounts))
         return is_clean
 
     if not run(store, work):
         raise typer.Exit(1)
 
 
-def tell_what_is_left(keep: recovery.Keep, held: int) -> None:
+async def shares_in(engine: Engine, owners: Iterable[Account]) -> list[ShareRow]:
+    return [row for owner in owners for row in await rows_given_by(engine, owner)]
+
+
+def tell_what_is_left(keep: recovery.Keep, held: int, shares: list[ShareRow]) -> None:
     if not keep.tokens:
         print("Sessions, tokens and app passwords are ended.")
         print("To make a token: mailstore account token ADDRESS")
     if held:
         print(f"Outgoing messages held: {held:,}. To see them: mailstore outbox list")
+    if shares:
+        print("These shares hold, even any that were ended in the history that is lost:")
+        print_shares(sorted(shares))
+        print("To end one: mailstore account unshare OWNER DELEGATE")
 
 
 def _forget_datacenter(store: str, name: str) -> None:

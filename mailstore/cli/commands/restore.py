@@ -7,11 +7,13 @@ from typing import Annotated
 import typer
 
 from mailstore.accounts import audit
+from mailstore.accounts.directory import all_accounts
 from mailstore.admin.backups import contents, files, one_account, whole_store
 from mailstore.admin.backups.contents import Manifest
 from mailstore.admin.recovery import Keep
+from mailstore.cli.commands.account_shares import ShareRow
 from mailstore.cli.commands.backup import Directory, counted
-from mailstore.cli.commands.recover import KeepSending, KeepTokens, tell_what_is_left
+from mailstore.cli.commands.recover import KeepSending, KeepTokens, shares_in, tell_what_is_left
 from mailstore.cli.options import Store, run
 from mailstore.cli.output.checks import describe
 from mailstore.cli.output.progress import printable, progress_bar, say
@@ -71,17 +73,17 @@ def _rehearse(store: str, manifest: Manifest) -> bool:
 
 
 def _whole_store(store: str, directory: Path, manifest: Manifest, keep: Keep) -> bool:
-    async def work(worker: Worker) -> whole_store.Restored:
+    async def work(worker: Worker) -> tuple[whole_store.Restored, list[ShareRow]]:
         with progress_bar() as show:
             done = await whole_store.restore(
                 worker, directory, manifest, keep, partial(show, "Restoring")
             )
         actor = audit.command_user()
         await audit.record(worker.engine, actor, "store.restore", manifest.name, domain="")
-        return done
+        return done, await shares_in(worker.engine, await all_accounts(worker.engine))
 
     try:
-        done = run(store, work, create=True, upgrade=False)
+        done, shares = run(store, work, create=True, upgrade=False)
     except StoreError:
         say(_AGAIN)
         raise
@@ -91,7 +93,7 @@ def _whole_store(store: str, directory: Path, manifest: Manifest, keep: Keep) ->
     for address, damage in sorted(done.left_out.items()):
         say(f"{address} is left out: {damage} Restore it by itself, --from another backup.")
     print(f"Restored {counted(len(done.reports), 'account')} from {manifest.name}")
-    tell_what_is_left(keep, done.held)
+    tell_what_is_left(keep, done.held, shares)
     return not (unclean or done.left_out)
 
 
