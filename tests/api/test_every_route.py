@@ -60,6 +60,12 @@ async def signed_in(site, person):
     return site.client((await tokens.open_session(engine, account, name="", client="::1"))[0])
 
 
+async def made(site, person, things, call):
+    client = await entitled(site, person, call)
+    prepared = await call.prepare(client) if call.prepare else {}
+    return await call.send(client, things | prepared)
+
+
 async def all_of(person):
     """Any change to a mailbox moves its state."""
     return await person.get("/v1/account")
@@ -105,11 +111,11 @@ async def test_no_other_scopes_add_up_to_the_one_that_a_route_needs(site):
 @pytest.mark.slow
 async def test_every_route_refuses_anothers_ids_and_takes_ones_own(site):
     other, theirs = await furnished(site, "classified")
-    before = await all_of(other)
     me, mine = await furnished(site, "mine")
+    before, unchanged = await all_of(other), await all_of(me)
     for call in CALLS:
-        client, unchanged = await entitled(site, me, call), await all_of(me)
         for blank in call.blanks - NOT_IDS:
+            client = await entitled(site, me, call)
             response = await call.send(client, mine | {blank: theirs[blank]})
             assert response.status_code in (404, *call.or_else), (call, blank, response.text)
             assert "classified" not in response.text, (call, blank)
@@ -118,11 +124,12 @@ async def test_every_route_refuses_anothers_ids_and_takes_ones_own(site):
                 assert not response.json().get("changed"), (call, blank)
             assert await all_of(me) == unchanged, (call, blank)
 
-        # So the refusals above, and in the other tests, were for the reason that they name.
-        if call.line not in {ENDLESS, *BY_PASSKEY, *BY_PROVIDER}:
-            prepared = await call.prepare(client) if call.prepare else {}
-            response = await call.send(client, mine | prepared)
-            assert response.is_success, (call, response.text)
-        if not call.line.startswith("GET"):
-            me, mine = await furnished(site, "mine")
+    # So the refusals above, and in the other tests, were for the reason that they name.
+    for call in CALLS:
+        if call.line in {ENDLESS, *BY_PASSKEY, *BY_PROVIDER}:
+            continue
+        if call.prepare or (response := await made(site, me, mine, call)).is_client_error:
+            me, mine = await furnished(site, "mine")  # earlier calls used up what this one needs
+            response = await made(site, me, mine, call)
+        assert response.is_success, (call, response.text)
     assert await all_of(other) == before
