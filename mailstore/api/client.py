@@ -1,8 +1,11 @@
 """The static files of the browser client, and of the admin's page."""
 
+import asyncio
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
+from starlette.responses import FileResponse
+from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
@@ -18,15 +21,32 @@ _HEADERS = {
 }
 
 
-class _Files(StaticFiles):
+class Files(StaticFiles):
+    """Keeps each file's content, since streaming one takes three more trips to a thread."""
+
+    def __init__(self, directory: Path) -> None:
+        super().__init__(directory=directory)
+        self._kept: dict[Path, tuple[str, bytes]] = {}  # each file's ETag and content
+
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
+        if isinstance(response, FileResponse):
+            response = await self._from_memory(response)
         response.headers.update(_HEADERS)
         return response
 
+    async def _from_memory(self, file: FileResponse) -> Response:
+        path, etag = Path(file.path), file.headers["etag"]
+        kept_etag, content = self._kept.get(path, (None, b""))
+        if kept_etag != etag:
+            content = await asyncio.to_thread(path.read_bytes)
+            self._kept[path] = etag, content
+        headers = {name: file.headers[name] for name in ("content-type", "etag", "last-modified")}
+        return Response(content, headers=headers)
+
 
 def install(app: FastAPI) -> None:
-    files = _Files(directory=Path(__file__).parent.parent / "web")
+    files = Files(Path(__file__).parent.parent / "web")
 
     async def index(request: Request) -> Response:
         return await files.get_response("index.html", request.scope)
@@ -41,4 +61,4 @@ def install(app: FastAPI) -> None:
     app.add_route("/admin", admin, include_in_schema=False)
     app.add_route("/admin/", admin, include_in_schema=False)
     app.add_route("/single-sign-on/{domain}", from_provider, include_in_schema=False)
-    app.mount("/web", files)
+    app.router.routes.insert(0, Mount("/web", files))  # a first visit asks for a hundred of these
