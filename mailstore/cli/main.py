@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from mailstore.cli import loading
 from mailstore.errors import MailstoreError
 
 # Each command's module in `commands`, and there its function or its group of subcommands.
@@ -70,7 +71,8 @@ def _without_passwords(message: str) -> str:
 
 def main() -> None:
     """Any error is one line on standard error."""
-    app = app_for(sys.argv[1:])
+    with loading.for_good():
+        app = app_for(sys.argv[1:])
     try:
         sys.exit(app(prog_name="mailstore", standalone_mode=False))
     except (MailstoreError, OSError) as error:

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -66,8 +67,9 @@ class Server:
 
     def client(self, token=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
+        nobody = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # loading the usual authorities is slow
         return httpx.AsyncClient(
-            base_url=self.url, headers=headers, timeout=PATIENCE, trust_env=False
+            base_url=self.url, headers=headers, timeout=PATIENCE, trust_env=False, verify=nobody
         )
 
 

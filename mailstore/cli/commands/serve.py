@@ -9,7 +9,7 @@ import msgspec
 import typer
 
 from mailstore.cache.shared import Shared
-from mailstore.cli import demo
+from mailstore.cli import demo, loading
 from mailstore.cli.amounts import parse_size
 from mailstore.cli.commands import app_options, mail_options
 from mailstore.cli.commands.domain_sso import SsoNetworks
@@ -110,8 +110,9 @@ def serve(
 ) -> None:
     """Serve REST, the browser client and mail apps, and run tasks."""
     # Imported here, so that the other commands start quickly.
-    from mailstore.api import cors
-    from mailstore.server import listening, logs, mail_apps, monitoring, wiring
+    with loading.for_good():
+        from mailstore.api import cors
+        from mailstore.server import listening, logs, mail_apps, monitoring, wiring
 
     settings = Settings(
         store=store,
