@@ -1,6 +1,5 @@
 """What someone has signed in with, and word that it may have ended."""
 
-import hashlib
 import time
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -61,15 +60,6 @@ def has_expired(credential: Credential) -> bool:
     if isinstance(credential, Vouched):
         return credential.ends_at <= time.time()
     return isinstance(credential, Bearer) and credential.token.expired
-
-
-def password_mark(password_hash: str | None) -> str:
-    """Changes with every new password, even an equal one, since each has its own salt.
-
-    So the write that sets a password ends all sessions and what they made, also one that is just
-    being made.
-    """
-    return hashlib.sha256((password_hash or "").encode()).hexdigest()[:16]
 
 
 async def announce_revocation(engine: Engine, *account_ids: str) -> None:

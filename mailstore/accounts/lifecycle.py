@@ -19,6 +19,7 @@ from mailstore.accounts.addresses import canonical, canonical_alias, domain_of
 from mailstore.accounts.credentials import announce_revocation
 from mailstore.accounts.model import MAX_ALIASES, Account, AccountSettings, is_id, new_id
 from mailstore.accounts.settings import change_for, sets_password
+from mailstore.accounts.sign_in import app_passwords, links
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import Conflict, InvalidRequest, NotFound, TooLarge
 from mailstore.retrying import Backoff
@@ -65,10 +66,21 @@ async def update(engine: Engine, account_id: str, **settings: Unpack[AccountSett
     change = await change_for(settings)
     if sets_password(settings):
         await tokens.revoke_of_unknown_makers(engine, account_id)
+        await delete_ended_credentials(engine, await saving.current(engine, account_id))
     account = await saving.change(engine, account_id, change)
     if sets_password(settings) or settings.get("suspended"):
         await announce_revocation(engine, account_id)
     return account
+
+
+async def delete_ended_credentials(engine: Engine, account: Account) -> None:
+    """Comes before a change of password, lest that revive them.
+
+    A mark returns when an account is again given no password, or the same foreign hash.
+    """
+    await tokens.delete_ended(engine, account)
+    await app_passwords.delete_ended(engine, account)
+    await links.delete_ended(engine, account)
 
 
 async def add_alias(engine: Engine, account_id: str, alias: str) -> Account:

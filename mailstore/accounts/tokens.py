@@ -19,7 +19,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from mailstore.accounts import directory, factor_policy
-from mailstore.accounts.credentials import announce_revocation, password_mark
+from mailstore.accounts.credentials import announce_revocation
+from mailstore.accounts.hashes.passwords import password_mark
 from mailstore.accounts.model import (
     ALL_SCOPES,
     DAY,
@@ -178,6 +179,11 @@ async def revoke_of_unknown_makers(engine: Engine, account_id: str) -> None:
     """Comes before a new password. A stolen session may have made them, and they have no mark."""
     stored = await _stored(engine, account_id)
     await _delete(engine, account_id, [token for token in stored if token.made_by == "unknown"])
+
+
+async def delete_ended(engine: Engine, account: Account) -> None:
+    stored = await _stored(engine, account.id)
+    await _delete(engine, account.id, [token for token in stored if not _holds(token, account)])
 
 
 def is_secret(text: str) -> bool:

@@ -2,15 +2,16 @@
 
 import asyncio
 import subprocess
+from contextlib import suppress
 
 import pytest
 
 from mailstore.accounts import directory, lifecycle, tokens
 from mailstore.accounts.hashes import foreign_hashes
-from mailstore.accounts.hashes.passwords import adopt_hash, rehash, verify_password
-from mailstore.accounts.sign_in import guessing
+from mailstore.accounts.hashes.passwords import adopt_hash, upgrade_hash, verify_password
+from mailstore.accounts.sign_in import app_passwords, guessing, links
 from mailstore.accounts.sign_in.guessing import check_password
-from mailstore.errors import InvalidRequest
+from mailstore.errors import InvalidRequest, Unauthorized
 from mailstore.service import sessions
 from mailstore.service.sign_in import mail_apps
 from tests.support.accounts import fresh_account, fresh_address, fresh_client
@@ -87,14 +88,50 @@ async def test_the_first_sign_ins_upgrade_the_hash_and_all_their_sessions_hold(e
         assert (await tokens.verify(engine, secret)).account.password_hash.startswith("$argon2id$")
 
 
+async def credentials_of(engine, account):
+    """Makes one of each kind that ends with the password. Gives a way to ask which still hold."""
+    secret, session = await tokens.open_session(engine, account, name="", client="", proof="oidc")
+    token, _ = await tokens.issue(engine, account, session=session)
+    app, _ = await app_passwords.make(engine, account, name="Phone", by_operator=False)
+    link, _ = await links.make(engine, account)
+
+    async def holding():
+        found = [await tokens.verify(engine, each) for each in (secret, token)]
+        found.append(await app_passwords.verify(engine, account.address, app))
+        with suppress(Unauthorized):
+            found.append(await links.verify(engine, link))
+        return sum(each is not None for each in found)
+
+    return holding
+
+
+async def test_an_upgrade_ends_nothing_and_a_new_password_then_ends_all(engine):
+    account = await fresh_account(engine, password_hash=SHA1_OF_SECRET)
+    holding = await credentials_of(engine, account)
+    upgraded = await check_password(engine, account.address, "secret", client=fresh_client())
+    assert upgraded.password_hash.startswith("$argon2id$")
+    assert await holding() == 4
+    await lifecycle.update(engine, account.id, password="a new password")
+    assert await holding() == 0
+
+
+@pytest.mark.parametrize("first", [{"password": None}, {"password_hash": SHA1_OF_SECRET}])
+async def test_a_return_to_an_earlier_hash_or_to_none_revives_nothing(engine, first):
+    account = await fresh_account(engine, **first)
+    holding = await credentials_of(engine, account)
+    await lifecycle.update(engine, account.id, password="a new password")
+    await lifecycle.update(engine, account.id, **first)
+    assert await holding() == 0
+
+
 async def test_an_upgrade_does_not_undo_a_password_change_that_overtakes_it(engine, monkeypatch):
     account = await fresh_account(engine, password_hash=SHA1_OF_SECRET)
 
-    async def overtaken(password):
+    async def overtaken(foreign_hash, password):
         await lifecycle.update(engine, account.id, password="a new password")
-        return await rehash(password)
+        return await upgrade_hash(foreign_hash, password)
 
-    monkeypatch.setattr(guessing, "rehash", overtaken)
+    monkeypatch.setattr(guessing, "upgrade_hash", overtaken)
     assert await check_password(engine, account.address, "secret", client=fresh_client()) is None
     assert await check_password(engine, account.address, "a new password", client=fresh_client())
 

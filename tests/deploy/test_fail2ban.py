@@ -35,7 +35,7 @@ async def test_each_protocol_s_failure_names_its_client_and_no_name_forges_one(
     cheapen_hashes(monkeypatch)
     ports = {name: free_port() for name in ("imap", "pop3", "submission", "managesieve")}
     listeners = {name: f"127.0.0.1:{port}" for name, port in ports.items()}
-    async with running_site(engine, **listeners) as site:
+    async with running_site(engine, admin_token="the operator's", **listeners) as site:
         me = await site.person(password="the right one")
         away = await site.person(password="the right one", suspended=True)
         address = me.account.address
@@ -53,6 +53,8 @@ async def test_each_protocol_s_failure_names_its_client_and_no_name_forges_one(
             await sieve.ask(f'AUTHENTICATE "PLAIN" "{dialogues.plain(me, "hunter2")}"')
         for name, password in (("hunter2@home", address), (away.account.address, "the right one")):
             await site.client().post("/v1/sessions", json={"address": name, "password": password})
+        for path in ("/v1/admin/accounts", "/v1/account"):  # only the first takes the admin token
+            await site.client("a guess").get(path)
 
     lines = [JsonLines().format(each) for each in caplog.records if each.msg == "Sign-in failed"]
     assert [
@@ -64,10 +66,12 @@ async def test_each_protocol_s_failure_names_its_client_and_no_name_forges_one(
         ("managesieve", "credentials", address),
         ("rest", "credentials", None),
         ("rest", "suspended", away.account.address),
+        ("rest", "credentials", None),
+        ("rest", "token", None),
     ]
     assert "hunter2" not in "".join(lines)
 
     from_journal = f"mx mailstore[7]: {lines[0].replace('127.0.0.1', '2001:db8::7')}"
     quoting = json.dumps({"time": "2026-01-01T00:00:00Z", "message": FORGED}, separators=",:")
     (log := tmp_path / "log").write_text("\n".join([*lines, from_journal, quoting, ""]))
-    assert await asyncio.to_thread(banned, log) == [*["127.0.0.1"] * 5, "2001:db8::7"]
+    assert await asyncio.to_thread(banned, log) == [*["127.0.0.1"] * 6, "2001:db8::7"]

@@ -97,6 +97,8 @@ async def test_an_id_token_with_any_fault_is_refused(site, me, provider):
         ("no verified address", {"email_verified": False}),
         ("no verified address", {"email_verified": "false"}),
         ("no verified address", {"email_verified": None}),
+        ("no verified address", {"email_verified": None, "xms_edov": False}),
+        ("no verified address", {"email_verified": False, "xms_edov": True}),
         ("no verified address", {"email": None}),
     ]:
         response = await sign_in(site, provider, address, **claims)
@@ -107,6 +109,8 @@ async def test_an_id_token_with_any_fault_is_refused(site, me, provider):
     assert "another user" in (await sign_in(site, provider, address, email=None)).text
     assert (await sign_in(site, provider, address, email=None, sub="2")).status_code == 201
     assert (await sign_in(site, provider, address, aud=[ours, "x"], azp=ours)).status_code == 201
+    as_entra = {"email_verified": None, "xms_edov": True}
+    assert (await sign_in(site, provider, address, **as_entra)).status_code == 201
 
 
 @embedded_only

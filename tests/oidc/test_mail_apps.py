@@ -11,6 +11,8 @@ from contextlib import asynccontextmanager
 
 import httpx
 import pytest
+from joserfc.errors import SecurityWarning
+from joserfc.jwk import OKPKey
 
 from mailstore.accounts.oidc import choosing
 from mailstore.accounts.sign_in import history, revocations
@@ -124,6 +126,18 @@ async def test_an_access_token_with_any_fault_is_refused(site, engine, me, provi
         assert (await outcome(ports, name, token)).startswith("NO")
     assert provider.asked == []
     assert (await site.client(provider.access_token(address)).get("/v1/account")).status_code == 401
+
+
+@embedded_only
+async def test_a_token_may_name_its_algorithm_eddsa(me, provider, ports):
+    address, header = me.account.address, {"alg": "EdDSA"}
+    provider.key, other = (OKPKey.generate_key("Ed25519", header | {"kid": "1"}) for _ in range(2))
+    with pytest.warns(SecurityWarning):
+        right, wrong = [
+            provider.access_token(address, header=header, key=key) for key in (provider.key, other)
+        ]
+    assert (await outcome(ports, address, right)).startswith("OK")
+    assert "one of its keys" in await outcome(ports, address, wrong)
 
 
 @embedded_only

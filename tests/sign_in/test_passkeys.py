@@ -12,6 +12,7 @@ from mailstore.accounts import directory, lifecycle
 from mailstore.accounts.factors import store
 from mailstore.accounts.model import Account
 from mailstore.accounts.passkeys import challenges
+from mailstore.accounts.sign_in import links
 from mailstore.admin.backups import owners
 from mailstore.service import removal
 from tests.support.accounts import PASSWORD, cheapen_hashes, fresh_account
@@ -219,9 +220,22 @@ async def test_an_account_that_is_suspended_or_has_no_password_stays_shut(site, 
     await lifecycle.update(engine, ada.account.id, suspended=True)
     assert problem_of(await sign_in(site, ada.key)) == (403, "forbidden")
     await lifecycle.update(engine, ada.account.id, suspended=False, password=None)
-    assert problem_of(await sign_in(site, ada.key)) == REFUSED
-    await lifecycle.update(engine, ada.account.id, password="another password")
+    assert problem_of(refusal := await sign_in(site, ada.key)) == REFUSED
+    assert "has no password" in refusal.text
+
+
+@embedded_only
+async def test_a_new_password_shuts_out_a_passkey_until_it_has_followed_it(site, engine):
+    ada, intruders = await enrolled(site), Authenticator()
+    assert (await add(ada.http, intruders)).status_code == 201
+    _, link = await links.make(engine, await directory.get(engine, ada.account.id))
+    await links.use(engine, link, "another password")
+    assert "The password has changed" in (await sign_in(site, ada.key)).text
+
+    first_step = ada.first_step | {"password": "another password"}
+    assert (await sign_in(site, ada.key, first_step)).status_code == 201
     assert (await sign_in(site, ada.key)).status_code == 201
+    assert problem_of(await sign_in(site, intruders)) == REFUSED
 
 
 @embedded_only

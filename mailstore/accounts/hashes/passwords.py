@@ -1,6 +1,10 @@
 """Argon2id, kept off the event loop."""
 
 import asyncio
+import base64
+import hashlib
+import re
+import secrets
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 
@@ -18,6 +22,9 @@ _hasher = PasswordHasher()  # the second choice of RFC 9106 section 4: 64 MiB, t
 # Two at a time, so that a crowd signing in takes neither all memory nor the loop's own threads.
 _threads = ThreadPoolExecutor(max_workers=2, thread_name_prefix="argon2")
 
+# The salt of an upgraded hash is the 8 bytes of a mark and 16 random ones. Any other has only 16.
+_UPGRADED = re.compile(r"\$argon2id\$.*\$([A-Za-z0-9+/]{32})\$[^$]+")
+
 
 async def hash_password(password: str) -> str:
     if len(password) > MAX_PASSWORD or len(unicodedata.normalize("NFC", password)) < MIN_PASSWORD:
@@ -27,9 +34,26 @@ async def hash_password(password: str) -> str:
     return await rehash(password)
 
 
-async def rehash(password: str) -> str:
+async def rehash(password: str, salt: bytes | None = None) -> str:
     """For a password that is in use already, and so may be of any length."""
-    return await asyncio.wrap_future(_threads.submit(_hasher.hash, _encoded(password)))
+    return await asyncio.wrap_future(_threads.submit(_hasher.hash, _encoded(password), salt=salt))
+
+
+async def upgrade_hash(foreign_hash: str, password: str) -> str:
+    """Our own hash of the password that has matched a foreign one. It has the same mark."""
+    mark = bytes.fromhex(password_mark(foreign_hash))
+    return await rehash(password, mark + secrets.token_bytes(16))
+
+
+def password_mark(password_hash: str | None) -> str:
+    """Changes with every new password, even an equal one, since each has its own salt.
+
+    So the write that sets a password ends all sessions and what they made, also one that is just
+    being made. An upgraded hash is no new password, and ends nothing.
+    """
+    if upgraded := _UPGRADED.fullmatch(password_hash or ""):
+        return base64.b64decode(upgraded[1])[:8].hex()
+    return hashlib.sha256((password_hash or "").encode()).hexdigest()[:16]
 
 
 async def adopt_hash(text: str) -> str:

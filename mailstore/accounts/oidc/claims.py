@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 import msgspec
@@ -22,11 +23,16 @@ from mailstore.errors import InvalidRequest, Unauthorized
 ALGORITHMS = (
     *(f"{family}{bits}" for family in ("RS", "PS", "ES") for bits in (256, 384, 512)),
     "Ed25519",
+    "EdDSA",
 )
 SKEW = 60  # seconds by which the provider's clock may differ from ours
 
 _REGISTRY = jws.JWSRegistry(algorithms=ALGORITHMS, strict_check_header=False)
 _REGISTRY.max_header_length = 8 << 10  # some providers put their certificate there
+# RFC 9864 deprecates only the name, which providers still use. The library would warn of it.
+_EDDSA = copy(_REGISTRY.algorithms["EdDSA"])
+_EDDSA.security_warning = None
+_REGISTRY.algorithms = {**_REGISTRY.algorithms, "EdDSA": _EDDSA}
 _MOST_KEYS_TRIED = 4  # for one token, since each try holds up the event loop
 _MALFORMED = (JoseError, ValueError, KeyError, TypeError, RecursionError)
 
@@ -48,6 +54,7 @@ class Claims(msgspec.Struct, frozen=True):
     nonce: str | None = None
     email: str | None = None
     email_verified: Any = None
+    xms_edov: Any = None  # Entra ID's word that the tenant owns the domain of `email`
     scope: Any = None
     scp: Any = None  # the scope, as Okta and Entra ID name it
     cnf: Any = None  # a key that the token's holder must prove to have (RFC 7800)
@@ -55,6 +62,12 @@ class Claims(msgspec.Struct, frozen=True):
     @property
     def audiences(self) -> set[str]:
         return {self.aud} if isinstance(self.aud, str) else set(self.aud)
+
+    @property
+    def is_email_verified(self) -> bool | None:
+        """None if it does not say. Some providers write the flag as text."""
+        flag = self.xms_edov if self.email_verified is None else self.email_verified
+        return None if flag is None else flag is True or flag in ("true", "1")
 
 
 def claims_in(document: Document) -> Claims:
@@ -104,16 +117,13 @@ async def verified_address(
     client: Client, provider: Provider, claims: Claims, access_token: str
 ) -> str:
     """From the token itself, or else from the UserInfo endpoint (OpenID Connect Core 5.3)."""
-    if claims.email is None or claims.email_verified is None:
+    if claims.email is None or claims.is_email_verified is None:
         url = (await client.configuration(provider)).metadata.userinfo_endpoint
         if url and access_token and (told := await client.get(provider, url, access_token)):
             subject, claims = claims.sub, claims_in(told)
             if subject is None or claims.sub != subject:
                 raise Refused("is about another user than its UserInfo")
-    # Cognito writes the flag as text.
-    if claims.email is None or not (
-        claims.email_verified is True or claims.email_verified == "true"
-    ):
+    if claims.email is None or not claims.is_email_verified:
         raise Refused("has no verified address")
     return claims.email
 

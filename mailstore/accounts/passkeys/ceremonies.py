@@ -24,6 +24,7 @@ from webauthn.helpers.structs import (
     UserVerificationRequirement,
 )
 
+from mailstore.accounts.hashes.passwords import password_mark
 from mailstore.accounts.model import Account
 from mailstore.accounts.passkeys import relying_party
 from mailstore.accounts.passkeys.challenges import LIFETIME
@@ -46,6 +47,7 @@ class Passkey(Struct, frozen=True, array_like=True):
     sign_count: int
     transports: tuple[str, ...]  # how a browser can reach it, such as `usb`
     made_for: str  # an account's id; one that is removed and then restored gets another
+    password_mark: str  # of the password that it was added under, or has last followed
 
     @classmethod
     def decode(cls, data: bytes) -> "Passkey":
@@ -150,6 +152,7 @@ def verify_registration(host: str, registration: Registration, account: Account)
         made.sign_count,
         tuple(sorted(transports)),
         account.id,
+        password_mark(account.password_hash),
     )
 
 

@@ -16,13 +16,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from mailstore.accounts import claims, directory, receipts
-from mailstore.accounts.credentials import (
-    AppPassword,
-    Protocol,
-    announce_revocation,
-    password_mark,
-)
+from mailstore.accounts.credentials import AppPassword, Protocol, announce_revocation
 from mailstore.accounts.hashes import passwords
+from mailstore.accounts.hashes.passwords import password_mark
 from mailstore.accounts.model import DAY, Account, checked_name, new_id
 from mailstore.engines.port import Delete, Engine, Level, Put, Row
 from mailstore.errors import InvalidRequest, NotFound, TooLarge
@@ -145,6 +141,11 @@ async def revoke_all(engine: Engine, account: Account) -> None:
     if rows := await engine.slice(APP_PASSWORDS, account.id, level=Level.QUORUM):
         await _delete(engine, account, rows)
         await announce_revocation(engine, account.id)
+
+
+async def delete_ended(engine: Engine, account: Account) -> None:
+    rows = await engine.slice(APP_PASSWORDS, account.id, level=Level.QUORUM)
+    await _delete(engine, account, [row for row in rows if not _holds(row, account)])
 
 
 def id_of(account: Account, password_or_id: str) -> str:

@@ -17,7 +17,7 @@ from weakref import WeakValueDictionary
 from mailstore.accounts import claims, directory, factor_policy, limits, records, tokens
 from mailstore.accounts.addresses import canonical, domain_of
 from mailstore.accounts.hashes.foreign_hashes import is_foreign
-from mailstore.accounts.hashes.passwords import rehash, verify_password
+from mailstore.accounts.hashes.passwords import upgrade_hash, verify_password
 from mailstore.accounts.limits import Allowance
 from mailstore.accounts.model import SESSION_LIFETIME, Account, new_id
 from mailstore.engines.port import Engine, Level, Put
@@ -111,12 +111,8 @@ async def _opens_alone(engine: Engine, account: Account | None, address: str) ->
 
 
 async def _upgraded(engine: Engine, account: Account, password: str) -> Account | None:
-    """Replaces the foreign hash that `password` has just matched by one of our own.
-
-    A session holds while its account keeps the hash that it began with. So none may begin before
-    this is done, and then the upgrade ends none.
-    """
-    own, backoff = await rehash(password), Backoff()
+    """Replaces the foreign hash that `password` has just matched by one of our own."""
+    own, backoff = await upgrade_hash(account.password_hash or "", password), Backoff()
     while (record := await records.load(engine, account.id, Level.SERIAL)) and record.live:
         stored = record.live.password_hash
         if stored != account.password_hash:  # another sign-in came first, or a new password
@@ -125,6 +121,7 @@ async def _upgraded(engine: Engine, account: Account, password: str) -> Account 
                 return None
             if not is_foreign(stored or ""):
                 return account
+            own = await upgrade_hash(stored or "", password)
         if await records.save(engine, record, upgraded := replace(record.live, password_hash=own)):
             return upgraded
         await backoff.lost()

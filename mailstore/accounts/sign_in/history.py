@@ -25,8 +25,8 @@ from mailstore.accounts.credentials import (
     SignInMark,
     Vouched,
     announce_revocation,
-    password_mark,
 )
+from mailstore.accounts.hashes.passwords import password_mark
 from mailstore.accounts.model import SESSION_LIFETIME, Account, Token
 from mailstore.accounts.sign_in import app_passwords
 from mailstore.accounts.sign_in.guessing import network_of

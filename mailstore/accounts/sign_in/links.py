@@ -18,8 +18,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from mailstore.accounts import directory, saving, tokens
-from mailstore.accounts.credentials import announce_revocation, password_mark
-from mailstore.accounts.hashes.passwords import hash_password
+from mailstore.accounts.credentials import announce_revocation
+from mailstore.accounts.hashes.passwords import hash_password, password_mark
 from mailstore.accounts.model import DAY, Account
 from mailstore.engines.port import DeleteRange, Engine, Level, Put, Row
 from mailstore.errors import InvalidRequest, NotFound, Unauthorized
@@ -82,6 +82,12 @@ async def cancel(engine: Engine, account_id: str) -> None:
     await engine.write(account_id, [DeleteRange(PASSWORD_LINKS)], level=Level.QUORUM)
 
 
+async def delete_ended(engine: Engine, account: Account) -> None:
+    row = await engine.get(PASSWORD_LINKS, account.id, level=Level.QUORUM)
+    if row and not _holding(account, row):
+        await cancel(engine, account.id)
+
+
 async def verify(engine: Engine, secret: str) -> Link:
     if match := _SECRET.fullmatch(secret.strip().lower()):
         account, row = await asyncio.gather(
@@ -97,17 +103,17 @@ async def verify(engine: Engine, secret: str) -> Link:
 async def use(engine: Engine, link: Link, password: str) -> None:
     """Like any new password, this ends the account's sessions. Its second factors stay."""
     before, hashed = link.account, await hash_password(password)
+    marks = (password_mark(before.password_hash), password_mark(hashed))
 
     def with_password(account: Account) -> Account:
         # It has the new hash if the write was sent twice, and the first one won.
-        if account.password_hash not in (before.password_hash, hashed):
+        if password_mark(account.password_hash) not in marks:
             raise Unauthorized(BAD_LINK)
         return replace(account, password_hash=hashed)
 
     await tokens.revoke_of_unknown_makers(engine, before.id)
     await saving.change(engine, before.id, with_password)
     await announce_revocation(engine, before.id)
-    await cancel(engine, before.id)  # or taking the password away would revive an invitation
 
 
 def _holding(account: Account, row: Row) -> Link | None:

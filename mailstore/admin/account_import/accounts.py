@@ -8,6 +8,7 @@ from typing import TypeVar
 from mailstore.accounts import audit, directory, domains, lifecycle, saving
 from mailstore.accounts.address_notes import retired
 from mailstore.accounts.addresses import domain_of
+from mailstore.accounts.credentials import announce_revocation
 from mailstore.accounts.hashes import foreign_hashes
 from mailstore.accounts.hashes.passwords import adopt_hash
 from mailstore.accounts.model import Account
@@ -110,7 +111,7 @@ async def _compare(run: Run, listed: Listed, account: Account) -> Outcome:
         return Outcome(listed.line, Result.UNCHANGED, remark)
     if not run.is_dry:
         new = await adopt_hash(given)
-        # Nobody has signed in with a hash that is still foreign, so there is no session to end.
+        await lifecycle.delete_ended_credentials(run.worker.engine, account)
         changed = await saving.change(
             run.worker.engine,
             account.id,
@@ -118,5 +119,6 @@ async def _compare(run: Run, listed: Listed, account: Account) -> Outcome:
         )
         if changed.password_hash != new:
             return Outcome(listed.line, Result.UNCHANGED)
+        await announce_revocation(run.worker.engine, account.id)
         await run.record("account.change", account.address, "password set")
     return Outcome(listed.line, Result.HASH)

@@ -2,12 +2,18 @@
 
 Each takes two calls. The first gives the options for the browser, with a challenge, and the second
 takes the browser's answer. Any answer spends its challenge, whether it is right or not.
+
+A new password must shut out whoever had got into the account, and they may have added a passkey.
+So a passkey then signs in alone only once it has served as the second step after that password.
 """
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from mailstore.accounts import directory
 from mailstore.accounts.factors import store
+from mailstore.accounts.hashes.passwords import password_mark
 from mailstore.accounts.model import Account, Token, checked_name, is_id
 from mailstore.accounts.passkeys import ceremonies, challenges, relying_party
 from mailstore.accounts.passkeys.ceremonies import Assertion, Passkey, Rejected
@@ -20,6 +26,8 @@ from mailstore.service.core import Service
 from mailstore.service.sign_in import factors, freshness
 
 NOT_ACCEPTED = "The passkey was not accepted. Try again, or use another way."
+NO_PASSWORD = "This account has no password, so a passkey cannot sign in to it. Use another way."
+NEW_PASSWORD = "The password has changed. Sign in once with the new password, and then the passkey."
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,11 +86,11 @@ async def begin_second_step(service: Service, address: str, password: str, asker
 
 async def sign_in(service: Service, answer: Json, *, name: str, client: str) -> tuple[str, Token]:
     """A signature cannot be guessed, so this takes nothing from the limits on guessing."""
-    try:
-        account = await _signer(service, ceremonies.read_assertion(_host(service), answer))
-    except Rejected:
-        failed_sign_ins.note("rest", client)
-        raise Unauthorized(NOT_ACCEPTED) from None
+    with failed_sign_ins.noted("rest", client):
+        try:
+            account = await _signer(service, ceremonies.read_assertion(_host(service), answer))
+        except Rejected:
+            raise Unauthorized(NOT_ACCEPTED) from None
     return await sessions.open_proved(service, account, "passkey", name=name, client=client)
 
 
@@ -100,7 +108,7 @@ async def confirm(access: Access, answer: Json, *, client: str) -> None:
     try:
         assertion = ceremonies.read_assertion(_host(service), answer)
         await _spend_in_session(access, "confirm", assertion.challenge)
-        await _use(service, account, assertion, alone=False)
+        await _use(service, account, assertion, "confirm")
     except Rejected:
         failed_sign_ins.note("rest", client, account.address)
         raise Forbidden(NOT_ACCEPTED) from None  # a 401 would say that the session has ended
@@ -115,19 +123,26 @@ async def _signer(service: Service, assertion: Assertion) -> Account:
     alone = challenge.purpose == "sign_in"
     account_id = assertion.account_id if alone else challenge.account_id
     account = await directory.get(engine, account_id) if is_id(account_id) else None
-    # An account has no password if it is to be shut, or if a provider decides who gets in.
-    if account is None or account.password_hash is None:
+    if account is None or not (alone or challenge.is_bound_to(account.password_hash or "")):
         raise Rejected
-    if not (alone or challenge.is_bound_to(account.password_hash)):
-        raise Rejected
-    await _use(service, account, assertion, alone=alone)
+    await _use(service, account, assertion, challenge.purpose)
     return account
 
 
-async def _use(service: Service, account: Account, assertion: Assertion, *, alone: bool) -> None:
+async def _use(service: Service, account: Account, assertion: Assertion, purpose: Purpose) -> None:
+    alone, mark = purpose == "sign_in", password_mark(account.password_hash)
+
     def counted(data: bytes) -> bytes:
-        host, passkey = _host(service), Passkey.decode(data)
-        return ceremonies.verify_assertion(host, assertion, passkey, alone=alone).encode()
+        passkey = Passkey.decode(data)
+        passkey = ceremonies.verify_assertion(_host(service), assertion, passkey, alone=alone)
+        if purpose == "second_step":
+            passkey = replace(passkey, password_mark=mark)
+        # An account has no password if it is to be shut, or if a provider decides who gets in.
+        if alone and account.password_hash is None:
+            raise Unauthorized(NO_PASSWORD)
+        if alone and passkey.password_mark != mark:
+            raise Unauthorized(NEW_PASSWORD)
+        return passkey.encode()
 
     id = ceremonies.id_of(assertion.credential.raw_id)
     if not await store.use(service.worker.engine, account, "passkey", id, counted):
