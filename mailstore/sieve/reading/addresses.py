@@ -22,12 +22,14 @@ _DOT_ATOM = re.compile(rb"(?:%b|\.)++" % _ATOM)
 _CONTROL = re.compile(rb"[\0-\x1f\x7f]")
 
 # a: atom, q: quoted string, l: domain literal. Real local parts have dots anywhere.
-_LOCAL = r"(?=[.aq])\.*+(?:[aq](?:\.++[aq])*+\.*+)?+"
-_DOMAIN = r"(?:a(?:\.a)*+|l)"
-_ROUTE = rf"(?:@{_DOMAIN}(?:,++@{_DOMAIN})*+:)?+"
+# The groups are atomic, since before Python 3.11.5 a possessive one keeps what a failed try took.
+_LOCAL = r"(?=[.aq])\.*+(?>(?:[aq](?:\.++[aq])*\.*+)?)"
+_DOMAIN = r"(?>a(?:\.a)*|l)"
+_ROUTE = rf"(?>(?:@{_DOMAIN}(?:,++@{_DOMAIN})*:)?)"
 _PHRASE = r"[aq][aq.]*+"
 _MAILBOX = re.compile(
-    rf"(?P<angle>(?:{_PHRASE})?+<{_ROUTE})?+(?P<local>{_LOCAL})@(?P<domain>{_DOMAIN})(?(angle)>)"
+    rf"(?>(?P<angle>(?:{_PHRASE})?<{_ROUTE})?)"
+    rf"(?P<local>{_LOCAL})@(?P<domain>{_DOMAIN})(?(angle)>)"
 )
 _GROUP = re.compile(rf"{_PHRASE}:")
 _LOCAL_ONLY = re.compile(rb"<(%b)>|(%b)" % (_ATOM, _ATOM))
