@@ -180,10 +180,10 @@ class Host:
     engine: Engine
     people: list[Person] = field(default_factory=list)
 
-    async def person(self, generated_mail=0, **settings):
+    async def person(self, generated_mail=0, password=PASSWORD, **settings):
         with pytest.MonkeyPatch.context() as patch:
             cheapen_hashes(patch)  # a hash says what it costs, so the server's check is cheap too
-            account, token = await new_account(self.engine, password=PASSWORD, **settings)
+            account, token = await new_account(self.engine, password=password, **settings)
         if generated_mail:
             worker = Worker(self.engine)
             source = partial(generated, generated_mail, owner=account.address, text_bytes=0)

@@ -39,6 +39,7 @@ class SignIn(RequestModel):
 
 class CurrentSession(BaseModel):
     address: str
+    has_password: bool
     proof: Proof = Field(description="What it was opened with. A code follows the password.")
     fresh_until: datetime
     must_enrol: bool = Field(description="If so, it can only add a second factor.")
@@ -80,6 +81,7 @@ async def show_session(access: Enrolling, response: Response) -> CurrentSession:
     standing = await factors.standing(access)
     return CurrentSession(
         address=access.actor.account.address,
+        has_password=access.actor.account.password_hash is not None,
         proof=standing.proof,
         fresh_until=datetime.fromtimestamp(standing.fresh_until, UTC),
         must_enrol=standing.must_enrol,

@@ -74,6 +74,8 @@ export async function request(method, path, options = {}) {
 export async function answer(method, path, { query, body, headers = {}, anonymous, credentials }) {
   const repeatable = method === "GET" || "Idempotency-Key" in headers;
   for (let attempt = 1; ; attempt++) {
+    // While the door is open, the cookies may become someone else's.
+    if (expired.value && !anonymous) await expired.nextChange();
     const response = await fetch(url(path, query), {
       method,
       credentials,

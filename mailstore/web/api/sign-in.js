@@ -28,7 +28,10 @@ const NOBODY = { anonymous: true, credentials: "omit" };
 /** @param {string} path @param {Session} session @param {object} [body] */
 const post = (path, session, body) => request("POST", path, { ...session, body });
 
-/** @param {Session} session @returns {Promise<{address: string, must_enrol: boolean}>} */
+/**
+ * @param {Session} session
+ * @returns {Promise<{address: string, has_password: boolean, must_enrol: boolean}>}
+ */
 export const getSession = (session) => request("GET", "/sessions/current", session);
 
 /** @param {Session} session */

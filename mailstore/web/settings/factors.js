@@ -14,8 +14,8 @@ import { browserOf, counted, fullDate } from "../ui/format.js";
 import { entry, lastUse, removal, section } from "./parts.js";
 
 const OFF =
-  "Your password alone opens this account. Once you add a second factor, other browsers are " +
-  "signed out, and each mail app needs an app password.";
+  "You have none. Once you add one, a password alone opens nothing: other browsers that used it " +
+  "are signed out, and each mail app needs an app password.";
 const LACKING = "Your organisation requires one of anyone who signs in with a password.";
 const ON = "Your password alone opens nothing. Mail apps need app passwords.";
 
@@ -91,5 +91,7 @@ function showCodes(codes) {
   const done = button("I have saved them", () => dialog.close(), { class: "button primary" });
   const sheet = recoverySheet(codes, account.value.address);
   const dialog = openDialog("Your recovery codes", "small", ...sheet, done);
-  dialog.setAttribute("closedby", "closerequest"); // a stray click must not lose them
+  // Neither a stray click nor a stray Enter may lose them.
+  dialog.setAttribute("closedby", "closerequest");
+  dialog.querySelector("a")?.focus();
 }

@@ -1,4 +1,5 @@
 import { changePassword } from "../api/account.js";
+import { getSession } from "../api/sign-in.js";
 import { account } from "../mail/account.js";
 import { renewSession } from "../shell/session.js";
 import { agreed, hiddenUsername, passwordInput } from "../sign-in/parts.js";
@@ -6,7 +7,13 @@ import { field } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { section, settingsForm } from "./parts.js";
 
-export function passwordSection() {
+export async function passwordSection() {
+  const { has_password } = await getSession({});
+  const none = "This account has none. If you need one, ask your admin for a link.";
+  return section("Password", has_password ? changeForm() : h("p", { class: "hint" }, none));
+}
+
+function changeForm() {
   const old = passwordInput("current-password");
   const next = passwordInput("new-password");
   const again = passwordInput("new-password");
@@ -19,7 +26,7 @@ export function passwordSection() {
     old.form?.reset();
     return "Changed. Every other session has ended.";
   };
-  const change = settingsForm(
+  return settingsForm(
     "Change password",
     submit,
     hiddenUsername(account.value.address),
@@ -27,5 +34,4 @@ export function passwordSection() {
     h("div", { class: "pair" }, field("New password", next), field("Once more", again)),
     h("p", { class: "hint" }, consequence),
   );
-  return section("Password", change);
 }

@@ -1,6 +1,8 @@
 from playwright.async_api import expect
 
+from tests.support.accounts import fresh_domain
 from tests.support.factors import enrol_totp
+from tests.support.servers import eventually
 from tests.web.sign_in.steps import (
     audit,
     give_password,
@@ -13,7 +15,7 @@ from tests.web.sign_in.steps import (
     sign_out,
     type_into,
 )
-from tests.web.tab import PASSWORD
+from tests.web.tab import PASSWORD, subjects_in
 
 
 @needs_axe
@@ -100,7 +102,23 @@ async def test_a_stale_session_is_asked_who_it_is_and_the_change_then_goes_throu
 
     await tab.button("Remove").click()
     await tab.button("Remove", tab.dialog).click()
-    await expect(factors).to_contain_text("Your password alone opens this account")
+    await expect(factors).to_contain_text("You have none")
+
+
+async def test_a_domain_that_begins_to_require_a_factor_costs_no_typed_text(host):
+    await host.ask("POST", "/domains", {"name": (domain := fresh_domain())})
+    async with host.tab(me := await host.person(address=f"ada@{domain}")) as tab:
+        tab.tolerate("401", "403")
+        await plug_in_authenticator(tab)
+        await tab.button("Compose").click()
+        await tab.composer.get_by_label("Subject").fill("Half done")
+        await host.ask("PATCH", f"/domains/{domain}", {"requires_second_factor": True})
+        await type_into(tab, "Password", PASSWORD)
+        await tab.button("Add a passkey").click()
+        await save_recovery_codes(tab)
+        await expect(tab.dialog).to_have_count(0)
+        await eventually(lambda: subjects_in(me, "drafts"))
+        await expect(tab.composer.get_by_label("Subject")).to_have_value("Half done")
 
 
 async def test_a_new_password_is_followed_by_the_second_step_alone(host, me):

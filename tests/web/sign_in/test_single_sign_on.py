@@ -30,7 +30,7 @@ async def visit_provider(tab, button, address):
 
 @needs_axe
 async def test_a_provider_signs_a_user_in_and_later_confirms_who_they_are(host, domain):
-    me = await host.person(address=(address := f"ada@{domain}"))
+    me = await host.person(address=(address := f"ada@{domain}"), password=None)
     await deliver(me, "For Ada")
     async with host.tab(me, signed_in=False) as tab:
         tab.tolerate("401")
@@ -48,6 +48,17 @@ async def test_a_provider_signs_a_user_in_and_later_confirms_who_they_are(host, 
         await tab.page.keyboard.type("Backup\n")
         await visit_provider(tab, "Use single sign-on", address)
         await expect(tab.page.get_by_role("dialog", name="Your new token")).to_be_visible()
+        await tab.button("Done").click()
+        await tab.settings("Security")
+        await expect(tab.dialog).to_contain_text("This account has none")
+        await tab.press("Escape")
+
+        # Someone else who comes through the door of an ended session gets a page of their own.
+        await deliver(other := await host.person(address=f"bob@{domain}"), "For Bob")
+        await tab.page.context.clear_cookies()
+        await tab.collection("Archive").click()
+        await visit_provider(tab, "Sign in with single sign-on", other.account.address)
+        await tab.lists("For Bob")
 
 
 async def test_an_admin_signs_in_by_the_provider_and_gets_no_cookie(host, domain):
