@@ -184,6 +184,7 @@ async function discard(writing) {
   const deleted = await writing.discard();
   remove(writing);
   if (writing.state.task) toast("Your message had already been sent.");
+  else if (!deleted && !may("send")) toast("What was saved stays in the mailbox’s Drafts.");
   else if (!deleted) toast("The draft was changed elsewhere, and that version stays in Drafts.");
   else if (writing.state.warning) toast(writing.state.warning);
 }

@@ -141,7 +141,7 @@ export class Writing {
     });
   }
 
-  /** @returns {Promise<boolean>} false if the draft stays, as it was saved elsewhere since */
+  /** @returns {Promise<boolean>} false if the draft stays: it was saved elsewhere, or a right is gone */
   discard() {
     return this.#inTurn(async () => {
       // It may have made the draft. If the server is away, the worst is a draft too many.
@@ -151,7 +151,7 @@ export class Writing {
       try {
         if (version && !this.ended) await deleteDraft(version);
       } catch (error) {
-        stays = isProblem(error, "conflict");
+        stays = isProblem(error, "conflict") || isProblem(error, "forbidden");
         if (!stays && !isProblem(error, "not_found")) throw error;
         if (!stays && version) await this.#findOutWhyGone(version);
       }

@@ -21,6 +21,9 @@ let renewal = /** @type {Promise<unknown>} */ (Promise.resolve());
 /** A password that was chosen just now, and need not be typed again before the second step. */
 let chosen = "";
 
+/** Tabs share their cookies, so one that has a session tells the others whose it is. */
+const tabs = new BroadcastChannel("mailstore.session");
+
 /** Resolves when someone is signed in. */
 export async function startSession() {
   const link = takeLink();
@@ -29,6 +32,8 @@ export async function startSession() {
   if (signedIn.value && signedIn.value !== account.value.id) endVisit();
   beginVisit();
   signedIn.set(account.value.id);
+  tabs.postMessage(account.value.id);
+  tabs.onmessage = ({ data }) => data === account.value.id && expired.set(false);
   expired.listen((now) => now && signInAgain());
   followOtherTabs();
 }
@@ -93,12 +98,14 @@ async function signInAgain() {
   await Promise.race([renewal, sleep(5000)]);
   // The request that was refused may have left before the present cookie came.
   const now = await getAccount({ anonymous: true }).catch(() => null);
-  if (hasLeft) return;
+  if (hasLeft || !expired.value) return;
   if (now?.id === account.value.id) return expired.set(false);
   const door = doorTo(async () => {
     // A passkey or a provider may have named someone else, who must not go on with this page.
     const { id } = await getAccount({ anonymous: true });
-    return id === account.value.id ? expired.set(false) : reloadAdmitted();
+    if (id !== account.value.id) return reloadAdmitted();
+    tabs.postMessage(id);
+    expired.set(false);
   });
   const dialog = h(
     "dialog",
