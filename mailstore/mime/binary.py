@@ -12,7 +12,7 @@ from mailstore.mime.transfer_encodings import decode_body
 _ENCODED = (b"base64", b"quoted-printable")
 _KNOWN = (b"7bit", b"8bit", b"binary", *_ENCODED)
 _ENCODING_FIELD = re.compile(
-    rb"^content-transfer-encoding[ \t]*+:.*+(?:\n[ \t].*+)*+\n?", re.IGNORECASE | re.MULTILINE
+    rb"^content-transfer-encoding[ \t]*+:.*+(?>\n[ \t].*+)*+\n?", re.IGNORECASE | re.MULTILINE
 )
 
 

@@ -22,7 +22,7 @@ from mailstore.mime.scanning import WINDOW, scan
 from mailstore.mime.structure import Part, Usage
 
 MAX_UNFLOWED = 4 * 1024 * 1024  # characters of a message; further text keeps its line breaks
-_MIME_LINE = re.compile(r"^(?:--|content-|.*\bMIME\b).*+\n?(?:[ \t].*+\n?)*+", re.I | re.M)
+_MIME_LINE = re.compile(r"^(?:--|content-|.*\bMIME\b).*+\n?(?>[ \t].*+\n?)*+", re.I | re.M)
 # A sender who names such a charset in the subject writes unlabelled text in it too.
 _LEGACY_WORD = re.compile(r"=\?((?:big5|gb|ks_c|euc|koi8|shift|tis|windows)[\w-]*+)\?", re.I)
 _CID_LINK = re.compile(r""":(?<=[cC][iI][dD]:)([^\s"'<>)]++)""")

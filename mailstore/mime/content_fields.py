@@ -20,7 +20,7 @@ _WORD = rb"[\w!#$%&'*+.^`{|}~-]{1,127}"
 _TOKEN = re.compile(_WORD)
 _MEDIA_TYPE = re.compile(rb'\s*+"?(%b)\s*+/\s*+(%b)' % (_WORD, _WORD))
 # Brackets in the middle of a value are more often a file's name, as in `name=notes (1).txt`.
-_COMMENT = re.compile(rb'("(?:[^"\\]++|\\.?)*+"?)|\([^()]*+\)(?=\s*+(?:[;,]|\Z))|\A\([^()]*+\)')
+_COMMENT = re.compile(rb'("(?>[^"\\]++|\\.?)*+"?)|\([^()]*+\)(?=\s*+(?:[;,]|\Z))|\A\([^()]*+\)')
 _CONTINUED = re.compile(r"([^*]+)\*(\d{1,3})(\*?)")
 
 

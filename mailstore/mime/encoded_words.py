@@ -7,8 +7,7 @@ from mailstore.mime.charsets import decode, is_known
 from mailstore.mime.transfer_encodings import decode_base64
 
 # The charset may carry a language (RFC 2231 section 5). A word may touch the text around it.
-# Its text is an atomic group. Before Python 3.11.5, a possessive one would keep the final `?`.
-_WORD = re.compile(r"=\?([^?*\s]*+)(?:\*[^?\s]*+)?\?([bq])\?((?>(?:[^?]++|\?(?![=bq]))*))\?=", re.I)
+_WORD = re.compile(r"=\?([^?*\s]*+)(?:\*[^?\s]*+)?\?([bq])\?((?>[^?]++|\?(?![=bq]))*+)\?=", re.I)
 _RAW_LETTERS = re.compile(r"([\x00-\x7f]*+)([^\x00-\x7f]*+)")
 _HIGH_BYTES = {byte: f"={byte:02X}" for byte in range(0x80, 0x100)}
 _LINE_BREAKS = re.compile(r"[\r\n]+")

@@ -5,7 +5,7 @@ import re
 # A line that ends in a space continues on the next of the same quote depth. The signature's
 # separator neither continues nor is a continuation (section 4.3).
 _PARAGRAPH_OR_STUFFING = re.compile(
-    r"^(>*+)(?>(?:(?! ?(?:-- )?\n).*+(?<= )\n\1(?!>| ?-- \n| ?$))+).*|^ ", re.MULTILINE
+    r"^(>*+)(?>(?! ?(?:-- )?\n).*+(?<= )\n\1(?!>| ?-- \n| ?$))++.*|^ ", re.MULTILINE
 )
 
 

@@ -21,7 +21,7 @@ _RULE = "---------- Forwarded message ----------"
 _HEAD = '<!doctype html><html><head><meta charset="utf-8">'
 _BODY = '</head><body><div class="mailstore-comment" dir="auto" style="white-space:pre-wrap">'
 _COMMENT = re.compile(
-    rf"{re.escape(_HEAD)}(?:<style>[^<]*+</style>)?{re.escape(_BODY)}((?:[^<]++|<br>)*+)</div>"
+    rf"{re.escape(_HEAD)}(?:<style>[^<]*+</style>)?{re.escape(_BODY)}((?>[^<]++|<br>)*+)</div>"
 )
 
 

@@ -14,7 +14,7 @@ from mailstore.mime.scanning import WINDOW
 MAX_HTML_READ = 4 * 1024 * 1024  # characters of a message, not counting embedded images
 
 # What follows a tag's name. An unclosed tag, value or comment runs to the end, as in a browser.
-TAG_REST = r"""[^>=]*+(?:=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+)[^>=]*+)*+>?"""
+TAG_REST = r"""[^>=]*+(?>=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+)[^>=]*+)*+>?"""
 COMMENT = r"!--(?:-?>|.*?(?:--!?>|\Z))|[!?][^>]*+>?"
 NAME_ENDS = r"(?![^\s/>])"
 FLAGS = re.IGNORECASE | re.DOTALL | re.ASCII
@@ -44,8 +44,8 @@ _UNSEEN = re.compile(
     rf"<(?:{COMMENT}|(script|style|title){NAME_ENDS}.*?(?:</\1[^>]*+>?|\Z))", FLAGS
 )
 _WORDLESS = re.compile(
-    rf"(?:[\s\u200b-\u200d\xa0\ufeff]++|&(?:nbsp|zwnj|#160|#xa0|#8203);|<(?>{COMMENT}"
-    rf"|(?:script|style|title){NAME_ENDS}(?:[^<]++|<(?!/(?:script|style|title)))*+"
+    rf"(?>[\s\u200b-\u200d\xa0\ufeff]++|&(?:nbsp|zwnj|#160|#xa0|#8203);|<(?:{COMMENT}"
+    rf"|(?:script|style|title){NAME_ENDS}(?>[^<]++|<(?!/(?:script|style|title)))*+"
     rf"|/?[a-z][^\s/>]*+{TAG_REST}))*+",
     FLAGS,
 )

@@ -27,7 +27,7 @@ _MAX_BOUNDARY_LINES = 200_000  # with those that only begin like one
 _KEPT_FIELD = re.compile(
     rb"\n(content-(?:type|transfer-encoding|disposition|id|description|md5|language|location)"
     rb"|date|subject|from|sender|reply-to|to|b?cc|in-reply-to|message-id)"
-    rb"[ \t]*+:[ \t]*+(.*+(?:\n[ \t].*+)*+)",
+    rb"[ \t]*+:[ \t]*+(.*+(?>\n[ \t].*+)*+)",
     re.IGNORECASE,
 )
 _MESSAGES = (b"rfc822", b"global")

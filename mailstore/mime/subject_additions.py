@@ -24,7 +24,7 @@ _PREFIX_END = re.compile(
     re.IGNORECASE,
 )
 _SUFFIX = re.compile(
-    rf"(?:{_DASH}| ?)(?:{_BRACKETS}|{_TICKET}|{_NUMBER})$|{_DASH}(?:(?!{_DASH}).)++$", re.IGNORECASE
+    rf"(?:{_DASH}| ?)(?:{_BRACKETS}|{_TICKET}|{_NUMBER})$|{_DASH}(?>(?!{_DASH}).)++$", re.IGNORECASE
 )
 _NAMES_A_TICKET = re.compile(rf"{_TICKET}|[\[({{]{_NUMBER}", re.IGNORECASE)
 _QUOTED = re.compile(r'["“„«] ?([^"“”„«»]+?) ?["”“»]')

@@ -17,17 +17,17 @@ from mailstore.mime.line_ends import for_smtp
 MAX_HEADER_BYTES = 256 << 10
 MAX_SENDERS = 20
 
-_FIELD = re.compile(rb"([!-9;-~]++)[ \t]*+:.*+\n(?:[ \t].*+\n)*+")
+_FIELD = re.compile(rb"([!-9;-~]++)[ \t]*+:.*+\n(?>[ \t].*+\n)*+")
 _SENDER_FIELDS = ("from", "sender", "resent-from", "resent-sender")
 
 _ATOM = r'[^\x00-\x20\x7f()<>\[\]:;@\\,"]++'  # with its dots, and all of Unicode (RFC 6532)
 _ADDRESS = rf"{_ATOM}@{_ATOM}"
-_QUOTED = r'"(?:[^\x00-\x1f"\\]|\\[ -~])*+"'
+_QUOTED = r'"(?>[^\x00-\x1f"\\]|\\[ -~])*+"'
 _COMMENT = r'\([^\x00-\x1f()<>@\\"]*+\)'
 # An address that stands where a name should is taken for the sender by some, so it counts too.
 _MAILBOX = re.compile(
-    rf" *+(?:({_ADDRESS}) *+(?:<({_ADDRESS})>)?|(?:{_ATOM}|{_QUOTED}|{_COMMENT}| )*+<({_ADDRESS})>)"
-    rf"(?:{_COMMENT}| )*+(?:,(?!\Z)|\Z)"
+    rf" *+(?:({_ADDRESS}) *+(?:<({_ADDRESS})>)?|(?>{_ATOM}|{_QUOTED}|{_COMMENT}| )*+<({_ADDRESS})>)"
+    rf"(?>{_COMMENT}| )*+(?:,(?!\Z)|\Z)"
 )
 # Only the marks that stand for a reply in no language.
 _FORWARD = re.compile(

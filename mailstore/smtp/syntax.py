@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 # Outlook puts a space after the colon, and some scripts leave out the brackets.
 _PATH = re.compile(
-    r'(FROM|TO): *+(?:<((?:"(?:[^"\\]|\\.)*+"|[^<>"])*+)>|([^ <>]++))(?: (.*))?', re.I
+    r'(FROM|TO): *+(?:<((?>"(?>[^"\\]|\\.)*+"|[^<>"])*+)>|([^ <>]++))(?: (.*))?', re.I
 )
 _ROUTE = re.compile(r"\A@[^:]*+:")  # which is ignored (appendix C)
-_NEEDLESS_QUOTES = re.compile(r'\A"([\w+-]++(?:\.[\w+-]++)*+)"(?=@)')
+_NEEDLESS_QUOTES = re.compile(r'\A"([\w+-]++(?>\.[\w+-]++)*+)"(?=@)')
 _MAIL_PARAMETER = re.compile(r"SIZE=([0-9]{1,20})|BODY=(?:7BIT|8BITMIME)|SMTPUTF8|AUTH=.+", re.I)
 
 

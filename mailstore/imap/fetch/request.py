@@ -19,7 +19,7 @@ _FAST = ("FLAGS", "INTERNALDATE", "RFC822.SIZE")
 _MACROS = {"FAST": _FAST, "ALL": (*_FAST, "ENVELOPE"), "FULL": (*_FAST, "ENVELOPE", "BODY")}
 
 _NAME = re.compile(rb"[A-Za-z0-9.]+")
-_PATH = re.compile(rb"(?:[1-9]\d{0,9}+(?:\.[1-9]\d{0,9}+)*+)?")
+_PATH = re.compile(rb"(?:[1-9]\d{0,9}+(?>\.[1-9]\d{0,9}+)*+)?")
 _TEXT = re.compile(rb"HEADER\.FIELDS(?:\.NOT)?|HEADER|TEXT|MIME", re.IGNORECASE)
 
 

@@ -30,7 +30,7 @@ _FLAG = re.compile(rb"\\?" + _ATOM.pattern)
 # Bytes past ASCII are not in the grammar here, but apps send them in passwords and searches.
 _ASTRING = re.compile(rb'[^\x00-\x20\x7f(){%*"\\]+')
 _PATTERN = re.compile(rb'[^\x00-\x20\x7f(){"\\]+')
-_QUOTED = re.compile(rb'"((?:[^\x00\r\n"\\]++|\\["\\])*+)"')
+_QUOTED = re.compile(rb'"((?>[^\x00\r\n"\\]++|\\["\\])*+)"')
 _ESCAPED = re.compile(rb"\\(.)")
 _LITERAL = re.compile(rb"\{(\d{1,20})\+?\}\r\n")
 _NUMBER = re.compile(rb"\d{1,20}(?!\d)")

@@ -23,7 +23,7 @@ _TRACE = (
     rb"|(?:arc|x-gm|x-ms-exchange|x-microsoft-antispam|x-forefront)-[\w-]*+)"
 )
 _TRACE_NAME = re.compile(_TRACE)
-_TRACE_FIELD = re.compile(rb"\n%b:.*+(?:\n[ \t].*+)*+(?=\n)" % _TRACE, re.IGNORECASE)
+_TRACE_FIELD = re.compile(rb"\n%b:.*+(?>\n[ \t].*+)*+(?=\n)" % _TRACE, re.IGNORECASE)
 
 
 class Outline(Struct, frozen=True, array_like=True, gc=False):

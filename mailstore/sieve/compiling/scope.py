@@ -18,7 +18,7 @@ from mailstore.sieve.syntax.encoded_characters import decode_characters
 Text = bytes | Callable[[Run], bytes]
 
 _IDENTIFIER = rb"[A-Za-z_]\w*+"
-_NAME = re.compile(rb"(?:%b\.(?:(?:%b|\d++)\.)*+)?(?:%b|\d++)" % ((_IDENTIFIER,) * 3))
+_NAME = re.compile(rb"(?:%b\.(?>(?:%b|\d++)\.)*+)?(?:%b|\d++)" % ((_IDENTIFIER,) * 3))
 _REFERENCE = re.compile(rb"\$\{(%b)\}" % _NAME.pattern)
 
 

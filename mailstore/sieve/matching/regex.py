@@ -16,7 +16,7 @@ from mailstore.sieve.limits import MAX_REGEX_MEMORY, STEP
 
 _PIECE = re.compile(
     rb"""
-      \[(?P<negated>\^?+)(?P<members>\]?+(?:\[:\w*+:\]|\[\..\.\]|\[=.=\]|[^]])*+)\]
+      \[(?P<negated>\^?+)(?P<members>\]?+(?>\[:\w*+:\]|\[\..\.\]|\[=.=\]|[^]])*+)\]
     | \\(?P<escaped>.)
     | \{(?P<least>\d*+)(?P<most>,\d*+)?\}
     | (?P<operator>[()|*+?.^$])

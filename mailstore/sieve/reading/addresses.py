@@ -13,22 +13,21 @@ from mailstore.sieve.errors import Fault, quoted
 
 _ATOM = rb"[\w!#$%&'*+/=?^`{|}~\x80-\xff-]++"
 _TOKEN = re.compile(
-    rb'(?P<a>%b)|"(?P<q>(?:[^"\\]++|\\.)*+)"|(?P<l>\[[^][\\]*+\])|[ \t]++|(?P<mark>.)' % _ATOM,
+    rb'(?P<a>%b)|"(?P<q>(?>[^"\\]++|\\.)*+)"|(?P<l>\[[^][\\]*+\])|[ \t]++|(?P<mark>.)' % _ATOM,
     re.DOTALL,
 )
 _IN_COMMENT = re.compile(rb"\\.|[()]", re.DOTALL)
 _QUOTED_PAIR = re.compile(rb"\\(.)", re.DOTALL)
-_DOT_ATOM = re.compile(rb"(?:%b|\.)++" % _ATOM)
+_DOT_ATOM = re.compile(rb"(?>%b|\.)++" % _ATOM)
 _CONTROL = re.compile(rb"[\0-\x1f\x7f]")
 
 # a: atom, q: quoted string, l: domain literal. Real local parts have dots anywhere.
-# The groups are atomic, since before Python 3.11.5 a possessive one keeps what a failed try took.
-_LOCAL = r"(?=[.aq])\.*+(?>(?:[aq](?:\.++[aq])*\.*+)?)"
-_DOMAIN = r"(?>a(?:\.a)*|l)"
-_ROUTE = rf"(?>(?:@{_DOMAIN}(?:,++@{_DOMAIN})*:)?)"
+_LOCAL = r"(?=[.aq])\.*+(?>[aq](?>\.++[aq])*+\.*+)?+"
+_DOMAIN = r"(?:a(?>\.a)*+|l)"
+_ROUTE = rf"(?>@{_DOMAIN}(?>,++@{_DOMAIN})*+:)?+"
 _PHRASE = r"[aq][aq.]*+"
 _MAILBOX = re.compile(
-    rf"(?>(?P<angle>(?:{_PHRASE})?<{_ROUTE})?)"
+    rf"(?>(?P<angle>(?>{_PHRASE})?+<{_ROUTE}))?+"
     rf"(?P<local>{_LOCAL})@(?P<domain>{_DOMAIN})(?(angle)>)"
 )
 _GROUP = re.compile(rf"{_PHRASE}:")

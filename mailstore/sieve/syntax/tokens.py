@@ -11,7 +11,7 @@ from mailstore.sieve.limits import MAX_NUMBER, MAX_SCRIPT_BYTES
 _TOKEN = re.compile(
     rb"""
       (?P<space>[ \t\n]++|\#[^\n]*+|/\*.*?\*/)
-    | "(?P<string>(?:[^"\\]++|\\.)*+)"
+    | "(?P<string>(?>[^"\\]++|\\.)*+)"
     | (?P<text>text:)
     | (?P<word>[a-z_]\w*+)
     | (?P<tag>:[a-z_]\w*+)

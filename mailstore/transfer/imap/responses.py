@@ -15,7 +15,7 @@ _MAX_LINE = 2**20
 _MAX_RESPONSE = MAX_MESSAGE_BYTES + _MAX_LINE
 _STATUS = re.compile(rb"(\S+) (OK|NO|BAD|BYE|PREAUTH)\b ?(.*)|(\+).*", re.IGNORECASE)
 _LITERAL = re.compile(rb"~?\{(\d{1,18})\}\Z")
-_TOKEN = re.compile(rb'([()])|"((?:[^"\\]|\\.)*+)"|([^ ()"]+)')
+_TOKEN = re.compile(rb'([()])|"((?>[^"\\]|\\.)*+)"|([^ ()"]+)')
 _ESCAPED = re.compile(rb"\\(.)")
 
 
