@@ -130,7 +130,8 @@ export function signedInAgain() {
 export function problemOf(status, document) {
   if (status >= 502) reconnect();
   const detail = document?.detail ?? `The server answered with status ${status}.`;
-  const message = detail[0]?.toUpperCase() + detail.slice(1);
+  const beginsWithAddress = /^\S*@/.test(detail);
+  const message = beginsWithAddress ? detail : detail[0]?.toUpperCase() + detail.slice(1);
   return new Problem(document?.code ?? "unavailable", message, document?.methods);
 }
 
