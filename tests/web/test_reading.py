@@ -83,7 +83,8 @@ async def test_attachments_download_and_the_source_shows(tab):
         await tab.reader.get_by_role("link", name="Übersicht.html").click()
     download = await started.value
     assert Path(await download.path()).read_bytes() == b"<p>1</p>"  # noqa: ASYNC240
-    await tab.button("Show original").click()
+    await tab.button("More for this message").click()
+    await tab.page.get_by_role("menuitem", name="Show original").click()
     await expect(tab.dialog).to_contain_text("Content-Type: multipart/mixed")
 
 

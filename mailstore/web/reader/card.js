@@ -15,7 +15,7 @@ import { icon } from "../ui/icons.js";
 import { attached } from "./attachments.js";
 import { deliveryMark, deliveryReport } from "./delivery.js";
 import { htmlBody } from "./frame.js";
-import { showSource } from "./source.js";
+import { moreMenu } from "./more.js";
 import { textBody } from "./text.js";
 import { timerMark, timerReport } from "./timer.js";
 
@@ -99,7 +99,7 @@ export class Card {
 
   #heading() {
     const { summary } = this;
-    const { id, from, received_at } = summary;
+    const { from, received_at } = summary;
     const draft = draftOf(summary);
     const { to = summary.to, cc = [], bcc = [] } = this.#message ?? {};
     const sender = h(
@@ -133,7 +133,7 @@ export class Card {
             () => respond("forward", this.fullest),
             sending,
           ),
-        iconButton("source", "Show original", () => showSource(id)),
+        moreMenu(this),
         iconButton("chevron", "Fold", () => this.fold(true), fold),
       ),
       sentBy(summary),

@@ -1,0 +1,14 @@
+// The "More" menu of one message.
+
+/** @import { Card } from "./card.js" */
+
+import { menuButton } from "../ui/menu.js";
+import { showSource } from "./source.js";
+
+/** @param {Card} card */
+export function moreMenu(card) {
+  return menuButton("more", "More for this message", () => {
+    const message = card.fullest;
+    return [{ label: "Show original", icon: "source", run: () => showSource(message.id) }];
+  });
+}
