@@ -7,6 +7,7 @@
 
 import { freshKey } from "../api/http.js";
 import { Signal } from "../signal.js";
+import { closeOnBack, forgetLayers, hasLayers, keepEntriesWith, pileUp } from "../ui/back.js";
 
 /**
  * @typedef {object} Place
@@ -26,6 +27,13 @@ import { Signal } from "../signal.js";
  * @property {number} position its position, for when it has left the list
  * @property {boolean} [selected] whether the cursor is on it
  */
+
+/**
+ * Where a search began. It too is kept with the history entry.
+ * @typedef {{place: Place, spot: Spot | null}} Origin
+ */
+
+const NOTHING_OPEN = { thread: "", message: "" };
 
 /** @type {Record<Sort, Order>} */
 export const USUAL_ORDER = {
@@ -51,16 +59,24 @@ export const place = new Signal(arrive());
 /** @type {() => Spot | null} */
 let currentSpot = () => null;
 
+/** Set while the reader is a layer. @type {(() => void) | null} */
+let releaseReader = null;
+
 addEventListener("popstate", () => {
   if (location.hash.startsWith(LINK)) return location.reload();
   const found = arrive();
-  if (visit === localStorage.getItem(VISIT)) place.set(found);
+  if (visit === localStorage.getItem(VISIT)) settle(found);
+});
+
+keepEntriesWith(() => {
+  history.replaceState(history.state, "", href(place.value));
+  saveSpot();
 });
 
 /** Joins the browser's present visit. */
 export function beginVisit() {
   visit = localStorage.getItem(VISIT);
-  place.set(arrive());
+  settle(arrive());
 }
 
 /** Makes every history entry so far, in every tab, one of another visit. */
@@ -70,6 +86,7 @@ export function endVisit() {
 
 /** Deletes this page's entries where the browser allows it, since its Back menu lists them. */
 export async function forgetPlaces() {
+  forgetLayers();
   history.replaceState(null, "", "/");
   if (!("navigation" in window)) return;
   const first = navigation.entries().find((entry) => entry.sameDocument);
@@ -89,7 +106,7 @@ function arrive() {
 
 /** @param {string} collection @returns {Place} */
 export function startOf(collection) {
-  return { collection, sort: "date", order: "desc", q: "", thread: "", message: "" };
+  return { collection, sort: "date", order: "desc", q: "", ...NOTHING_OPEN };
 }
 
 /**
@@ -99,9 +116,43 @@ export function startOf(collection) {
 export function go(changes, { spot = null, replace = false } = {}) {
   saveSpot();
   const next = { ...place.value, ...changes };
-  const same = href(next) === href(place.value);
-  history[replace || same ? "replaceState" : "pushState"]({ visit, spot }, "", href(next));
+  // Where the reader is a layer, it has that layer's entry and needs no other.
+  const ignored = hasLayers() ? NOTHING_OPEN : {};
+  const same = href({ ...next, ...ignored }) === href({ ...place.value, ...ignored });
+  if (same) layReader(next);
+  const state = { visit, spot, origin: next.q ? searchOrigin() : null };
+  if (replace || same) history.replaceState({ ...history.state, ...state }, "", href(next));
+  else history.pushState(state, "", href(next));
+  settle(next);
+}
+
+/** Goes back to the list that the search began in, as it was then. */
+export function leaveSearch() {
+  const origin = searchOrigin() ?? { place: startOf("inbox"), spot: null };
+  const reader = hasLayers() ? NOTHING_OPEN : {};
+  go({ ...origin.place, ...reader }, { spot: origin.spot });
+}
+
+/** @returns {Origin | undefined} */
+function searchOrigin() {
+  return place.value.q ? history.state?.origin : { place: place.value, spot: savedSpot() };
+}
+
+/** Shows the place that the present entry names. @param {Place} next */
+function settle(next) {
   place.set(next);
+  layReader(place.value);
+  pileUp();
+}
+
+/** Lets Back close the reader while something is open in it. @param {Place} place */
+function layReader({ thread, message }) {
+  if (!thread && !message) {
+    releaseReader?.();
+    releaseReader = null;
+  } else if (hasLayers()) {
+    releaseReader ??= closeOnBack(() => go(NOTHING_OPEN));
+  }
 }
 
 /** @returns {Spot | null} */
@@ -111,7 +162,7 @@ export function savedSpot() {
 
 export function saveSpot() {
   const spot = currentSpot();
-  if (spot) history.replaceState({ visit, spot }, "");
+  if (spot) history.replaceState({ ...history.state, spot }, "");
 }
 
 /** @param {() => Spot | null} source says how the list is scrolled, or null while it loads */

@@ -13,6 +13,7 @@ import { place } from "../mail/place.js";
 import { needs } from "../mail/rights.js";
 import { readerPane } from "../reader/reader.js";
 import { showSettings } from "../settings/frame.js";
+import { closeOnBack } from "../ui/back.js";
 import { button, iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { number } from "../ui/format.js";
@@ -25,7 +26,10 @@ import { switcher } from "./switcher.js";
 import { collectionTree } from "./tree.js";
 
 export function showApp() {
+  let release = () => {};
   const drawer = (/** @type {boolean} */ open) => {
+    release();
+    if (open) release = closeOnBack(() => drawer(false));
     app.classList.toggle("drawer", open);
     if (open) app.querySelector("nav a[aria-current]")?.closest("a")?.focus();
   };

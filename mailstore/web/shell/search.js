@@ -1,8 +1,8 @@
 import { list } from "../list/list.js";
-import { go, place, startOf } from "../mail/place.js";
+import { go, leaveSearch, place, startOf } from "../mail/place.js";
 import { iconButton } from "../ui/controls.js";
 import { openDialog } from "../ui/dialog.js";
-import { h } from "../ui/dom.js";
+import { h, set } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
 
 const LANGUAGE = {
@@ -35,13 +35,11 @@ const input = h("input", {
 });
 
 export function searchBox() {
-  // Where the search began, and where clearing it leads back to.
-  let origin = "inbox";
   const submit = (/** @type {Event} */ event) => {
     event.preventDefault();
     const q = input.value.trim();
-    if (!place.value.q) origin = place.value.collection;
-    go(q ? { ...startOf("all"), q } : startOf(origin));
+    if (q) go({ ...startOf("all"), q });
+    else if (place.value.q) leaveSearch();
     list.scroller.element.focus();
   };
   input.value = place.value.q;
@@ -53,12 +51,18 @@ export function searchBox() {
     event.preventDefault();
     list.scroller.element.focus();
   });
+  const clear = iconButton("close", "Clear the search", (event) => {
+    input.value = "";
+    submit(event);
+  });
+  place.watch(({ q }) => set(clear, { hidden: !q }));
   const help = iconButton("help", "How to search", showHelp);
   return h(
     "form",
     { class: "search", role: "search", onsubmit: submit },
     icon("search"),
     input,
+    clear,
     help,
   );
 }

@@ -1,5 +1,6 @@
 /** @import { Child } from "./dom.js" */
 
+import { closeOnBack } from "./back.js";
 import { button, form, iconButton, submitButton } from "./controls.js";
 import { h, uniqueId } from "./dom.js";
 
@@ -20,6 +21,7 @@ export function openDialog(title, look, ...children) {
     h("div", { class: "dialog-body" }, ...children),
   );
   dialog.addEventListener("close", () => dialog.remove());
+  dialog.addEventListener("close", closeOnBack(close));
   document.body.append(dialog);
   dialog.showModal();
   return dialog;
