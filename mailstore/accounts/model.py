@@ -3,6 +3,7 @@
 import re
 import secrets
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Literal, Self, TypedDict, cast, get_args
@@ -11,6 +12,9 @@ from mailstore.errors import InvalidRequest
 
 MAX_NAME = 200
 MAX_SIGNATURE = 10_000
+MAX_SIGNATURES = 50_000  # characters, of all an account's addresses together
+UNDO_SEND_SECONDS = 10
+MAX_UNDO_SEND_SECONDS = 60
 MAX_ALIASES = 1_000
 MAX_QUOTA = 2**63 - 1
 
@@ -40,6 +44,8 @@ class Account:
     forward_is_own: bool = False  # its user set the forward, which then counts as sending
     is_group: bool = False  # then it only passes mail on, and nobody can sign in to it
     factors: tuple[str, ...] = ()  # each as `kind:id`; with any, the password alone opens nothing
+    signatures: tuple[tuple[str, str], ...] = ()  # the addresses that have one of their own
+    undo_send_seconds: int = UNDO_SEND_SECONDS  # how long a client holds what its user sends
 
     @property
     def domain(self) -> str:
@@ -123,6 +129,12 @@ def checked_signature(signature: str) -> str:
     return signature
 
 
+def checked_undo_send(seconds: int) -> int:
+    if not 0 <= seconds <= MAX_UNDO_SEND_SECONDS:
+        raise InvalidRequest(f"The time to undo a send is 0 to {MAX_UNDO_SEND_SECONDS} seconds.")
+    return seconds
+
+
 def checked_quota(quota: int | None) -> int | None:
     if quota is not None and not 0 <= quota <= MAX_QUOTA:
         raise InvalidRequest("A quota is a number of bytes from 0 up to 8 EiB.")
@@ -187,9 +199,16 @@ SESSION_LIFETIME = 30 * DAY
 FRESH_SECONDS = 600
 
 
-class AccountSettings(TypedDict, total=False):
+class OwnSettings(TypedDict, total=False):
+    """What an account's own user may set."""
+
     name: str
     signature: str
+    signatures: Mapping[str, str | None]  # None removes one; those not named stay
+    undo_send_seconds: int
+
+
+class AccountSettings(OwnSettings, total=False):
     quota: int | None
     suspended: bool
     password: str | None  # a new one, or none, ends all tokens but the operator's

@@ -1,10 +1,11 @@
 """An account's row, which changes only by compare-and-set on its revision."""
 
+import json
 import secrets
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
-from mailstore.accounts.model import Account
+from mailstore.accounts.model import UNDO_SEND_SECONDS, Account
 from mailstore.engines.port import Engine, Level, Row, Value
 from mailstore.retrying import Backoff
 from mailstore.schema.tables.accounts import ACCOUNTS
@@ -65,6 +66,8 @@ async def save(engine: Engine, record: AccountRecord, account: Account) -> bool:
         is_group=account.is_group,
         forward_is_own=account.forward_is_own,
         factors=" ".join(account.factors),
+        signatures=json.dumps(dict(account.signatures), ensure_ascii=False),
+        undo_send_seconds=account.undo_send_seconds,
     )
 
 
@@ -97,7 +100,8 @@ async def delete(engine: Engine, record: AccountRecord) -> bool:
 
 def _record(account_id: str, row: Row) -> AccountRecord:
     revision, removed, address, aliases, name, signature, quota, suspended, *rest = row
-    hashed, created, administers, forward_to, keeps_copy, is_group, forward_is_own, factors = rest
+    hashed, created, administers, forward_to, keeps_copy, is_group, forward_is_own, *rest = rest
+    factors, signatures, undo_send = rest
     if address is None:
         return AccountRecord(account_id, revision, None, bool(removed))
     account = Account(
@@ -116,5 +120,7 @@ def _record(account_id: str, row: Row) -> AccountRecord:
         is_group=bool(is_group),
         forward_is_own=bool(forward_is_own),
         factors=tuple((factors or "").split()),
+        signatures=tuple(json.loads(signatures or "{}").items()),
+        undo_send_seconds=UNDO_SEND_SECONDS if undo_send is None else undo_send,
     )
     return AccountRecord(account_id, revision, account, bool(removed))

@@ -17,10 +17,11 @@ from mailstore.schema.tables.mail import HEADS
 # A head without these is there, and must be refused, or its account would seem to be empty.
 _SINCE_FORMAT_2 = ("format", "first_uid_validity", "last_uid_validity")
 _FEATURES = ("filters_revision", "webhook_events")
+_FORWARDING = ("forward_to", "keeps_copy", "is_group", "forward_is_own")
 # Columns that a sound row may lack. One that a migration adds to a table belongs here.
 _OPTIONAL: dict[Table, set[str]] = {
     HEADS: {"redo", "applied", "finished", "wanted", *_FEATURES, *_SINCE_FORMAT_2},
-    ACCOUNTS: {"removed", "administers", "forward_to", "keeps_copy", "is_group", "forward_is_own"},
+    ACCOUNTS: {"removed", "administers", *_FORWARDING, "signatures", "undo_send_seconds"},
 }
 
 

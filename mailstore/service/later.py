@@ -7,18 +7,19 @@ from mailstore.accounts.model import Scope
 from mailstore.errors import Conflict, TooLarge
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
-from mailstore.mail.model.compositions import ReturnedDraft
+from mailstore.mail.model.compositions import ReturnedDraft, SentMessage
 from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving
 from mailstore.mail.model.ids import missing
 from mailstore.mail.model.summaries import summary_of
-from mailstore.mail.model.values import Head, MessageRecord
+from mailstore.mail.model.values import Head, MessageRecord, Timer
 from mailstore.mail.reads.reading import read
+from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import timers
 from mailstore.mail.writes.steps import STEP
 from mailstore.service.access import Access
 from mailstore.service.operations import reading, writing
-from mailstore.service.timers import dispatching
+from mailstore.service.outgoing import dispatched
 from mailstore.service.timers.scheduling import timer_for
 
 Place = tuple[int, int]  # in a list: a timer's time, and its message's number
@@ -85,6 +86,22 @@ async def cancel_snooze(
     return await _change_snoozed(store, targets, change, once)
 
 
+@reading(Scope.READ, shared=True)
+async def describe_scheduled(
+    access: Access, store: AccountStore, id: str
+) -> tuple[Timer | SentMessage, Head]:
+    """Its timer while it waits, and afterwards what it was sent as."""
+
+    async def look(snapshot: Snapshot) -> Timer | SentMessage:
+        found = await _waiting_or_sent(snapshot, id)
+        if isinstance(found, SentMessage):
+            return found
+        assert found.state.timer
+        return found.state.timer
+
+    return await read(store, look)
+
+
 @writing(Scope.SEND, shared=True)
 async def reschedule(
     access: Access, store: AccountStore, id: str, at: int, once: IdempotencyKey | None
@@ -117,12 +134,19 @@ async def cancel_scheduled(
 
 
 async def _scheduled(plan: Plan, id: str) -> MessageRecord:
-    number = plan.ids.message_number(id)
-    record = (await plan.records([number])).get(number)
+    found = await _waiting_or_sent(plan, id)
+    if isinstance(found, SentMessage):
+        raise Conflict(f"That message has been sent. Its copy in Sent is {found.id}.")
+    return found
+
+
+async def _waiting_or_sent(snapshot: Snapshot, id: str) -> MessageRecord | SentMessage:
+    number = snapshot.ids.message_number(id)
+    record = (await snapshot.records([number])).get(number)
     if record and timers.is_scheduled(record.state):
         return record
-    if copy := await dispatching.copy_of(plan, id):
-        raise Conflict(f"That message has been sent. Its copy in Sent is {copy}.")
+    if sent := await dispatched.find(snapshot, id):
+        return sent
     raise missing("scheduled message", id)
 
 

@@ -7,7 +7,8 @@ from functools import partial
 from typing import cast
 
 from mailstore.accounts import directory, lifecycle, receipts, tokens
-from mailstore.accounts.model import Account, AccountSettings, Scope, Token
+from mailstore.accounts.addresses import canonical
+from mailstore.accounts.model import Account, OwnSettings, Scope, Token
 from mailstore.accounts.sign_in import issuing
 from mailstore.accounts.sign_in.guessing import check_password
 from mailstore.engines.fallback import falling_back
@@ -17,6 +18,7 @@ from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.service import failed_sign_ins
 from mailstore.service.access import Access
+from mailstore.service.composing.own_addresses import require_own
 from mailstore.service.operations import reading, writing
 from mailstore.service.sign_in import freshness
 
@@ -34,31 +36,29 @@ async def describe(access: Access, store: AccountStore) -> tuple[Account, Head]:
 
 @writing(Scope.MODIFY)
 async def personalise(
-    access: Access,
-    store: AccountStore,
-    *,
-    name: str | None,
-    signature: str | None,
-    key: str | None = None,
-) -> tuple[Account | AccountSettings, Head]:
-    """None leaves a setting as it is. Without the right to read, only those set come back."""
-    settings = AccountSettings()
-    if name is not None:
-        settings["name"] = name
-    if signature is not None:
-        settings["signature"] = signature
+    access: Access, store: AccountStore, settings: OwnSettings, *, key: str | None = None
+) -> tuple[Account | OwnSettings, Head]:
+    """Without the right to read, only what was set comes back."""
+    signatures = settings.get("signatures", {})
 
     async def change(_: receipts.Attempt) -> tuple[Account, Head]:
+        for address, text in signatures.items():
+            if text is not None:  # that of an address that is gone can still be removed
+                await require_own(store.engine, access.account, canonical(address))
         head = await heads.current(store)
         with access.service.grants.changing(store.account):
             account = await lifecycle.update(store.engine, store.account, **settings)
         return account.without_secrets(), head
 
-    request = receipts.Request(store.account, key, ("personalise", name, signature))
+    request = receipts.Request(store.account, key, ("personalise", settings))
     account, head = await receipts.once(store.engine, request, change, tuple[Account, Head])
     if access.may(Scope.READ):
         return account, head
-    return cast(AccountSettings, {field: getattr(account, field) for field in settings}), head
+    shown = {field: getattr(account, field) for field in settings}
+    if "signatures" in settings:
+        named = set(map(canonical, signatures))
+        shown["signatures"] = {one: text for one, text in account.signatures if one in named}
+    return cast(OwnSettings, shown), head
 
 
 @writing()

@@ -210,6 +210,7 @@ CALLS = [
     Call("POST /v1/snoozed/wake", "modify", {"thread_ids": ["<thread>"]}),
     Call("POST /v1/snoozed/cancel", "modify", {"ids": ["<message>"]}),
     Call("GET /v1/scheduled", "read"),
+    Call("GET /v1/scheduled/<scheduled>", "read"),
     Call("PATCH /v1/scheduled/<scheduled>", "send", {"send_at": after(YEAR)}),
     Call("POST /v1/scheduled/<scheduled>/cancel", "send"),
     Call("POST /v1/scheduled/<scheduled>/send", "send"),

@@ -98,6 +98,9 @@ async def test_a_delayed_reply_goes_out_once_and_only_its_copy_has_the_bcc(me, r
     late = await me.http.post(f"/v1/scheduled/{first['id']}/cancel")
     assert problem_of(late) == (409, "conflict")
     assert copy["id"] in late.json()["detail"]
+    gone = await me.get(f"/v1/scheduled/{first['id']}")
+    assert (gone["send_at"], gone["sent"]["id"]) == (None, copy["id"])
+    assert (await me.finished(gone["sent"]["task"]))["status"] == "done"
 
 
 async def test_a_cancel_gives_the_draft_back_whole(me):
@@ -107,6 +110,8 @@ async def test_a_cancel_gives_the_draft_back_whole(me):
     id = (await me.post("/v1/drafts", fields | {"attachments": [{"upload_id": upload}]}))["id"]
     before = await me.get(f"/v1/drafts/{id}")
     waiting = await me.post("/v1/send", {"draft_id": id, "send_at": after(YEAR)})
+    shown = await me.get(f"/v1/scheduled/{waiting['id']}")
+    assert shown == {"id": waiting["id"], "send_at": waiting["send_at"], "sent": None}
     assert await ids_in(me, "drafts") == await ids_in(me, "sent") == []
     assert (await me.get("/v1/tasks"))["items"] == []
     later = after(2 * YEAR)

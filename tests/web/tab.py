@@ -181,6 +181,7 @@ class Host:
     people: list[Person] = field(default_factory=list)
 
     async def person(self, generated_mail=0, password=PASSWORD, **settings):
+        settings.setdefault("undo_send_seconds", 0)  # or each send would wait
         with pytest.MonkeyPatch.context() as patch:
             cheapen_hashes(patch)  # a hash says what it costs, so the server's check is cheap too
             account, token = await new_account(self.engine, password=password, **settings)

@@ -45,7 +45,12 @@ async def make_again(
 ) -> tuple[Account, list[str]]:
     """The second value says why any alias could not be given back."""
     settings = AccountSettings(
-        name=then.name, signature=then.signature, quota=then.quota, suspended=then.suspended
+        name=then.name,
+        signature=then.signature,
+        signatures=dict(then.signatures),
+        undo_send_seconds=then.undo_send_seconds,
+        quota=then.quota,
+        suspended=then.suspended,
     )
     if then.password_hash and not factors:
         settings["password_hash"] = then.password_hash

@@ -1,11 +1,11 @@
 """One's own account."""
 
-from typing import Self
+from typing import Self, cast
 
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
-from mailstore.accounts.model import Account
+from mailstore.accounts.model import MAX_ALIASES, UNDO_SEND_SECONDS, Account, OwnSettings
 from mailstore.api import cookies
 from mailstore.api.answers import answer
 from mailstore.api.auth import (
@@ -54,6 +54,8 @@ class AccountInfo(BaseModel):
 
 class OwnAccount(AccountInfo):
     mirrored: list[str] = Field(description="The twins of its addresses in alias domains.")
+    signatures: dict[str, str] = Field(description="By address. Any other has `signature`.")
+    undo_send_seconds: int = Field(description="The `delay` with which a client should send.")
 
 
 class AccountChange(RequestModel):
@@ -63,6 +65,15 @@ class AccountChange(RequestModel):
     signature: str = ""
 
 
+class OwnAccountChange(AccountChange):
+    signatures: dict[str, str | None] = Field(
+        {},
+        max_length=MAX_ALIASES,
+        description="By address. With null, an address has `signature` again.",
+    )
+    undo_send_seconds: int = Field(UNDO_SEND_SECONDS, description="From 0, for no delay, to 60.")
+
+
 class AccountChanged(BaseModel):
     """For a token without `read`: the fields that the request set, and no others."""
 
@@ -70,6 +81,8 @@ class AccountChanged(BaseModel):
     state: str
     name: str | None = None
     signature: str | None = None
+    signatures: dict[str, str] | None = None
+    undo_send_seconds: int | None = None
 
 
 class PasswordChange(RequestModel):
@@ -85,12 +98,10 @@ async def get_account(access: CanRead) -> Response:
 
 @router.patch("", response_model=OwnAccount | AccountChanged)
 async def change_account(
-    access: CanModify, change: AccountChange, key: KeyHeader = None
+    access: CanModify, change: OwnAccountChange, key: KeyHeader = None
 ) -> Response:
-    given = change.model_dump(exclude_unset=True)
-    account, head = await own_account.personalise(
-        access, name=given.get("name"), signature=given.get("signature"), key=key
-    )
+    given = cast(OwnSettings, change.model_dump(exclude_unset=True))
+    account, head = await own_account.personalise(access, given, key=key)
     if not isinstance(account, Account):
         return answer({"id": access.account.id, "state": str(head.state), **account}, head)
     return await _shown(access, account, head)
@@ -110,5 +121,9 @@ async def change_password(
 
 
 async def _shown(access: Access, account: Account, head: Head) -> Response:
-    mirrored = await identities.mirrored(access, account)
-    return answer({**dict(AccountInfo.of(account, head)), "mirrored": mirrored}, head)
+    own = {
+        "mirrored": await identities.mirrored(access, account),
+        "signatures": dict(account.signatures),
+        "undo_send_seconds": account.undo_send_seconds,
+    }
+    return answer({**dict(AccountInfo.of(account, head)), **own}, head)

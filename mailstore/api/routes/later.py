@@ -12,9 +12,11 @@ from mailstore.api.answers import answer, array_of
 from mailstore.api.auth import CanModify, CanRead, CanSend
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import IdList, RequestModel, Summary
+from mailstore.api.routes.send import Sent
 from mailstore.api.routing import router_for
 from mailstore.api.times import Moment, seconds_of
 from mailstore.mail.model.summaries import rfc3339, summary_json
+from mailstore.mail.model.values import Timer
 from mailstore.service import later
 from mailstore.service.access import Access
 
@@ -67,6 +69,12 @@ class Rescheduled(BaseModel):
     send_at: datetime
 
 
+class ScheduledOrSent(BaseModel):
+    id: str
+    send_at: datetime | None = Field(description="Null once it has been sent")
+    sent: Sent | None = Field(description="What a send without a time would have answered")
+
+
 class ReturnedDraft(BaseModel):
     id: str = Field(description="The message, which is now in `drafts`")
     draft_id: str
@@ -110,6 +118,14 @@ async def cancel_snooze(
 async def list_scheduled(access: CanRead, cursor: Cursor = None, limit: Limit = 50) -> Response:
     """The first to be sent comes first."""
     return await _listed(access, "send", cursor, limit)
+
+
+@router.get("/v1/scheduled/{id}", response_model=ScheduledOrSent)
+async def get_scheduled(access: CanRead, id: str) -> Response:
+    """One that was cancelled or deleted, or was sent over ten days ago, is `not_found`."""
+    found, head = await later.describe_scheduled(access, id)
+    send_at, sent = (rfc3339(found.at), None) if isinstance(found, Timer) else (None, found)
+    return answer(msgspec.json.encode({"id": id, "send_at": send_at, "sent": sent}), head)
 
 
 @router.patch("/v1/scheduled/{id}", response_model=Rescheduled)

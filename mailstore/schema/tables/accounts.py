@@ -27,6 +27,8 @@ ACCOUNTS = Table(
         "is_group": "boolean",
         "forward_is_own": "boolean",
         "factors": "text",
+        "signatures": "text",
+        "undo_send_seconds": "int",
     },
 )
 

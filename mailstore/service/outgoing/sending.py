@@ -29,6 +29,7 @@ from mailstore.mime.message import Mail
 from mailstore.service.composing import drafts, temporary_blobs
 from mailstore.service.composing.composer import mail_of, write_out
 from mailstore.service.composing.repeats import unless_repeated
+from mailstore.service.outgoing import dispatched
 from mailstore.service.outgoing.charges import charged
 from mailstore.service.outgoing.progress import BLOB_LIFETIME, KIND, Envelope
 from mailstore.tasks.rows import new_task, put_task
@@ -112,7 +113,10 @@ async def enqueue(
         id, thread_id = plan.ids.message(record.number), plan.ids.thread(record.state.thread)
         payload = msgpack.encode(structs.replace(envelope, copy=id))
         plan.write(put_task(replace(task, payload=payload)))
-        return SentMessage(id, thread_id, envelope.message_id, task.id)
+        sent = SentMessage(id, thread_id, envelope.message_id, task.id)
+        if envelope.scheduled:
+            dispatched.note(plan, envelope.scheduled, sent)
+        return sent
 
     async with charged(store, allowed.allowance, len(envelope.recipients)) as charge:
         await temporary_blobs.save(store, task.id, raw, ttl=BLOB_LIFETIME)

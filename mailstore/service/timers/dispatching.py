@@ -13,11 +13,9 @@ from msgspec.structs import replace
 
 from mailstore.accounts import directory, shares
 from mailstore.accounts.model import Account
-from mailstore.engines.port import Key, Put
 from mailstore.errors import Conflict, Forbidden, MailstoreError, NotFound, RateLimited, TryLater
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.edits import Edit
-from mailstore.mail.model.idempotency_keys import short_hash
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.preparing import prepare_raw
 from mailstore.mail.model.summaries import rfc3339, summary_of
@@ -30,13 +28,11 @@ from mailstore.mail.writes.intake import commit_new_message
 from mailstore.mail.writes.messages import Stored
 from mailstore.mime.compose import compose
 from mailstore.offloading import offload
-from mailstore.schema.tables.mail import RECEIPTS
 from mailstore.schema.tables.writing import DRAFTS
 from mailstore.service.composing.own_addresses import require_senders
 from mailstore.service.delivery.own_notices import notice_to
 from mailstore.service.outgoing import outcomes, sending
 from mailstore.service.timers.dating import dated
-from mailstore.tasks import marks
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.runner import Runner
 
@@ -96,15 +92,6 @@ class Dispatcher:
         )
 
 
-async def copy_of(plan: Plan, id: str) -> str | None:
-    """The id that a scheduled message got in Sent, if it was sent lately or in this very commit."""
-    key = _sent_key(id)
-    notes = (put for put in plan.blind_writes if isinstance(put, Put) and put.table is RECEIPTS)
-    planned = (row for put in notes for row in put.rows if row[:1] == key)
-    row = next(planned, None) or await plan.row(RECEIPTS, key)
-    return row[-1].decode() if row else None
-
-
 async def give_back_all(store: AccountStore, account: Account) -> None:
     """After a restore, when nobody can tell which of them have been sent or cancelled."""
     for record, timer in (await read(store, timers.timed))[0]:
@@ -138,10 +125,7 @@ async def _replace_by_copy(scheduled: MessageRecord, plan: Plan, copy: Stored) -
     state = replace(copy.state, tags=old.state.tags, starred=old.state.starred)
     standing = {n for n, tag in (await plan.collections(state.tags)).items() if not tag.deleted}
     state = replace(state, tags=tuple(sorted(standing)))
-    record = await messages.add(plan, Stored(copy.prepared, copy.body, state), quota=None)
-    key, id = _sent_key(plan.ids.message(old.number)), plan.ids.message(record.number)
-    plan.write(Put(RECEIPTS, [(*key, b"", plan.seq, id.encode())], ttl=marks.KEPT))
-    return record
+    return await messages.add(plan, Stored(copy.prepared, copy.body, state), quota=None)
 
 
 async def _give_back(
@@ -178,7 +162,3 @@ def _notice(account: Account, scheduled: MessageRecord, why: str) -> bytes:
         f"Your message for {when} UTC is back in Drafts, and will not go out by itself.\n\n{why}\n"
     )
     return compose(notice_to(account, subject, text))
-
-
-def _sent_key(id: str) -> Key:
-    return (short_hash(f"dispatched:{id}".encode()),)

@@ -30,7 +30,11 @@ export const finishSignOut = coalesced(async () => {
 /** @param {{anonymous?: boolean}} [options] @returns {Promise<Account>} */
 export const getAccount = (options) => request("GET", "/account", options);
 
-/** @param {Pick<Account, "name" | "signature">} body @returns {Promise<Account>} */
+/**
+ * @param {Partial<Pick<Account, "name" | "signature" | "undo_send_seconds">>
+ *   & {signatures?: Record<string, string | null>}} body
+ * @returns {Promise<Account>}
+ */
 export const updateAccount = (body) => request("PATCH", "/account", { body });
 
 /** Ends every session, this one too, and their tokens. @param {{old: string, new: string}} body */

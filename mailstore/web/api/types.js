@@ -10,6 +10,8 @@
  * @property {string[]} mirrored the twins of its addresses in alias domains
  * @property {string} name
  * @property {string} signature
+ * @property {Record<string, string>} signatures of the addresses that have one of their own
+ * @property {number} undo_send_seconds
  * @property {number | null} quota
  * @property {number} usage
  */

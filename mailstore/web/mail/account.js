@@ -12,6 +12,8 @@ export const account = new Signal(
     mirrored: [],
     name: "",
     signature: "",
+    signatures: {},
+    undo_send_seconds: 0,
     quota: null,
     usage: 0,
   }),
@@ -26,6 +28,13 @@ if (!sharedId) account.listen((own) => mailbox.set(own));
 export function ownAddresses() {
   const { address, aliases, mirrored } = mailbox.value;
   return [address, ...[...aliases, ...mirrored].filter((alias) => !alias.startsWith("@"))];
+}
+
+/** An address with a `+suffix` is signed like the one without. @param {Address | null} from */
+export function signatureOf(from) {
+  const { address, signature, signatures } = mailbox.value;
+  const email = (from?.email ?? address).toLowerCase();
+  return signatures[email] ?? signatures[email.replace(/\+.*@/, "@")] ?? signature;
 }
 
 /** @param {Address | null} address */
