@@ -87,7 +87,12 @@ async def cancel(
 
 @writing(Scope.MODIFY, shared=True)
 async def undo(
-    access: Access, store: AccountStore, id: str, once: IdempotencyKey | None = None
+    access: Access,
+    store: AccountStore,
+    id: str,
+    once: IdempotencyKey | None = None,
+    *,
+    returned: bool = False,
 ) -> tuple[str, Head]:
     """Starts a task that takes back what another did, and stops that one if it still runs."""
     await heads.current(store)
@@ -95,7 +100,9 @@ async def undo(
     task = await read_task(store.engine, store.account, id)
     if task is None or task.kind not in _UNDOABLE:
         raise Conflict("Only a change to a selection can be undone.")
-    return await undoing.start(store, access.service.runner, id, giving(str, once))
+    return await undoing.start(
+        store, access.service.runner, id, giving(str, once), returned=returned
+    )
 
 
 async def _starting_rights(store: AccountStore, id: str) -> set[Scope]:

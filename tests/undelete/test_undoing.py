@@ -66,6 +66,15 @@ async def test_each_message_gets_its_own_filing_back_and_later_changes_stay(me):
     assert await filing(me) == after
 
 
+async def test_moves_are_undone_in_turn(me):
+    await varied(me)
+    before = await filing(me)
+    tasks = [await changed(me, change={"folder": folder}) for folder in ("sent", "trash")]
+    for task in reversed(tasks):
+        await done(me, f"/v1/tasks/{task}/undo?returned=true")
+    assert await filing(me) == before
+
+
 async def test_a_bulk_destroy_is_undone(me):
     await varied(me)
     before = await filing(me)

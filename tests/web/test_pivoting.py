@@ -78,5 +78,5 @@ async def test_reload_and_back_return_to_the_same_place(full):
 async def test_an_address_that_leads_nowhere_says_so(tab):
     tab.tolerate("404")
     await tab.go("#/nowhere?sort=%&thread=none")
-    await expect(tab.page.get_by_text("This list did not load")).to_be_visible()
+    await expect(tab.page.get_by_text("This folder or tag no longer exists")).to_be_visible()
     await expect(tab.reader).to_contain_text("This mail no longer exists")

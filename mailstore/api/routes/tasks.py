@@ -87,10 +87,16 @@ async def cancel_send(
 
 @router.post("/v1/tasks/{id}/undo", status_code=202, response_model=TaskAccepted)
 async def undo_task(
-    access: CanModify, request: Request, id: str, key: KeyHeader = None
+    access: CanModify,
+    request: Request,
+    id: str,
+    returned: Annotated[
+        bool, Query(description="Also move back mail that has left its folder and returned")
+    ] = False,
+    key: KeyHeader = None,
 ) -> Response:
     """Takes back a change to a selection, and nothing that was done since."""
-    task, head = await tasks.undo(access, id, await key_for(request, key))
+    task, head = await tasks.undo(access, id, await key_for(request, key), returned=returned)
     return answer({"task": task}, head, 202)
 
 

@@ -45,6 +45,7 @@ class Stopped(Conflict):
 class _Payload(Struct, frozen=True):
     task: str
     quota: int | None
+    returned: bool = False
 
 
 async def note(plan: Plan, task: str, effects: Sequence[Effect]) -> None:
@@ -56,10 +57,13 @@ async def note(plan: Plan, task: str, effects: Sequence[Effect]) -> None:
 
 
 async def start(
-    store: AccountStore, runner: Runner, undone: str, once: IdempotencyKey | None
+    store: AccountStore, runner: Runner, undone: str, once: IdempotencyKey | None, *, returned: bool
 ) -> tuple[str, Head]:
-    """Gives the id of the task that undoes the task `undone`."""
-    task = new_task(KIND, msgpack.encode(_Payload(undone, store.quota)))
+    """Gives the id of the task that undoes the task `undone`.
+
+    With `returned`, it also moves mail that has left the folder where the task put it and is back.
+    """
+    task = new_task(KIND, msgpack.encode(_Payload(undone, store.quota, returned)))
 
     async def operation(plan: Plan) -> str:
         _put(plan, undone, _STOPPED, [])
@@ -87,7 +91,7 @@ async def run(worker: Worker, lease: Lease) -> None:
             pass
         has_more, size = True, STEP
         while has_more:
-            (has_more, _), size = await fitted(partial(_step, store, payload.task, seq), size)
+            (has_more, _), size = await fitted(partial(_step, store, payload, seq), size)
         await lease.save(done=(done := done + counts[seq]))
 
 
@@ -102,10 +106,12 @@ async def _counts(store: AccountStore, task: str) -> dict[int, int]:
     return counts
 
 
-async def _step(store: AccountStore, task: str, seq: int, size: int) -> tuple[bool, Head]:
+async def _step(store: AccountStore, payload: _Payload, seq: int, size: int) -> tuple[bool, Head]:
+    task = payload.task
+
     async def operation(plan: Plan) -> bool:
         effects = _effects_in(await plan.row(TASK_EFFECTS, (task, seq)))
-        await _take_back(plan, effects[:size])
+        await _take_back(plan, effects[:size], returned=payload.returned)
         if rest := effects[size:]:
             _put(plan, task, seq, rest)
         else:
@@ -115,7 +121,7 @@ async def _step(store: AccountStore, task: str, seq: int, size: int) -> tuple[bo
     return await commit(store, operation, bulk=True)
 
 
-async def _take_back(plan: Plan, effects: Sequence[Effect]) -> None:
+async def _take_back(plan: Plan, effects: Sequence[Effect], *, returned: bool) -> None:
     effects = await renumbering.followed(plan, effects)
     records = await plan.records(effect.number for effect in effects)
     named = {n for e in effects for n in (e.before.folder, *e.before.tags)}
@@ -125,8 +131,9 @@ async def _take_back(plan: Plan, effects: Sequence[Effect]) -> None:
         record, before, after = records.get(effect.number), effect.before, effect.after
         if record and after and not record.state.deleted:
             state = marks_undone(record.state, before, after, standing)
-            has_stayed = (state.folder, state.entered_seq) == (after.folder, after.entered_seq)
-            if has_stayed and before.folder != after.folder:
+            has_stayed = state.entered_seq == after.entered_seq
+            is_there = state.folder == after.folder and (has_stayed or returned)
+            if is_there and before.folder != after.folder:
                 state = _moved_back(plan, state, before, before.folder in standing)
             states[effect.number] = state
     await filing.refile(plan, states)

@@ -22,8 +22,13 @@ export const createCollection = (body) => request("POST", "/collections", { body
 /** @param {string} id @param {Partial<Pick<Collection, "name" | "parent_id">>} body */
 export const updateCollection = (id, body) => request("PATCH", path("collections", id), { body });
 
-/** @param {string} id @returns {Promise<{task: string} | undefined>} a task if it is large */
-export const deleteCollection = (id) => request("DELETE", path("collections", id));
+/**
+ * @param {string} id
+ * @param {boolean} recursive whether those inside it go too
+ * @returns {Promise<{task: string} | undefined>} a task if it is large
+ */
+export const deleteCollection = (id, recursive) =>
+  request("DELETE", path("collections", id), { query: { recursive } });
 
 /**
  * @param {Record<string, string | boolean>} query
@@ -76,9 +81,13 @@ export const getChanges = (since) => request("GET", "/changes", { query: { since
 export const batch = (body) =>
   request("POST", "/batch", { body, headers: { "Idempotency-Key": freshKey() } });
 
-/** @param {string} id a selection's task @returns {Promise<{task: string}>} the one that undoes it */
+/**
+ * Mail that later changes moved away, and their undos moved back, is taken back too.
+ * @param {string} id a selection's task
+ * @returns {Promise<{task: string}>} the one that undoes it
+ */
 export const undoTask = (id) =>
-  request("POST", `${path("tasks", id)}/undo`, { headers: { "Idempotency-Key": freshKey() } });
+  request("POST", `${path("tasks", id)}/undo`, { query: { returned: true }, headers: { "Idempotency-Key": freshKey() } });
 
 /**
  * Follows a task to its end, and throws if it failed. A lost connection only delays the news.

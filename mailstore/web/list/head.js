@@ -4,13 +4,21 @@
 
 import { sharedId } from "../api/page.js";
 import { mailbox } from "../mail/account.js";
-import { collectionName, collections, isBin, isOutgoing, trashDays } from "../mail/collections.js";
+import { emptyBin } from "../mail/actions.js";
+import {
+  collectionName,
+  collections,
+  isBin,
+  isOutgoing,
+  lastName,
+  trashDays,
+} from "../mail/collections.js";
 import { listingOf } from "../mail/listing.js";
 import { place } from "../mail/place.js";
-import { may, rights } from "../mail/rights.js";
+import { may, needs, rights } from "../mail/rights.js";
 import { tickedTarget } from "../mail/targets.js";
 import { toolbar } from "../mail/toolbar.js";
-import { iconButton } from "../ui/controls.js";
+import { button, iconButton } from "../ui/controls.js";
 import { h, refill, set } from "../ui/dom.js";
 import { counted, number } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
@@ -57,12 +65,15 @@ export function listBar() {
 
 function title() {
   const { collection, q } = place.value;
-  const { name = "", unread = 0 } = collections.value.get(collection) ?? {};
+  const { total = 0, unread = 0 } = collections.value.get(collection) ?? {};
+  const name = lastName(collection);
+  const emptying = { "aria-label": `Empty ${name}`, ...needs("organise") };
   const canThread = !q && !isOutgoing(collection);
   const pressed = { "aria-pressed": listingOf(place.value).threads };
   return [
     h("h1", { dir: "auto" }, q ? "Search results" : name || "Not found"),
     h("span", { class: "faint grow" }, !q && unread > 0 && `${number(unread)} unread`),
+    !q && isBin(collection) && total > 0 && button("Empty", emptyBin, emptying),
     canThread && iconButton("conversations", "Group conversations", toggleConversations, pressed),
     iconButton("jump", "Jump to", askWhereToJump),
   ];

@@ -125,11 +125,17 @@ class List {
     this.rows = new Rows(wanted.listing, outcome, {
       range: () => this.scroller.range(),
       changed: (old) => this.#keepStill(old),
-      failed: (problem) => isProblem(problem, "offline") || report(problem),
+      failed: (problem) => this.#failed(wanted.listing, problem),
     });
     this.#arrive(this.rows.stretch, wanted.spot);
     if (changes.value !== seen) this.refresh();
   });
+
+  /** The rows stay, unless their folder or tag is gone. @param {Listing} listing @param {Problem} problem */
+  #failed(listing, problem) {
+    if (!isProblem(problem, "not_found")) return isProblem(problem, "offline") || report(problem);
+    return this.loading || this.show(listing, this.spot());
+  }
 
   /** @param {Listing} listing @param {Spot | null} spot */
   async #firstPage(listing, spot) {

@@ -1,9 +1,9 @@
 // The list's pane: its parts put together, and what a pointer does to a row.
 
 import { apply, starring } from "../mail/actions.js";
-import { collectionName, collections } from "../mail/collections.js";
+import { collectionName, collections, deletionOf } from "../mail/collections.js";
 import { startDrag } from "../mail/dragging.js";
-import { place } from "../mail/place.js";
+import { go, place, startOf } from "../mail/place.js";
 import { rowTarget, tickedTarget } from "../mail/targets.js";
 import { blank, button } from "../ui/controls.js";
 import { h, refill, set } from "../ui/dom.js";
@@ -40,8 +40,14 @@ export function listPane() {
 
 function whyEmpty() {
   const { problem, rows } = list;
+  if (problem?.code === "not_found") {
+    const why = h("p", { role: "alert" }, deletionOf(place.value.collection));
+    const fate = h("p", {}, "A deleted folder’s mail is in Trash. A tag’s mail stays in place.");
+    const home = button("Go to the inbox", () => go(startOf("inbox")));
+    return blank("folder", "Nothing is here any more", why, fate, home);
+  }
   if (problem) {
-    const retry = problem.code !== "invalid_request" && problem.code !== "not_found";
+    const retry = problem.code !== "invalid_request";
     const title = place.value.q && !retry ? "This search cannot be run" : "This list did not load";
     const again = retry && button("Try again", () => list.refresh());
     return blank(

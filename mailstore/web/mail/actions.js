@@ -15,13 +15,15 @@ import { reviewTicks } from "../list/unticking.js";
 import { confirmed } from "../ui/dialog.js";
 import { counted } from "../ui/format.js";
 import { toast, withProgress } from "../ui/toast.js";
-import { doToRest, doToRows, Outcome, takesInboxOnly } from "./batches.js";
-import { collectionName, collections } from "./collections.js";
+import { doToRest, doToRows, Outcome } from "./batches.js";
+import { blameDeleted, lastName } from "./collections.js";
+import { isFromFolder, partIn } from "./fitting.js";
 import { foreseen } from "./listing.js";
+import { reverse } from "./reversal.js";
 import { demand, may } from "./rights.js";
-import { described, nounOf, reading } from "./targets.js";
+import { described, nounOf, reading, rowTarget } from "./targets.js";
 import { inTurn } from "./turns.js";
-import { DEFERRED, NO_UNDO, remember, undo } from "./undo.js";
+import { DEFERRED, irreversible, NO_UNDO, undoable } from "./undo.js";
 
 /** More rows than this take long enough to show progress. */
 const MANY = 200;
@@ -38,7 +40,7 @@ const MANY = 200;
 /** @param {string} folder @returns {Action} */
 export function moving(folder) {
   if (folder === "archive") return { change: { folder }, verb: "Archive", done: "archived" };
-  return { change: { folder }, verb: "Move", done: "moved", how: `to ${collectionName(folder)}` };
+  return { change: { folder }, verb: "Move", done: "moved", how: `to ${lastName(folder)}` };
 }
 
 /** @param {boolean} seen @returns {Action} */
@@ -54,13 +56,16 @@ export function starring(starred) {
 
 /** @param {string} tag @param {boolean} add @returns {Action} */
 export function tagging(tag, add) {
-  const how = `“${collectionName(tag)}”`;
+  const how = `“${lastName(tag)}”`;
   if (add) return { change: { add_tags: [tag] }, verb: "Tag", done: "tagged", how };
   return { change: { remove_tags: [tag] }, verb: "Untag", done: "untagged", how };
 }
 
 /** @type {Action} */
 export const RESTORING = { change: { restore: true }, verb: "Restore", done: "restored" };
+
+/** @type {Action} */
+export const NOT_SPAM = { ...RESTORING, verb: "Mark", done: "marked", how: "as not spam" };
 
 const INBOX_ONLY = "Only mail that is in the inbox is archived.";
 
@@ -69,9 +74,10 @@ export async function apply(chosen, { change, verb, done, how = "" }) {
   if (!chosen) return;
   demand("organise");
   const deed = { change };
-  const inboxOnly = takesInboxOnly(chosen, deed);
-  const target = inboxOnly ? inInbox(chosen) : chosen;
-  if (!target.rows.length && !target.rest?.count) return toast(INBOX_ONLY);
+  // In a list that mixes folders, mail that is filed, sent or unfinished is not archived.
+  const inboxOnly = change.folder === "archive" && !isFromFolder(chosen);
+  const target = inboxOnly ? partIn(chosen, "inbox") : chosen;
+  if (inboxOnly && !target.rows.length && !target.rest?.count) return toast(INBOX_ONLY);
   const doing = `${verb} ${described(target)} ${how}`.trim();
   if (target.all) {
     const fate = `${target.rest ? "It runs in the background. " : ""}You can undo this.`;
@@ -92,21 +98,24 @@ export async function destroy(target) {
   await carryOut(target, { destroy: true }, doing, "deleted forever");
 }
 
+/** Destroys what the open Trash or Spam shows. The server spares mail that has come since. */
+export async function emptyBin() {
+  if (!list.rows || list.loading) return;
+  demand("organise");
+  const { page, stretch } = list.rows;
+  const rest = { state: page.state, except: [], count: stretch.total, exact: true };
+  const target = { ...rowTarget(), rest, all: true, whole: true };
+  const doing = `Empty ${lastName(target.in)}`;
+  const text = `This deletes ${described(target)} forever. ${NO_UNDO}`;
+  if (!(await confirmed({ title: `${doing}?`, text, action: doing, danger: true }))) return;
+  await carryOut(target, { destroy: true }, doing, "deleted forever");
+}
+
 /** What opening does. It is no deed of the user's, so it is not announced and not undone. */
 export function markOpened(/** @type {Target} */ target) {
   if (!may("organise")) return;
   const deed = { change: { seen: true } };
   return shownAtOnce(target, deed, () => inTurn(() => doToRows(target, deed, new Outcome())));
-}
-
-/** The part of a target that is in the inbox. @param {Target} target @returns {Target} */
-function inInbox(target) {
-  const rows = target.rows.filter(({ folders }) => folders.includes("inbox"));
-  const whole = target.whole && rows.length === target.rows.length;
-  if (!target.rest) return { ...target, rows, whole };
-  const most = collections.value.get("inbox")?.[target.threads ? "threads" : "total"] ?? 0;
-  const rest = { ...target.rest, count: Math.min(target.rest.count, most), exact: false };
-  return { ...target, rows, whole, rest };
 }
 
 /**
@@ -118,33 +127,49 @@ function inInbox(target) {
  */
 async function carryOut(target, deed, doing, done) {
   const outcome = new Outcome();
-  const failure = await (target.rest ? toWholeList : toRows)(target, deed, doing, outcome).catch(
-    (error) => {
+  const work = (target.rest ? toWholeList : toRows)(target, deed, doing, outcome)
+    .catch((error) => blameDeleted(error, [...namedBy(deed), target.in]))
+    .catch((error) => {
       if (error instanceof Problem) return error;
       throw error;
-    },
-  );
-  // The server counts a whole list in messages.
-  const inConversations = target.threads && !target.rest;
-  const count = inConversations
-    ? Math.min(outcome.conversations, target.rows.length)
-    : outcome.messages;
-  const said = `${counted(count, inConversations ? nounOf(target) : "message")} ${done}`;
-  const offer = outcome.undo.length ? { undo: () => undo(outcome.undo) } : {};
+    });
+  const what = () => `${tally(target, outcome)} ${done}`;
+  const undo =
+    "change" in deed ? undoable(what, () => reverse(outcome, work, target.in)) : irreversible(what);
+  const failure = await work;
+  if (outcome.recalled) return;
+  const changed = outcome.messages > 0;
+  if (!changed && !outcome.task && !outcome.deferred) undo.forget();
+  const offer = "change" in deed && (outcome.undo.length || outcome.task) ? { undo } : {};
   if (failure) {
-    const what = doing.charAt(0).toLowerCase() + doing.slice(1);
-    const text = count ? `${said}, but not the others.` : `Could not ${what}.`;
+    const tried = doing.charAt(0).toLowerCase() + doing.slice(1);
+    const text = changed ? `${what()}, but not the others.` : `Could not ${tried}.`;
     return toast(`${text} ${failure.message}`, { ...offer, failed: true });
   }
   if (outcome.deferred) return toast(DEFERRED);
-  if (outcome.missed.size) {
-    const missed = `Left alone: ${counted(outcome.missed.size, "message")} that came or moved since.`;
-    return toast(`${count ? said : `Nothing ${done}`}. ${missed}`, offer);
-  }
+  const { missed, gone } = outcome;
+  const notes = [
+    missed.size && `Left alone: ${counted(missed.size, "message")} that came or moved since.`,
+    gone.size && `${counted(gone.size, nounOf(target))} had been deleted elsewhere.`,
+  ].filter(Boolean);
+  if (notes.length)
+    return toast(`${changed ? what() : `Nothing ${done}`}. ${notes.join(" ")}`, offer);
   // One star is its own announcement.
   const isStar = "change" in deed && deed.change.starred !== undefined;
   if (isStar && target.rows.length === 1 && !target.all) return;
-  toast(count ? said : "Nothing needed changing", offer);
+  toast(changed ? what() : "Nothing needed changing", offer);
+}
+
+/** How much has changed. The server counts a whole list in messages. @param {Target} target @param {Outcome} outcome */
+function tally({ threads, rest, rows }, { conversations, messages }) {
+  if (!threads || rest) return counted(messages, "message");
+  return counted(Math.min(conversations, rows.length), "conversation");
+}
+
+/** The folder and the tags that a deed names. @param {Deed} deed */
+function namedBy(deed) {
+  const { folder, add_tags = [], remove_tags = [] } = "change" in deed ? deed.change : {};
+  return [folder, ...add_tags, ...remove_tags];
 }
 
 /**
@@ -156,11 +181,7 @@ async function carryOut(target, deed, doing, done) {
 async function toRows(target, deed, doing, outcome) {
   /** @param {Advance} [advance] */
   const work = (advance) => doToRows(target, deed, outcome, advance);
-  const send = () =>
-    inTurn(() => {
-      remember(outcome.undo);
-      return target.rows.length > MANY ? withProgress(doing, work) : work();
-    });
+  const send = () => inTurn(() => (target.rows.length > MANY ? withProgress(doing, work) : work()));
   const ticked = selection.value;
   const wasOpen = isOpen(target);
   const rows = list.rows;
@@ -191,7 +212,7 @@ async function toWholeList(target, deed, doing, outcome) {
   tickNone();
   closeReader();
   await withProgress(doing, async (advance) => {
-    await inTurn(async () => remember(outcome.undo));
+    await inTurn(async () => {});
     if (target.rest) await doToRest(target, target.rest, deed, outcome, advance);
     await doToRows(target, deed, outcome);
   }).finally(noteChange);

@@ -1,29 +1,35 @@
 // Turns a target into the API's batches. Each says what the user saw, so that the server leaves
 // alone whatever has arrived or moved since.
 
-/** @import { Change } from "../api/types.js" */
+/** @import { Change, Task } from "../api/types.js" */
 /** @import { Row } from "./listing.js" */
 /** @import { Rest, Target } from "./targets.js" */
 
 import { isProblem } from "../api/http.js";
 import { batch, finished, getThread, tz } from "../api/mailbox.js";
-import { collections, isBin } from "./collections.js";
+import { isBin } from "./collections.js";
 import { isIn } from "./listing.js";
 
 const BATCH_LIMIT = 1000;
 
 /** @typedef {{change: Change} | {destroy: true}} Deed */
-/** A batch that takes something back, or a task to be undone. @typedef {object | {task: string}} Step */
+/** A batch that takes something back. @typedef {{change: Change, if?: {folder?: string}}} Step */
 /** @typedef {(step: {done: number, total: number | null}) => void} Advance */
 
 /** What some batches did. It is filled as they are answered, so it outlasts a failure midway. */
 export class Outcome {
   messages = 0;
   conversations = 0;
-  /** The messages that had changed or gone meanwhile. @type {Set<string>} */
+  /** The messages that had come or changed meanwhile. @type {Set<string>} */
   missed = new Set();
+  /** The rows that had been destroyed meanwhile. @type {Set<string>} */
+  gone = new Set();
   /** What takes it back. @type {Step[]} */
   undo = [];
+  /** The task that does it to a long list, while there may be something to undo. @type {string | undefined} */
+  task;
+  /** Whether the user has asked to undo it. */
+  recalled = false;
   /** Whether the server has only accepted some of it, for later. */
   deferred = false;
 
@@ -36,20 +42,10 @@ export class Outcome {
     }
     this.messages += answer.altered;
     this.conversations += answer.altered_threads;
-    for (const id of [...answer.skipped, ...answer.not_found]) this.missed.add(id);
-    this.undo.push(...answer.undo);
+    for (const id of answer.skipped) this.missed.add(id);
+    for (const id of answer.not_found) this.gone.add(id);
+    this.undo.push(.../** @type {Step[]} */ (answer.undo));
   }
-}
-
-/**
- * Whether this is Archive in a list that mixes folders. Mail that is filed, sent or unfinished
- * stays where it is then.
- * @param {Target} target
- * @param {Deed} deed
- */
-export function takesInboxOnly({ in: collection }, deed) {
-  const inFolder = collections.value.get(collection)?.kind === "folder";
-  return "change" in deed && deed.change.folder === "archive" && !inFolder;
 }
 
 /**
@@ -90,17 +86,16 @@ export async function doToRest(target, { state, asOf, except }, deed, outcome, a
   const except_ids = [];
   for (const id of except) except_ids.push(...(target.threads ? await messagesOf(id) : [id]));
   const select = { in: target.in, q: target.q, tz, state, as_of: asOf, except_ids };
-  const only = takesInboxOnly(target, deed) ? { if: { folder: "inbox" } } : {};
+  const only = target.only ? { if: { folder: target.only } } : {};
   const answer = await batch({ select, ...only, ...deed });
   if (!("task" in answer)) return;
-  let altered;
-  try {
-    altered = (await finished(answer.task, advance)).result?.altered ?? 0;
-    outcome.messages += altered;
-  } finally {
-    // One that failed may have changed some.
-    if ("change" in deed && altered !== 0) outcome.undo.push({ task: answer.task });
-  }
+  outcome.task = answer.task;
+  const count = (/** @type {Task} */ task) => {
+    outcome.messages = task.result?.altered ?? 0;
+    advance(task);
+  };
+  count(await finished(answer.task, count));
+  if (!outcome.messages) outcome.task = undefined;
 }
 
 /** @param {string} thread */
@@ -120,8 +115,9 @@ async function messagesOf(thread) {
  * @param {Deed} deed
  */
 function reach(target, deed) {
+  if (target.only) return target.only;
   if (isBin(target.in) || !("change" in deed)) return target.in;
   const { seen, starred, remove_tags, folder } = deed.change;
   if (seen || starred === false || remove_tags || folder === "trash") return "all";
-  return takesInboxOnly(target, deed) ? "inbox" : target.in;
+  return target.in;
 }

@@ -2,7 +2,7 @@
 /** @import { IconName } from "../ui/icons.js" */
 
 import { changes } from "../api/connection.js";
-import { Problem } from "../api/http.js";
+import { isProblem, Problem } from "../api/http.js";
 import { getCollections } from "../api/mailbox.js";
 import { coalesced } from "../pacing.js";
 import { Signal } from "../signal.js";
@@ -18,8 +18,12 @@ export const collections = new Signal(new Map());
 /** After how many days mail in Trash and Spam is destroyed, or null for never. */
 export const trashDays = new Signal(/** @type {number | null} */ (null));
 
+/** The last name of each collection that this page has known. @type {Map<string, string>} */
+const names = new Map();
+
 export const loadCollections = coalesced(async () => {
   const { items, trash_days } = await getCollections();
+  for (const { id, name } of items) names.set(id, name);
   trashDays.set(trash_days);
   collections.set(new Map(items.map((collection) => [collection.id, collection])));
 });
@@ -36,6 +40,29 @@ export function watchCollections() {
 
 /** @param {string} id */
 export const collectionName = (id) => collections.value.get(id)?.name ?? "";
+
+/** It outlasts the collection. @param {string} id */
+export const lastName = (id) => names.get(id) ?? "";
+
+/** @param {string} id */
+export const isDeleted = (id) => !collections.value.has(id);
+
+/** Says that a collection is gone. @param {string} id */
+export const deletionOf = (id) =>
+  names.has(id) ? `“${lastName(id)}” has been deleted.` : "This folder or tag no longer exists.";
+
+/**
+ * Throws a request's error, in the user's words if one of the collections that it named is gone.
+ * @param {unknown} error
+ * @param {(string | null | undefined)[]} named
+ * @returns {Promise<never>}
+ */
+export async function blameDeleted(error, named) {
+  if (!isProblem(error, "not_found")) throw error;
+  await loadCollections();
+  const gone = named.find((id) => id && isDeleted(id));
+  throw gone ? new Problem("not_found", deletionOf(gone)) : error;
+}
 
 /** @param {string} id @returns {id is IconName} */
 export const isBuiltIn = (id) => BUILT_IN.some((builtIn) => builtIn === id);

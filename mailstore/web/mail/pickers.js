@@ -11,7 +11,7 @@ import { folded } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { Options } from "../ui/options.js";
 import { apply, moving, tagging } from "./actions.js";
-import { iconOf, inTreeOrder, loadCollections, pathOf } from "./collections.js";
+import { iconOf, inTreeOrder, isDeleted, loadCollections, pathOf } from "./collections.js";
 import { go, startOf } from "./place.js";
 import { demand } from "./rights.js";
 
@@ -74,7 +74,9 @@ function pick(title, choices, { kind, has } = {}) {
     const draw = () => {
       const name = input.value.trim();
       const named = (/** @type {Collection} */ choice) => folded(choice.name) === folded(name);
-      const found = choices.filter((choice) => folded(pathOf(choice)).includes(folded(name)));
+      const found = choices.filter(
+        (choice) => !isDeleted(choice.id) && folded(pathOf(choice)).includes(folded(name)),
+      );
       found.sort((a, b) => +named(b) - +named(a));
       /** @type {import("../ui/options.js").Option[]} */
       const shown = found.slice(0, MOST_SHOWN).map((choice) => ({

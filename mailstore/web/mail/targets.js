@@ -26,6 +26,7 @@ import { counted } from "../ui/format.js";
  * @property {Rest} [rest]
  * @property {boolean} [all] whether it was chosen with "Select all"
  * @property {boolean} [whole] whether it is every row of its list
+ * @property {string} [only] a folder: the mail of these rows that is in another is left alone
  * @property {string} in the collection that they were chosen in
  * @property {string} q
  */

@@ -1,74 +1,84 @@
-// Taking a change back. The server wrote the batches that do it, or noted what its task did. Either
-// way it touches only what the change did and nobody has changed since.
+// The user's changes, in the order made. `z` takes back the newest that still stands, and a
+// notice's Undo takes back its own, wherever that is among them.
 
-/** @import { Step } from "./batches.js" */
-
-import { noteChange } from "../api/connection.js";
 import { Problem } from "../api/http.js";
-import { finished, undoTask } from "../api/mailbox.js";
-import { counted } from "../ui/format.js";
-import { toast, withProgress } from "../ui/toast.js";
-import { Outcome } from "./batches.js";
-import { inTurn } from "./turns.js";
+import { toast } from "../ui/toast.js";
 
 export const DEFERRED = "Accepted. The change will show when the store is back.";
 export const NO_UNDO =
   "There is no Undo for this. An admin can bring it back for as long as the server keeps deleted mail.";
 
-/** What takes back the user's last change. @type {Step[]} */
-let latest = [];
+const LEVELS = 100;
 
-/** @param {Step[]} steps none, if the last change cannot be undone */
-export function remember(steps) {
-  latest = steps;
+/** Refusals that another try would meet again. They must not bar the way to earlier changes. */
+const FINAL = ["conflict", "invalid_request", "not_found"];
+
+/** What came of an undo, if not that all went back. @typedef {string | {failed: string}} Verdict */
+
+/**
+ * @typedef {object} Entry
+ * @property {string | (() => string)} what
+ * @property {() => Promise<Verdict | undefined> | Promise<void>} takeBack
+ * @property {Promise<boolean>} [undoing] gives false if it failed, and can be tried again
+ */
+
+/** The oldest comes first. @type {Entry[]} */
+let stack = [];
+
+/**
+ * Puts a change on the stack, and gives the function that undoes it, for its notice.
+ * @param {Entry["what"]} what such as "3 messages archived"
+ * @param {Entry["takeBack"]} takeBack throws a `Problem` if it cannot
+ */
+export function undoable(what, takeBack) {
+  const entry = { what, takeBack };
+  stack = [...stack.slice(1 - LEVELS), entry];
+  return Object.assign(() => undo(entry), { forget: () => forget(entry) });
 }
 
 /**
- * @param {Step[]} [chosen] by default those of the last change. They are used up.
- * @returns {Promise<void>}
+ * Notes a change that cannot be undone, so that `z` does not take back an earlier one unawares.
+ * @param {Entry["what"]} what
  */
-export async function undo(chosen) {
-  const outcome = new Outcome();
-  /** @type {[Step[], Step[]]} */
-  let [steps, left] = [[], []];
-  let wasLong = false;
+export function irreversible(what) {
+  return undoable(what, async () => `Cannot be undone: ${told(what)}`);
+}
+
+export function undoLast() {
+  const entry = stack.findLast(({ undoing }) => !undoing);
+  return entry ? undo(entry) : toast("Nothing to undo");
+}
+
+/** @param {Entry["what"]} what */
+const told = (what) => (typeof what === "string" ? what : what());
+
+/** @param {Entry} entry */
+function forget(entry) {
+  stack = stack.filter((other) => other !== entry);
+}
+
+/** @param {Entry} entry */
+async function undo(entry) {
+  if (entry.undoing) return;
+  const later = stack.slice(stack.indexOf(entry) + 1).flatMap(({ undoing }) => undoing ?? []);
+  // A change can only go back from where it left the mail, so later ones must be back first.
+  entry.undoing = Promise.all(later).then((ends) => ends.every(Boolean) && attempt(entry));
+  if (await entry.undoing) forget(entry);
+  else entry.undoing = undefined;
+}
+
+/** @param {Entry} entry @returns {Promise<boolean>} whether that is the end of it */
+async function attempt(entry) {
   try {
-    const any = await inTurn(async () => {
-      steps = chosen ?? latest;
-      left = steps.splice(0);
-      const count = left.length;
-      await sendBatches(left, outcome);
-      return count;
-    });
-    if (!any) return toast("Nothing to undo");
-    wasLong = left.length > 0;
-    await undoTasks(left);
+    const verdict = (await entry.takeBack()) || `Undone: ${told(entry.what)}`;
+    if (typeof verdict === "string") toast(verdict);
+    else toast(verdict.failed, { failed: true });
+    return true;
   } catch (error) {
     if (!(error instanceof Problem)) throw error;
-    steps.push(...left);
-    const text = `Could not undo${outcome.messages ? " all of it" : ""}. ${error.message}`;
-    return toast(text, { failed: true, undo: () => undo(steps) });
-  }
-  const missed = `${counted(outcome.missed.size, "message")} had changed since`;
-  if (outcome.deferred) toast(DEFERRED);
-  else if (!outcome.missed.size) toast("Undone");
-  else
-    toast(`${outcome.messages || wasLong ? "Partly" : "Not"} undone: ${missed}`, { failed: true });
-}
-
-/** Each step that is done leaves `steps`. @param {Step[]} steps @param {Outcome} outcome */
-async function sendBatches(steps, outcome) {
-  for (const body of steps.filter((step) => !("task" in step))) {
-    await outcome.add(body);
-    steps.splice(steps.indexOf(body), 1);
-  }
-}
-
-/** It may take minutes, so later changes do not wait for it. @param {Step[]} steps */
-async function undoTasks(steps) {
-  for (const step of [...steps]) {
-    const { task } = await undoTask(/** @type {{task: string}} */ (step).task);
-    await withProgress("Undo", (advance) => finished(task, advance)).finally(noteChange);
-    steps.shift();
+    const isFinal = FINAL.includes(error.code);
+    const again = isFinal ? {} : { undo: () => undo(entry) };
+    toast(`Could not undo. ${error.message}`, { failed: true, ...again });
+    return isFinal;
   }
 }

@@ -1,20 +1,28 @@
 /** @import { Collection } from "../api/types.js" */
 
-import { noteChange } from "../api/connection.js";
-import { Problem } from "../api/http.js";
-import { createCollection, deleteCollection, finished, updateCollection } from "../api/mailbox.js";
-import { collections, inTreeOrder, lineage, loadCollections, pathOf } from "../mail/collections.js";
-import { go, place, startOf } from "../mail/place.js";
+import { createCollection, updateCollection } from "../api/mailbox.js";
+import {
+  blameDeleted,
+  collections,
+  deletionOf,
+  inTreeOrder,
+  isDeleted,
+  lineage,
+  loadCollections,
+  pathOf,
+} from "../mail/collections.js";
 import { button, field } from "../ui/controls.js";
-import { ask, confirmed } from "../ui/dialog.js";
+import { ask } from "../ui/dialog.js";
 import { h } from "../ui/dom.js";
-import { counted } from "../ui/format.js";
-import { toast, withProgress } from "../ui/toast.js";
+import { toast } from "../ui/toast.js";
 
 /** @param {"folder" | "tag"} kind */
 export function createCollectionDialog(kind) {
   const { fields, values } = editor({ kind, id: "", name: "", parent_id: null });
-  const submit = () => createCollection({ kind, ...values() }).then(loadCollections);
+  const submit = () =>
+    createCollection({ kind, ...values() }).then(loadCollections, (error) =>
+      blameDeleted(error, [values().parent_id]),
+    );
   return ask({ title: `New ${kind}`, action: "Create", submit }, ...fields);
 }
 
@@ -30,14 +38,22 @@ export function editCollectionDialog(id) {
     const { name, parent_id } = values();
     const renamed = name === shown.name ? {} : { name };
     const moved = parent_id === shown.parent_id ? {} : { parent_id };
-    return updateCollection(id, { ...renamed, ...moved }).then(loadCollections);
+    return updateCollection(id, { ...renamed, ...moved }).then(loadCollections, (error) =>
+      blameDeleted(error, [id, parent_id]),
+    );
   };
-  const erase = () => {
-    link.closest("dialog")?.close();
-    return remove(id);
+  const close = () => link.closest("dialog")?.close();
+  const erase = async () => {
+    close();
+    return (await import("./collection-removal.js")).remove(id);
   };
   const link = button(`Delete this ${kind}`, erase, { class: "link danger" });
-  return ask({ title: `Edit ${kind}`, action: "Save", submit }, ...fields, link);
+  const stop = collections.listen(() => {
+    if (!isDeleted(id)) return;
+    close();
+    toast(deletionOf(id), { failed: true });
+  });
+  return ask({ title: `Edit ${kind}`, action: "Save", submit }, ...fields, link).finally(stop);
 }
 
 /** @param {Pick<Collection, "id" | "kind" | "name" | "parent_id">} collection */
@@ -53,36 +69,4 @@ function editor({ id, kind, name, parent_id }) {
     fields: [field("Name", input), parents.length > 0 && field("Inside", select)],
     values: () => ({ name: input.value.trim(), parent_id: select.value || null }),
   };
-}
-
-/** @param {Collection} collection */
-function fateOf({ kind, total }) {
-  const fate = kind === "tag" ? "will lose the tag, and stay in place" : "will move to Trash";
-  return total ? `${counted(total, "message")} ${fate}.` : "It is empty.";
-}
-
-/** Asks again if mail came or went while it asked. @param {string} id */
-async function agreedToRemove(id) {
-  for (let agreed = ""; ; ) {
-    await loadCollections();
-    const collection = collections.value.get(id);
-    if (!collection) throw new Problem("not_found", "It has been deleted already.");
-    const text = fateOf(collection);
-    if (text === agreed) return collection;
-    const title = `Delete “${collection.name}”?`;
-    if (!(await confirmed({ title, text, action: "Delete", danger: true }))) return null;
-    agreed = text;
-  }
-}
-
-/** @param {string} id */
-async function remove(id) {
-  const collection = await agreedToRemove(id);
-  if (!collection) return;
-  const { name } = collection;
-  if (place.value.collection === id) go(startOf("inbox"));
-  const accepted = await deleteCollection(id);
-  if (accepted) await withProgress(`Delete ${name}`, (advance) => finished(accepted.task, advance));
-  noteChange();
-  toast(`“${name}” deleted`);
 }

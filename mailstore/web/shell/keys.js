@@ -13,7 +13,7 @@ import { shutOut } from "../mail/mailboxes.js";
 import { pickFolder, pickPlace, pickTag } from "../mail/pickers.js";
 import { currentTarget } from "../mail/targets.js";
 import { discard, toggleStar } from "../mail/toolbar.js";
-import { undo } from "../mail/undo.js";
+import { undoLast } from "../mail/undo.js";
 import { focusedCard, foldAll, scrollReader, stepCard } from "../reader/reader.js";
 import { openDialog } from "../ui/dialog.js";
 import { h, present } from "../ui/dom.js";
@@ -89,7 +89,7 @@ const BINDINGS = {
     [["s"], "Star or unstar", () => toggleStar(currentTarget())],
     [["I"], "Mark as read", () => act(marking(true))],
     [["U"], "Mark as unread", () => act(marking(false))],
-    [["z"], "Undo", () => undo()],
+    [["z", "Ctrl+Z"], "Undo, further each time", undoLast],
   ],
 };
 
@@ -107,7 +107,7 @@ export function listenToKeys() {
   let previous = { name: "", at: 0 };
   addEventListener("keydown", (event) => {
     if (shutOut.value || !isCommand(event)) return;
-    const key = NAMES[event.key] ?? event.key;
+    const key = isUndo(event) ? "Ctrl+Z" : (NAMES[event.key] ?? event.key);
     const name = event.shiftKey && event.key in NAMES ? `Shift+${key}` : key;
     const follows = event.timeStamp - previous.at < SEQUENCE_PAUSE;
     const sequence = follows ? RUN.get(`${previous.name} ${name}`) : undefined;
@@ -115,15 +115,23 @@ export function listenToKeys() {
     const run = sequence ?? RUN.get(name);
     if (!run) return;
     event.preventDefault();
-    run();
+    // A key that is held down must not take back a day's work.
+    if (!(event.repeat && run === undoLast)) run();
   });
 }
 
 /** @param {KeyboardEvent} event */
-function isCommand({ key, target, ctrlKey, metaKey, altKey, defaultPrevented }) {
-  if (defaultPrevented || ctrlKey || metaKey || altKey || key === "Shift") return false;
+function isUndo({ key, ctrlKey, metaKey, altKey, shiftKey }) {
+  return key.toLowerCase() === "z" && (ctrlKey || metaKey) && !altKey && !shiftKey;
+}
+
+/** @param {KeyboardEvent} event */
+function isCommand(event) {
+  const { key, target, ctrlKey, metaKey, altKey, defaultPrevented } = event;
+  if (defaultPrevented || key === "Shift") return false;
   if (!(target instanceof Element) || document.querySelector("dialog[open]")) return false;
   if (target.closest("input, textarea, select, .composer")) return false;
+  if (ctrlKey || metaKey || altKey) return isUndo(event);
   if (key.length === 1 && key !== " ") return shortcuts.value;
   // Enter, Space and the arrows mean something of their own on a button or in the reader.
   return key === "Escape" || target === list.scroller.element || target === document.body;

@@ -90,7 +90,7 @@ function entry({ label, icon: name, run, right }, close) {
 /** @param {KeyboardEvent} event @param {HTMLElement[]} entries @param {() => void} close */
 function onKey(event, entries, close) {
   const { key } = event;
-  const at = entries.findIndex((element) => element === event.target);
+  const at = entries.indexOf(/** @type {HTMLElement} */ (event.target));
   const following = [...entries.slice(at + 1), ...entries.slice(0, at + 1)];
   // The page's own keys rest while a menu is open.
   event.stopPropagation();
@@ -103,7 +103,7 @@ function onKey(event, entries, close) {
   else if (key === "Home") entries[0]?.focus();
   else if (key === "End") entries.at(-1)?.focus();
   else if (key.length === 1)
-    following.find(({ innerText }) => folded(innerText).startsWith(folded(key)))?.focus();
+    following.find(({ textContent }) => folded(textContent).startsWith(folded(key)))?.focus();
 }
 
 /** Under the button, or above it if there is more room. @param {Element} button @param {HTMLElement} menu */

@@ -172,7 +172,7 @@ async def test_the_notice_counts_what_changed(tab):
     await tab.tick("A", "B", "C")
     await tab.button("Mark as read").click()
     await expect(tab.toast).to_contain_text("2 conversations marked as read")
-    await tab.button("Mark as read").click()
+    await tab.press("I")
     await expect(tab.toast).to_have_text("Nothing needed changing")
 
 

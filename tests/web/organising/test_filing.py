@@ -66,6 +66,59 @@ async def test_deleting_a_folder_asks_with_what_it_holds_now(tab):
     assert await subjects_in(tab.me, "trash") == []
 
 
+async def test_a_folder_is_deleted_with_its_subfolders_and_a_stop_half_way_loses_nothing(tab):
+    tab.tolerate("409")
+    work = await tab.me.make("folder", "Work")
+    bills = await tab.me.make("folder", "Bills", parent_id=work)
+    old = await tab.me.make("folder", "Old", parent_id=bills)
+    for name, folder in (("Plan", work), ("Gas", bills), ("Coal", old)):
+        await deliver(tab.me, name, folder=folder)
+
+    async def stop_half_way(route):
+        await tab.me.delete(f"/v1/collections/{old}")
+        await route.fulfill(status=409, json={"code": "conflict", "detail": "Not today."})
+
+    await tab.route("**/v1/collections/*", stop_half_way, times=1)
+    await tab.collection("Bills").click()
+    await tab.button("Edit Work").click()
+    await tab.button("Delete this folder").click()
+    await expect(tab.dialog).to_contain_text("2 subfolders. 3 messages will move to Trash.")
+    await expect(tab.dialog.get_by_role("listitem").last).to_contain_text("Work / Bills / Old")
+    await tab.button("Delete").click()
+    await expect(tab.toast).to_contain_text("Deleted only 1 of 3 folders.")
+    assert await subjects_in(tab.me, bills) == ["Gas"]
+
+    await tab.button("Edit Work").click()
+    await tab.button("Delete this folder").click()
+    await tab.button("Delete").click()
+    await expect(tab.toast).to_have_text("“Work” and 1 subfolder deleted")
+    await expect(tab.collection("Bills")).to_have_count(0)
+    assert sorted(await subjects_in(tab.me, "trash")) == ["Coal", "Gas", "Plan"]
+
+
+async def test_empty_asks_with_the_number_and_spares_mail_that_came_since(tab):
+    [late] = await deliver(tab.me, "Late")
+    await deliver(tab.me, "A", "B", folder="trash")
+    await deliver(tab.me, "Junk", folder="spam")
+    await tab.collection("Trash").click()
+    await tab.lists("A", "B")
+    await tab.button("Empty Trash").click()
+    await expect(tab.dialog).to_contain_text("This deletes all 2 conversations forever.")
+    await tab.me.change(late["id"], folder="trash")
+    await tab.button("Empty Trash", tab.dialog).click()
+    await expect(tab.toast).to_have_text("2 messages deleted forever")
+    await tab.lists("Late")
+    await tab.press("z")
+    await expect(tab.toast).to_have_text("Cannot be undone: 2 messages deleted forever")
+
+    await tab.collection("Spam").click()
+    await tab.lists("Junk")
+    await tab.button("Empty Spam").click()
+    await tab.button("Empty Spam", tab.dialog).click()
+    await expect(tab.page.get_by_text("Nothing in Spam")).to_be_visible()
+    await expect(tab.button("Empty Spam")).to_have_count(0)
+
+
 async def test_trash_and_spam_say_when_they_empty_themselves(tab):
     advice = tab.page.locator(".advice")
     for name in ("Trash", "Spam"):
@@ -156,7 +209,7 @@ async def test_changing_everything_asks_with_the_number_and_spares_later_mail(ta
     await tab.lists("Later", "No. 1")
 
     await tab.press("z")
-    await expect(tab.toast).to_have_text("Undone")
+    await expect(tab.toast).to_have_text("Undone: 119 messages archived")
     await expect(tab.whereabouts).to_contain_text("of 121")
 
 
