@@ -10,12 +10,15 @@ import sys
 import time
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
+from itertools import cycle
 from pathlib import Path
+from random import SystemRandom
 
 import httpx
 
 COMMAND = [sys.executable, "-m", "mailstore"]
 PATIENCE = 120  # seconds; only a test that is about to fail waits this long
+_PORTS = cycle(SystemRandom().sample(range(10_000, 20_000), 10_000))
 
 
 def environment(extra=None):
@@ -40,8 +43,11 @@ def mailstore(*args, input="", env=None, check=True):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """Below the ports that the kernel hands out, or a connection could take it before its user."""
+    while True:
+        port = next(_PORTS)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 async def eventually(condition, seconds=PATIENCE):
