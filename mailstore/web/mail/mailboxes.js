@@ -51,7 +51,18 @@ export async function watchMailboxes() {
   const refreshIfSeen = () => document.hidden || refreshMailboxes();
   setInterval(refreshIfSeen, POLL);
   document.addEventListener("visibilitychange", refreshIfSeen);
-  denials.listen(refreshMailboxes);
+  denials.listen(reviewShare);
+}
+
+/** After a refusal. The list of mailboxes counts the mail of each, so it is not waited for. */
+async function reviewShare() {
+  refreshMailboxes();
+  try {
+    await getSharedAccount(sharedId);
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    if (error.code === "forbidden") shutOut.set(true);
+  }
 }
 
 async function loadSurely() {
