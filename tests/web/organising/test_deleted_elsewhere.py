@@ -2,7 +2,9 @@
 
 from playwright.async_api import expect
 
-from tests.web.tab import deliver, subjects_in
+from tests.support.accounts import fresh_domain
+from tests.web.tab import PASSWORD, deliver, subjects_in
+from tests.web.test_shared_mailboxes import share
 
 
 async def delete(tab, collection):
@@ -76,3 +78,23 @@ async def test_an_undo_into_a_deleted_folder_leaves_no_mail_in_the_trash(tab):
     await expect(tab.toast).to_contain_text("Not undone: “Work” has been deleted.")
     assert await subjects_in(tab.me, "inbox") == ["Binned"]
     assert await subjects_in(tab.me, "archive") == ["Filed"]
+
+
+async def test_a_change_after_a_share_has_ended_clears_the_screen(host):
+    ann = await host.person(address=f"ann@{fresh_domain()}")
+    desk = await host.person(address=f"desk@{ann.account.domain}")
+    proof = {"address": desk.account.address, "password": PASSWORD}
+    session = await desk.post("/v1/sessions", proof)
+    desk.http.headers["Authorization"] = f"Bearer {session['token']}"
+    await deliver(desk, "Kettle", "Parcel")
+    await share(desk, ann, "organise")
+    async with host.tab(ann) as tab:
+        tab.tolerate("403")
+        await tab.route("**/v1/events*", lambda route: None)
+        await tab.page.goto(f"{host.server.url}/?mailbox={desk.account.id}")
+        await tab.tick("Kettle")
+        await tab.route("**/v1/mailboxes", lambda route: None)
+        await desk.delete(f"/v1/shares/{ann.account.address}")
+        await tab.press("e")
+        await expect(tab.page.get_by_role("main")).to_contain_text("is not shared with you")
+        assert "Parcel" not in await tab.page.content()
