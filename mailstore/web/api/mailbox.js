@@ -47,9 +47,6 @@ export async function getSummary(id) {
 /** @param {string} id @returns {Promise<Message>} */
 export const getMessage = (id) => request("GET", path("messages", id));
 
-/** @param {string} id of a message */
-export const cancelSnooze = (id) => request("POST", "/snoozed/cancel", { body: { ids: [id] } });
-
 /** @param {string} id */
 export async function getSource(id) {
   return (await answer("GET", `${path("messages", id)}/raw`, {})).blob();
@@ -87,7 +84,10 @@ export const batch = (body) =>
  * @returns {Promise<{task: string}>} the one that undoes it
  */
 export const undoTask = (id) =>
-  request("POST", `${path("tasks", id)}/undo`, { query: { returned: true }, headers: { "Idempotency-Key": freshKey() } });
+  request("POST", `${path("tasks", id)}/undo`, {
+    query: { returned: true },
+    headers: { "Idempotency-Key": freshKey() },
+  });
 
 /**
  * Follows a task to its end, and throws if it failed. A lost connection only delays the news.

@@ -63,6 +63,8 @@ export function listBar() {
   return h("div", { class: "bar" }, h("div", { class: "tick" }, all), rest);
 }
 
+const ruleFromSearch = async () => (await import("../rules/editor.js")).filterSearch(place.value.q);
+
 function title() {
   const { collection, q } = place.value;
   const { total = 0, unread = 0 } = collections.value.get(collection) ?? {};
@@ -74,6 +76,7 @@ function title() {
     h("h1", { dir: "auto" }, q ? "Search results" : name || "Not found"),
     h("span", { class: "faint grow" }, !q && unread > 0 && `${number(unread)} unread`),
     !q && isBin(collection) && total > 0 && button("Empty", emptyBin, emptying),
+    q && !sharedId && iconButton("pivot", "Make a rule from this search", ruleFromSearch),
     canThread && iconButton("conversations", "Group conversations", toggleConversations, pressed),
     iconButton("jump", "Jump to", askWhereToJump),
   ];

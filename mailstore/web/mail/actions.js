@@ -8,6 +8,7 @@
 
 import { noteChange } from "../api/connection.js";
 import { Problem } from "../api/http.js";
+import { noteSnoozes } from "../later/snooze-times.js";
 import { list } from "../list/list.js";
 import { closeReader, readAlong } from "../list/navigation.js";
 import { selection, tickNone } from "../list/selection.js";
@@ -127,6 +128,7 @@ export function markOpened(/** @type {Target} */ target) {
  */
 async function carryOut(target, deed, doing, done) {
   const outcome = new Outcome();
+  const keepSnoozes = "change" in deed && deed.change.folder ? noteSnoozes(target) : undefined;
   const work = (target.rest ? toWholeList : toRows)(target, deed, doing, outcome)
     .catch((error) => blameDeleted(error, [...namedBy(deed), target.in]))
     .catch((error) => {
@@ -134,8 +136,13 @@ async function carryOut(target, deed, doing, done) {
       throw error;
     });
   const what = () => `${tally(target, outcome)} ${done}`;
-  const undo =
-    "change" in deed ? undoable(what, () => reverse(outcome, work, target.in)) : irreversible(what);
+  const snoozeAgain = keepSnoozes?.(work);
+  const takeBack = async () => {
+    const verdict = await reverse(outcome, work, target.in);
+    if (!verdict) await snoozeAgain?.();
+    return verdict;
+  };
+  const undo = "change" in deed ? undoable(what, takeBack) : irreversible(what);
   const failure = await work;
   if (outcome.recalled) return;
   const changed = outcome.messages > 0;
@@ -178,10 +185,20 @@ function namedBy(deed) {
  * @param {string} doing
  * @param {Outcome} outcome
  */
-async function toRows(target, deed, doing, outcome) {
+function toRows(target, deed, doing, outcome) {
   /** @param {Advance} [advance] */
   const work = (advance) => doToRows(target, deed, outcome, advance);
   const send = () => inTurn(() => (target.rows.length > MANY ? withProgress(doing, work) : work()));
+  return whileShown(target, deed, send);
+}
+
+/**
+ * Shows a deed as done while it is sent, and moves on from the rows that it takes away.
+ * @param {Target} target
+ * @param {Deed} deed
+ * @param {() => Promise<void>} send
+ */
+export async function whileShown(target, deed, send) {
   const ticked = selection.value;
   const wasOpen = isOpen(target);
   const rows = list.rows;

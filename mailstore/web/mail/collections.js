@@ -73,8 +73,14 @@ export const isBin = (id) => id === "trash" || id === "spam";
 /** @param {string} id */
 export const isOutgoing = (id) => id === "sent" || id === "drafts";
 
+/** Whether it is the folder Snoozed or Scheduled. @param {Collection} collection */
+export const isTimed = ({ kind, name, parent_id }) =>
+  kind === "folder" && !parent_id && (name === "Snoozed" || name === "Scheduled");
+
 /** @param {Collection} collection @returns {IconName} */
-export function iconOf({ id, kind }) {
+export function iconOf(collection) {
+  const { id, kind, name } = collection;
+  if (isTimed(collection)) return name === "Snoozed" ? "history" : "sent";
   return isBuiltIn(id) ? id : kind === "tag" ? "tag" : "folder";
 }
 

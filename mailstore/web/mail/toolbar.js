@@ -4,6 +4,7 @@
 /** @import { IconName } from "../ui/icons.js" */
 /** @import { Target } from "./targets.js" */
 
+import { canSnooze, isSnoozed, snooze, wakeNow } from "../later/snooze.js";
 import { iconButton } from "../ui/controls.js";
 import { h, present } from "../ui/dom.js";
 import { menuButton } from "../ui/menu.js";
@@ -38,7 +39,9 @@ function commands(target) {
     archivable && { label: "Archive", icon: "archive", run: (to) => apply(to, moving("archive")) },
     filedPart(target) && { label: "Move to Inbox", icon: "inbox", run: unfile, rare: archivable },
     { label: binned ? "Delete forever" : "Move to Trash", icon: "trash", run: discard },
+    target.rows.some(isSnoozed) && { label: "Wake now", icon: "inbox", run: wakeNow },
     ...readCommands(target),
+    !target.rest && target.rows.some(canSnooze) && { label: "Snooze", icon: "history", run: snooze },
     ...starCommands(target),
     { label: "Move to", icon: "move", run: pickFolder },
     { label: "Tag", icon: "tag", run: pickTag },

@@ -6,7 +6,7 @@ import { toast } from "../ui/toast.js";
 
 export const DEFERRED = "Accepted. The change will show when the store is back.";
 export const NO_UNDO =
-  "There is no Undo for this. An admin can bring it back for as long as the server keeps deleted mail.";
+  "There is no Undo for this. You can bring it back from “Recently deleted” for as long as the server keeps it.";
 
 const LEVELS = 100;
 

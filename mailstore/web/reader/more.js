@@ -2,6 +2,7 @@
 
 /** @import { Card } from "./card.js" */
 
+import { sharedId } from "../api/page.js";
 import { menuButton } from "../ui/menu.js";
 import { showSource } from "./source.js";
 
@@ -9,6 +10,13 @@ import { showSource } from "./source.js";
 export function moreMenu(card) {
   return menuButton("more", "More for this message", () => {
     const message = card.fullest;
-    return [{ label: "Show original", icon: "source", run: () => showSource(message.id) }];
+    return [
+      !sharedId && {
+        label: "Filter messages like this",
+        icon: "pivot",
+        run: async () => (await import("../rules/editor.js")).filterLike(message),
+      },
+      { label: "Show original", icon: "source", run: () => showSource(message.id) },
+    ];
   });
 }

@@ -4,6 +4,7 @@
 /** @import { Action } from "../mail/actions.js" */
 
 import { compose, respond } from "../compose/composer.js";
+import { snooze } from "../later/snooze.js";
 import { askWhereToJump } from "../list/jump.js";
 import { list } from "../list/list.js";
 import { closeReader, open, pivot, sortBy, step } from "../list/navigation.js";
@@ -84,6 +85,7 @@ const BINDINGS = {
     [["e"], "Archive", () => act(moving("archive"))],
     [["#", "Delete"], "Move to Trash", () => discard(currentTarget())],
     [["!"], "Mark as spam", () => act(moving("spam"))],
+    [["b"], "Snooze", () => snooze(currentTarget())],
     [["v"], "Move to", () => pickFolder(currentTarget())],
     [["l"], "Tag", () => pickTag(currentTarget())],
     [["s"], "Star or unstar", () => toggleStar(currentTarget())],

@@ -4,7 +4,7 @@
 /** @import { Branch } from "../mail/collections.js" */
 
 import { list } from "../list/list.js";
-import { collections, forest, isBuiltIn } from "../mail/collections.js";
+import { collections, forest, isBuiltIn, isTimed } from "../mail/collections.js";
 import { dropListeners } from "../mail/dragging.js";
 import { emblem } from "../mail/pickers.js";
 import { go, href, place, startOf } from "../mail/place.js";
@@ -13,6 +13,7 @@ import { iconButton } from "../ui/controls.js";
 import { h, refill } from "../ui/dom.js";
 import { counted, number } from "../ui/format.js";
 import { createCollectionDialog, editCollectionDialog } from "./collection-dialogs.js";
+import { extraPlaces } from "./extra-places.js";
 import { collapsed } from "./preferences.js";
 
 /** Where the number of unread says nothing that anyone would act on. */
@@ -23,8 +24,8 @@ export function collectionTree() {
   const folders = h("ul", {});
   const tags = h("ul", {});
   const draw = () => {
-    const groups = Object.groupBy(forest(), ({ collection }) =>
-      isBuiltIn(collection.id) ? "builtIn" : collection.kind,
+    const groups = Object.groupBy(forest().filter(isShown), ({ collection }) =>
+      isBuiltIn(collection.id) || isTimed(collection) ? "builtIn" : collection.kind,
     );
     refill(builtIn, ...(groups.builtIn ?? []).map(branch));
     refill(folders, ...(groups.folder ?? []).map(branch));
@@ -33,8 +34,14 @@ export function collectionTree() {
   collections.watch(draw);
   place.listen(draw);
   collapsed.listen(draw);
-  const parts = [builtIn, heading("Folders", "folder"), folders, heading("Tags", "tag"), tags];
-  return h("div", { class: "tree" }, ...parts);
+  const own = [heading("Folders", "folder"), folders, heading("Tags", "tag"), tags];
+  return h("div", { class: "tree" }, builtIn, extraPlaces(), ...own);
+}
+
+/** Snoozed and Scheduled show only while they hold something. @param {Branch} branch */
+function isShown({ collection, children }) {
+  const isUsed = collection.total > 0 || children.length > 0;
+  return !isTimed(collection) || isUsed || collection.id === place.value.collection;
 }
 
 /** Shows a collection from its top. @param {string} id */
@@ -82,7 +89,8 @@ function branch({ collection, children }) {
 /** @param {Collection} collection */
 function link(collection) {
   const { id, name, total, unread } = collection;
-  const count = id === "drafts" ? total : UNCOUNTED.includes(id) ? 0 : unread;
+  const count =
+    id === "drafts" || isTimed(collection) ? total : UNCOUNTED.includes(id) ? 0 : unread;
   const attributes = {
     href: href(startOf(id)),
     title: `${counted(total, "message")}, ${number(unread)} unread`,

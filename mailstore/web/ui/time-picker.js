@@ -47,7 +47,7 @@ export function pickTime({ title, action, current }) {
       const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
       if (!step) return;
       event.preventDefault();
-      const index = choices.findIndex((choice) => choice === event.target);
+      const index = choices.indexOf(/** @type {HTMLButtonElement} */ (event.target));
       choices.at((index + step) % choices.length)?.focus();
     };
     const quick = h("div", { class: "presets", onkeydown }, ...choices);
