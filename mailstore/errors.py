@@ -1,15 +1,22 @@
 """What every layer may raise.
 
 The message is one line, written for the user. The API turns an error into a problem document
-with its code and status; the command line prints it and exits with 1.
+with its code and status; the command line prints it and exits with 1. If the message is of use
+only to a programmer or an operator, the error also has a `user_message` in plain words.
 """
 
 from collections.abc import Sequence
+from typing import Self
 
 
 class MailstoreError(Exception):
     code = "invalid_request"
     status = 422
+    user_message: str | None = None
+
+    def plainly(self, user_message: str) -> Self:
+        self.user_message = user_message
+        return self
 
 
 class InvalidRequest(MailstoreError):
@@ -57,6 +64,12 @@ class NotFound(MailstoreError):
     status = 404
 
 
+class UnknownId(NotFound):
+    def __init__(self, message: str, id: str = "") -> None:
+        super().__init__(message)
+        self.id = id
+
+
 class AnchorNotFound(MailstoreError):
     code = "anchor_not_found"
     status = 404
@@ -70,6 +83,7 @@ class Conflict(MailstoreError):
 class StateTooOld(MailstoreError):
     code = "state_too_old"
     status = 410
+    user_message: str | None = "The mailbox has changed too much meanwhile. Reload the page."
 
 
 class TooLarge(MailstoreError):
@@ -99,6 +113,7 @@ class StoreError(TryLater):
     """The store did not answer as it should."""
 
     status = 503
+    user_message: str | None = "The server cannot do this right now. Try again in a moment."
 
 
 class Unavailable(StoreError):
@@ -108,6 +123,8 @@ class Unavailable(StoreError):
 
 
 class DiskFull(Unavailable):
+    user_message = "The server has run out of space. Tell your admin."
+
     def __init__(self) -> None:
         super().__init__("The store's disk is full. Erase some mail, or free space on it.", 30)
 
@@ -116,3 +133,4 @@ class OutcomeUnknown(StoreError):
     """The write may have taken effect, or may yet."""
 
     code = "outcome_unknown"
+    user_message = "The server cannot tell whether all of this was done. Look before you try again."

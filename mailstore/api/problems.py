@@ -12,6 +12,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.routing import Match, Route
 
+from mailstore.api import plain_words
 from mailstore.errors import (
     InvalidRequest,
     MailstoreError,
@@ -19,6 +20,7 @@ from mailstore.errors import (
     ProofWanted,
     TryLater,
     Unauthorized,
+    UnknownId,
 )
 
 MEDIA_TYPE = "application/problem+json"
@@ -30,12 +32,15 @@ class Problem(BaseModel):
     status: int
     code: str
     detail: str
+    user_message: str = Field("", description="To show a user, if `detail` is too technical.")
+    id: str = Field("", description="The id that found nothing, where there is one.")
     methods: list[str] = Field([], description="Where proof of who you are is wanted: the ways.")
 
 
 class InternalError(MailstoreError):
     code = "internal_error"
     status = 500
+    user_message = "Something went wrong on the server. If it happens again, tell your admin."
 
 
 # Naming this keeps FastAPI from describing its own form of a validation error.
@@ -55,7 +60,11 @@ def problem(error: MailstoreError) -> Response:
         headers["WWW-Authenticate"] = "Bearer"
     if error.status == HTTPStatus.REQUEST_TIMEOUT:
         headers["Connection"] = "close"  # the rest of the body is not coming (RFC 9110 15.5.9)
-    more = {"methods": error.methods} if isinstance(error, ProofWanted) else {}
+    more: dict[str, object] = {"methods": error.methods} if isinstance(error, ProofWanted) else {}
+    if isinstance(error, UnknownId):
+        more["id"] = error.id.encode(errors="replace").decode()
+    if user_message := plain_words.of_error(error):
+        more["user_message"] = user_message.encode(errors="replace").decode()
     return _document(error.status, error.code, str(error), headers, **more)
 
 
@@ -75,7 +84,8 @@ async def _handle(request: Request, error: Exception) -> Response:
             return problem(error)
         case RequestValidationError():
             faults = error.errors()[:_FAULTS_NAMED]
-            return problem(InvalidRequest(" ".join(map(_fault, faults))))
+            refusal = InvalidRequest(" ".join(map(_fault, faults)))
+            return problem(refusal.plainly(plain_words.of_fault(faults[0])))
         case HTTPException(status_code=404):
             return problem(NotFound("There is nothing at that path."))
         case HTTPException(status_code=405):

@@ -15,6 +15,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from mailstore.api import mailbox_choice
+from mailstore.api.plain_words import NOT_UNDERSTOOD
 from mailstore.api.problems import PROBLEMS
 from mailstore.errors import InvalidRequest
 from mailstore.service.access import Access
@@ -106,7 +107,8 @@ def _query_of(request: Request, known: frozenset[str]) -> dict[str, str]:
     query = dict(pairs)
     for name in query:
         if name not in known:
-            raise InvalidRequest(f"There is no parameter {name[:40]!r} here.")
+            refusal = InvalidRequest(f"There is no parameter {name[:40]!r} here.")
+            raise refusal.plainly(NOT_UNDERSTOOD)
     if len(pairs) > len(query):
         raise InvalidRequest("A parameter may be given only once.")
     return query

@@ -136,7 +136,8 @@ async def cancel_scheduled(
 async def _scheduled(plan: Plan, id: str) -> MessageRecord:
     found = await _waiting_or_sent(plan, id)
     if isinstance(found, SentMessage):
-        raise Conflict(f"That message has been sent. Its copy in Sent is {found.id}.")
+        sent = "That message has been sent."
+        raise Conflict(f"{sent} Its copy in Sent is {found.id}.").plainly(sent)
     return found
 
 

@@ -11,14 +11,14 @@ import re
 import secrets
 from typing import NamedTuple
 
-from mailstore.errors import InvalidRequest, NotFound, StateTooOld
+from mailstore.errors import InvalidRequest, NotFound, StateTooOld, UnknownId
 from mailstore.mail.model.values import BUILT_IN, FIRST_OWN, Head
 
 _BUILT_IN_IDS = {number: collection.name.lower() for number, collection in BUILT_IN.items()}
 _BUILT_IN_NUMBERS = {name: number for number, name in _BUILT_IN_IDS.items()}
 _NUMBER = re.compile(r"[1-7][0-9a-f]{7}|[1-9a-f][0-9a-f]{0,6}")  # fits an `int` column
 _STATE = re.compile(r"([0-9a-f]+)-([0-9]{1,18})")
-
+_PLAIN_WORDS = {"thread": "conversation", "collection": "folder or tag", "upload": "uploaded file"}
 
 _DIGITS = 8  # of the first epoch, and of each field of an era
 
@@ -94,7 +94,8 @@ def _number_in(id: str) -> int | None:
 
 
 def missing(thing: str, id: str) -> NotFound:
-    return NotFound(f"There is no {thing} {id[:64]!r}.")
+    words = _PLAIN_WORDS.get(thing, thing)
+    return UnknownId(f"There is no such {words}. It may have been deleted.", id[:64])
 
 
 def _found(number: int | None, thing: str, id: str) -> int:

@@ -71,7 +71,7 @@ def _label(key: bytes, order: Order, tz: tzinfo, mirrored: bool) -> str:
 def _size(text: str) -> int:
     match = _SIZE.fullmatch(text.strip())
     if match is None:
-        raise InvalidRequest(f"`seek` takes a size here, such as 250000 or 2MB, not {text[:40]!r}.")
+        raise InvalidRequest(f"Give a size such as 250000 or 2MB, not {text[:40]!r}.")
     return int(float(match[1]) * _UNITS[(match[2] or "").lower()])
 
 
@@ -93,5 +93,5 @@ def _period(text: str, tz: tzinfo) -> tuple[int, int]:
         return int(start.timestamp()), int(end.timestamp())
     except (ValueError, OverflowError):
         raise InvalidRequest(
-            f"`seek` takes a date here, such as 2019 or 2019-03-12, not {text[:40]!r}."
+            f"Give a date such as 2019 or 2019-03-12, not {text[:40]!r}."
         ) from None

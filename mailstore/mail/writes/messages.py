@@ -121,7 +121,9 @@ async def drop(plan: Plan, numbers: Iterable[int]) -> None:
 
 def require_room(head: Head, size: int, quota: int | None) -> None:
     if quota is not None and head.usage + size > quota:
-        raise OverQuota(f"The mailbox is full: its quota is {quota:,} bytes.")
+        raise OverQuota(f"The mailbox is full: its quota is {quota:,} bytes.").plainly(
+            "The mailbox is full. Empty the trash, or delete some mail for good."
+        )
 
 
 async def validate(plan: Plan, edit: Edit) -> None:

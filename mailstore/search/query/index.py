@@ -116,7 +116,7 @@ async def open_index(indexer: Indexer, snapshot: Snapshot) -> Index:
             f"The search index is being built, and has reached message {current.covered:,} of "
             f"{end - 1:,}. Try again shortly.",
             _RETRY_SECONDS,
-        )
+        ).plainly("Your mail is still being made ready for searching. Try again shortly.")
     numbers = range(current.covered, max(end, current.covered))
     newest = await _tail(indexer, snapshot, numbers)
     if has_unread_files := current.has_unread_files(newest):

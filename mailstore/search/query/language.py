@@ -92,7 +92,7 @@ _SIZE = re.compile(r"([0-9]{1,12}(?:\.[0-9]{1,6})?)(?:([kmg])i?)?b?")
 def parse(text: str, zone: tzinfo = UTC, now: int | None = None) -> Query:
     """Raises InvalidRequest for a value that cannot be meant, or a query past a limit."""
     if len(text) > MAX_LENGTH:
-        raise InvalidRequest(f"q is longer than {MAX_LENGTH:,} characters")
+        raise InvalidRequest(f"A search may have at most {MAX_LENGTH:,} characters.")
     if not text.strip():
         return EVERYTHING
     # A query of nothing but punctuation must not select a whole mailbox.
@@ -100,7 +100,7 @@ def parse(text: str, zone: tzinfo = UTC, now: int | None = None) -> Query:
     query = _Parser(deque(_TOKEN.finditer(text)), moment).all(None, 0) or NOTHING
     count = sum(len(each.words) if isinstance(each, Phrase) else 1 for each, _ in conditions(query))
     if count > MAX_WORDS:
-        raise InvalidRequest(f"q has more than {MAX_WORDS} words")
+        raise InvalidRequest(f"A search may have at most {MAX_WORDS} words.")
     return query
 
 
@@ -160,7 +160,7 @@ class _Parser:
     def all(self, operator: str | None, depth: int, in_braces: bool = False) -> Query | None:
         """Reads up to a closing bracket. `operator` is the one before the opening bracket."""
         if depth > MAX_DEPTH:
-            raise InvalidRequest(f"q has brackets more than {MAX_DEPTH} deep")
+            raise InvalidRequest(f"A search may have brackets at most {MAX_DEPTH} deep.")
         joiner, inner, outer = ("AND", And, Or) if in_braces else ("OR", Or, And)
         groups: list[list[Query]] = []
         joined = negated = False
@@ -278,4 +278,4 @@ def _size(operator: str, value: str) -> int:
 
 
 def _refusal(operator: str, value: str, expected: str) -> InvalidRequest:
-    return InvalidRequest(f"q: {operator}: takes {expected}, not {value[:40]!r}")
+    return InvalidRequest(f"In a search, {operator}: takes {expected}, not {value[:40]!r}.")

@@ -76,7 +76,7 @@ async def select(
     async def finish(index: Index, matches: Matches) -> Matches:
         if matches.cut_short:
             raise InvalidRequest(
-                f"q has a prefix that stands for over {MAX_EXPANSION:,} words. Make it longer."
+                f"A prefix in the search stands for over {MAX_EXPANSION:,} words. Make it longer."
             )
         return matches
 

@@ -49,7 +49,7 @@ async def add(
 
     async def operation(plan: Plan) -> Upload:
         if store.quota is not None and plan.head.usage + upload.size > store.quota:
-            raise OverQuota(f"The file does not fit in the quota of {store.quota:,} bytes.")
+            raise OverQuota("The file does not fit in the space that the mailbox has left.")
         plan.put(UPLOADS, (upload.id, upload.name, upload.content_type, upload.size), ttl=LIFETIME)
         return upload
 
@@ -76,7 +76,7 @@ async def find(store: AccountStore, upload_id: str) -> Upload:
 async def load(store: AccountStore, upload: Upload) -> bytes:
     content = await temporary_blobs.load(store, upload.id, upload.size)
     if content is None:
-        raise NotFound(f"The upload {upload.id} has expired.")
+        raise NotFound(f"The file {upload.name!r} was attached too long ago. Attach it again.")
     return content
 
 

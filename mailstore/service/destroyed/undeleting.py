@@ -37,7 +37,7 @@ async def one(
     async def operation(plan: Plan) -> MessageRecord:
         for record in await undeleting.bring_back(plan, made, {}, quota=store.quota):
             return record
-        raise NotFound(f"No destroyed message {plan.ids.message(number)!r} can be brought back.")
+        raise NotFound("That message can no longer be brought back.")
 
     return await commit(store, operation, once=once)
 

@@ -121,7 +121,9 @@ async def reorder(
     async def operation(plan: Plan) -> None:
         old = (await filters.current(plan)).rules
         if len(ids) != len(old) or len(set(ids)) != len(ids):
-            raise InvalidRequest(f"`ids` must name each of the {len(old)} rules once.")
+            raise InvalidRequest(f"`ids` must name each of the {len(old)} rules once.").plainly(
+                "The rules were changed elsewhere. Open them again."
+            )
         await _store(access, plan, [old[_place_of(old, id)] for id in ids])
 
     _, head = await commit(store, operation, once=once)

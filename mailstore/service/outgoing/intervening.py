@@ -48,7 +48,7 @@ async def cancel(store: AccountStore, task: Task) -> bool:
             with suppress(LeaseLost):
                 await _give_up(store, lease)
                 return True
-    raise Conflict(f"The message {task.id} is being handed over now. Ask again in a minute.")
+    raise Conflict("The message is being handed over now. Ask again in a minute.")
 
 
 def detail_of(progress: Progress) -> str:

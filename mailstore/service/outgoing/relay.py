@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import socket
 import ssl
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
@@ -205,8 +206,30 @@ def _describe(error: Exception) -> str:
     if isinstance(error, SMTPResponseException):
         text = f"The relay answered: {error.code} {error.message}"
     else:
-        text = f"The relay cannot be used: {error}"
+        text = f"The relay cannot be used: {_why(error)}"
     return one_line(text.encode(errors="replace").decode())[:500]
+
+
+def _why(error: BaseException) -> str:
+    """The sender reads this, so a fault of the network is told without its number or address."""
+    cause: BaseException | None = error
+    while cause and (not isinstance(cause, OSError) or isinstance(cause, SMTPException)):
+        cause = cause.__cause__
+    match cause or error:
+        case ssl.SSLCertVerificationError():
+            return "its certificate is not trusted."
+        case ssl.SSLError():
+            return "TLS could not be set up with it."
+        case socket.gaierror():
+            return "its name cannot be looked up."
+        case TimeoutError():
+            return "it timed out."
+        case ConnectionRefusedError():
+            return "it refuses connections."
+        case OSError():
+            return "the connection to it failed."
+        case _:
+            return str(error)
 
 
 def _is_loopback(host: str) -> bool:

@@ -6,6 +6,9 @@ import { online, reconnect, stale } from "./connection.js";
 import { mailboxOf } from "./page.js";
 
 const ATTEMPTS = 3;
+const NO_ANSWER = "The server cannot do this right now. Try again in a moment.";
+/** @type {Record<number, string>} */
+const FROM_A_PROXY = { 413: "That is too large for this server." };
 
 /** A refusal, with the API's `code` (or "offline") and a line for the user. */
 export class Problem extends Error {
@@ -126,13 +129,17 @@ export function signedInAgain() {
   return expired.nextChange();
 }
 
-/** @param {number} status @param {{code?: string, detail?: string, methods?: Method[]} | null} document */
+/** @param {number} status @param {{code?: string, detail?: string, user_message?: string, methods?: Method[]} | null} document */
 export function problemOf(status, document) {
   if (status >= 502) reconnect();
-  const detail = document?.detail ?? `The server answered with status ${status}.`;
+  const detail = document?.user_message ?? document?.detail ?? FROM_A_PROXY[status] ?? NO_ANSWER;
   const beginsWithAddress = /^\S*@/.test(detail);
   const message = beginsWithAddress ? detail : detail[0]?.toUpperCase() + detail.slice(1);
-  return new Problem(document?.code ?? "unavailable", message, document?.methods);
+  return new Problem(
+    document?.code ?? (status === 413 ? "too_large" : "unavailable"),
+    message,
+    document?.methods,
+  );
 }
 
 /** @returns {never} */

@@ -60,7 +60,7 @@ async def test_deferred_changes_commit_in_order_of_acceptance(store, me):
     last = task_of(await change(me, one["id"], folder="archive"))
     store.up = 3
     await me.finished(last)
-    assert "There is no message" in (await me.finished(missing))["error"]
+    assert "There is no such message" in (await me.finished(missing))["error"]
     (archived,) = await me.walk(in_="archive")
     assert (archived["id"], archived["seen"], archived["starred"]) == (one["id"], True, True)
     assert await subjects(me, in_="spam") == ["Other"]
