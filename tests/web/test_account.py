@@ -94,10 +94,13 @@ async def test_the_theme_follows_the_system_until_one_is_chosen(host, me):
 
 async def test_settings_say_how_to_connect_a_mail_app(tab):
     await tab.settings("Mail apps")
-    apps = tab.dialog.get_by_role("region", name="Servers")
-    await expect(apps.get_by_role("row").nth(1)).to_have_text(
-        "Incoming (IMAP)mail.example.com993SSL/TLS"
-    )
+    await tab.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    apps = tab.dialog.get_by_role("region", name="Set up a mail app")
+    incoming = apps.get_by_role("group", name="Incoming mail (IMAP)").get_by_role("definition")
+    await expect(incoming).to_contain_text(["mail.example.com", "993", "SSL/TLS"])
+    await apps.get_by_title(f"Copy {tab.me.account.address}").click()
+    await expect(tab.button("Copied", apps)).to_be_visible()
+    assert await tab.page.evaluate("navigator.clipboard.readText()") == tab.me.account.address
     async with tab.page.expect_download() as download:
         await apps.get_by_role("link", name="Profile").click()
     profile = plistlib.loads((await (await download.value).path()).read_bytes())
