@@ -1,6 +1,7 @@
 """Serving a stranger's bytes so that no browser runs them."""
 
 import re
+from collections.abc import AsyncGenerator
 from urllib.parse import quote
 
 from fastapi import Request, Response
@@ -9,7 +10,7 @@ from mailstore.api.answers import STATE_HEADER
 from mailstore.api.head import is_head
 from mailstore.api.problems import problem
 from mailstore.api.ranges import part_wanted
-from mailstore.api.streaming import response_from
+from mailstore.api.streaming import Generated, response_from
 from mailstore.errors import MailstoreError
 from mailstore.mail.model.values import Head
 from mailstore.service.content import WHOLE, File
@@ -34,14 +35,7 @@ async def download(request: Request, file: File, etag: str, head: Head) -> Respo
     name, media_type = file.name, file.content_type
     if _ACTIVE.search(media_type) or not _MEDIA_TYPE.fullmatch(media_type):
         media_type = "application/octet-stream"
-    name = re.sub(r"[\x00-\x1f\x7f/\\\u202a-\u202e\u2066-\u2069]", "_", name)[-200:]
-    plain = re.sub(r'[^ -~]|["%]', "_", name)
-    headers = _guards(head, "default-src 'none'; sandbox") | {
-        "Content-Type": media_type,  # here, so that no charset is claimed for it
-        "Accept-Ranges": "bytes",
-        "ETag": etag,
-        "Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}",
-    }
+    headers = _attachment(name, media_type, head) | {"Accept-Ranges": "bytes", "ETag": etag}
     body, span, size = file.excerpt
     if is_head(request) or part_wanted(request, etag) == WHOLE or not size:
         return await response_from(body, headers | {"Content-Length": str(size)})
@@ -53,10 +47,26 @@ async def download(request: Request, file: File, etag: str, head: Head) -> Respo
     return await response_from(body, headers, 206)
 
 
+def streamed_download(
+    pieces: AsyncGenerator[bytes, None], name: str, media_type: str, head: Head
+) -> Response:
+    unbuffered = {"X-Accel-Buffering": "no"}  # or nginx would copy it all to its disk
+    return Generated(pieces, _attachment(name, media_type, head) | unbuffered)
+
+
 async def framed(document: Spool, head: Head, *, remote: bool) -> Response:
     policy = _FRAME_POLICY.format(remote=" https: http:" if remote else "")
     headers = _guards(head, policy) | {"Content-Type": "text/html; charset=utf-8"}
     return await response_from(document, headers)
+
+
+def _attachment(name: str, media_type: str, head: Head) -> dict[str, str]:
+    name = re.sub(r"[\x00-\x1f\x7f/\\\u202a-\u202e\u2066-\u2069]", "_", name)[-200:]
+    plain = re.sub(r'[^ -~]|["%]', "_", name)
+    return _guards(head, "default-src 'none'; sandbox") | {
+        "Content-Type": media_type,  # here, so that no charset is claimed for it
+        "Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}",
+    }
 
 
 def _guards(head: Head, policy: str) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Bounds on a request's body: how large it may be, how slow, and how many are in memory."""
 
 import asyncio
+import re
 import time
 
 from fastapi import Request
@@ -18,6 +19,7 @@ MAX_JSON_BYTES = 5 << 20
 PATIENCE = 60.0  # seconds that a body may fall behind the slowest rate
 _SLOWEST_RATE = 1000  # bytes a second
 _RAW_BODIES = {"/v1/messages": "A message", "/v1/send/raw": "A message", "/v1/uploads": "An upload"}
+_IMPORT_PART = re.compile(r"/v1/imports/[^/]+/parts/[^/]+")
 
 
 class TooSlow(MailstoreError):
@@ -35,6 +37,8 @@ class BodyLimit:
         if scope["type"] != "http" or scope["method"] == "GET":
             return await self._app(scope, receive, send)
         thing = _RAW_BODIES.get(scope["path"])
+        if _IMPORT_PART.fullmatch(scope["path"]):
+            thing = "An upload"
         limit = MAX_MESSAGE_BYTES if thing else MAX_JSON_BYTES
         refusal = f"{thing or 'A JSON body'} may have at most {limit >> 20} MiB."
         headers = dict(scope["headers"])

@@ -1,7 +1,7 @@
 """Bodies that may be large, between a client and a spool."""
 
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
@@ -31,6 +31,18 @@ async def response_from(body: Spool, headers: Mapping[str, str], status: int = 2
     if body.is_in_memory:
         return Response(await body.read(), status, headers)
     return _Streamed(body, headers, status)
+
+
+class Generated(StreamingResponse):
+    """Its length is unknown, so a failure shows as a body that lacks its last chunk."""
+
+    def __init__(self, pieces: AsyncGenerator[bytes, None], headers: Mapping[str, str]) -> None:
+        super().__init__(pieces, headers=headers)
+        self._pieces = pieces
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with aclosing(self._pieces):
+            await super().__call__(scope, receive, send)
 
 
 class _Streamed(StreamingResponse):

@@ -36,6 +36,7 @@ from mailstore.service.core import Service
 from mailstore.service.deferred import deliveries, replaying
 from mailstore.service.delivery import quota_warning, troubles, webhook
 from mailstore.service.destroyed import erasing, undeleting
+from mailstore.service.moving import uploaded
 from mailstore.service.outgoing import outbox, progress
 from mailstore.service.outgoing.backlog import Backlog
 from mailstore.service.outgoing.relay import parse_relay
@@ -45,6 +46,9 @@ from mailstore.service.timers import dispatching, ringing
 from mailstore.smtp.server import serving_mail_server
 from mailstore.tasks.periodic import PeriodicJob
 from mailstore.tasks.runner import Handler, Runner
+from mailstore.transfer.disk import scratch
+from mailstore.transfer.inbound.uploads import Importer
+from mailstore.transfer.outbound.zipped import zipped
 
 # Carries the settings to worker processes. Unlike arguments, other users cannot read it.
 SETTINGS_VARIABLE = "_MAILSTORE_WORKER_SETTINGS"
@@ -128,7 +132,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
             handlers,
             periodic_jobs=periodic_jobs,
             settle=settle,
-            unmetered=[POSTING],
+            unmetered=[POSTING, uploaded.KIND],
             ring=partial(ringing.ring, worker),
         ),
         backlog=Backlog(worker.engine),
@@ -138,6 +142,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         revocations=Revocations(worker.engine, grants),
         providers=providers,
         access_tokens=AccessTokens(worker.engine, providers),
+        exporter=zipped,
         sending_limits=settings.mail.limits,
         operator_scripts=settings.mail.operator_scripts(),
         trash_days=settings.trash_days,
@@ -161,6 +166,7 @@ def _add_handlers(
     handlers[undoing.KIND] = partial(undoing.run, worker)
     handlers[undeleting.KIND] = partial(undeleting.run, worker)
     handlers[erasing.KIND] = partial(erasing.run, worker)
+    handlers[uploaded.KIND] = Importer(worker)
     handlers[progress.KIND] = outbox.Outbox(
         service.router, service.relay, settings.retry_hours * 3600
     )
@@ -190,6 +196,7 @@ def _background_work(
     yield service.revocations.run()
     yield replaying.watch(worker)
     yield service.backlog.watch()
+    yield asyncio.to_thread(scratch.remove_abandoned)
     if settings.rspamd:
         controller = spam_training.parse_controller(settings.rspamd, settings.rspamd_password)
         trainer = spam_training.Trainer(worker, controller)

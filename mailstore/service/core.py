@@ -1,5 +1,6 @@
 """The parts of one worker that the operations use."""
 
+from collections.abc import AsyncGenerator, Callable, Collection
 from dataclasses import dataclass, field
 
 from mailstore.accounts.oidc.access_tokens import AccessTokens
@@ -10,7 +11,7 @@ from mailstore.accounts.sign_in.revocations import Revocations
 from mailstore.connections.listening import Network
 from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage.budget import Budget
-from mailstore.mail.storage.worker import Worker
+from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.service.admission import Admission
 from mailstore.service.delivery.scripts import OperatorScripts
@@ -20,6 +21,9 @@ from mailstore.service.outgoing.relay import Relay
 from mailstore.service.outgoing.routing import Router
 from mailstore.service.outgoing.sending import SendingLimits
 from mailstore.tasks.runner import Runner
+
+# Gives the bytes of an export of those folders, or of all.
+Exporter = Callable[[AccountStore, Collection[int] | None], AsyncGenerator[bytes, None]]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,6 +38,7 @@ class Service:
     revocations: Revocations
     providers: Client
     access_tokens: AccessTokens  # those of providers
+    exporter: Exporter
     admission: Admission = field(default_factory=Admission)
     sending_limits: SendingLimits
     operator_scripts: OperatorScripts

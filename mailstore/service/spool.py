@@ -72,7 +72,7 @@ class Spool:
 
     def _append(self, *blocks: bytes | bytearray | memoryview) -> IO[bytes]:
         if self._file is None:
-            self._file = tempfile.TemporaryFile(dir=_directory())  # noqa: SIM115
+            self._file = tempfile.TemporaryFile(dir=directory_on_disk())  # noqa: SIM115
         self._file.writelines(blocks)
         self._file.flush()
         return self._file
@@ -100,7 +100,8 @@ async def spooled(data: bytes | memoryview) -> Spool:
         return spool
 
 
-def _directory() -> str | None:
+def directory_on_disk() -> str | None:
+    """For large temporary files, since the usual directory may be in memory."""
     return _ON_DISK if "TMPDIR" not in os.environ and os.access(_ON_DISK, os.W_OK) else None
 
 

@@ -56,7 +56,7 @@ async def test_exact_copies_within_a_folder_stay_apart(site, me, tmp_path, forma
 
 
 async def test_mail_that_changes_during_an_export_is_written_once(site, me, tmp_path, monkeypatch):
-    monkeypatch.setattr("mailstore.transfer.outbound.exporting._HEADERS_AT_ONCE", 1)
+    monkeypatch.setattr("mailstore.transfer.outbound.contents._HEADERS_AT_ONCE", 1)
     ids = {name: (await me.add(letter(name), folder="sent"))["id"] for name in "abcde"}
     engine, calls = site.worker.engine, count()
 

@@ -79,7 +79,7 @@ async def test_the_export_follows_every_change(me, export, tmp_path, format, wri
 async def test_an_export_that_was_cut_short_says_so_and_goes_on(
     me, export, tmp_path, monkeypatch, format
 ):
-    monkeypatch.setattr("mailstore.transfer.outbound.exporting._BYTES_AT_ONCE", 1)
+    monkeypatch.setattr("mailstore.transfer.outbound.contents._BYTES_AT_ONCE", 1)
     for names in ("ab", "cd"):  # the first export, and then a later one
         for name in names:
             await me.add(letter(name))

@@ -40,11 +40,15 @@ from mailstore.transfer.found import (
     Skipped,
 )
 
-_NO_FLAGS = Notice(
+_NO_FLAGS = (
     "Thunderbird keeps no flags or tags in the files of ImapMail, so read, starred and answered "
-    "may be wrong for that mail. To keep them, import from the server instead, with "
+    "may be wrong for that mail."
+)
+_FROM_THE_SERVER = (
+    "To keep them, import from the server instead, with "
     "`mailstore import ADDRESS imaps://user@host`."
 )
+_OUTLOOK = "is an Outlook data file, which only the operator of this server can import"
 _DETACHED = "is an attachment that `readpst -S` took out of its message; import the .pst itself"
 
 # The folders of each Outlook file that has been unpacked, so that a survey need not do it again.
@@ -56,11 +60,14 @@ def name_of(paths: Sequence[Path]) -> str:
     return "\0".join(sorted({os.path.realpath(path) for path in paths}))
 
 
-def find(paths: Sequence[Path]) -> Iterator[Item]:
-    """Everything under `paths`, with a `Position` in bytes on disk now and then."""
+def find(paths: Sequence[Path], *, is_upload: bool = False) -> Iterator[Item]:
+    """Everything under `paths`, with a `Position` in bytes on disk now and then.
+
+    An upload is never given to `readpst`, which would unpack it to disk without bound.
+    """
     pst_folders: _PstFolders = {}
-    built_ins = BuiltIns(partial(_survey, paths, pst_folders))
-    walks = [_Source(path, built_ins.choose, pst_folders).walk() for path in paths]
+    built_ins = BuiltIns(partial(_survey, paths, pst_folders, is_upload))
+    walks = [_Source(path, built_ins.choose, pst_folders, is_upload).walk() for path in paths]
     told: set[Notice] = set()
     before, total = 0, sum(walk.size() for walk in walks)
     for path, walk in zip(paths, walks, strict=True):
@@ -79,8 +86,10 @@ def find(paths: Sequence[Path]) -> Iterator[Item]:
     yield Position(total, total)
 
 
-def _survey(paths: Sequence[Path], pst_folders: _PstFolders, choose: names.Choose) -> None:
-    sources = (_Source(path, choose, pst_folders, is_survey=True) for path in paths)
+def _survey(
+    paths: Sequence[Path], pst_folders: _PstFolders, is_upload: bool, choose: names.Choose
+) -> None:
+    sources = (_Source(path, choose, pst_folders, is_upload, is_survey=True) for path in paths)
     for _ in chain.from_iterable(source.walk() for source in sources):
         pass
 
@@ -93,13 +102,19 @@ class _Source:
     """One of the paths being imported."""
 
     def __init__(
-        self, root: Path, choose: names.Choose, pst_folders: _PstFolders, *, is_survey: bool = False
+        self,
+        root: Path,
+        choose: names.Choose,
+        pst_folders: _PstFolders,
+        is_upload: bool,
+        *,
+        is_survey: bool = False,
     ) -> None:
         self._root = root
         self._above = Path(os.path.realpath(root)).parts
         self._choose = choose
         self._pst_folders = pst_folders
-        self._is_survey = is_survey
+        self._is_upload, self._is_survey = is_upload, is_survey
         self._untold: list[Collections] = []
         self._met_readpst = False  # until then, loose messages are spared the layout's walk
 
@@ -118,7 +133,7 @@ class _Source:
 
     def _visit(self, file: File) -> Iterator[Item]:
         if file.stream and ("ImapMail" in file.place or "ImapMail" in self._above):
-            yield _NO_FLAGS
+            yield Notice(_NO_FLAGS if self._is_upload else f"{_NO_FLAGS} {_FROM_THE_SERVER}")
         for item in self._items(file):
             if self._untold:  # before the first folder, which it took the layout to name
                 yield self._untold.pop()
@@ -203,6 +218,8 @@ class _Source:
         )
 
     def _pst(self, file: File, stream: Stream) -> Iterator[Item]:
+        if self._is_upload:
+            raise Unreadable(stream.name, _OUTLOOK)
         if self._is_survey and stream.name in self._pst_folders:
             for path in self._pst_folders[stream.name]:
                 yield _folder(names.usual(path, self._choose))

@@ -63,7 +63,8 @@ async def import_mail(
     *,
     name: str = "",
     mode: Mode = Mode.TOP_UP,
-    folder: str | None = None,
+    in_any_folder: bool = False,
+    folder: str | int | None = None,
     index: bool = True,
     reader: ProcessPoolExecutor | None = None,
     on_progress: Callable[[Tally], None] = lambda tally: None,
@@ -73,10 +74,11 @@ async def import_mail(
 ) -> Tally:
     """Imports what `source()` yields. Runs with the same `name` and `folder` are of one source.
 
-    `folder` takes the mail for which the source names none. Without `index`, the first search
-    has to read the mail again. Given a `reader` of one process, this starts no other.
+    `folder`, a name or a number, takes the mail for which the source names none. With
+    `in_any_folder`, a message is already there wherever the account has it. Without `index`, the
+    first search has to read the mail again. Given a `reader` of one process, this starts no other.
     """
-    default = await choose_folder(store, folder)
+    default = folder if isinstance(folder, int) else await choose_folder(store, folder)
     history = await load_history(store, of_all_mail=mode is Mode.RESTORE)
     path = paths_of(history.collections, Kind.FOLDER)[default]
     id, parsers = source_id(name, path), 0 if reader else None
@@ -84,7 +86,9 @@ async def import_mail(
         feed = await stack.enter_async_context(Feed(store)) if index else None
         reader = reader or await stack.enter_async_context(process_pool(1, interrupt=True))
         survey = await _survey(reader, source, path, history, id)
-        matcher = await asyncio.to_thread(Matcher, id, history, survey, names_folder=bool(folder))
+        matcher = await asyncio.to_thread(
+            Matcher, id, history, survey, names_folder=bool(folder), in_any_folder=in_any_folder
+        )
         links = await folders.relink(store, history, matcher)
         numbers = Numbers(store, id, (path, default), links, history.collections)
         if mode is Mode.MIRROR:

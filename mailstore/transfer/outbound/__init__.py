@@ -1,1 +1,1 @@
-"""Export: an account's mail is written to a directory."""
+"""Export: an account's mail is written to a directory, or streamed as a ZIP."""

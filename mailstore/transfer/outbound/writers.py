@@ -60,16 +60,9 @@ class MboxWriter:
 
     def __init__(self, directory: ExportDirectory, collections: Collections) -> None:
         self._directory, self._collections = directory, collections
-        self._paths: dict[NamePath, str] = {}
+        self._paths = mbox_paths(collections.folders)
         self._written: dict[NamePath, list[Entry]] = {}
         self._files: dict[NamePath, Path] = {}  # those that are being written to
-        taken: set[str] = set()
-        for folder in sorted(collections.folders):
-            name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]|^[. ]', "_", folder[-1])
-            parent = f"{self._paths[folder[:-1]]}.sbd/" if folder[:-1] in self._paths else ""
-            if len(parent.encode()) > _MAX_PATH_BYTES:
-                parent = ""
-            self._paths[folder] = _unused(parent, name, taken) + ".mbox"
 
     def begin(self, entries: Sequence[Entry]) -> list[Entry]:
         directory, sound = self._directory, self._sound_files()
@@ -234,6 +227,18 @@ Writer = MboxWriter | MaildirWriter
 def writer_for(directory: ExportDirectory, collections: Collections) -> Writer:
     is_mbox = directory.origin.format == Format.MBOX
     return (MboxWriter if is_mbox else MaildirWriter)(directory, collections)
+
+
+def mbox_paths(folders: Iterable[NamePath]) -> dict[NamePath, str]:
+    paths: dict[NamePath, str] = {}
+    taken: set[str] = set()
+    for folder in sorted(folders):
+        name = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]|^[. ]', "_", folder[-1])
+        parent = f"{paths[folder[:-1]]}.sbd/" if folder[:-1] in paths else ""
+        if len(parent.encode()) > _MAX_PATH_BYTES:
+            parent = ""
+        paths[folder] = _unused(parent, name, taken) + ".mbox"
+    return paths
 
 
 def _digest(entries: Iterable[Entry]) -> str:

@@ -9,6 +9,7 @@ from hashlib import blake2b
 
 from pyroaring import BitMap
 
+from mailstore.engines.port import Row
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.origins import NO_SOURCE, Given, Link, Origin
 from mailstore.mail.model.values import ALL, DELETED, HIDDEN, Collection, Kind, MessageRecord
@@ -70,12 +71,16 @@ async def _stored(snapshot: Snapshot) -> History:
         origins.load_uidls(snapshot),
     )
     history = History(every, BitMap.union(*sets), dict(fingerprints), uidls)
-    for kind, source, _, data in await origins.rows_of_kind(snapshot):
+    await asyncio.to_thread(_decode, history, await origins.rows_of_kind(snapshot))
+    return history
+
+
+def _decode(history: History, rows: Sequence[Row]) -> None:
+    for kind, source, _, data in rows:
         if kind == origins.MAIL:
             history.origins[source] += origins.origins_of(data)
         elif kind == origins.LINKS:
             history.links[source].append(origins.link_of(data))
-    return history
 
 
 async def _trace(

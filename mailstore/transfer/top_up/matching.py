@@ -35,11 +35,17 @@ class Match(NamedTuple):
 
 class Matcher:
     def __init__(
-        self, source: bytes, history: History, survey: Survey, *, names_folder: bool
+        self,
+        source: bytes,
+        history: History,
+        survey: Survey,
+        *,
+        names_folder: bool,
+        in_any_folder: bool,
     ) -> None:
         """Who `names_folder` wants mail there, even if some unknown source has put it elsewhere."""
         every = history.origins
-        self.source = source
+        self.source, self._in_any_folder = source, in_any_folder
         self.kin = {source} | _kin(every, survey) | (set() if names_folder else {NO_SOURCE})
         linked = {
             link.path
@@ -108,7 +114,8 @@ class Matcher:
         candidates = self._unclaimed.get(sighting.digest, [])
         for at, (source, origin) in enumerate(candidates):
             is_in_place = self.renamed(source, origin.folder) == sighting.place.folder
-            fits = source in self.kin if anywhere else is_in_place or origin.number == likely
+            is_known = self._in_any_folder or source in self.kin
+            fits = is_known if anywhere else is_in_place or origin.number == likely
             if fits and origin.number not in self._claimed:
                 self._claimed.add(origin.number)
                 del candidates[at]

@@ -27,6 +27,11 @@ export const PAGES = [
   { title: "Security", icon: "lock", sections: [factorsSection, passwordSection] },
   { title: "Sharing", icon: "people", sections: [sharingSection] },
   { title: "Mail apps", icon: "phone", sections: [mailAppsSection, appPasswordsSection] },
+  {
+    title: "Import and export",
+    icon: "move",
+    sections: [async () => (await import("./moving/sections.js")).movingSections()],
+  },
   { title: "Sign-ins", icon: "history", sections: [signInsSection] },
   { title: "API tokens", icon: "source", sections: [tokensSection] },
 ];

@@ -1,0 +1,69 @@
+"""The files that a user has uploaded, copied from the store to disk and read from there.
+
+Each is alone in a directory that is named by its number. Only its own name comes from the user,
+and nothing that is inside it is ever written to disk.
+"""
+
+import asyncio
+import errno
+import re
+import shutil
+from collections.abc import AsyncIterator, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.service.moving import uploaded
+from mailstore.service.moving.uploaded import Import
+from mailstore.transfer.finding import sources
+from mailstore.transfer.found import Item, Notice, Skipped
+
+_MAX_NAME_BYTES = 240
+_SPARE_BYTES = 256 << 20  # of the disk, for the mail that others send and fetch meanwhile
+_LIBRARY_WORDS = re.compile(r"(is damaged|cannot be read):.*", re.DOTALL)
+
+
+def paths_in(top: Path, of: Import) -> list[Path]:
+    return [top / str(number) / _file_name(file.name) for number, file in enumerate(of.files)]
+
+
+async def copy_to_disk(store: AccountStore, of: Import, top: Path) -> AsyncIterator[int]:
+    """Gives the number of bytes that have been copied, now and then."""
+    if (await asyncio.to_thread(shutil.disk_usage, top)).free < of.size + _SPARE_BYTES:
+        raise OSError(errno.ENOSPC, f"{top.parent} has no room for {of.size:,} bytes")
+    parts, held, copied = iter(range(of.parts)), memoryview(b""), 0
+    for path, file in zip(paths_in(top, of), of.files, strict=True):
+        await asyncio.to_thread(_append, path, b"")
+        left = file.size
+        while left:
+            held = held or memoryview(await uploaded.load_part(store, of, next(parts)))
+            piece, held = held[:left], held[left:]
+            await asyncio.to_thread(_append, path, piece)
+            left, copied = left - len(piece), copied + len(piece)
+            yield copied
+
+
+def mail_in(top: Path, paths: Sequence[Path]) -> Iterator[Item]:
+    """What is said of a file names it as its owner does, and quotes no library."""
+    where = re.compile(rf"{re.escape(str(top))}/\d+/?")
+    for item in sources.find(paths, is_upload=True):
+        match item:
+            case Skipped(name, reason):
+                yield Skipped(where.sub("", name), _LIBRARY_WORDS.sub(r"\1", reason))
+            case Notice(text):
+                yield replace(item, text=where.sub("", text))
+            case _:
+                yield item
+
+
+def _file_name(name: str) -> str:
+    """A long one keeps its end, which may say what it is."""
+    name = re.sub(r"[\x00-\x1f\x7f/\\]", "_", name)
+    name = name.encode(errors="replace")[-_MAX_NAME_BYTES:].decode(errors="ignore")
+    return name if name.strip(". ") else "mail"
+
+
+def _append(path: Path, data: bytes | memoryview) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with path.open("ab") as file:
+        file.write(data)
