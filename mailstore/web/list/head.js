@@ -70,12 +70,13 @@ function title() {
   const { total = 0, unread = 0 } = collections.value.get(collection) ?? {};
   const name = lastName(collection);
   const emptying = { "aria-label": `Empty ${name}`, ...needs("organise") };
+  const canEmpty = !q && isBin(collection) && total > 0;
   const canThread = !q && !isOutgoing(collection);
   const pressed = { "aria-pressed": listingOf(place.value).threads };
   return [
     h("h1", { dir: "auto" }, q ? "Search results" : name || "Not found"),
-    h("span", { class: "faint grow" }, !q && unread > 0 && `${number(unread)} unread`),
-    !q && isBin(collection) && total > 0 && button("Empty", emptyBin, emptying),
+    h("span", { class: "faint grow" }, !q && !canEmpty && unread > 0 && `${number(unread)} unread`),
+    canEmpty && button("Empty", emptyBin, emptying),
     q && !sharedId && iconButton("pivot", "Make a rule from this search", ruleFromSearch),
     canThread && iconButton("conversations", "Group conversations", toggleConversations, pressed),
     iconButton("jump", "Jump to", askWhereToJump),

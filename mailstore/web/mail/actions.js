@@ -11,7 +11,7 @@ import { Problem } from "../api/http.js";
 import { noteSnoozes } from "../later/snooze-times.js";
 import { list } from "../list/list.js";
 import { closeReader, readAlong } from "../list/navigation.js";
-import { selection, tickNone } from "../list/selection.js";
+import { selection, tickedCount, tickNone } from "../list/selection.js";
 import { reviewTicks } from "../list/unticking.js";
 import { confirmed } from "../ui/dialog.js";
 import { counted } from "../ui/format.js";
@@ -208,11 +208,10 @@ export async function whileShown(target, deed, send) {
   const leaving = someLeft || !("change" in deed) || deed.change.folder || deed.change.restore;
   if (leaving && target.rows.some(({ id }) => ticked.rows.has(id))) tickNone();
   if (leaving && wasOpen) moveOn(someLeft);
-  const left = selection.value;
   try {
     await result;
   } catch (error) {
-    if (rows === list.rows && !left.rows.size && left === selection.value) selection.set(ticked);
+    if (leaving && rows === list.rows && !tickedCount()) selection.set(ticked);
     reviewTicks();
     throw error;
   }

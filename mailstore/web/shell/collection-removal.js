@@ -94,7 +94,7 @@ function fateOf(family) {
   if (!total) return `${too} They are all empty.`;
   // A message can have several of the tags, so their counts do not add up.
   if (kind === "tag") return `${too} Their mail will lose these tags, and stay in place.`;
-  return `${too} ${mail} will move to Trash.`;
+  return `${too} In all, ${mail} will move to Trash.`;
 }
 
 /** @param {Family} family */

@@ -82,7 +82,7 @@ async def test_a_folder_is_deleted_with_its_subfolders_and_a_stop_half_way_loses
     await tab.collection("Bills").click()
     await tab.button("Edit Work").click()
     await tab.button("Delete this folder").click()
-    await expect(tab.dialog).to_contain_text("2 subfolders. 3 messages will move to Trash.")
+    await expect(tab.dialog).to_contain_text("2 subfolders. In all, 3 messages will move to Trash.")
     await expect(tab.dialog.get_by_role("listitem").last).to_contain_text("Work / Bills / Old")
     await tab.button("Delete").click()
     await expect(tab.toast).to_contain_text("Deleted only 1 of 3 folders.")
