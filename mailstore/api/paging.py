@@ -12,7 +12,7 @@ from mailstore.mail.model import cursors
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.landmarks import seek_of
 from mailstore.mail.model.orders import Order
-from mailstore.mail.model.pages import Anchor, Page, Start
+from mailstore.mail.model.pages import Anchor, Page, Seek, Start
 from mailstore.mail.model.values import Head
 from mailstore.service.queries import Query, Window
 
@@ -48,7 +48,7 @@ class PageQuery(ListQuery):
     cursor: str | None = Field(None, description="`next` or `previous` of an earlier page")
     position: int | None = Field(None, description="From 0; a negative one counts from the end")
     anchor: str | None = Field(None, description="Start at this message or thread")
-    anchor_offset: int = Field(0, description="Start this many rows after the anchor")
+    anchor_offset: int = Field(0, description="Start this many rows after `anchor` or `seek`")
     seek: str | None = Field(None, max_length=200, description="A date, some letters or a size")
     ids: str | None = Field(None, description="Just these, with commas between them")
     snippets: bool = Field(True, description="Whether search results carry snippets")
@@ -60,8 +60,8 @@ class PageQuery(ListQuery):
             raise ValueError("Give at most one of `cursor`, `position`, `anchor`, `seek` and `ids`")
         if self.q and self.ids is not None:
             raise ValueError("Give `q` or `ids`, not both")
-        if self.anchor_offset and self.anchor is None:
-            raise ValueError("`anchor_offset` needs an `anchor`")
+        if self.anchor_offset and self.anchor is None and self.seek is None:
+            raise ValueError("`anchor_offset` needs an `anchor` or a `seek`")
         return self
 
     def id_list(self) -> list[str]:
@@ -74,15 +74,17 @@ class PageQuery(ListQuery):
         return Window(self._start(ids, order), self.limit, self.snippets)
 
     def _start(self, ids: Ids, order: Order) -> Start:
-        zone = zone_of(self.tz)
         if self.cursor is not None:
             return cursors.decode(self.cursor, self._scope(ids, order))
         if self.anchor is not None:
             find = ids.find_thread if order is Order.CONVERSATION else ids.find_message
             return Anchor(find(self.anchor), self.anchor_offset)
         if self.seek is not None:
-            return seek_of(self.seek, order, zone)
+            return self._sought(self.seek, order)
         return self.position or 0
+
+    def _sought(self, text: str, order: Order) -> Seek:
+        return seek_of(text, order, zone_of(self.tz))._replace(offset=self.anchor_offset)
 
     def envelope(self, page: Page, head: Head, ids: Ids, order: Order) -> dict[str, Any]:
         scope = self._scope(ids, order)
@@ -95,6 +97,8 @@ class PageQuery(ListQuery):
         }
         if page.anchor_position is not None:
             fields["anchor_position"] = page.anchor_position
+        if self.seek is not None:
+            fields["seek_matched"] = page.holds(self._sought(self.seek, order))
         return fields
 
     def _scope(self, ids: Ids, order: Order) -> str:
@@ -107,7 +111,8 @@ class PageFields(BaseModel):
     position: int
     next: str | None
     previous: str | None
-    anchor_position: int | None = Field(None, description="Only with `anchor`")
+    anchor_position: int | None = Field(None, description="Only with `anchor` or `seek`")
+    seek_matched: bool | None = Field(None, description="The page has a row that `seek` names")
     total_exact: bool = True
     cut_short: bool = Field(False, description="A prefix in `q` stood for too many words")
     warnings: list[str] = Field([], description="What in `q` was probably not read as it was meant")

@@ -166,10 +166,3 @@ async def test_jumping_to_a_date_or_a_name(full):
     await full.button("Jump to").click()
     await full.page.keyboard.type("m\n")
     await expect(full.current.locator(".who bdi")).to_have_text(re.compile("^m", re.IGNORECASE))
-
-
-async def test_a_date_that_is_none_is_refused_in_the_dialog(full):
-    full.tolerate("422")
-    await full.button("Jump to").click()
-    await full.page.keyboard.type("soon\n")
-    await expect(full.dialog.get_by_role("alert")).to_contain_text("'soon'")

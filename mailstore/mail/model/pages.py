@@ -16,6 +16,7 @@ class Seek(NamedTuple):
 
     low: bytes
     high: bytes
+    offset: int = 0
 
 
 Start = int | Cursor | Anchor | Seek
@@ -29,3 +30,6 @@ class Page:
     next: Cursor | None
     previous: Cursor | None
     anchor_position: int | None = None
+
+    def holds(self, sought: Seek) -> bool:
+        return any(sought.low <= key < sought.high for key in self.keys)

@@ -32,8 +32,10 @@ async def page_of(
             rank = await listing.rank(key)
             anchor_position = total - 1 - rank if mirrored else rank
             position = anchor_position + offset
-        case Seek(low, high):
-            position = total - await listing.rank(high) if mirrored else await listing.rank(low)
+        case Seek(low, high, offset):
+            rank = await listing.rank(high if mirrored else low)
+            anchor_position = total - rank if mirrored else rank
+            position = anchor_position + offset
         case _:
             position = start + total if start < 0 else start
     first = min(max(position, 0), total)

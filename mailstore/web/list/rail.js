@@ -1,4 +1,7 @@
 // The scroll bar of the whole list, with landmarks along it and a label while it is dragged.
+//
+// The landmarks of a long list are samples, which say only where to draw a label. A click on a
+// label asks the server for the first row that it names.
 
 /** @import { Landmark } from "../api/types.js" */
 /** @import { Listing, Row } from "../mail/listing.js" */
@@ -15,6 +18,8 @@ const SHORTEST_THUMB = 32;
 const LABEL_HEIGHT = 22;
 /** The share by which the list must grow or shrink before its landmarks are visibly off. */
 const DRIFT = 0.01;
+/** How far a pointer may slip, in pixels, before a click on a label becomes a drag. */
+const SLIP = 6;
 
 export class Rail {
   #marks = h("div", { class: "landmarks", "aria-hidden": true });
@@ -26,6 +31,8 @@ export class Rail {
   #laidOut = [];
   /** Where on the thumb it is held, while it is. @type {number | null} */
   #grip = null;
+  /** Where a label was pressed, until the pointer leaves that spot. @type {number | null} */
+  #pressed = null;
 
   /** @param {string} controls the id of the list */
   constructor(controls) {
@@ -94,11 +101,11 @@ export class Rail {
     const { travel } = this.#geometry();
     const placed = /** @type {{y: number, element: HTMLElement}[]} */ ([]);
     const signs = signposts(end ? items : [], list.rows?.listing);
-    for (const { position, text, major } of signs.toSorted((a, b) => +b.major - +a.major)) {
+    for (const { position, label, text, major } of signs.toSorted((a, b) => +b.major - +a.major)) {
       const exact = ((position * rowHeight) / end) * travel + SHORTEST_THUMB / 2;
       const y = Math.min(exact, height - LABEL_HEIGHT / 2);
       if (placed.some((other) => Math.abs(other.y - y) < LABEL_HEIGHT)) continue;
-      const element = h("bdi", { class: major ? "major" : null, "data-position": position }, text);
+      const element = h("bdi", { class: major ? "major" : null, "data-label": label }, text);
       element.style.top = `${y}px`;
       placed.push({ y, element });
     }
@@ -122,22 +129,22 @@ export class Rail {
     if (event.button !== 0) return;
     this.element.setPointerCapture(event.pointerId);
     this.element.classList.add("held");
-    const landmark = event.target instanceof HTMLElement && event.target.dataset.position;
+    const label = event.target instanceof HTMLElement && event.target.dataset.label;
     const { top, height } = this.#thumb.getBoundingClientRect();
     const onThumb = top <= event.clientY && event.clientY <= top + height;
-    if (landmark && !onThumb) list.scroller.place(Number(landmark));
-    if (landmark || onThumb) {
-      this.#grip = event.clientY - this.#thumb.getBoundingClientRect().top;
-    } else {
-      this.#grip = height / 2;
-      this.#drag(event);
-    }
+    this.#grip = onThumb ? event.clientY - top : height / 2;
+    this.#pressed = label ? event.clientY : null;
+    if (label) list.rows?.seek(label, (position) => list.scroller.place(position));
+    else if (!onThumb) this.#drag(event);
     this.draw();
   }
 
   /** @param {PointerEvent} event */
   #drag(event) {
     if (this.#grip === null) return;
+    if (this.#pressed !== null && Math.abs(event.clientY - this.#pressed) < SLIP) return;
+    this.#pressed = null;
+    list.rows?.stopSeeking();
     const { scroller } = list;
     const y = event.clientY - this.element.getBoundingClientRect().top - this.#grip;
     const share = clamp(y / this.#geometry().travel, 0, 1);
@@ -164,11 +171,12 @@ const midMonth = (label) => `${label}-15T12:00:00Z`;
 function signposts(items, listing) {
   return items.map(({ position, label }, index) => {
     if (listing?.sort !== "date" || !MONTH.test(label)) {
-      return { position, text: label, major: true };
+      return { position, label, text: label, major: true };
     }
     const year = label.slice(0, 4);
     const major = !items[index - 1]?.label.startsWith(year);
-    return { position, major, text: major ? year : monthNames.format(new Date(midMonth(label))) };
+    if (major) return { position, label: year, text: year, major };
+    return { position, label, text: monthNames.format(new Date(midMonth(label))), major };
   });
 }
 

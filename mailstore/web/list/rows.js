@@ -65,6 +65,8 @@ export class Rows {
   #settled = /** @type {Edit[]} */ ([]);
   /** @type {Range | undefined} */
   #asked;
+  /** @type {{label: string, arrive: (position: number) => void} | null} */
+  #sought = null;
   #stale = false;
   #closed = false;
   #viewer;
@@ -100,6 +102,21 @@ export class Rows {
   }
 
   /**
+   * Fetches the rows around the first of a date, a letter or a size, in place of those on screen.
+   * @param {string} label as the API's `seek` takes it
+   * @param {(position: number) => void} arrive has to bring that row on screen
+   */
+  seek(label, arrive) {
+    this.#sought = { label, arrive };
+    return this.refresh();
+  }
+
+  /** The user has gone elsewhere meanwhile. */
+  stopSeeking() {
+    this.#sought = null;
+  }
+
+  /**
    * Shows `edit` at once, and until `work` has failed or its outcome has been fetched.
    * @template T
    * @param {Edit} edit
@@ -124,17 +141,30 @@ export class Rows {
   #load = coalesced(async () => {
     if (this.#closed || !(this.#stale || this.#short())) return;
     const settled = this.#settled.length;
+    const sought = this.#sought;
     this.#stale = false;
     try {
-      this.page = await this.#fetch();
+      this.page = await (sought ? this.#fetchAround(sought.label) : this.#fetch());
     } catch (error) {
+      if (sought === this.#sought) this.stopSeeking();
       if (!(error instanceof Problem)) throw error;
       if (!this.#closed) this.#viewer.failed(error);
       return;
     }
     for (const edit of this.#settled.splice(0, settled)) this.#edits.delete(edit);
     this.#publish();
+    if (this.#closed || !sought || sought !== this.#sought) return;
+    this.stopSeeking();
+    sought.arrive(this.page.anchor_position ?? 0);
   });
+
+  /** @param {string} seek */
+  #fetchAround(seek) {
+    this.#asked = undefined;
+    const { first, last } = this.#viewer.range();
+    const limit = Math.min(PAGE_LIMIT, last - first + 2 * MARGIN);
+    return getRows(this.listing, { seek, anchor_offset: -MARGIN, limit });
+  }
 
   #short() {
     const { first, last } = this.#viewer.range();
