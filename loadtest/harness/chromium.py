@@ -5,8 +5,9 @@ import shutil
 import subprocess
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from pathlib import Path
 
-from playwright.async_api import Browser, Page, async_playwright
+from playwright.async_api import Browser, BrowserContext, Page, async_playwright
 
 from loadtest.harness.rig import COMMAND, environment
 
@@ -52,13 +53,29 @@ _FLAGS = [
 
 @asynccontextmanager
 async def chromium() -> AsyncIterator[Browser]:
-    if (path := shutil.which("chromium")) is None:
-        raise SystemExit(f"chromium is missing: {INSTALL}")
     async with (
         async_playwright() as playwright,
-        await playwright.chromium.launch(executable_path=path, args=_FLAGS) as browser,
+        await playwright.chromium.launch(executable_path=_program(), args=_FLAGS) as browser,
     ):
         yield browser
+
+
+@asynccontextmanager
+async def chromium_with_profile(directory: Path) -> AsyncIterator[BrowserContext]:
+    """The contexts of `chromium` are private windows, in which no app can be installed."""
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch_persistent_context(
+            directory, executable_path=_program(), args=_FLAGS
+        ) as context,
+    ):
+        yield context
+
+
+def _program() -> str:
+    if (path := shutil.which("chromium")) is None:
+        raise SystemExit(f"chromium is missing: {INSTALL}")
+    return path
 
 
 async def sign_in(page: Page, address: str, password: str) -> None:

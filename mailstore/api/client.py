@@ -13,7 +13,7 @@ _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
         "connect-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; "
-        "frame-ancestors 'none'"
+        "frame-ancestors 'none'; manifest-src 'self'"
     ),
     "Cache-Control": "no-cache",  # checked by ETag, so an upgrade never mixes two releases' modules
     "Referrer-Policy": "same-origin",

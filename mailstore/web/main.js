@@ -4,6 +4,7 @@ import { restoreUnsaved } from "./compose/composer.js";
 import { watchCollections } from "./mail/collections.js";
 import { shutOut, watchMailboxes } from "./mail/mailboxes.js";
 import { showApp } from "./shell/app.js";
+import { watchForNewMail } from "./shell/notifications.js";
 import { applyTheme } from "./shell/preferences.js";
 import { startSession } from "./shell/session.js";
 import { guardMailbox } from "./shell/switcher.js";
@@ -23,6 +24,7 @@ if (!shutOut.value) {
   await watchCollections();
   showApp();
   watchEvents();
+  watchForNewMail();
   restoreUnsaved();
 }
 guardMailbox();

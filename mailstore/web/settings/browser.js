@@ -1,6 +1,7 @@
 import { shortcuts, theme } from "../shell/preferences.js";
 import { field } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
+import { notificationsSwitch } from "./notifications.js";
 import { section } from "./parts.js";
 
 export function browserSection() {
@@ -15,5 +16,6 @@ export function browserSection() {
     "This browser",
     field("Theme", select),
     h("label", { class: "check" }, keys, "Single-key shortcuts"),
+    ...notificationsSwitch(),
   );
 }

@@ -7,6 +7,7 @@ import { endVisit, forgetPlaces } from "../mail/place.js";
 import { sleep } from "../pacing.js";
 import { confirmed } from "../ui/dialog.js";
 import { showSignedOut } from "./door.js";
+import { stopNotifying } from "./notifications.js";
 import { signedIn } from "./preferences.js";
 
 /** How long the user is kept waiting for a server that does not answer. */
@@ -54,6 +55,7 @@ function signedInNow() {
 async function leave() {
   if (hasLeft) return;
   hasLeft = true;
+  stopNotifying();
   const backups = Object.entries(localStorage).filter(([key]) => BACKUP.test(key));
   abandonComposer();
   for (const [key, text] of backups) {
