@@ -32,11 +32,16 @@ export async function askWhereToJump() {
   const input = h("input", { placeholder, required: true, autocomplete: "off", maxlength: 200 });
   const hint = h("p", { class: "hint", "aria-live": "polite" }, ROW_HINT);
   input.addEventListener("input", () => {
-    const period = listing.sort === "date" && rowIn(input.value) === null && readPeriod(input.value);
+    const period =
+      listing.sort === "date" && rowIn(input.value) === null && readPeriod(input.value);
     hint.textContent = period ? `Goes to ${spelledPeriod(period)}.` : ROW_HINT;
   });
   const submit = () => rowIn(input.value) ?? positionOf(input.value.trim(), listing);
-  const position = await ask({ title: "Jump to", action: "Jump", submit }, field(label, input), hint);
+  const position = await ask(
+    { title: "Jump to", action: "Jump", submit },
+    field(label, input),
+    hint,
+  );
   if (position === undefined) return;
   list.scroller.place(position);
   list.select(position);

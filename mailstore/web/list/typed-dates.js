@@ -88,7 +88,8 @@ function relative(text, now) {
 function absolute(text, now) {
   const words = wordsOf(text);
   const named = words.map(monthNamed).filter(Boolean);
-  if (named.length > 1 || words.some((word) => !monthNamed(word) && !FILLERS.has(word))) return null;
+  if (named.length > 1 || words.some((word) => !monthNamed(word) && !FILLERS.has(word)))
+    return null;
 
   const plain = folded(text).replace(/\p{Nd}/gu, (char) =>
     DIGITS.includes(char) ? String(DIGITS.indexOf(char)) : char,
@@ -107,7 +108,8 @@ function absolute(text, now) {
   const [first = 0, second = 0] = parts;
   // After a year comes the month. Otherwise the language decides, unless only one order can be.
   const mayTurn = parts.length === 2 && !named.length && yearAt !== 0;
-  const [month, day] = mayTurn && second <= 12 && (DAY_FIRST || first > 12) ? parts.reverse() : parts;
+  const [month, day] =
+    mayTurn && second <= 12 && (DAY_FIRST || first > 12) ? parts.reverse() : parts;
   if (year !== undefined) return { year, month, day };
   if (!named.length && parts.length < 2) return null;
   const period = { year: now.getFullYear(), month, day };

@@ -2,7 +2,8 @@ import { canNotify, isNotifying, turnOff, turnOn } from "../shell/notifications.
 import { h } from "../ui/dom.js";
 
 const ABOUT = "They show while your mail is open in this browser, but not in front of you.";
-const REFUSED = "This browser does not allow notifications here. Look in its settings for this site.";
+const REFUSED =
+  "This browser does not allow notifications here. Look in its settings for this site.";
 const MISSING = "This browser has no notifications for this page. They need HTTPS.";
 
 export function notificationsSwitch() {

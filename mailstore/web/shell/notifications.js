@@ -70,7 +70,8 @@ export function turnOff() {
 
 export function watchForNewMail() {
   if (!canNotify || sharedId) return;
-  tabs.onmessage = ({ data }) => (data === QUESTION ? tabs.postMessage(document.hasFocus()) : hear(data));
+  tabs.onmessage = ({ data }) =>
+    data === QUESTION ? tabs.postMessage(document.hasFocus()) : hear(data);
   navigator.locks.request(NAME, () => {
     isAnnouncer = true;
     changes.watch(check);
@@ -109,7 +110,9 @@ async function announceNews() {
     delivered.push(...page.delivered);
   }
   const isWanted = delivered.length > 0 && !(await isInFront());
-  const rows = isWanted ? await getRowsById({ ...listingOf(INBOX), threads: false }, delivered) : [];
+  const rows = isWanted
+    ? await getRowsById({ ...listingOf(INBOX), threads: false }, delivered)
+    : [];
   state = page.state;
   const news = rows.filter(
     ({ folders, seen, from }) => folders.includes("inbox") && !seen && !from.some(isMine),
