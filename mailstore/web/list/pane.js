@@ -1,5 +1,6 @@
 // The list's pane: its parts put together, and what a pointer does to a row.
 
+import { awayBanners } from "../away/banners.js";
 import { apply, starring } from "../mail/actions.js";
 import { collectionName, collections, deletionOf } from "../mail/collections.js";
 import { startDrag } from "../mail/dragging.js";
@@ -22,7 +23,7 @@ export function listPane() {
   const rail = new Rail(grid.id);
   const notice = h("div", { class: "notice" });
   const body = h("div", { class: "list-body" }, grid, rail.element, notice);
-  const parts = [whoseMail(), listBar(), advice(), columns(), body, whereabouts()];
+  const parts = [whoseMail(), awayBanners(), listBar(), advice(), columns(), body, whereabouts()];
   const pane = h("section", { class: "list", "aria-label": "List" }, ...parts);
   watchTicks();
   list.moves.listen(() => {

@@ -21,7 +21,7 @@ export function offerRun({ id, name, q, tz, actions }) {
   const scope = h(
     "select",
     { onchange: () => preview.refresh() },
-    h("option", { value: "all" }, "All mail, with Sent and Drafts"),
+    h("option", { value: "all" }, "All mail, also my own"),
     h("option", { value: "inbox" }, "Only the inbox"),
   );
   const preview = livePreview(() => ({ q, tz, in: scope.value }));

@@ -24,6 +24,24 @@ import { tokensSection } from "./tokens.js";
 /** @type {Page[]} */
 export const PAGES = [
   { title: "General", icon: "person", sections: [profileSection, spaceSection, browserSection] },
+  {
+    title: "Rules",
+    icon: "pivot",
+    sections: [
+      async () => (await import("./rules.js")).rulesSection(),
+      async () => (await import("./blocked.js")).blockedSection(),
+    ],
+  },
+  {
+    title: "Vacation",
+    icon: "reply",
+    sections: [async () => (await import("./vacation.js")).vacationSection()],
+  },
+  {
+    title: "Forwarding",
+    icon: "forward",
+    sections: [async () => (await import("./forwarding.js")).forwardingSection()],
+  },
   { title: "Security", icon: "lock", sections: [factorsSection, passwordSection] },
   { title: "Sharing", icon: "people", sections: [sharingSection] },
   { title: "Mail apps", icon: "phone", sections: [mailAppsSection, appPasswordsSection] },

@@ -26,7 +26,7 @@ export function statusLine() {
     } catch (error) {
       fill(said);
       if (!(error instanceof Problem)) return reportError(error);
-      fill(refusal, error.code === "not_found" ? "That is no longer there." : error.message);
+      fill(refusal, error.message);
     }
   };
   /** @type {typeof attempt} */

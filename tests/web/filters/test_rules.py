@@ -1,0 +1,82 @@
+"""Making, ordering and running rules."""
+
+from playwright.async_api import expect
+
+from tests.web.sign_in.steps import audit, needs_axe
+from tests.web.tab import deliver, subjects_in
+
+
+def box(tab, label):
+    return tab.dialog.get_by_role("textbox", name=label, exact=True)
+
+
+async def choose(tab, menu, item):
+    await tab.button(menu).click()
+    await tab.page.get_by_role("menuitem", name=item).click()
+
+
+@needs_axe
+async def test_a_rule_is_made_from_a_message_run_on_old_mail_and_undone(host, me):
+    await deliver(me, "March bill", "<i>April</i> bill", "Outage", sender="water@example.org")
+    async with host.tab(me) as tab:
+        tab.tolerate("422")
+        await tab.open("March bill")
+        await choose(tab, "More for this message", "Filter messages like this")
+        await expect(box(tab, "From")).to_have_value("water@example.org")
+        await expect(tab.dialog).to_contain_text("3 messages here match")
+        await box(tab, "Subject has").fill("bill")
+        await expect(box(tab, "As a search")).to_have_value("from:water@example.org subject:bill")
+        await expect(tab.dialog).to_contain_text("2 messages here match")
+        await audit(tab, tab.dialog.get_by_text("<i>April</i> bill"))
+        await tab.button("Save rule").click()
+        await expect(tab.dialog.get_by_role("alert")).to_contain_text("at least one action")
+
+        await tab.button("New folder", tab.dialog).click()
+        await tab.page.keyboard.type("Bills\n")
+        await tab.dialog.get_by_label("Also run it").check()
+        await tab.button("Save rule").click()
+        await tab.button("Run rule").click()
+        await expect(tab.dialog).to_contain_text("2 messages changed")
+        [rule] = (await me.get("/v1/rules"))["items"]
+        assert len(await subjects_in(me, rule["actions"]["folder"])) == 2
+        await tab.button("Undo", tab.dialog).click()
+        await expect(tab.dialog).to_contain_text("Undone")
+        assert len(await subjects_in(me, "inbox")) == 3
+
+
+@needs_axe
+async def test_a_search_becomes_a_rule_that_keeps_its_meaning_and_is_ordered_and_switched(host, me):
+    await me.post("/v1/rules", {"name": "Old", "q": "old", "actions": {"seen": True}})
+    await me.http.put("/v1/scripts/phone", json={"source": "keep;", "active": True})
+    async with host.tab(me, color_scheme="dark") as tab:
+        await tab.press("/")
+        await tab.page.keyboard.type('from:ann OR from:bob to:(a@x.test OR "Bo Li") -ad\n')
+        await tab.button("Make a rule from this search").click()
+        await expect(box(tab, "From")).to_have_value("")
+        await expect(box(tab, "To")).to_have_value("a@x.test, Bo Li")
+        await expect(box(tab, "Has the words")).to_have_value("from:ann OR from:bob")
+        await box(tab, "Does not have").fill("ad, special offer")
+        await box(tab, "Name of the rule (optional)").fill("New")
+        await tab.dialog.get_by_label("Star", exact=True).check()
+        await tab.press("Enter")
+        await expect(tab.toast).to_contain_text("The rule is saved")
+
+        await tab.settings("Rules")
+        await audit(tab, tab.dialog.get_by_text("The filter script “phone”"))
+        await choose(tab, "More for “New”", "Move up")
+        await expect(tab.dialog.locator(".rules bdi")).to_have_text(["New", "Old"])
+        await expect(tab.button("More for “New”")).to_be_focused()
+        await tab.dialog.get_by_role("switch", name="Old").press("Space")
+        await expect(tab.dialog).to_contain_text("“Old” is off")
+        new, old = (await me.get("/v1/rules"))["items"]
+        assert new["q"] == 'to:(a@x.test OR "Bo Li") -(ad OR "special offer") from:ann OR from:bob'
+        assert (new["enabled"], old["enabled"]) == (True, False)
+        await choose(tab, "More for “Old”", "Delete")
+        await tab.button("Delete", tab.dialog).click()
+        await expect(tab.dialog.locator(".rules bdi")).to_have_text(["New"])
+
+        await tab.button("Block a sender").click()
+        await tab.page.keyboard.type("pests.example\n")
+        await tab.button("Unblock @pests.example").click()
+        await expect(tab.dialog).to_contain_text("is no longer blocked")
+    assert (await me.get("/v1/blocked-senders"))["items"] == []
