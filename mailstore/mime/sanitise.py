@@ -28,7 +28,7 @@ rowspan scope size span start style title type valign value vspace width
 _TAGS = set(_TAG_NAMES.split())
 _ATTRIBUTES = {
     "*": set(_INERT_ATTRIBUTES.split()),
-    "a": {"href"},
+    "a": {"href", "name"},
     "img": {"alt", "src", "srcset"},
     **{tag: {"background"} for tag in ("table", "tr", "td", "th")},
 }
@@ -65,6 +65,7 @@ def sanitise(html: str, *, cid_urls: Mapping[str, str], remote: bool) -> Sanitis
     styles = Styles(urls.image)
     filters = {
         "href": urls.link,
+        "target": urls.target,
         "src": urls.image,
         "background": urls.image,
         "srcset": urls.images,
@@ -101,10 +102,19 @@ class _Urls:
         self.cid_urls = cid_urls
         self.remote = remote
         self.has_remote_images = False
+        self._is_in_page = False
 
     def link(self, url: str) -> str | None:
         url = _tidy(url)
-        return url if _CONTACT_URL.match(url) else _on_the_web(url) or self._part(url)
+        self._is_in_page = url.startswith("#")
+        if self._is_in_page or _CONTACT_URL.match(url):
+            return url
+        return _on_the_web(url) or self._part(url)
+
+    def target(self, target: str) -> str | None:
+        """A link within the message opens no tab. nh3 adds `target` last, so `link` came first."""
+        is_in_page, self._is_in_page = self._is_in_page, False
+        return None if is_in_page else target
 
     def image(self, url: str) -> str | None:
         url = _tidy(url)

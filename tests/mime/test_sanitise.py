@@ -55,13 +55,13 @@ HOSTILE = [
             "/v1/evil",
             "evil.png",
             "?evil",
-            "#evil",
             "https:/evil",
             "http:evil",
             "cid:evil",
         ]
     ),
 ]
+LINKS = ("http", "mailto:", "tel:", "#", "/v1/messages/7/")
 
 
 def clean(html, *, remote=False):
@@ -79,7 +79,7 @@ def assert_inert(html):
                 if name in ("src", "srcset", "background"):
                     assert value.startswith(("data:image/", "/v1/messages/7/"))
                 if name == "href":
-                    assert value.lower().startswith(("http", "mailto:", "tel:", "/v1/messages/7/"))
+                    assert value.lower().startswith(LINKS)
                 if name == "style":
                     assert 'url("http' not in value
 
@@ -188,3 +188,12 @@ def test_real_html_mail_is_inert_and_keeps_its_markup(corpus):
         result = clean(html)
         assert_inert(result)
         assert result.count("<td") >= min(1, html.lower().count("</table>") // 5)
+
+
+def test_a_link_within_the_message_is_kept_and_opens_no_tab():
+    html = '<a target="_top" href=" #end">a</a><a href="https://example.org/#x">b</a><a name="end">'
+    assert clean(html + '<img src="#end">') == (
+        '<a href="#end" rel="noopener noreferrer">a</a>'
+        '<a href="https://example.org/#x" target="_blank" rel="noopener noreferrer">b</a>'
+        '<a name="end" target="_blank" rel="noopener noreferrer"><img></a>'
+    )
