@@ -29,7 +29,6 @@ async def test_mail_is_exported_and_imported_by_another_on_a_phone(host, tab):
 
     narrow = PHONE | {"viewport": {"width": 320, "height": 640}}
     async with host.tab(await host.person(), color_scheme="dark", **narrow) as phone:
-        await phone.button("Folders").click()
         await phone.settings(PAGE)
         phone.tolerate("ERR_FAILED")
         await phone.route("**/parts/0", lambda route: route.abort(), times=1)

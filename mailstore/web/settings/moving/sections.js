@@ -34,7 +34,7 @@ export async function movingSections() {
 /** @param {ImportLimits} limits @param {Collection[]} collections */
 function importSection({ max_files, max_bytes }, collections) {
   const files = h("input", { type: "file", multiple: true, required: true });
-  const folder = folderChoice(collections, "The folders that the files name");
+  const folder = folderChoice(collections, "Decide for me");
   const most = `${number(max_files)} files and ${size(max_bytes)} at a time`;
   const submit = async () => {
     const chosen = [...(files.files ?? [])];
@@ -51,7 +51,7 @@ function importSection({ max_files, max_bytes }, collections) {
     submit,
     h("p", { class: "hint" }, advice),
     field("Files", files),
-    field("Put the mail in", folder),
+    field("Folder for mail that comes without one", folder),
     h("footer", {}, submitButton("Import")),
   );
   const status = h("strong", { role: "status", tabindex: -1 });
