@@ -170,6 +170,14 @@ async def test_an_upload_is_not_trusted_and_its_report_is_in_words(site, scratch
     assert not list(tmp_path.rglob("*.eml"))
 
 
+async def test_a_label_of_absurd_depth_is_cut_short(site):
+    me = await site.person()
+    labelled = letter(X_GM_THRID="1", X_Gmail_Labels="Inbox," + "/".join("a" * 2000))
+    assert counts(await imported(me, {"All.mbox": mbox_of(labelled)})) == ("done", 1, 0, 0)
+    ((folder, _, tags, _),) = await held(me)
+    assert (folder, tags) == (("Inbox",), [("a",) * 32])
+
+
 async def test_limits_are_refused_before_any_upload_and_the_quota_holds(site, scratch):
     raws = [letter(f"Number {n}") for n in range(9)]
     me = await site.person(quota=len(raws[0]) * 5)

@@ -166,7 +166,7 @@ class _Import:
         count = len(messages) + batch.settled
         del messages  # and with them the large bodies
         try:
-            await self.committing
+            await asyncio.shield(self.committing)  # an import that is cancelled still counts it
         except OverQuota:
             await bodies.discard(self._store, [new.body for new in mail.new])
             raise
