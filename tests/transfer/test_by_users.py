@@ -175,7 +175,7 @@ async def test_a_label_of_absurd_depth_is_cut_short(site):
     labelled = letter(X_GM_THRID="1", X_Gmail_Labels="Inbox," + "/".join("a" * 2000))
     assert counts(await imported(me, {"All.mbox": mbox_of(labelled)})) == ("done", 1, 0, 0)
     ((folder, _, tags, _),) = await held(me)
-    assert (folder, tags) == (("Inbox",), [("a",) * 32])
+    assert (folder, tags) == (("Inbox",), [("a",) * 50])
 
 
 async def test_limits_are_refused_before_any_upload_and_the_quota_holds(site, scratch):

@@ -13,13 +13,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.service.folders import MAX_DEPTH
 from mailstore.service.moving import uploaded
 from mailstore.service.moving.uploaded import Import
 from mailstore.transfer.finding import sources
 from mailstore.transfer.found import Collections, Found, Item, NamePath, Notice, Skipped
 
 _MAX_NAME_BYTES = 240
-_MAX_DEPTH = 32  # of a folder or tag, whose cost to the worker grows with the square of that
 _SPARE_BYTES = 256 << 20  # of the disk, for the mail that others send and fetch meanwhile
 _LIBRARY_WORDS = re.compile(r"(is damaged|cannot be read):.*", re.DOTALL)
 
@@ -54,7 +54,7 @@ def mail_in(top: Path, paths: Sequence[Path]) -> Iterator[Item]:
             case Notice(text):
                 yield replace(item, text=where.sub("", text))
             case Found(marks=marks) if _too_deep(marks.folder, *marks.tags):
-                folder, tags = marks.folder[:_MAX_DEPTH], tuple(t[:_MAX_DEPTH] for t in marks.tags)
+                folder, tags = marks.folder[:MAX_DEPTH], tuple(t[:MAX_DEPTH] for t in marks.tags)
                 yield replace(item, marks=replace(marks, folder=folder, tags=tags, tag_keywords=()))
             case Collections(folders, tags, keywords, unsubscribed):
                 keywords = tuple(pair for pair in keywords if not _too_deep(pair[0]))
@@ -66,7 +66,8 @@ def mail_in(top: Path, paths: Sequence[Path]) -> Iterator[Item]:
 
 
 def _too_deep(*paths: NamePath) -> bool:
-    return any(len(path) > _MAX_DEPTH for path in paths)
+    """What a folder or tag costs the worker grows with the square of its depth."""
+    return any(len(path) > MAX_DEPTH for path in paths)
 
 
 def _shallow(paths: Sequence[NamePath]) -> tuple[NamePath, ...]:
