@@ -137,8 +137,9 @@ async function carryOut(target, deed, doing, done) {
     });
   const what = () => `${tally(target, outcome)} ${done}`;
   const snoozeAgain = keepSnoozes?.(work);
+  const needed = wayBack(target, deed);
   const takeBack = async () => {
-    const verdict = await reverse(outcome, work, target.in);
+    const verdict = await reverse(outcome, work, needed);
     if (!verdict) await snoozeAgain?.();
     return verdict;
   };
@@ -171,6 +172,13 @@ async function carryOut(target, deed, doing, done) {
 function tally({ threads, rest, rows }, { conversations, messages }) {
   if (!threads || rest) return counted(messages, "message");
   return counted(Math.min(conversations, rows.length), "conversation");
+}
+
+/** The folders and tags that the undo of a deed needs. @param {Target} target @param {Deed} deed */
+function wayBack(target, deed) {
+  const { folder, remove_tags = [] } = "change" in deed ? deed.change : {};
+  if (!folder) return remove_tags;
+  return isFromFolder(target) ? [target.in, folder] : [folder];
 }
 
 /** The folder and the tags that a deed names. @param {Deed} deed */

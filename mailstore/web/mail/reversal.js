@@ -18,10 +18,10 @@ import { DEFERRED } from "./undo.js";
  * Each step that is done leaves `done.undo`, so after a failure this does only what is left.
  * @param {Outcome} done
  * @param {Promise<unknown>} doing settles when `done` is complete
- * @param {string} source the collection in which the mail was chosen
+ * @param {string[]} needed collections. A task's undo does not tell when it lacks one.
  * @returns {Promise<Verdict | undefined>}
  */
-export async function reverse(done, doing, source) {
+export async function reverse(done, doing, needed) {
   const back = new Outcome();
   /** @type {Set<string>} */
   const notes = new Set();
@@ -35,8 +35,8 @@ export async function reverse(done, doing, source) {
 
   if (back.deferred || done.deferred) return done.deferred ? NOT_YET : DEFERRED;
   if (!tasks && !batches) return "Nothing had changed";
-  if (tasks && isDeleted(source))
-    return { failed: `${deletionOf(source)} Its mail could not go back there.` };
+  const gone = tasks ? needed.find(isDeleted) : undefined;
+  if (gone) return { failed: `${deletionOf(gone)} Some mail could not be put back as it was.` };
   const missed = back.missed.size + back.gone.size;
   if (missed) notes.add(`${counted(missed, "message")} had changed since.`);
   if (!notes.size) return undefined;
