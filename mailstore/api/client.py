@@ -19,6 +19,12 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
+# The frame in which rich text is edited. It shows the inline styles of mail, and fetches nothing.
+_SURFACE = Path("editor/surface.html")
+_SURFACE_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'self'"
+)
 
 
 class Files(StaticFiles):
@@ -33,6 +39,8 @@ class Files(StaticFiles):
         if isinstance(response, FileResponse):
             response = await self._from_memory(response)
         response.headers.update(_HEADERS)
+        if Path(path) == _SURFACE:
+            response.headers["Content-Security-Policy"] = _SURFACE_POLICY
         return response
 
     async def _from_memory(self, file: FileResponse) -> Response:

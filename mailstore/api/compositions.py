@@ -74,6 +74,7 @@ class NewDraft(RequestModel):
     subject: str | None = Field(None, max_length=2000)
     text: Text | None = None
     html: Text | None = None
+    derive_text: bool | None = Field(None, description="Makes the plain part from `html`")
     comment: Text | None = Field(None, description="Goes above the message that is forwarded")
     reply_to_id: Id | None = None
     forward_id: Id | None = None
@@ -95,6 +96,7 @@ def composition_of(draft: NewDraft) -> Composition:
         subject=draft.subject,
         text=draft.text,
         html=draft.html,
+        derive_text=bool(draft.derive_text),
         comment=draft.comment,
         reply_to_id=draft.reply_to_id,
         forward_id=draft.forward_id,

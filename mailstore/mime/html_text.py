@@ -37,6 +37,7 @@ _MARKS = {
         for slash in ("", "/")
     },
 }
+BLOCKS = {name for name, mark in _MARKS.items() if mark in (_LINE, _PARAGRAPH, _QUOTE)}
 _MAX_QUOTE_DEPTH = 10
 
 _EMBEDDED_DATA = re.compile(r";base64,[\w+/=\n]++", re.ASCII)
@@ -52,21 +53,23 @@ _WORDLESS = re.compile(
 _IMAGE = re.compile(rf"<img{NAME_ENDS}{TAG_REST}", FLAGS)
 _TINY = re.compile(r"""(?<![\w-])(?:width|height)\s*+[=:][\s"']*+[0-2](?![\d%])""", FLAGS)
 _PREFORMATTED = re.compile(rf"(<pre{NAME_ENDS}{TAG_REST})(.*?)(?=</pre|\Z)", FLAGS)
-_TAG = re.compile(rf"<(/?[a-zA-Z][^\s/>]*+){TAG_REST}", re.ASCII)
+TAG = re.compile(rf"<(/?[a-zA-Z][^\s/>]*+){TAG_REST}", re.ASCII)
 _BREAKS = re.compile("[\x01-\x05][ \x01-\x05]*+")
 _ENDLESS_NUMBER = re.compile(r"&#\d{10,}+;?")  # `int` refuses thousands of digits
 _META_CHARSET = re.compile(rb"""<meta\s[^<>]*?charset\s*+=[\s"']*+([\w:.-]++)""", re.IGNORECASE)
 
 
-def text_from_html(source: str) -> str:
-    """The words that a reader sees, with quotations marked by "> " as in plain mail."""
+def text_from_html(source: str, *, keep_spaces: bool = False) -> str:
+    """The words that a reader sees, with quotations marked by "> " as in plain mail.
+
+    With `keep_spaces`, each `&nbsp;` stays as a space.
+    """
     if len(source) > MAX_HTML_READ:
         source = without_embedded_data(source)[:MAX_HTML_READ]
     for mark in _ALL_MARKS:
         source = source.replace(mark, "")
-    source = _UNSEEN.sub("", source)
-    source = _tags_as_marks(_PREFORMATTED.sub(_keep_layout, source))
-    marked = " ".join(unescape(source.replace("&nbsp;", " ")).split())
+    source = _tags_as_marks(_PREFORMATTED.sub(_keep_layout, without_unseen(source)))
+    marked = " ".join(unescape(source.replace("&nbsp;", _SPACE if keep_spaces else " ")).split())
     depth = 0
 
     def line_break(run: re.Match[str]) -> str:
@@ -78,7 +81,8 @@ def text_from_html(source: str) -> str:
         return f"{between}\n{_quote_marks(depth)}"
 
     text = _BREAKS.sub(line_break, marked).replace(" \n", "\n")
-    return text.replace(_SPACE, " ").strip()
+    text = text.strip().replace(_SPACE, " ")
+    return text if keep_spaces else text.strip()
 
 
 def is_wordless(source: str) -> bool:
@@ -88,6 +92,10 @@ def is_wordless(source: str) -> bool:
 def shows_image(source: str) -> bool:
     """Other than a dot that is there to track the reader."""
     return any(not _TINY.search(image[0]) for image in _IMAGE.finditer(source))
+
+
+def without_unseen(source: str) -> str:
+    return _UNSEEN.sub("", source)
 
 
 def without_embedded_data(source: str) -> str:
@@ -109,8 +117,8 @@ def meta_charset(content: bytes) -> str | None:
 
 def _tags_as_marks(source: str) -> str:
     if len(source) > WINDOW:  # slower, but other threads get their turn at each tag
-        return _TAG.sub(lambda tag: _MARKS.get(tag[1].lower(), ""), source)
-    pieces = _TAG.split(source)
+        return TAG.sub(lambda tag: _MARKS.get(tag[1].lower(), ""), source)
+    pieces = TAG.split(source)
     pieces[1::2] = map(_MARKS.get, map(str.lower, pieces[1::2]), repeat(""))
     return "".join(pieces)
 

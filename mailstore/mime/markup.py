@@ -73,11 +73,11 @@ def regularise(source: str, tags: Set[str], attributes: Set[str]) -> Markup:
         end = match.end()
         name = (match["name"] or "").lower()
         if (match["unseen"] or "").lower() == "style":
-            media = _attributes(match["opening"]).get("media", "")
+            media = attributes_of(match["opening"]).get("media", "")
             markup.style_sheets.append((match["content"], media))
         if name not in tags and name != "body":
             continue
-        found = _attributes(match["rest"])
+        found = attributes_of(match["rest"])
         if name == "body":
             markup.body, name = markup.body or found, "div"
         if match["slash"]:
@@ -94,7 +94,8 @@ def regularise(source: str, tags: Set[str], attributes: Set[str]) -> Markup:
     return markup
 
 
-def _attributes(rest: str) -> dict[str, str]:
+def attributes_of(rest: str) -> dict[str, str]:
+    """From what follows a tag's name. The values are still HTML-escaped."""
     found: dict[str, str] = {}
     for count, match in enumerate(_ATTRIBUTE.finditer(rest)):
         if count == _MAX_ATTRIBUTES:

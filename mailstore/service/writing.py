@@ -66,6 +66,12 @@ async def _upload(
     return await uploads.add(store, content, name=name, content_type=content_type, once=once)
 
 
+@reading(Scope.SEND, shared=True)
+async def plain_text(access: Access, store: AccountStore, html: str) -> str:
+    """What a message with this HTML would have as its plain part."""
+    return await composer.text_of(store, html)
+
+
 async def open_draft(
     access: Access, id: str, render: Callable[[OpenDraft], bytes]
 ) -> tuple[DraftVersion, Spool, Head]:

@@ -10,7 +10,21 @@ FILE = {"name": "plan.txt", "mimeType": "text/plain", "buffer": b"plan"}
 
 
 def body(tab):
-    return tab.composer.get_by_label("Message", exact=True)
+    """The rich text of the one window that is open."""
+    return body_in(tab.composer)
+
+
+def body_in(window):
+    return window.frame_locator(".editor iframe").get_by_role("textbox", name="Message")
+
+
+def plain_body(tab):
+    return tab.composer.locator(".body > textarea")
+
+
+async def expect_words(tab, words):
+    """Any run of white space counts as one space."""
+    await expect(body(tab)).to_have_text(words, use_inner_text=True)
 
 
 async def write(tab, to, subject="Hello", text="Some words."):

@@ -33,7 +33,8 @@ class Tab:
     page: Page
     me: Person
     errors: list[str] = field(default_factory=list)
-    tolerated: list[str] = field(default_factory=list)
+    # The sandbox of a frame stops Playwright's own listeners, and says so.
+    tolerated: list[str] = field(default_factory=lambda: ["Blocked script execution"])
 
     def __post_init__(self):
         self.rows = self.page.locator(".row:not(.pending)")
@@ -56,8 +57,7 @@ class Tab:
         self.tolerated += texts
 
     def frame(self):
-        """That of the open HTML mail. Its sandbox stops Playwright's own listeners, and says so."""
-        self.tolerate("Blocked script execution")
+        """That of the open HTML mail."""
         return self.reader.frame_locator("iframe")
 
     def row(self, subject):

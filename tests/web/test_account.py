@@ -3,6 +3,7 @@ import plistlib
 from playwright.async_api import expect
 
 from loadtest.harness.chromium import sign_in
+from tests.web.composing import expect_words
 from tests.web.tab import PASSWORD, deliver
 
 
@@ -28,7 +29,7 @@ async def test_name_and_signature_are_saved_and_used(tab):
     assert (await tab.me.get("/v1/account"))["name"] == "Mél"
     await tab.press("Escape")
     await tab.button("Compose").click()
-    await expect(tab.composer.get_by_label("Message")).to_have_value("\n\n-- \nYours,\nM.")
+    await expect_words(tab, "-- Yours, M.")
 
 
 async def test_space_used_is_shown_against_the_quota(host):

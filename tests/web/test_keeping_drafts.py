@@ -9,6 +9,7 @@ from tests.web.composing import (
     attach,
     beside,
     body,
+    expect_words,
     lose_the_answer,
     previews,
     received,
@@ -55,7 +56,7 @@ async def test_second_tab_leaves_an_open_draft_to_the_first(tab, web_locks):
         )
         await expect(other.composer).to_be_hidden()
     await tab.page.reload()
-    await expect(body(tab)).to_have_value("Mine")
+    await expect_words(tab, "Mine")
 
 
 async def test_save_whose_answer_is_lost_makes_one_draft(tab):
@@ -115,5 +116,5 @@ async def test_backup_that_the_first_release_left_is_opened(tab):
     ]
     await tab.page.evaluate("entry => localStorage.setItem(...entry)", entry)
     await tab.page.reload()
-    await expect(body(tab)).to_have_value("Old")
+    await expect_words(tab, "Old")
     await drafts_become(tab, "Old")

@@ -1,5 +1,6 @@
 from playwright.async_api import expect
 
+from tests.web.composing import body
 from tests.web.tab import deliver, hosting, y_of
 
 
@@ -24,7 +25,7 @@ async def test_a_day_with_mailstore_on_each_engine(browser, store_url):
             )
             await tab.open("Quokkas")
             await tab.press("r")
-            await expect(tab.composer.get_by_label("Message")).to_be_focused()
+            await expect(body(tab)).to_be_focused()
             await tab.page.keyboard.type("Twice.")
             await tab.press("Control+Enter")
             await expect(tab.toast).to_have_text("Sent")

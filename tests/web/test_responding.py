@@ -9,24 +9,22 @@ from playwright.async_api import expect
 from mailstore.accounts import lifecycle
 from tests.api.test_responses import case
 from tests.support.servers import eventually
-from tests.web.composing import body, received, send
+from tests.web.composing import body, expect_words, plain_body, received, send
 from tests.web.tab import deliver
 
 
 async def forward_the_ticket(tab, friend):
-    tab.tolerate("Blocked script execution")
     await tab.me.add(case("forward-html.eml", tab.me))
     await tab.open("Ticket")
     await tab.button("Forward").click()
     await tab.composer.get_by_label("To", exact=True).fill(friend.account.address)
-    await body(tab).fill("Look")
+    await body(tab).press_sequentially("Look")
 
 
 async def test_forward_shows_and_keeps_the_html_also_as_a_draft(host, tab):
     friend = await host.person()
     await forward_the_ticket(tab, friend)
-    shown = tab.composer.frame_locator("iframe").locator("body")
-    await expect(shown).to_contain_text("Your ticket")
+    await expect(body(tab)).to_contain_text("Your ticket")
     await tab.button("Save and close").click()
     await expect(tab.composer).to_be_hidden()
 
@@ -34,9 +32,9 @@ async def test_forward_shows_and_keeps_the_html_also_as_a_draft(host, tab):
     await tab.me.delete(f"/v1/messages/{(await received(tab.me))['id']}")
     await tab.go("#/drafts")
     await tab.row("Fwd: Ticket").click()
-    await expect(body(tab)).to_have_value("Look")
-    await expect(shown).to_have_text(re.compile(r"^-+ Forwarded.*Your ticket"))
-    await body(tab).fill("Here it is")
+    await expect_words(tab, re.compile(r"^Look\s+-+ Forwarded.*Your ticket", re.S))
+    await tab.press("Shift+End")
+    await tab.page.keyboard.type("Here it is")
     await send(tab)
     message = await received(friend)
     assert re.search(r"Here it is.*https://rail.example.com/t/77.*/attachments/1", message["html"])
@@ -46,9 +44,10 @@ async def test_forward_shows_and_keeps_the_html_also_as_a_draft(host, tab):
 async def test_forward_that_is_edited_as_text_sends_nothing_that_was_cut(host, tab):
     friend = await host.person()
     await forward_the_ticket(tab, friend)
-    await tab.button("Edit as plain text").click()
-    await expect(body(tab)).to_have_value(re.compile(r"^Look\n\n-+ Forwarded.*ticket", re.S))
-    await body(tab).fill("Cut")
+    await tab.button("Plain text").click()
+    await tab.button("Switch").click()
+    await expect(plain_body(tab)).to_have_value(re.compile(r"^Look\n\n-+ Forwarded.*ticket", re.S))
+    await plain_body(tab).fill("Cut")
     await send(tab)
     message = await received(friend)
     assert (message["text"], message["html"]) == ("Cut", None)

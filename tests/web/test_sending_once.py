@@ -10,6 +10,7 @@ from tests.web.composing import (
     attach,
     beside,
     body,
+    expect_words,
     lose_the_answer,
     previews,
     received,
@@ -153,7 +154,7 @@ async def test_nothing_can_be_typed_while_a_send_is_under_way(tab, friend):
     await write(tab, friend.account.address, text="Final")
     await tab.route("**/v1/send", hold)
     await tab.press("Control+Enter", "x")
-    await expect(body(tab)).to_have_value("Final")
+    await expect_words(tab, "Final")
     release.set()
     await expect(tab.toast).to_have_text("Sent")
     assert [(one["folder"], one["preview"]) for one in await tab.me.walk()] == [("sent", "Final")]

@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.accounts import fresh_domain
+from tests.web.composing import body
 from tests.web.tab import NOON, PASSWORD, deliver, subjects_in
 from tests.web.test_access import AXE, VIOLATIONS
 
@@ -80,7 +81,7 @@ async def test_a_delegate_can_do_what_its_rights_allow_for_as_long_as_it_has_the
         await tab.page.evaluate(REFRESH)
         await tab.button("Reply").click()
         await expect(tab.composer.get_by_label("From")).to_have_value(desk.account.address)
-        assert "The help desk" in await tab.composer.get_by_label("Message").input_value()
+        await expect(body(tab)).to_contain_text("The help desk")
         await tab.page.keyboard.type("It is on its way.")
         await tab.press("Control+Enter")
         await expect(tab.toast).to_have_text("Sent")

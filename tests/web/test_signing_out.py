@@ -5,6 +5,7 @@ from playwright.async_api import expect
 from loadtest.harness.chromium import sign_in
 from mailstore.accounts import lifecycle, tokens
 from tests.support.servers import eventually
+from tests.web.composing import body, expect_words
 from tests.web.tab import PASSWORD, Tab, deliver
 
 SECRET = "divorce"
@@ -39,7 +40,7 @@ async def second(tab):
 
 async def write(tab):
     await tab.button("Compose").click()
-    await tab.composer.get_by_label("Message").fill(SECRET)
+    await body(tab).fill(SECRET)
 
 
 async def has_no_session(host, me):
@@ -82,7 +83,7 @@ async def test_signing_out_works_while_the_server_is_away(host, tab):
     await write(other)
     await tab.button("Sign out").click()
     await tab.button("Cancel", tab.dialog).click()
-    await expect(other.composer.get_by_label("Message")).to_have_value(SECRET)
+    await expect_words(other, SECRET)
     await tab.button("Sign out").click()
     await tab.button("Sign out", tab.dialog).click()
     await signed_out(tab, other)
@@ -130,7 +131,7 @@ async def test_leaving_an_ended_session_asks_about_unsaved_text_and_deletes_it(h
     tab.tolerate("401")
     await tab.button("Compose").click()
     await lifecycle.update(host.engine, tab.me.account.id, suspended=True)
-    await tab.composer.get_by_label("Message").fill(SECRET)
+    await body(tab).fill(SECRET)
     await expect(tab.page.get_by_text("Your session has ended")).to_be_visible()
     await tab.button("Use another account").click()
     await tab.button("Sign out", tab.dialog).click()

@@ -4,7 +4,7 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.web.composing import lose_the_answer, received, send, write
+from tests.web.composing import body, expect_words, lose_the_answer, received, send, write
 from tests.web.letters import rich_letter
 from tests.web.tab import PASSWORD, deliver
 
@@ -82,14 +82,14 @@ async def test_a_draft_is_saved_as_one_types_and_opens_again(tab):
     await tab.composer.locator("input[type=file]").set_input_files(file)
     await expect(tab.composer.locator(".file")).to_contain_text("1 B")
     await expect(tab.composer.get_by_role("status")).to_have_text("Draft saved")
-    await tab.composer.get_by_label("Message").fill("Second")
+    await body(tab).fill("Second")
     await tab.press("Escape")
     await expect(tab.composer).to_be_hidden()
     assert [draft["preview"] for draft in await tab.me.walk(in_="drafts")] == ["Second"]
 
     await tab.go("#/drafts")
     await tab.row("Thoughts").click()
-    await expect(tab.composer.get_by_label("Message")).to_have_value(re.compile(r"^Second\s*$"))
+    await expect_words(tab, re.compile(r"^Second\s*$"))
     await expect(tab.composer.locator(".file")).to_contain_text("a.txt")
     await tab.button("Discard draft").click()
     await tab.button("Discard").click()
@@ -102,7 +102,7 @@ async def test_a_draft_changed_elsewhere_loses_neither_text(tab):
     await expect(tab.composer.get_by_role("status")).to_have_text("Draft saved")
     [draft] = await tab.me.walk(in_="drafts")
     await tab.me.http.put(f"/v1/drafts/{draft['draft_id']}", json={"text": "There"})
-    await tab.composer.get_by_label("Message").fill("Here again")
+    await body(tab).fill("Here again")
     await tab.button("Save and close").click()
     await expect(tab.composer).to_be_hidden()
     assert {draft["preview"] for draft in await tab.me.walk(in_="drafts")} == {
@@ -122,7 +122,7 @@ async def test_text_survives_a_failed_send_and_a_lost_answer_sends_once(tab, fri
     await tab.route("**/v1/send", lose_the_answer, times=1)
     await tab.button("Send").click()
     await expect(tab.composer.get_by_role("alert")).to_have_text("The server cannot be reached.")
-    await expect(tab.composer.get_by_label("Message")).to_have_value("Some words.")
+    await expect_words(tab, "Some words.")
     await send(tab)
     assert (await received(friend))["subject"] == "Hello"
 
@@ -141,7 +141,7 @@ async def test_text_survives_a_lost_connection_and_a_reload(tab):
     await tab.button("Save and close").click()
     await expect(tab.toast).to_contain_text("stays open")
     await tab.page.reload()
-    await expect(tab.composer.get_by_label("Message")).to_have_value("Precious")
+    await expect_words(tab, "Precious")
     await tab.page.unroute("**/v1/drafts")
     await tab.on_server("/v1/messages", lambda page: page["total"] == 1, in_="drafts")
 

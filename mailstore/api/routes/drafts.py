@@ -16,13 +16,14 @@ from mailstore.api.compositions import (
     IfMatch,
     NewDraft,
     NewHeader,
+    Text,
     UnfinishedEntry,
     composition_of,
     versions_of,
 )
 from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
-from mailstore.api.models import Address, Summary
+from mailstore.api.models import Address, RequestModel, Summary
 from mailstore.api.routing import router_for
 from mailstore.errors import OverQuota
 from mailstore.mail.model.compositions import DraftVersion
@@ -72,6 +73,19 @@ class Draft(SavedDraft):
 class DraftToSave(NewDraft):
     id: str | None = Field(None, description="Ignored, so that what was read can be saved")
     message: dict[str, Any] | None = Field(None, description="Ignored too")
+
+
+class Markup(RequestModel):
+    html: Text
+
+
+class PlainText(BaseModel):
+    text: str
+
+
+@router.post("/v1/plain-text")
+async def plain_text(access: CanSend, markup: Markup) -> PlainText:
+    return PlainText(text=await writing.plain_text(access, markup.html))
 
 
 @router.post("/v1/drafts", status_code=201, response_model=SavedDraft)

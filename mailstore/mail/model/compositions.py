@@ -33,6 +33,7 @@ class Composition:
     subject: str | None = None
     text: str | None = None
     html: str | None = None
+    derive_text: bool = False  # whether `text` is made from `html`
     comment: str | None = None  # above the original, in a forward that leaves its body out
     reply_to_id: str | None = None
     forward_id: str | None = None

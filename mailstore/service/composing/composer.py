@@ -19,6 +19,7 @@ from mailstore.mime.compose import compose, new_message_id
 from mailstore.mime.custom_headers import checked, custom_in
 from mailstore.mime.message import Address, Attachment, Mail
 from mailstore.mime.parse import parse
+from mailstore.mime.plain_part import plain_part
 from mailstore.mime.unfinished import Unfinished, headers_for, unfinished_in
 from mailstore.offloading import offload
 from mailstore.service.composing import uploads
@@ -46,6 +47,8 @@ async def mail_of(
         raise InvalidRequest("A message takes `reply_to_id` or `forward_id`, not both.")
     if composition.comment and not composition.forward_id:
         raise InvalidRequest("`comment` goes with `forward_id`.")
+    if composition.derive_text and (composition.text or composition.html is None):
+        raise InvalidRequest("`derive_text` goes with `html`, and in place of `text`.")
     headers = composition.headers and checked(composition.headers)
     earlier = await load_as_written(store, continues) if continues else None
     base = await _with_body(store, await _base(store, account, composition, earlier), composition)
@@ -94,6 +97,10 @@ async def write_out(
         return Written(raw, written.as_written, prepared)
 
     return await offload(store.account, _size(dated), work)
+
+
+async def text_of(store: AccountStore, html: str) -> str:
+    return await offload(store.account, len(html), partial(plain_part, html))
 
 
 async def load_mail(store: AccountStore, message_id: str) -> Mail:
@@ -151,7 +158,10 @@ async def _with_body(store: AccountStore, base: Mail, composition: Composition) 
         # A draft that is read and saved back has its comment in its text as well.
         if composition.comment and composition.comment not in (composition.text or ""):
             raise InvalidRequest("A forward takes `comment`, or `text` and `html`, not both.")
-        return replace(base, text=composition.text or "", html=composition.html or None)
+        text, html = composition.text or "", composition.html or None
+        if html and composition.derive_text:
+            text = await text_of(store, html)
+        return replace(base, text=text, html=html)
     if composition.comment is None or not composition.forward_id:
         return base
     comment = partial(forwards.with_comment, base, composition.comment)

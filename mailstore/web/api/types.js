@@ -80,6 +80,7 @@
  * @property {string | null} name
  * @property {string} content_type
  * @property {number} size
+ * @property {string | null} cid
  * @property {boolean} inline
  * @property {string} download_name
  * @property {AttachedMessage | null} message

@@ -1,4 +1,4 @@
-/** @import { Address } from "./types.js" */
+/** @import { Address, Message } from "./types.js" */
 
 import { answer, lostConnection, problemOf, request, signedInAgain, url } from "./http.js";
 
@@ -8,7 +8,8 @@ import { answer, lostConnection, problemOf, request, signedInAgain, url } from "
  */
 
 /** @typedef {{upload_id: string} | {source_id: string, attachment_id: string}} FileSource */
-/** @typedef {FileSource & {name: string | null, size: number, digest?: string}} DraftFile */
+/** @typedef {{name: string | null, size: number, digest?: string, cid?: string | null}} FileFacts */
+/** @typedef {FileSource & FileFacts} DraftFile */
 /** @typedef {{field: "to" | "cc" | "bcc" | "attachments", text: string}} Unfinished */
 
 /**
@@ -23,7 +24,7 @@ import { answer, lostConnection, problemOf, request, signedInAgain, url } from "
  * @property {Unfinished[]} unfinished
  */
 
-/** @typedef {{text: string, html: string | null, comment: string | null}} DraftText */
+/** @typedef {{text: string, html: string | null, derive_text?: boolean}} DraftText */
 /** @typedef {{version: Version, attachments: DraftFile[]}} SavedDraft */
 /** @typedef {DraftFields & Partial<DraftText> & {attachments: FileSource[]}} DraftBody */
 /** @typedef {DraftFields & DraftText & SavedDraft} StoredDraft */
@@ -38,6 +39,19 @@ export const getAddresses = (prefix) =>
 /** @param {string} id of a message @returns {Promise<{items: string[]}>} */
 export const getOwnAddresses = (id) =>
   request("GET", `/messages/${encodeURIComponent(id)}/own-addresses`);
+
+/** With the addresses of its remote images. @param {string} id @returns {Promise<Message>} */
+export const getQuotable = (id) =>
+  request("GET", `/messages/${encodeURIComponent(id)}`, { query: { images: "remote" } });
+
+/** @param {string} id of a message @param {string} attachment */
+export async function getFile(id, attachment) {
+  const file = `/messages/${encodeURIComponent(id)}/attachments/${encodeURIComponent(attachment)}`;
+  return (await answer("GET", file, {})).blob().catch(lostConnection);
+}
+
+/** @param {string} html @returns {Promise<{text: string}>} */
+export const getPlainText = (html) => request("POST", "/plain-text", { body: { html } });
 
 /** @param {string} id @returns {Promise<StoredDraft>} */
 export const getDraft = async (id) => versioned(await answer("GET", path(id), {}));

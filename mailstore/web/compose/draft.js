@@ -10,12 +10,11 @@
  * @property {Address[]} cc
  * @property {Address[]} bcc
  * @property {string} subject
- * @property {string} text
- * @property {string | null} html of a draft that was made elsewhere
- * @property {boolean} commenting whether the server puts the forwarded message under `text`
+ * @property {string} text empty beside `html` that was written here: the server then makes it
+ * @property {string | null} html null for plain text
  * @property {string | null} reply_to_id
  * @property {string | null} forward_id
- * @property {DraftFile[]} attachments
+ * @property {DraftFile[]} attachments with the images that `html` shows
  * @property {string[]} missing the names of files that are meant for it, and not on the server
  */
 
@@ -28,7 +27,6 @@ export const EMPTY = {
   subject: "",
   text: "",
   html: null,
-  commenting: false,
   reply_to_id: null,
   forward_id: null,
   attachments: [],
@@ -60,11 +58,11 @@ export function bodyOf(draft) {
     cc: draft.cc.filter(isDeliverable),
     bcc: draft.bcc.filter(isDeliverable),
     subject,
-    ...(draft.commenting ? { comment: text } : { text, html }),
+    ...(html !== null && !text ? { html, derive_text: true } : { text, html }),
     reply_to_id,
     forward_id,
     attachments: draft.attachments.map((file) =>
-      "upload_id" in file ? { upload_id: file.upload_id } : file,
+      "upload_id" in file ? { upload_id: file.upload_id, cid: file.cid } : file,
     ),
     unfinished: unfinishedOf(draft),
   };
@@ -72,7 +70,7 @@ export function bodyOf(draft) {
 
 /** @param {StoredDraft} stored @returns {Draft} */
 export function draftOf(stored) {
-  const { from, subject, comment, reply_to_id, forward_id, attachments } = stored;
+  const { from, subject, text, html, reply_to_id, forward_id, attachments } = stored;
   /** @param {Unfinished["field"]} name */
   const unfinished = (name) =>
     stored.unfinished.filter(({ field }) => field === name).map(({ text }) => text);
@@ -84,14 +82,32 @@ export function draftOf(stored) {
     cc: people("cc"),
     bcc: people("bcc"),
     subject,
-    text: comment ?? stored.text,
-    html: comment === null ? stored.html : null,
-    commenting: comment !== null,
+    text,
+    html,
     reply_to_id,
     forward_id,
     attachments,
     missing: unfinished("attachments"),
   };
+}
+
+/** RFC 2392. @param {string} cid */
+export const cidUrl = (cid) =>
+  `cid:${cid.replace(/[^\w.@-]+/g, encodeURIComponent).replace(/['()]/g, (char) => `%${char.charCodeAt(0).toString(16)}`)}`;
+
+/** The Content-IDs that `html` refers to. @param {string | null} html */
+export function cidsIn(html) {
+  const urls = html?.matchAll(/\bcid:((?:(?!&quot;)[^\s"'<>)])+)/gi) ?? [];
+  return new Set([...urls].map(([, cid = ""]) => decoded(cid)));
+}
+
+/** @param {string} text */
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
 }
 
 /** @param {Draft} draft @returns {Unfinished[]} */

@@ -1,3 +1,4 @@
+/** @import { DraftFile } from "../api/writing.js" */
 /** @import { Draft } from "./draft.js" */
 /** @import { Writing } from "./writing.js" */
 
@@ -7,6 +8,7 @@ import { iconButton } from "../ui/controls.js";
 import { fill, h } from "../ui/dom.js";
 import { size } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { cidsIn } from "./draft.js";
 
 /**
  * The attachments of a message being written. From the moment that a file is chosen until it is on
@@ -14,23 +16,35 @@ import { icon } from "../ui/icons.js";
  */
 export class Files {
   element = h("ul", { class: "files", "aria-label": "Attachments" });
+  /** Called when the button that had the focus is gone with its file. */
+  onRemoved = () => {};
   /** @type {Map<HTMLElement, {name: string, done: Promise<unknown>}>} */
   #uploads = new Map();
+  /** @type {Set<Promise<unknown>>} */
+  #coming = new Set();
   #writing;
 
   /** @param {Writing} writing */
   constructor(writing) {
     this.#writing = writing;
-    writing.revisions.watch(() => this.#draw());
+    writing.revisions.watch(() => this.draw());
   }
 
   /** Throws if an upload fails, so that no mail leaves without a file that was meant for it. */
   async uploaded() {
+    await Promise.all(this.#coming);
     while (this.#uploads.size) await Promise.all([...this.#uploads.values()].map((u) => u.done));
   }
 
-  /** @param {File} file */
-  async add(file) {
+  /** Holds up `uploaded` for something that is on its way into the text. @param {Promise<unknown>} work */
+  waitFor(work) {
+    const forget = () => this.#coming.delete(work);
+    this.#coming.add(work);
+    work.then(forget, forget);
+  }
+
+  /** @param {File} file @param {string} [cid] for an image that the text shows */
+  async add(file, cid) {
     const { name } = file;
     if (!this.#lost().includes(name)) {
       this.#writing.edit({ missing: [...this.#writing.draft.missing, name] });
@@ -39,22 +53,29 @@ export class Files {
     const bar = h("progress", { "aria-label": `Uploading ${name}` });
     const element = item(name, bar, () => abort.abort());
     element.classList.add("uploading");
-    const done = this.#upload(file, bar, abort.signal).finally(() => {
+    const done = this.#upload(file, cid, bar, abort.signal).finally(() => {
       this.#uploads.delete(element);
-      this.#draw();
+      this.draw();
     });
     this.#uploads.set(element, { name, done });
-    this.#draw();
+    this.draw();
     await done;
   }
 
-  /** @param {File} file @param {HTMLProgressElement} bar @param {AbortSignal} signal */
-  async #upload(file, bar, signal) {
+  /**
+   * @param {File} file
+   * @param {string | undefined} cid
+   * @param {HTMLProgressElement} bar
+   * @param {AbortSignal} signal
+   */
+  async #upload(file, cid, bar, signal) {
     try {
       const added = await upload(file, (share) => bar.setAttribute("value", String(share)), signal);
       const { attachments, missing } = this.#writing.draft;
+      // The images of the text come first, as in the server's answer to a save.
+      const at = cid ? 0 : attachments.length;
       this.#writing.edit({
-        attachments: added ? [...attachments, added] : attachments,
+        attachments: added ? attachments.toSpliced(at, 0, { ...added, cid }) : attachments,
         missing: lessOne(missing, file.name),
       });
     } catch (error) {
@@ -69,17 +90,22 @@ export class Files {
     return coming.reduce(lessOne, this.#writing.draft.missing);
   }
 
-  #draw() {
+  draw() {
     const writing = this.#writing;
     const change = (/** @type {Partial<Draft>} */ changes) => {
       writing.edit(changes);
-      this.element.closest("form")?.querySelector("textarea")?.focus();
-      this.#draw();
+      this.onRemoved();
+      this.draw();
     };
-    const attached = writing.draft.attachments.map((file, index) =>
-      item(file.name ?? "attachment", h("span", { class: "faint" }, size(file.size)), () =>
-        change({ attachments: writing.draft.attachments.toSpliced(index, 1) }),
-      ),
+    const inText = cidsIn(writing.draft.html);
+    const isListed = (/** @type {DraftFile} */ { cid }) => !cid || !inText.has(cid);
+    const attached = writing.draft.attachments.filter(isListed).map((file, index) =>
+      item(file.name ?? "attachment", h("span", { class: "faint" }, size(file.size)), () => {
+        // A save has put other objects in their place since.
+        const { attachments } = writing.draft;
+        const removed = attachments.filter(isListed)[index];
+        change({ attachments: attachments.filter((one) => one !== removed) });
+      }),
     );
     const lost = this.#lost().map((name) =>
       item(name, h("span", { class: "missing" }, "Not attached"), () =>

@@ -40,13 +40,11 @@ export function without(draft, lost) {
   );
   if (!lost.size && !files.length) return null;
   const kept = (/** @type {string | null} */ id) => (id && lost.has(id) ? null : id);
-  const body = draft.commenting && !kept(draft.forward_id) ? ["The forwarded message"] : [];
   return {
     ...draft,
-    commenting: draft.commenting && !body.length,
     reply_to_id: kept(draft.reply_to_id),
     forward_id: kept(draft.forward_id),
     attachments: draft.attachments.filter((file) => !files.includes(file)),
-    missing: [...draft.missing, ...body, ...files.map(({ name }) => name ?? "attachment")],
+    missing: [...draft.missing, ...files.map(({ name }) => name ?? "attachment")],
   };
 }

@@ -8,9 +8,9 @@ import { sharedId } from "../api/page.js";
 import { mailbox, ownAddresses } from "../mail/account.js";
 import { button, form, iconButton, submitButton } from "../ui/controls.js";
 import { h, set, uniqueId } from "../ui/dom.js";
+import { Body } from "./body.js";
 import { faultOf } from "./draft.js";
 import { Files } from "./files.js";
-import { formattedPart } from "./formatted.js";
 import { recipientsField } from "./recipients.js";
 
 /**
@@ -22,10 +22,8 @@ export function composePanel(writing, actions) {
   const files = new Files(writing);
   const { rows, to } = addressRows(writing);
   const subject = h("input", { value: draft.subject, dir: "auto", autocomplete: "off" });
-  const text = h("textarea", { "aria-label": "Message", dir: "auto" }, draft.text);
+  const body = new Body(writing, files);
   subject.addEventListener("input", () => writing.edit({ subject: subject.value }));
-  // A draft made elsewhere may have HTML, which would no longer say the same.
-  text.addEventListener("input", () => writing.edit({ text: text.value, html: null }));
 
   const attach = (/** @type {FileList | null} */ some) => {
     for (const file of some ?? []) files.add(file);
@@ -54,8 +52,7 @@ export function composePanel(writing, actions) {
     send,
     ...rows,
     line("Subject", subject),
-    text,
-    formattedPart(writing, text),
+    body.element,
     files.element,
     warning,
     h(
@@ -100,22 +97,19 @@ export function composePanel(writing, actions) {
       if (event.defaultPrevented || event.isComposing) return;
       if (event.key === "Escape") actions.close();
       else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) content.requestSubmit();
-      else if (event.key === "Enter" && event.target === subject) text.focus();
+      else if (event.key === "Enter" && event.target === subject) body.focus();
       else return;
       event.preventDefault();
     },
   });
 
-  const focus = () => {
-    text.setSelectionRange(0, 0);
-    (draft.to.length ? text : to).focus();
-  };
+  const focus = () => (draft.to.length ? body : to).focus();
   /** Enters what was typed before the window was there. @param {string} typed */
   const type = (typed) => {
     if (!typed) return;
-    const field = draft.to.length ? text : to;
-    field.setRangeText(typed, 0, 0, "end");
-    field.dispatchEvent(new InputEvent("input"));
+    if (draft.to.length) return body.type(typed);
+    to.setRangeText(typed, 0, 0, "end");
+    to.dispatchEvent(new InputEvent("input"));
   };
   return { element, focus, type, files };
 }

@@ -5,31 +5,38 @@
 /** @import { Draft } from "./draft.js" */
 
 import { getOwnAddresses } from "../api/writing.js";
-import { isMine, mailbox } from "../mail/account.js";
-import { fullDate, spelled } from "../ui/format.js";
+import { isMine, mailbox, signatureOf } from "../mail/account.js";
+import { richText } from "../shell/preferences.js";
 import { EMPTY } from "./draft.js";
+import { bodyAsHtml, signed } from "./layout.js";
+import { filesOf, quoteAsHtml, quoteAsText } from "./quotes.js";
 
 /** @typedef {"reply" | "replyAll" | "forward"} Kind */
 /** @typedef {(address: Address | null) => boolean} IsOwn */
 
-/** @returns {Draft} */
-export function newDraft() {
-  const { signature } = mailbox.value;
-  return { ...EMPTY, text: signature ? `\n\n-- \n${signature}` : "" };
+/** @param {string} [words] to start with @returns {Draft} */
+export function newDraft(words = "") {
+  const text = words + signed(signatureOf(null));
+  return richText.value ? { ...EMPTY, html: bodyAsHtml(text) } : { ...EMPTY, text };
 }
 
 /** @param {Kind} kind @param {Message} message @returns {Promise<Draft>} */
 export async function responseTo(kind, message) {
-  const draft = newDraft();
   const isOwn = await ownIn(message);
   // Answer from the address by which the other side knows us.
   const author = writtenByMe(message, isOwn) ? message.from : null;
   const mine = [author, ...recipients(message)].find(isOwn);
   const from = mine ? { name: mailbox.value.name || null, email: mine.email } : null;
-  const own = kind === "forward" ? forward(message) : reply(message, kind === "replyAll", isOwn);
-  const commenting = kind === "forward" && message.html !== null;
-  const text = commenting ? draft.text : `${draft.text}\n\n${own.text}`;
-  return { ...draft, ...own, from, text, commenting };
+  const forwarding = kind === "forward";
+  const fields = forwarding ? forward(message) : reply(message, kind === "replyAll", isOwn);
+  const opening = signed(signatureOf(from));
+  // A forward passes on what was received, also for someone who writes plain text.
+  const isRich = richText.value || (forwarding && message.html !== null);
+  const html = isRich
+    ? bodyAsHtml(`${opening}\n`) + (await quoteAsHtml(message, forwarding))
+    : null;
+  const text = isRich ? "" : `${opening}\n\n${quoteAsText(message, forwarding)}`;
+  return { ...EMPTY, ...fields, from, text, html, attachments: filesOf(message, forwarding, html) };
 }
 
 /**
@@ -73,42 +80,21 @@ function reply(message, toAll, isOwn) {
   const addressed = writtenByMe(message, isOwn) ? message.to : author;
   const to = addressed.every(isOwn) ? addressed : addressed.filter((one) => !isOwn(one));
   const others = [...message.to, ...message.cc].filter((address) => !isOwn(address));
-  const lines = message.text.trimEnd().split(/\r?\n/);
-  const quote = lines.map((line) => (/^(>|$)/.test(line) ? `>${line}` : `> ${line}`));
-  const writer = message.from ? spelled(message.from) : "someone";
   return {
     to: distinct(to),
     cc: toAll ? distinct([...to, ...others]).slice(distinct(to).length) : [],
     subject: /^re:/i.test(message.subject) ? message.subject : `Re: ${message.subject}`,
-    text: [`On ${dateOf(message)}, ${writer} wrote:`, ...quote, ""].join("\n"),
     reply_to_id: message.id,
   };
 }
 
 /** @param {Message} message */
 function forward(message) {
-  const heading = Object.entries({
-    From: message.from && spelled(message.from),
-    Date: dateOf(message),
-    Subject: message.subject,
-    To: message.to.map(spelled).join(", "),
-    Cc: message.cc.map(spelled).join(", "),
-  }).flatMap(([name, value]) => (value ? [`${name}: ${value}`] : []));
   return {
     subject: /^fwd?:/i.test(message.subject) ? message.subject : `Fwd: ${message.subject}`,
-    text: ["---------- Forwarded message ----------", ...heading, "", message.text].join("\n"),
     forward_id: message.id,
-    attachments: message.attachments.map(({ id, name, size }) => ({
-      source_id: message.id,
-      attachment_id: id,
-      name,
-      size,
-    })),
   };
 }
-
-/** @param {Message} message */
-const dateOf = ({ sent_at, received_at }) => fullDate(sent_at ?? received_at);
 
 /** @param {Address[]} addresses */
 export function distinct(addresses) {

@@ -13,6 +13,7 @@ function remembered(name, initial) {
 export const theme = remembered("theme", "system");
 export const conversations = remembered("conversations", true);
 export const shortcuts = remembered("shortcuts", true);
+export const richText = remembered("richText", true);
 export const collapsed = remembered("collapsed", /** @type {string[]} */ ([]));
 
 /** The account signed in here, or "". Script cannot see the cookie that says the same. */

@@ -4,6 +4,7 @@ from playwright.async_api import expect
 
 from tests.support.accounts import fresh_domain
 from tests.support.servers import eventually
+from tests.web.composing import body, expect_words
 from tests.web.sign_in.steps import type_into
 from tests.web.tab import PASSWORD, subjects_in
 from tests.web.test_shared_mailboxes import share, switch
@@ -38,12 +39,12 @@ async def test_a_delegate_who_may_no_longer_send_can_give_up_the_message(host):
         await tab.composer.get_by_label("Subject").fill("Half done")
         await expect(tab.composer).to_contain_text("Draft saved")
         await share(desk, ann, "read")
-        await tab.composer.get_by_label("Message").fill("More")
+        await body(tab).fill("More")
         await expect(tab.button("Compose")).to_have_count(0)
         assert f"{desk.account.address} is shared" in await tab.composer.inner_text()
         await desk.delete(f"/v1/shares/{ann.account.address}")
         await expect(tab.page.get_by_role("main")).to_contain_text("is not shared with you")
-        await expect(tab.composer.get_by_label("Message")).to_have_value("More")
+        await expect_words(tab, "More")
         await tab.composer.get_by_role("button", name="Discard").click()
         await tab.button("Discard", tab.dialog).click()
         await expect(tab.toast).to_contain_text("stays in the mailbox")
