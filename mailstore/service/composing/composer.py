@@ -10,6 +10,7 @@ from mailstore.accounts.model import Account
 from mailstore.errors import InvalidRequest, NotFound, TooLarge
 from mailstore.mail.model.compositions import Composition, FileRef
 from mailstore.mail.model.preparing import PreparedMessage, prepare
+from mailstore.mail.model.ids import missing
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES, SENT, Head, MessageRecord
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
@@ -226,4 +227,4 @@ def _is_made_inline(file: FileRef, attachment: Attachment, html: str) -> bool:
 def _attachment_of(mail: Mail, attachment_id: str) -> Attachment:
     if attachment := mail.attachment(attachment_id):
         return attachment
-    raise NotFound(f"There is no attachment {attachment_id[:64]!r}.")
+    raise missing("attachment", attachment_id)
