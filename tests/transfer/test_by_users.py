@@ -16,6 +16,8 @@ from mailstore.errors import Unavailable
 from mailstore.mail.storage import bodies, ledger
 from mailstore.schema.tables.writing import PARCELS
 from mailstore.service.moving import exports, uploaded
+from mailstore.transfer.formats import mbox
+from mailstore.transfer.found import Marks
 from mailstore.transfer.inbound import importing, uploads
 from tests.support.api import letter, problem_of, running_site
 from tests.support.servers import eventually
@@ -170,10 +172,10 @@ async def test_an_upload_is_not_trusted_and_its_report_is_in_words(site, scratch
     assert not list(tmp_path.rglob("*.eml"))
 
 
-async def test_a_label_of_absurd_depth_is_cut_short(site):
+async def test_a_tag_of_absurd_depth_is_cut_short(site):
     me = await site.person()
-    labelled = letter(X_GM_THRID="1", X_Gmail_Labels="Inbox," + "/".join("a" * 2000))
-    assert counts(await imported(me, {"All.mbox": mbox_of(labelled)})) == ("done", 1, 0, 0)
+    deep = b"".join(mbox.exported(letter(), Marks(tags=(("a",) * 500,)), 0))
+    assert counts(await imported(me, {"Inbox.mbox": deep})) == ("done", 1, 0, 0)
     ((folder, _, tags, _),) = await held(me)
     assert (folder, tags) == (("Inbox",), [("a",) * 50])
 

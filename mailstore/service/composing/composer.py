@@ -9,8 +9,8 @@ from typing import NoReturn
 from mailstore.accounts.model import Account
 from mailstore.errors import InvalidRequest, NotFound, TooLarge
 from mailstore.mail.model.compositions import Composition, FileRef
-from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.ids import missing
+from mailstore.mail.model.preparing import PreparedMessage, prepare
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES, SENT, Head, MessageRecord
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
