@@ -1,6 +1,7 @@
 import { watchEvents } from "./api/events.js";
 import { confirmWith } from "./api/http.js";
-import { restoreUnsaved } from "./compose/composer.js";
+import { followMailto, restoreUnsaved } from "./compose/composer.js";
+import { keepMailto } from "./compose/mailto.js";
 import { watchCollections } from "./mail/collections.js";
 import { shutOut, watchMailboxes } from "./mail/mailboxes.js";
 import { showApp } from "./shell/app.js";
@@ -18,6 +19,7 @@ addEventListener("unhandledrejection", (event) => {
 
 applyTheme();
 confirmWith(confirmIdentity);
+keepMailto();
 await startSession();
 await watchMailboxes();
 if (!shutOut.value) {
@@ -25,6 +27,6 @@ if (!shutOut.value) {
   showApp();
   watchEvents();
   watchForNewMail();
-  restoreUnsaved();
+  restoreUnsaved().then(followMailto);
 }
 guardMailbox();

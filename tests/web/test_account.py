@@ -23,10 +23,13 @@ async def test_signing_in_and_out(host, me):
 async def test_name_and_signature_are_saved_and_used(tab):
     await tab.button("Settings").click()
     await tab.dialog.get_by_label("Name").fill("Mél")
-    await tab.dialog.get_by_label("Signature").fill("Yours,\nM.")
     await tab.button("Save profile").click()
     await expect(tab.dialog.get_by_text("Saved")).to_be_visible()
     assert (await tab.me.get("/v1/account"))["name"] == "Mél"
+    await tab.settings("Writing")
+    await tab.dialog.get_by_role("textbox", name="Signature").fill("Yours,\nM.")
+    await tab.button("Save signature").click()
+    await expect(tab.dialog.get_by_label("Signatures")).to_contain_text("Saved")
     await tab.press("Escape")
     await tab.button("Compose").click()
     await expect_words(tab, "-- Yours, M.")

@@ -1,13 +1,22 @@
 /** @import { Address, Message } from "./types.js" */
 
-import { answer, lostConnection, problemOf, request, signedInAgain, url } from "./http.js";
+import {
+  answer,
+  freshKey,
+  lostConnection,
+  problemOf,
+  request,
+  signedInAgain,
+  url,
+} from "./http.js";
 
 /**
  * One saved state of a draft, and the message that holds it.
  * @typedef {{id: string, etag: string, message: string}} Version
  */
 
-/** @typedef {{upload_id: string} | {source_id: string, attachment_id: string}} FileSource */
+/** @typedef {{source_id: string} & ({attachment_id: string} | {whole: true})} FileInMail */
+/** @typedef {{upload_id: string} | FileInMail} FileSource */
 /** @typedef {{name: string | null, size: number, digest?: string, cid?: string | null}} FileFacts */
 /** @typedef {FileSource & FileFacts} DraftFile */
 /** @typedef {{field: "to" | "cc" | "bcc" | "attachments", text: string}} Unfinished */
@@ -28,6 +37,13 @@ import { answer, lostConnection, problemOf, request, signedInAgain, url } from "
 /** @typedef {{version: Version, attachments: DraftFile[]}} SavedDraft */
 /** @typedef {DraftFields & Partial<DraftText> & {attachments: FileSource[]}} DraftBody */
 /** @typedef {DraftFields & DraftText & SavedDraft} StoredDraft */
+
+/**
+ * When to send: now, in so many seconds, or at a time.
+ * @typedef {Record<string, never> | {delay: number} | {send_at: string}} Timing
+ */
+/** @typedef {{id: string, task: string}} Sent */
+/** @typedef {{id: string, send_at: string}} Held */
 
 /** @param {string} id */
 const path = (id) => `/drafts/${encodeURIComponent(id)}`;
@@ -73,16 +89,26 @@ export async function saveDraft(body, version, key) {
 export const deleteDraft = ({ id, etag }) =>
   request("DELETE", path(id), { headers: { "If-Match": etag } });
 
-/** @param {Version} version @param {string} key @returns {Promise<{id: string, task: string}>} */
-export const sendDraft = ({ id, etag }, key) =>
+/**
+ * @param {Version} version
+ * @param {Timing} timing
+ * @param {string} key
+ * @returns {Promise<Sent | Held>}
+ */
+export const sendDraft = ({ id, etag }, timing, key) =>
   request("POST", "/send", {
-    body: { draft_id: id },
+    body: { draft_id: id, ...timing },
     headers: { "If-Match": etag, "Idempotency-Key": key },
   });
 
+/** @param {string} id of a message @returns {Promise<{send_at: string | null, sent: Sent | null}>} */
+export const getScheduled = (id) => request("GET", `/scheduled/${encodeURIComponent(id)}`);
+
 /** @param {string} id of a message @returns {Promise<{draft_id: string}>} */
-export const cancelScheduled = (id) =>
-  request("POST", `/scheduled/${encodeURIComponent(id)}/cancel`);
+export const cancelScheduled = (id, key = freshKey()) =>
+  request("POST", `/scheduled/${encodeURIComponent(id)}/cancel`, {
+    headers: { "Idempotency-Key": key },
+  });
 
 /**
  * By XMLHttpRequest, because `fetch` does not tell how far an upload has come.

@@ -12,8 +12,8 @@ import { toast } from "../ui/toast.js";
 
 const LONGEST_PAUSE = 10_000;
 
-/** @param {string} task */
-export async function announce(task) {
+/** @param {string} task @param {() => string} success gives the words for when all went well */
+export async function announce(task, success = () => "Sent") {
   const outcomes = await attempted(task);
   const failed = outcomes.filter(({ status }) => status === "failed");
   const pending = outcomes.filter(({ status }) => status === "pending");
@@ -24,19 +24,32 @@ export async function announce(task) {
   ].filter(Boolean);
   const others = sent ? [`It has gone out to ${counted(sent, "other recipient")}.`] : [];
   if (troubles.length) toast([...troubles, ...others].join(" — "), { failed: true });
-  else toast("Sent");
+  else toast(success());
   noteChange();
 }
 
 /** Waits until every recipient has been tried. @param {string} id */
-async function attempted(id) {
+function attempted(id) {
+  return poll(async () => {
+    /** @type {Task & {result: {recipients: Outcome[]} | null}} */
+    const { result } = await request("GET", `/tasks/${encodeURIComponent(id)}`);
+    const isTried = result?.recipients.every(({ status, detail }) => status === "sent" || detail);
+    return isTried ? result?.recipients : undefined;
+  });
+}
+
+/**
+ * Asks ever less often, and through any outage, until the answer is not undefined.
+ * @template T
+ * @param {() => Promise<T | undefined>} ask
+ * @returns {Promise<T>}
+ */
+export async function poll(ask) {
   for (let pause = 100; ; pause = Math.min(1.5 * pause, LONGEST_PAUSE)) {
     await sleep(pause);
     try {
-      /** @type {Task & {result: {recipients: Outcome[]} | null}} */
-      const { result } = await request("GET", `/tasks/${encodeURIComponent(id)}`);
-      const isTried = result?.recipients.every(({ status, detail }) => status === "sent" || detail);
-      if (result && isTried) return result.recipients;
+      const answer = await ask();
+      if (answer !== undefined) return answer;
     } catch (error) {
       if (!isProblem(error, "offline") && !isProblem(error, "unavailable")) throw error;
       await reconnect();

@@ -1,96 +1,110 @@
-// Starting and ending a message. One is written at a time; starting another saves the first.
+// Starting to write. Each message has a window of its own.
 
 /** @import { Message, Summary } from "../api/types.js" */
+/** @import { Target } from "../mail/targets.js" */
+/** @import { Attachable } from "./attached-mail.js" */
 /** @import { Kind } from "./responses.js" */
 
 import { Problem } from "../api/http.js";
 import { getMessage } from "../api/mailbox.js";
 import { getDraft } from "../api/writing.js";
 import { demand, may } from "../mail/rights.js";
-import { NO_UNDO } from "../mail/undo.js";
-import { confirmed } from "../ui/dialog.js";
-import { toast } from "../ui/toast.js";
-import { announce } from "./announce.js";
+import { draftWith, messagesIn } from "./attached-mail.js";
 import { hasBackups } from "./backups.js";
-import { draftOf, faultOf } from "./draft.js";
+import { DraftWindow } from "./dock.js";
+import { draftOf } from "./draft.js";
+import { close, discard, send } from "./ending.js";
+import { ifNotFound } from "./losses.js";
+import { keepMailto, parseMailto, takeMailto } from "./mailto.js";
 import { composePanel } from "./panel.js";
+import { earlierWindows, noteWindows } from "./reopening.js";
 import { newDraft, responseTo } from "./responses.js";
+import { returned } from "./undo-send.js";
 import { Writing } from "./writing.js";
 
-/** @type {{writing: Writing, panel: ReturnType<typeof composePanel>, opener: Element | null} | null} */
-let current = null;
+/** What was asked for to get a window, such as "reply" and an id. @type {WeakMap<Writing, string>} */
+const origins = new WeakMap();
 
 addEventListener("beforeunload", (event) => {
   if ([...Writing.all].some((writing) => writing.atRisk)) event.preventDefault();
 });
 
+returned.listen((draft) => draft && editDraft(draft.draft_id));
+
 export async function compose() {
   demand("send");
-  if (current) await holdingKeys(closeComposer);
-  if (!current) open(new Writing({ draft: newDraft() }));
+  const blank = windowWhere((one) => origins.get(one) === "new" && !one.state.edited);
+  (blank ?? windowFor(new Writing({ draft: newDraft() }), "new")).show();
 }
 
-/** @param {Kind} kind @param {Summary | Message | undefined} original */
+/** @param {string} link a `mailto:` URL */
+export async function composeMailto(link) {
+  demand("send");
+  const { text, ...fields } = parseMailto(link);
+  windowFor(new Writing({ draft: { ...newDraft(text), ...fields } })).show();
+}
+
+/**
+ * A response that is being written already comes to the front.
+ * @param {Kind} kind
+ * @param {Summary | Message | undefined} original
+ */
 export async function respond(kind, original) {
   if (!original) return;
   demand("send");
-  const { result: draft, typed } = await holdingKeys(async () => {
-    const message = "text" in original ? original : await getMessage(original.id);
-    const draft = await responseTo(kind, message);
-    await closeComposer();
-    return draft;
-  });
-  // Of two that were asked for at once, the first stays.
-  if (!current) open(new Writing({ draft })).type(typed);
+  const { result: draft, typed } = await holdingKeys(async () =>
+    responseTo(kind, "text" in original ? original : await getMessage(original.id)),
+  );
+  const origin = `${kind} ${original.id}`;
+  const window =
+    windowWhere((one) => origins.get(one) === origin) ?? windowFor(new Writing({ draft }), origin);
+  window.show();
+  window.panel.type(typed);
+}
+
+/** @param {Attachable[] | Target} mail */
+export async function forwardAsAttachment(mail) {
+  demand("send");
+  const draft = draftWith(Array.isArray(mail) ? mail : await messagesIn(mail));
+  windowFor(new Writing({ draft })).show();
 }
 
 /** @param {string} draftId */
 export async function editDraft(draftId) {
-  if (current?.writing.state.version?.id === draftId) return current.panel.focus();
-  await closeComposer();
-  const stored = await getDraft(draftId);
-  if (!current) open(new Writing({ draft: draftOf(stored), version: stored.version }));
+  const existing = () => windowWhere((one) => one === Writing.of(draftId));
+  const stored = existing() ? null : await getDraft(draftId).catch(ifNotFound);
+  const window =
+    existing() ??
+    (stored && windowFor(new Writing({ draft: draftOf(stored), version: stored.version })));
+  if (!window) throw new Problem("not_found", "This draft has been sent or deleted elsewhere.");
+  window.show();
 }
 
-/** Opens one message that lost its window, and saves any others in Drafts. */
+/** Brings back this tab's windows, and any message that has lost its own. */
 export async function restoreUnsaved() {
   if (!may("send")) return;
-  for (const writing of await Writing.recovered()) {
-    if (!current) {
-      open(writing);
-      continue;
-    }
-    writing.onSaved = () => {
-      writing.end();
-      if (writing.state.version) toast("A message that you were writing is saved in Drafts");
-    };
+  for (const { writing, isOpen } of await earlierWindows()) {
+    const window = windowFor(writing);
+    if (isOpen) window.show();
   }
 }
 
-/** Throws, and leaves it open, if what was typed cannot be saved. */
+/** Opens the `mailto:` link that the browser has handed to this tab, and any that it hands later. */
+export async function followMailto() {
+  const open = async () => {
+    const link = takeMailto();
+    if (link) await composeMailto(link);
+  };
+  // Before any other listener can take the link for a place.
+  addEventListener("popstate", () => keepMailto() && open(), { capture: true });
+  await open();
+}
+
+/** Saves and closes every window. Throws, and leaves it open, if one cannot be saved. */
 export async function closeComposer() {
-  if (!current) return;
-  const { writing, panel } = current;
-  let inDrafts = false;
-  try {
-    await panel.files.uploaded();
-    await writing.save();
-    inDrafts = await isInDrafts(writing);
-    while (writing.unsaved && !writing.ended) await writing.save();
-  } catch (error) {
-    if (!(error instanceof Problem)) throw error;
-    const why = writing.state.sending ? "not known whether it was sent" : "not saved";
-    throw new Problem(error.code, `Your message stays open, as it is ${why}. ${error.message}`);
-  }
-  if (writing.ended) return;
-  writing.end();
-  remove(writing);
-  const { task, edited, warning } = writing.state;
-  const fault = faultOf(writing.draft);
-  if (task && edited) toast("Your message was sent. What you changed afterwards is a new draft.");
-  else if (task) announce(task);
-  else if (inDrafts && warning) toast(`${warning} What you had here is a new draft.`);
-  else if (inDrafts) toast(fault ? `Saved in Drafts, but ${fault}` : "Saved in Drafts");
+  const closing = [...DraftWindow.all].map(close);
+  await Promise.allSettled(closing);
+  await Promise.all(closing);
 }
 
 /** Whether this browser holds writing that the server lacks, in any tab and of any account. */
@@ -100,21 +114,27 @@ export function hasUnsavedWriting() {
 
 /** Drops what this tab is writing, and its backups. Nothing of it is saved or sent afterwards. */
 export function abandonComposer() {
-  for (const writing of Writing.all) {
-    writing.end();
-    remove(writing);
-  }
+  for (const writing of Writing.all) writing.end();
+  for (const window of DraftWindow.all) window.remove();
+  noteWindows();
 }
 
-/** Whether this window saved it there, and no other has sent it since. @param {Writing} writing */
-async function isInDrafts({ state: { version }, status }) {
-  if (!version || !status.value) return false;
-  try {
-    return Boolean(await getDraft(version.id));
-  } catch (error) {
-    if (error instanceof Problem) return false;
-    throw error;
-  }
+/** @param {(writing: Writing) => boolean} test */
+const windowWhere = (test) => [...DraftWindow.all].find(({ writing }) => test(writing));
+
+/** @param {Writing} writing @param {string} [origin] */
+function windowFor(writing, origin = "") {
+  origins.set(writing, origin);
+  const panel = composePanel(writing, {
+    send: (timing) => send(window, timing),
+    close: () => close(window),
+    discard: () => discard(window),
+    minimise: () => window.minimise(),
+    resize: () => window.toggleSize(),
+  });
+  /** @type {DraftWindow} */
+  const window = new DraftWindow(writing, panel, () => close(window));
+  return window;
 }
 
 /**
@@ -139,52 +159,4 @@ async function holdingKeys(work) {
   } finally {
     removeEventListener("keydown", hold, true);
   }
-}
-
-/** @param {Writing} writing */
-function open(writing) {
-  const actions = { send: () => send(writing), discard: () => discard(writing) };
-  const panel = composePanel(writing, { ...actions, close: closeComposer });
-  current = { writing, panel, opener: document.activeElement };
-  document.body.append(panel.element);
-  panel.focus();
-  return panel;
-}
-
-/** @param {Writing} writing */
-function remove(writing) {
-  if (current?.writing !== writing) return;
-  current.panel.element.remove();
-  const opener = current.opener?.isConnected ? current.opener : document.getElementById("rows");
-  if (opener instanceof HTMLElement) opener.focus();
-  current = null;
-}
-
-/** @param {Writing} writing */
-async function send(writing) {
-  const task = await writing.send((warning) =>
-    confirmed({
-      title: "Send it again?",
-      text: `${warning} Sending what is here makes another message.`,
-      action: "Send again",
-      danger: true,
-    }),
-  );
-  if (!task) return;
-  remove(writing);
-  toast("Sending…");
-  announce(task);
-}
-
-/** @param {Writing} writing */
-async function discard(writing) {
-  const question = { title: "Discard this draft?", text: NO_UNDO };
-  const written = writing.unsaved || writing.state.version;
-  if (written && !(await confirmed({ ...question, action: "Discard", danger: true }))) return;
-  const deleted = await writing.discard();
-  remove(writing);
-  if (writing.state.task) toast("Your message had already been sent.");
-  else if (!deleted && !may("send")) toast("What was saved stays in the mailbox’s Drafts.");
-  else if (!deleted) toast("The draft was changed elsewhere, and that version stays in Drafts.");
-  else if (writing.state.warning) toast(writing.state.warning);
 }

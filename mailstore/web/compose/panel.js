@@ -1,29 +1,38 @@
 // The window in which a message is written.
 
-/** @import { Draft } from "./draft.js" */
+/** @import { Timing } from "../api/writing.js" */
 /** @import { Writing } from "./writing.js" */
 
-import { Problem } from "../api/http.js";
 import { sharedId } from "../api/page.js";
-import { mailbox, ownAddresses } from "../mail/account.js";
+import { account, mailbox, ownAddresses, signatureOf } from "../mail/account.js";
+import { Signal } from "../signal.js";
 import { button, form, iconButton, submitButton } from "../ui/controls.js";
 import { h, set, uniqueId } from "../ui/dom.js";
+import { pickTime } from "../ui/time-picker.js";
 import { Body } from "./body.js";
-import { faultOf } from "./draft.js";
+import { checkReady, isMeant } from "./checks.js";
 import { Files } from "./files.js";
 import { recipientsField } from "./recipients.js";
 
+/** @typedef {ReturnType<typeof composePanel>} Panel */
+
 /**
  * @param {Writing} writing
- * @param {{send: () => Promise<void>, close: () => unknown, discard: () => unknown}} actions
+ * @param {{send: (timing: Timing) => Promise<void>}
+ *   & Record<"close" | "discard" | "minimise" | "resize", () => unknown>} actions
  */
 export function composePanel(writing, actions) {
   const { draft } = writing;
   const files = new Files(writing);
-  const { rows, to } = addressRows(writing);
-  const subject = h("input", { value: draft.subject, dir: "auto", autocomplete: "off" });
   const body = new Body(writing, files);
-  subject.addEventListener("input", () => writing.edit({ subject: subject.value }));
+  const { rows, to } = addressRows(writing, body);
+  const subject = h("input", { value: draft.subject, dir: "auto", autocomplete: "off" });
+  const kind = draft.reply_to_id ? "Reply" : draft.forward_id ? "Forward" : "New message";
+  const title = new Signal(draft.subject.trim() || kind);
+  subject.addEventListener("input", () => {
+    writing.edit({ subject: subject.value });
+    title.set(subject.value.trim() || kind);
+  });
 
   const attach = (/** @type {FileList | null} */ some) => {
     for (const file of some ?? []) files.add(file);
@@ -39,14 +48,23 @@ export function composePanel(writing, actions) {
   const warning = h("p", { class: "warning", "aria-live": "assertive" });
   writing.revisions.watch(() => {
     warning.replaceChildren(writing.state.warning);
-    if (writing.state.task) warning.closest("form")?.querySelector(".refusal")?.replaceChildren();
+    if (writing.state.sent) warning.closest("form")?.querySelector(".refusal")?.replaceChildren();
   });
 
+  let askTiming = usualTiming;
+  const sendLater = () => {
+    askTiming = chosenTiming;
+    content.requestSubmit();
+    askTiming = usualTiming;
+  };
   const send = async () => {
+    const ask = askTiming;
     checkReady({ ...writing.draft, missing: [] });
     await files.uploaded();
     checkReady(writing.draft);
-    await actions.send();
+    if (!(await isMeant(writing.draft, body.ownWords()))) return;
+    const timing = await ask();
+    if (timing) await actions.send(timing);
   };
   const content = form(
     send,
@@ -59,22 +77,25 @@ export function composePanel(writing, actions) {
       "footer",
       {},
       submitButton("Send"),
+      iconButton("sendLater", "Send later", sendLater),
       iconButton("attachment", "Attach files", () => chooser.click()),
       chooser,
       status,
       iconButton("trash", "Discard draft", actions.discard),
     ),
   );
-  const title = draft.reply_to_id ? "Reply" : draft.forward_id ? "Forward" : "New message";
+  const heading = h("h2", { class: "grow", dir: "auto" });
+  title.watch((value) => heading.replaceChildren(value));
   /** @type {HTMLElement} */
   const element = h(
     "section",
-    { class: "composer", "aria-label": "Compose" },
+    { class: "composer" },
     h(
       "header",
       {},
-      h("h2", { class: "grow" }, title),
-      iconButton("expand", "Larger or smaller", () => element.classList.toggle("large")),
+      heading,
+      iconButton("minimise", "Minimise", actions.minimise),
+      iconButton("expand", "Larger or smaller", actions.resize),
       iconButton("close", "Save and close", actions.close),
     ),
     content,
@@ -103,15 +124,27 @@ export function composePanel(writing, actions) {
     },
   });
 
-  const focus = () => (draft.to.length ? body : to).focus();
+  const focus = () => (writing.draft.to.length ? body : to).focus();
   /** Enters what was typed before the window was there. @param {string} typed */
   const type = (typed) => {
     if (!typed) return;
-    if (draft.to.length) return body.type(typed);
+    if (writing.draft.to.length) return body.type(typed);
     to.setRangeText(typed, 0, 0, "end");
     to.dispatchEvent(new InputEvent("input"));
   };
-  return { element, focus, type, files };
+  return { element, title, focus, type, files };
+}
+
+/** @returns {Promise<Timing | null>} */
+async function usualTiming() {
+  const delay = account.value.undo_send_seconds;
+  return delay ? { delay } : {};
+}
+
+/** @returns {Promise<Timing | null>} null if none was chosen */
+async function chosenTiming() {
+  const time = await pickTime({ title: "Send later", action: "Schedule" });
+  return time && { send_at: time.toISOString() };
 }
 
 /**
@@ -133,8 +166,8 @@ function holdStillWhileBusy(element, content) {
   }
 }
 
-/** @param {Writing} writing */
-function addressRows(writing) {
+/** @param {Writing} writing @param {Body} body */
+function addressRows(writing, body) {
   const { draft } = writing;
   const to = recipientsField("To", draft.to, (to) => writing.edit({ to }));
   const cc = recipientsField("Cc", draft.cc, (cc) => writing.edit({ cc }));
@@ -148,19 +181,23 @@ function addressRows(writing) {
   cc.row.hidden = draft.cc.length === 0;
   bcc.row.hidden = draft.bcc.length === 0;
   if (cc.row.hidden || bcc.row.hidden) to.row.append(more);
-  return { rows: [senderRow(writing), to.row, cc.row, bcc.row], to: to.input };
+  return { rows: [senderRow(writing, body), to.row, cc.row, bcc.row], to: to.input };
 }
 
-/** @param {Writing} writing */
-function senderRow(writing) {
+/** @param {Writing} writing @param {Body} body */
+function senderRow(writing, body) {
   const chosen = (writing.draft.from?.email ?? mailbox.value.address).toLowerCase();
   const addresses = [...new Set([...ownAddresses(), chosen])];
   if (addresses.length === 1 && !sharedId) return null;
   const options = addresses.map((email) => h("option", { selected: email === chosen }, email));
   const select = h("select", {}, ...options);
-  select.addEventListener("change", () =>
-    writing.edit({ from: { name: mailbox.value.name || null, email: select.value } }),
-  );
+  let signature = signatureOf(writing.draft.from);
+  select.addEventListener("change", () => {
+    writing.edit({ from: { name: mailbox.value.name || null, email: select.value } });
+    const next = signatureOf(writing.draft.from);
+    body.setSignature(signature, next);
+    signature = next;
+  });
   return line("From", select);
 }
 
@@ -168,11 +205,4 @@ function senderRow(writing) {
 function line(label, control) {
   control.id = uniqueId();
   return h("div", { class: "line" }, h("label", { for: control.id }, label), control);
-}
-
-/** @param {Draft} draft */
-function checkReady(draft) {
-  const nobody = [draft.to, draft.cc, draft.bcc].every((people) => !people.length);
-  const fault = nobody ? "Add someone to send this to." : faultOf(draft);
-  if (fault) throw new Problem("invalid_request", fault);
 }

@@ -9,6 +9,7 @@ import { iconButton } from "../ui/controls.js";
 import { fill, h, uniqueId } from "../ui/dom.js";
 import { nameOf, spelled } from "../ui/format.js";
 import { Options } from "../ui/options.js";
+import { parseAddresses } from "./address-list.js";
 import { isDeliverable } from "./draft.js";
 import { distinct } from "./responses.js";
 
@@ -61,16 +62,28 @@ export function recipientsField(label, initial, onChange) {
     );
   });
 
-  input.addEventListener("input", (event) => {
+  input.addEventListener("input", () => {
     const parsed = parseAddresses(input.value);
-    const pasted = event instanceof InputEvent && event.inputType === "insertFromPaste";
-    const ended = pasted || /[,; ]$/.test(input.value);
+    const ended = /[,; ]$/.test(input.value);
     if (ended && parsed.length && parsed.every(isDeliverable)) return settle(typed());
     // Enter after a whole address means that address, and never a suggestion for its start.
     if (parsed.some(isDeliverable)) options.show([]);
     tell();
     suggest();
   });
+  // An input would run the lines of a list together, so it gets only what is not yet an address.
+  /** @param {Event} event @param {DataTransfer | null} data */
+  const take = (event, data) => {
+    const { value, selectionStart, selectionEnd } = input;
+    const added = data?.getData("text/plain") ?? "";
+    const text = value.slice(0, selectionStart ?? 0) + added + value.slice(selectionEnd ?? 0);
+    const parsed = parseAddresses(text);
+    if (!added || (parsed.length < 2 && !parsed.some(isDeliverable))) return;
+    event.preventDefault();
+    settle([...addresses, ...parsed]);
+  };
+  input.addEventListener("paste", (event) => take(event, event.clipboardData));
+  input.addEventListener("drop", (event) => take(event, event.dataTransfer));
   input.addEventListener("blur", () => input.value && settle(typed()));
   input.addEventListener("keydown", (event) => {
     const last = addresses.at(-1);
@@ -112,38 +125,6 @@ function chip(address, remove) {
 
 /** Text that is read back as this one address, whatever its name holds. @param {Address} address */
 function editable({ name, email }) {
-  const quoted = name && /[,;<@"]/.test(name) ? `"${name.replaceAll('"', "'")}"` : name;
+  const quoted = name && /[,;:<@"([]/.test(name) ? `"${name.replace(/["\\]/g, "\\$&")}"` : name;
   return spelled({ name: quoted, email });
 }
-
-/**
- * Reads addresses as people type and paste them: `ann@example.org, "Lee, Bo" <bo@example.org>`.
- * @param {string} text
- * @returns {Address[]}
- */
-function parseAddresses(text) {
-  const parts = text.match(/(?:"[^"]*"|[^,;])+/g) ?? [];
-  return parts.flatMap((part) => {
-    const [, before = "", inside = ""] = /^(\s*"[^"]*"\s*|[^<]*)<([^>]*)>\s*$/.exec(part) ?? [];
-    const email = inside.trim();
-    if (email && !namesAnother(before, email)) {
-      return [{ name: before.trim().replace(/^"|"$/g, "") || null, email }];
-    }
-    const words = part.split(/\s+/).filter(Boolean);
-    const bare = words.map((word) => ({ email: word }));
-    return bare.every(isDeliverable) ? bare : [{ email: part.trim() }];
-  });
-}
-
-/**
- * In `ann@example.org Bo <bo@example.org>` a comma is missing, and Ann is no part of Bo's name.
- * @param {string} name
- * @param {string} email
- */
-function namesAnother(name, email) {
-  const words = name.replace(/"[^"]*"/g, " ").split(/\s+/);
-  return words.some((word) => isDeliverable({ email: word }) && !same(word, email));
-}
-
-/** @param {string} one @param {string} other */
-const same = (one, other) => one.toLowerCase() === other.toLowerCase();

@@ -9,7 +9,7 @@
 //   draft is saved instead. If that works, the send did not happen, and now never can. If the draft
 //   is gone, repeating the send can do nothing but fetch its first answer.
 
-/** @import { DraftFile, Version } from "../api/writing.js" */
+/** @import { DraftFile, Held, Sent, Timing, Version } from "../api/writing.js" */
 /** @import { Draft } from "./draft.js" */
 
 import { noteChange, online } from "../api/connection.js";
@@ -36,8 +36,9 @@ const isRefusal = (error) => REFUSALS.some((code) => isProblem(error, code));
  * @property {boolean} unsaved whether the next save has anything to do
  * @property {{key: string, draft: Draft} | null} saving a save that has no answer yet
  * @property {string | null} sending the key of a send that has no answer yet
+ * @property {Timing} timing of the last send, which a repeat must have too
  * @property {boolean} edited since the window opened, or since the last send
- * @property {string | null} task of a send that was found to have happened
+ * @property {Sent | Held | null} sent the answer to a send that was found to have happened
  * @property {string} warning why sending might deliver it a second time
  */
 
@@ -47,8 +48,9 @@ const START = {
   unsaved: false,
   saving: null,
   sending: null,
+  timing: {},
   edited: false,
-  task: null,
+  sent: null,
   warning: "",
 };
 
@@ -59,8 +61,6 @@ export class Writing {
   status = new Signal("");
   /** Counts the changes to the draft and the warning that were not typed. */
   revisions = new Signal(0);
-  /** Called whenever the server has everything. */
-  onSaved = () => {};
   #state;
   #backup;
   #backedUp = true;
@@ -74,6 +74,11 @@ export class Writing {
     this.#state = { ...START, ...state };
     this.#backup = backup;
     Writing.all.add(this);
+  }
+
+  /** The one that a draft is open in. @param {string} draftId */
+  static of(draftId) {
+    return [...Writing.all].find(({ state }) => state.version?.id === draftId);
   }
 
   /** What was being written in pages that have gone away. */
@@ -124,20 +129,21 @@ export class Writing {
   }
 
   /**
+   * @param {Timing} timing
    * @param {(warning: string) => Promise<boolean>} insists asks whether to risk a second delivery
-   * @returns {Promise<string | null>} the task that delivers it, or null if it was not sent
+   * @returns {Promise<Sent | Held | null>} null if it was not sent
    */
-  send(insists) {
+  send(timing, insists) {
     return this.#inTurn(async () => {
       const state = this.#state;
       for (await this.#save(); !this.ended; await this.#save()) {
-        if (state.task && !state.edited) this.end();
+        if (state.sent && !state.edited) this.end();
         else if (state.warning && !(await insists(state.warning))) break;
-        else if (state.warning) this.#revise({ warning: "", task: null });
-        else if (state.version && !state.unsaved) await this.#post(state.version);
+        else if (state.warning) this.#revise({ warning: "", sent: null });
+        else if (state.version && !state.unsaved) await this.#post(state.version, timing);
         else this.#set({ unsaved: true });
       }
-      return this.ended ? state.task : null;
+      return this.ended ? state.sent : null;
     });
   }
 
@@ -216,7 +222,6 @@ export class Writing {
         if (!repeated) await this.#getAround(error);
       }
     }
-    if (!this.unsaved && !this.ended) this.onSaved();
   }
 
   async #put() {
@@ -235,12 +240,12 @@ export class Writing {
     this.#set({ draft, version: saved.version, saving: null, sending: null });
   }
 
-  /** @param {Version} version */
-  async #post(version) {
+  /** @param {Version} version @param {Timing} timing */
+  async #post(version, timing) {
     const key = freshKey();
-    this.#set({ sending: key, edited: false });
+    this.#set({ sending: key, timing, edited: false });
     try {
-      this.#set({ task: (await sendDraft(version, key)).task, sending: null });
+      this.#set({ sent: await sendDraft(version, timing, key), sending: null });
       this.end();
     } catch (error) {
       if (isRefusal(error)) this.#set({ sending: null });
@@ -273,19 +278,20 @@ export class Writing {
 
   /** @param {Version} version */
   async #findOutWhyGone(version) {
-    const { sending } = this.#state;
-    const sent = sending && (await sendDraft(version, sending).catch(ifNotFound));
+    const { sending, timing } = this.#state;
+    const sent = sending && (await sendDraft(version, timing, sending).catch(ifNotFound));
     const gone = { version: null, sending: null };
     this.status.set("");
     if (!sent) {
       return this.#revise({ ...gone, warning: "This draft has been sent or deleted elsewhere." });
     }
+    const fate = "send_at" in timing ? "scheduled" : "sent";
     this.#revise({
       ...gone,
       draft: this.#withFiles((file) => inVersion(file, version) && { ...file, source_id: sent.id }),
       unsaved: this.#state.edited,
-      task: sent.task,
-      warning: "This message has been sent, as it was when you pressed Send.",
+      sent,
+      warning: `This message has been ${fate}, as it was when you pressed Send.`,
     });
   }
 

@@ -1,5 +1,6 @@
 /** @import { Account, Address } from "../api/types.js" */
 
+import { updateAccount } from "../api/account.js";
 import { sharedId } from "../api/page.js";
 import { Signal } from "../signal.js";
 
@@ -24,9 +25,18 @@ export const mailbox = new Signal(account.value);
 
 if (!sharedId) account.listen((own) => mailbox.set(own));
 
+const tabs = new BroadcastChannel("mailstore.account");
+
+tabs.onmessage = ({ data }) => data.id === account.value.id && account.set(data);
+
+/** On the server, and in every tab. @param {Parameters<typeof updateAccount>[0]} changes */
+export async function changeAccount(changes) {
+  account.set(await updateAccount(changes));
+  tabs.postMessage(account.value);
+}
+
 /** The addresses to send from. An alias "@domain" catches a domain, and is not one of them. */
-export function ownAddresses() {
-  const { address, aliases, mirrored } = mailbox.value;
+export function ownAddresses({ address, aliases, mirrored } = mailbox.value) {
   return [address, ...[...aliases, ...mirrored].filter((alias) => !alias.startsWith("@"))];
 }
 

@@ -4,6 +4,7 @@
 /** @import { IconName } from "../ui/icons.js" */
 /** @import { Target } from "./targets.js" */
 
+import { forwardAsAttachment } from "../compose/composer.js";
 import { canSnooze, isSnoozed, snooze, wakeNow } from "../later/snooze.js";
 import { iconButton } from "../ui/controls.js";
 import { h, present } from "../ui/dom.js";
@@ -41,7 +42,8 @@ function commands(target) {
     { label: binned ? "Delete forever" : "Move to Trash", icon: "trash", run: discard },
     target.rows.some(isSnoozed) && { label: "Wake now", icon: "inbox", run: wakeNow },
     ...readCommands(target),
-    !target.rest && target.rows.some(canSnooze) && { label: "Snooze", icon: "history", run: snooze },
+    !target.rest &&
+      target.rows.some(canSnooze) && { label: "Snooze", icon: "history", run: snooze },
     ...starCommands(target),
     { label: "Move to", icon: "move", run: pickFolder },
     { label: "Tag", icon: "tag", run: pickTag },
@@ -50,6 +52,13 @@ function commands(target) {
       icon: "spam",
       run: (to) => apply(to, moving("spam")),
       rare: binned,
+    },
+    {
+      label: "Forward as attachment",
+      icon: "attachment",
+      run: forwardAsAttachment,
+      rare: true,
+      right: "send",
     },
   ];
   return all.filter(present);

@@ -11,8 +11,10 @@ import { passwordSection } from "./password.js";
 import { profileSection } from "./profile.js";
 import { sharingSection } from "./sharing.js";
 import { signInsSection } from "./sign-ins.js";
+import { signaturesSection } from "./signatures.js";
 import { spaceSection } from "./space.js";
 import { tokensSection } from "./tokens.js";
+import { mailtoSection, sendingSection } from "./writing.js";
 
 /**
  * @typedef {object} Page
@@ -24,6 +26,11 @@ import { tokensSection } from "./tokens.js";
 /** @type {Page[]} */
 export const PAGES = [
   { title: "General", icon: "person", sections: [profileSection, spaceSection, browserSection] },
+  {
+    title: "Writing",
+    icon: "compose",
+    sections: [signaturesSection, sendingSection, mailtoSection],
+  },
   {
     title: "Rules",
     icon: "pivot",

@@ -17,6 +17,27 @@ let latest;
  * @param {{undo?: () => unknown, failed?: boolean}} [options]
  */
 export function toast(text, { undo, failed } = {}) {
+  const element = notice(text, { undo, failed });
+  latest?.remove();
+  latest = element;
+  tray.append(element);
+  setTimeout(() => element.remove(), failed ? 2 * LIFETIME : LIFETIME);
+}
+
+/**
+ * Says what is under way. It stays, whatever else is said, until the returned function is called.
+ * @param {string} text
+ * @param {() => unknown} undo
+ */
+export function lastingToast(text, undo) {
+  const element = notice(text, { undo });
+  latest?.remove();
+  tray.prepend(element);
+  return () => element.remove();
+}
+
+/** @param {string} text @param {{undo?: () => unknown, failed?: boolean}} options */
+function notice(text, { undo, failed }) {
   /** @type {HTMLElement} */
   const element = h(
     "div",
@@ -25,10 +46,7 @@ export function toast(text, { undo, failed } = {}) {
     undo && button("Undo", undo),
     iconButton("close", "Dismiss", () => element.remove()),
   );
-  latest?.remove();
-  latest = element;
-  tray.append(element);
-  setTimeout(() => element.remove(), failed ? 2 * LIFETIME : LIFETIME);
+  return element;
 }
 
 /**

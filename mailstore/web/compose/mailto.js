@@ -1,0 +1,57 @@
+// `mailto:` links (RFC 6068), and the client as the browser's handler for them.
+
+/** @import { Draft } from "./draft.js" */
+
+import { parseAddresses, percentDecoded } from "./address-list.js";
+import { distinct } from "./responses.js";
+
+/** The link comes in the fragment, so that it reaches no log. */
+const FRAGMENT = "#mailto=";
+const WAITING = "mailstore.mailto";
+
+/**
+ * Only fields that the window shows are taken, so a link can add nothing unseen.
+ * @param {string} link
+ * @returns {Pick<Draft, "to" | "cc" | "bcc" | "subject" | "text">}
+ */
+export function parseMailto(link) {
+  const [, path = "", query = ""] = /^mailto:\/*([^?#]*)\??([^#]*)/i.exec(link.trim()) ?? [];
+  const fields = [`to=${path}`, ...query.split("&")].map((field) => field.split(/=(.*)/s));
+  const all = (/** @type {string} */ wanted) =>
+    fields
+      .filter(([name = ""]) => percentDecoded(name).toLowerCase() === wanted)
+      .map(([, value = ""]) => percentDecoded(value));
+  const people = (/** @type {string} */ name) => distinct(all(name).flatMap(parseAddresses));
+  return {
+    to: people("to"),
+    cc: people("cc"),
+    bcc: people("bcc"),
+    subject: (all("subject")[0] ?? "").replace(/\p{Cc}+/gu, " "),
+    text: all("body").join("\n").replace(/\r\n?/g, "\n"),
+  };
+}
+
+/** It is there only on https and localhost, and not in every browser. */
+export const canHandleMailto = () => "registerProtocolHandler" in navigator;
+
+/** The browser asks the user, and does not tell the page the answer. */
+export const offerToHandleMailto = () =>
+  navigator.registerProtocolHandler("mailto", `${location.origin}/${FRAGMENT}%s`);
+
+/**
+ * Moves a link from the page's URL to the tab's storage, where it outlasts signing in.
+ * @returns {boolean} whether there was one
+ */
+export function keepMailto() {
+  if (!location.hash.startsWith(FRAGMENT)) return false;
+  sessionStorage.setItem(WAITING, percentDecoded(location.hash.slice(FRAGMENT.length)));
+  history.replaceState(null, "", location.pathname + location.search);
+  return true;
+}
+
+/** Gives the link that is kept, once. */
+export function takeMailto() {
+  const link = sessionStorage.getItem(WAITING);
+  sessionStorage.removeItem(WAITING);
+  return link;
+}
