@@ -103,6 +103,7 @@
  * @property {Address[]} cc
  * @property {Address[]} bcc
  * @property {Address[]} reply_to
+ * @property {string[]} in_reply_to
  * @property {string | null} sent_at
  * @property {string} text
  * @property {string | null} html
