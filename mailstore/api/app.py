@@ -43,6 +43,7 @@ from mailstore.api.routes import (
     rules,
     scripts,
     send,
+    senders,
     sessions,
     shares,
     sync,
@@ -67,6 +68,7 @@ from mailstore.api.routes.sign_in import (
 _RESOURCES = (
     lists,
     reading,
+    senders,
     messages,
     collections,
     batch,

@@ -37,6 +37,7 @@ _EXPOSED = (
     "Content-Range",
     "ETag",
     STATE_HEADER,
+    "Mailstore-Pages",
     "Mailstore-Stale",
     "Retry-After",
     "WWW-Authenticate",

@@ -14,10 +14,12 @@ from mailstore.api.streaming import Generated, response_from
 from mailstore.errors import MailstoreError
 from mailstore.mail.model.values import Head
 from mailstore.service.content import WHOLE, File
+from mailstore.service.previews import Page
 from mailstore.service.spool import Spool
 
 _MEDIA_TYPE = re.compile(r"[a-z]+/[a-z0-9][a-z0-9.+_-]{0,126}")
 _ACTIVE = re.compile(r"^multipart/|html|[/+]xml|xsl|svg|script|css|wasm")
+_INERT = "default-src 'none'; sandbox"
 _FRAME_POLICY = (
     "default-src 'none'; img-src 'self' data:{remote}; style-src 'unsafe-inline'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'self'; "
@@ -54,6 +56,17 @@ def streamed_download(
     return Generated(pieces, _attachment(name, media_type, head) | unbuffered)
 
 
+async def zip_download(archive: Spool, head: Head) -> Response:
+    """It gives no name, so that a link can."""
+    headers = {"Content-Type": "application/zip", "Content-Disposition": "attachment"}
+    return await response_from(archive, _guards(head, _INERT) | headers)
+
+
+async def previewed(page: Page, head: Head) -> Response:
+    headers = {"Content-Type": page.content_type, "Mailstore-Pages": str(page.pages)}
+    return await response_from(page.body, _guards(head, _INERT) | headers)
+
+
 async def framed(document: Spool, head: Head, *, remote: bool) -> Response:
     policy = _FRAME_POLICY.format(remote=" https: http:" if remote else "")
     headers = _guards(head, policy) | {"Content-Type": "text/html; charset=utf-8"}
@@ -63,7 +76,7 @@ async def framed(document: Spool, head: Head, *, remote: bool) -> Response:
 def _attachment(name: str, media_type: str, head: Head) -> dict[str, str]:
     name = re.sub(r"[\x00-\x1f\x7f/\\\u202a-\u202e\u2066-\u2069]", "_", name)[-200:]
     plain = re.sub(r'[^ -~]|["%]', "_", name)
-    return _guards(head, "default-src 'none'; sandbox") | {
+    return _guards(head, _INERT) | {
         "Content-Type": media_type,  # here, so that no charset is claimed for it
         "Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}",
     }

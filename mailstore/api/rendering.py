@@ -14,6 +14,7 @@ from mailstore.mime.authentication import authentication_of
 from mailstore.mime.file_types import download_name
 from mailstore.mime.invitations import invitation_of
 from mailstore.mime.message import Address, Mail
+from mailstore.mime.previewing import preview_kind
 from mailstore.mime.sanitise import Sanitised, sanitise
 from mailstore.mime.unsubscribing import unsubscribe_of
 from mailstore.service.access import Access
@@ -71,12 +72,18 @@ def full_json(summary: bytes, fields: bytes) -> bytes:
     return b",".join((orjson.dumps(shared)[:-1], memoryview(fields)[1:]))
 
 
+def message_in(mail: Mail, attachment_id: str | None) -> Mail:
+    """The attached message with that id, or without one `mail` itself."""
+    if attachment_id is None:
+        return mail
+    attached = mail.attachment(attachment_id)
+    if attached is None or attached.message is None:
+        raise missing("attached message", attachment_id)
+    return attached.message
+
+
 def document(mail: Mail, *, url: FileUrl, remote: bool, attachment_id: str | None = None) -> bytes:
-    if attachment_id is not None:
-        attached = mail.attachment(attachment_id)
-        if attached is None or attached.message is None:
-            raise missing("attached message", attachment_id)
-        mail = attached.message
+    mail = message_in(mail, attachment_id)
     clean = _sanitised(mail, url, remote)
     return _DOCUMENT.format(
         clean.html if clean else f"<pre>{html.escape(mail.text)}</pre>"
@@ -100,6 +107,7 @@ def _attachments(mail: Mail) -> list[dict[str, Any]]:
             "size": len(attachment.content),
             "cid": attachment.cid,
             "inline": attachment.inline,
+            "preview": preview_kind(attachment),
             "message": attachment.message and _attached_message(attachment.message),
         }
         for attachment in mail.attachments

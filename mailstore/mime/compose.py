@@ -52,6 +52,12 @@ def compose_bounce(mail: Mail, failed: str, original: bytes) -> bytes:
     return b"".join([_header(mail), *_multipart("report; report-type=delivery-status", parts)])
 
 
+def compose_itip(mail: Mail, method: str, calendar: str) -> bytes:
+    """`mail` with a calendar as its other form, which is where calendar programs look for it."""
+    parts = [_text("plain", mail.text), _text(f"calendar; method={method}", calendar)]
+    return b"".join([_header(mail), *_multipart("alternative", parts)])
+
+
 def _header(mail: Mail) -> bytes:
     fields = [
         address_field("Bcc", mail.bcc),  # first, where `without_bcc` looks for it

@@ -4,7 +4,7 @@ Times are whole seconds since 1970. No string holds a NUL or a lone surrogate.
 """
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from email.utils import formatdate
 
 from mailstore.mime.html_text import MAX_HTML_READ, text_from_html, without_embedded_data
@@ -60,6 +60,9 @@ class Mail:
     def as_written(self) -> "Mail":
         """With its parts as they were sent, and none of them opened: a draft is edited so."""
         return self.packed or self
+
+    def without_body(self) -> "Mail":
+        return replace(self, text="", html=None, attachments=(), packed=None)
 
     def attachment(self, id: str) -> Attachment | None:
         """Also one that is not listed, such as a signature, or winmail.dat itself."""

@@ -2,9 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from urllib.parse import unquote
 
 from mailstore.mime.encoded_words import decode_words
-from mailstore.mime.message import Mail
+from mailstore.mime.message import Address, Mail
 
 _BRACKETED = re.compile(r"<([^<>]*+)>")
 _WEB = re.compile(r"https?://[^/?#]", re.IGNORECASE)
@@ -29,3 +30,16 @@ def unsubscribe_of(mail: Mail) -> Unsubscribe | None:
     post = decode_words(mail.written_header("list-unsubscribe-post")).strip().lower()
     one_click = bool(secure) and post == "list-unsubscribe=one-click"
     return Unsubscribe(url, mailto, one_click) if url or mailto else None
+
+
+def request_by_mail(mailto: str, subscriber: Address) -> Mail:
+    """What the URI asks for (RFC 6068), but to its first address alone, and with no other field."""
+    path, _, query = mailto.partition(":")[2].partition("?")
+    pairs = (field.partition("=") for field in reversed(query.split("&")))
+    fields = {name.lower(): unquote(value) for name, _, value in pairs}
+    return Mail(
+        sender=subscriber,
+        to=(Address(None, unquote(path).partition(",")[0]),),
+        subject=fields.get("subject", "unsubscribe"),
+        text=fields.get("body", "unsubscribe"),
+    )

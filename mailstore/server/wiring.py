@@ -19,6 +19,7 @@ from mailstore.accounts.sign_in.revocations import Revocations
 from mailstore.api.app import create_app
 from mailstore.cache import Cache
 from mailstore.cache.shared import Shared
+from mailstore.connections.outbound import Guard
 from mailstore.engines.connect import open_engine
 from mailstore.engines.metered import metered
 from mailstore.mail.commit.committer import committer_of
@@ -96,6 +97,7 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
     async with AsyncExitStack() as stack:
         stack.push_async_callback(service.indexer.close)
         stack.push_async_callback(service.providers.aclose)
+        stack.push_async_callback(service.lists.close)
         _add_handlers(handlers, service, settings.mail, stack)
         for work in _background_work(service, settings.mail):
             await stack.enter_async_context(_in_background(work))
@@ -143,6 +145,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         providers=providers,
         access_tokens=AccessTokens(worker.engine, providers),
         exporter=zipped,
+        lists=Guard(settings.mail.networks_for_webhooks(), at_once=32),
         sending_limits=settings.mail.limits,
         operator_scripts=settings.mail.operator_scripts(),
         trash_days=settings.trash_days,

@@ -48,7 +48,7 @@ class WholeThread(NamedTuple):
 
 
 async def raw_message(access: Access, number: int, part: slice = WHOLE) -> tuple[Excerpt, Head]:
-    record, head = await _record(access, number)
+    record, head = await record_of(access, number)
     size = record.fixed.size
     span = range(size)[part]
     with filling() as body:
@@ -70,13 +70,13 @@ async def rendered(
 
     `complete` adds what can change, and so is not cached.
     """
-    record, head = await _record(access, number)
+    record, head = await record_of(access, number)
     cache = store_to_read(access).worker.cache
     key = f"{access.ids.message(number)} {record.fixed.body} {derived.VERSION} {cache_as}"
     made = await cache.fetch(key) if cache_as else None
     async with access.room_for(record.fixed.size if made is None else len(made)):
         if made is None:
-            made = await _from_mail(access, record, partial(render, record))
+            made = await from_mail(access, record, partial(render, record))
             if cache_as:
                 cache.keep(key, made)
         return await spooled(complete(record, made)), head
@@ -85,9 +85,9 @@ async def rendered(
 async def attachment(
     access: Access, number: int, attachment_id: str, part: slice = WHOLE
 ) -> tuple[File, Head]:
-    record, head = await _record(access, number)
+    record, head = await record_of(access, number)
     async with access.room_for(record.fixed.size):
-        file = await _from_mail(access, record, lambda mail: mail.attachment(attachment_id))
+        file = await from_mail(access, record, lambda mail: mail.attachment(attachment_id))
         if file is None:
             raise missing("attachment", attachment_id)
         size = len(file.content)
@@ -132,7 +132,7 @@ async def render_each(
 
 
 @reading(Scope.READ, shared=True)
-async def _record(access: Access, store: AccountStore, number: int) -> tuple[MessageRecord, Head]:
+async def record_of(access: Access, store: AccountStore, number: int) -> tuple[MessageRecord, Head]:
     return await read(store, lambda snapshot: snapshot.record(number))
 
 
@@ -145,9 +145,10 @@ async def _copy(
 
 
 @reading(Scope.READ, shared=True)
-async def _from_mail(
+async def from_mail(
     access: Access, store: AccountStore, record: MessageRecord, make: Callable[[Mail], T]
 ) -> T:
+    """The caller has room for the message."""
     return await _parsed(store, await bodies.load(store, record.fixed.body), make)
 
 

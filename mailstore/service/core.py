@@ -9,6 +9,7 @@ from mailstore.accounts.sign_in.grants import Grants
 from mailstore.accounts.sign_in.known_passwords import KnownPasswords
 from mailstore.accounts.sign_in.revocations import Revocations
 from mailstore.connections.listening import Network
+from mailstore.connections.outbound import Guard
 from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage.budget import Budget
 from mailstore.mail.storage.worker import AccountStore, Worker
@@ -20,6 +21,7 @@ from mailstore.service.outgoing.backlog import Backlog
 from mailstore.service.outgoing.relay import Relay
 from mailstore.service.outgoing.routing import Router
 from mailstore.service.outgoing.sending import SendingLimits
+from mailstore.service.painting.painter import Painter
 from mailstore.tasks.runner import Runner
 
 # Gives the bytes of an export of those folders, or of all.
@@ -40,6 +42,8 @@ class Service:
     access_tokens: AccessTokens  # those of providers
     exporter: Exporter
     admission: Admission = field(default_factory=Admission)
+    painter: Painter = field(default_factory=Painter)
+    lists: Guard  # for posts that unsubscribe
     sending_limits: SendingLimits
     operator_scripts: OperatorScripts
     trash_days: float  # 0 keeps trash and spam for ever

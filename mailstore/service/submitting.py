@@ -80,29 +80,43 @@ async def send_raw(
 ) -> tuple[SentMessage, Head]:
     """By default to those whom its header names."""
     async with access.room_for(message.size):
-        sent, heading, head = await _send_raw(access, message, recipients, once)
+        sent, heading, head = await _send_raw(access, await message.read(), recipients, once)
     await answering.mark_originals(access, heading)
     return sent, head
+
+
+async def send_made(
+    access: Access,
+    raw: bytes,
+    *,
+    once: IdempotencyKey | None = None,
+    with_it: submissions.Step | None = None,
+) -> Head:
+    """A short message that the service has written at the user's wish."""
+    _, _, head = await _send_raw(access, raw, None, once, with_it)
+    return head
 
 
 @writing(Scope.SEND, shared=True)
 async def _send_raw(
     access: Access,
     store: AccountStore,
-    message: Spool,
+    raw: bytes,
     recipients: Sequence[str] | None,
     once: IdempotencyKey | None,
+    with_it: submissions.Step | None = None,
 ) -> tuple[SentMessage, Mail, Head]:
     return await submissions.send_raw(
         store,
         access.account,
-        await message.read(),
+        raw,
         recipients,
         delegate=access.delegate,
         runner=access.service.runner,
         allowed=access.service.sending_limits,
         by_name=access.may(Scope.DESTROY),
         once=once,
+        with_it=with_it,
     )
 
 

@@ -20,6 +20,7 @@ from mailstore.api.app import create_app
 from tests.support.accounts import PASSWORD, fresh_address, fresh_domain, hosted_address
 from tests.support.api import letter
 from tests.support.factors import begin_totp, code_of, turn_on_totp
+from tests.support.invitations import invitation
 from tests.support.later import YEAR, after, scheduled
 from tests.support.queued import queued
 
@@ -146,6 +147,12 @@ CALLS = [
     Call("GET /v1/messages/<message>/raw", "read"),
     Call("GET /v1/messages/<message>/html", "read"),
     Call("GET /v1/messages/<message>/attachments/<file>", "read"),
+    Call("GET /v1/messages/<message>/attachments/<file>/preview", "read"),
+    Call("GET /v1/messages/<message>/attachments.zip", "read"),
+    Call("GET /v1/messages/<message>/sender", "read"),
+    Call("GET /v1/messages/<invitation>/rsvp", "read"),
+    Call("PUT /v1/messages/<invitation>/rsvp", "send read", {"answer": "ACCEPTED"}),
+    Call("POST /v1/messages/<message>/unsubscribe", "send read", {"method": "mailto"}),
     Call("GET /v1/threads/<thread>?view=full", "read"),
     Call("POST /v1/messages?folder=<folder>", "insert", letter()),
     Call("PATCH /v1/messages/<message>", "modify", {"folder": "<box>", "add_tags": ["<tag>"]}),
@@ -175,6 +182,9 @@ CALLS = [
     Call("GET /v1/blocked-senders", "read"),
     Call("PUT /v1/blocked-senders/pest@example.org", "modify"),
     Call("DELETE /v1/blocked-senders/pest@example.org", "modify"),
+    Call("GET /v1/image-senders", "read"),
+    Call("PUT /v1/image-senders/shop@example.org", "modify"),
+    Call("DELETE /v1/image-senders/shop@example.org", "modify"),
     Call("GET /v1/destroyed", "read"),
     Call("GET /v1/destroyed/folders", "read"),
     Call("POST /v1/destroyed/<destroyed>/undelete", "modify"),
@@ -304,6 +314,7 @@ async def furnished(site, word):
     tag = await me.make("tag", word)
     headers = {"Content_Type": "text/plain", "Content_Disposition": f"attachment; filename={word}"}
     headers["Message_ID"] = f"<{word}@example.org>"
+    headers["List_Unsubscribe"] = f"<mailto:{group.address}>"
     message = await me.add(
         letter(word, sender=f"{word}@example.org", body=word, **headers), folder=folder
     )
@@ -342,6 +353,7 @@ async def furnished(site, word):
         "box": box,
         "tag": tag,
         "message": message["id"],
+        "invitation": (await me.add(invitation(word, organizer=delegate.address)))["id"],
         "thread": message["thread_id"],
         "file": (await me.get(f"/v1/messages/{message['id']}"))["attachments"][0]["id"],
         "draft": draft["id"],

@@ -12,7 +12,7 @@ from mailstore.api.answers import answer, array_of, spooled_answer
 from mailstore.api.auth import (
     CanRead,
 )
-from mailstore.api.downloads import download, framed
+from mailstore.api.downloads import download, framed, previewed, zip_download
 from mailstore.api.models import Address, Summary
 from mailstore.api.ranges import part_wanted
 from mailstore.api.routing import router_for
@@ -21,8 +21,10 @@ from mailstore.mail.model.values import MessageRecord
 from mailstore.mime.authentication import Authentication
 from mailstore.mime.invitations import Invitation
 from mailstore.mime.message import Mail
+from mailstore.mime.previewing import Kind
 from mailstore.mime.unsubscribing import Unsubscribe
-from mailstore.service import content
+from mailstore.mime.zipping import zipped
+from mailstore.service import content, previews
 from mailstore.service.spool import filling
 
 router = router_for("messages")
@@ -46,6 +48,7 @@ class Attachment(BaseModel):
     size: int
     cid: str | None
     inline: bool
+    preview: Kind | None = Field(description="What the file is, if it has a preview")
     message: "AttachedMessage | None" = Field(description="If the file is itself a message")
 
 
@@ -84,8 +87,8 @@ class WholeThread(BaseModel):
     messages: list[FullMessage] | list[Summary]
 
 
-def _gives(media_type: str, *, ranges: bool = False) -> dict[str, Any]:
-    content = {media_type: {"schema": {"type": "string", "format": "binary"}}}
+def _gives(*media_types: str, ranges: bool = False) -> dict[str, Any]:
+    content = {each: {"schema": {"type": "string", "format": "binary"}} for each in media_types}
     responses: dict[int, Any] = {200: {"content": content}}
     if ranges:
         responses[206] = {"content": content, "description": "The bytes that `Range` asked for"}
@@ -138,6 +141,36 @@ async def get_attachment(
     number, etag = access.ids.message_number(id), f'"{id}/{attachment_id}"'
     file, head = await content.attachment(access, number, attachment_id, part_wanted(request, etag))
     return await download(request, file, etag, head)
+
+
+@router.get(
+    "/v1/messages/{id}/attachments/{attachment_id}/preview", **_gives("image/webp", "text/plain")
+)
+async def get_preview(
+    access: CanRead,
+    id: str,
+    attachment_id: str,
+    page: Annotated[int, Query(ge=1, le=1_000_000)] = 1,
+    size: previews.Size = "full",
+) -> Response:
+    """One page, as a picture or as text. The header `Mailstore-Pages` says how many there are."""
+    number = access.ids.message_number(id)
+    return await previewed(*await previews.page_of(access, number, attachment_id, page, size))
+
+
+@router.get("/v1/messages/{id}/attachments.zip", **_gives("application/zip"))
+async def get_attachments(
+    access: CanRead,
+    id: str,
+    attachment_id: Attached = None,
+    inline: Annotated[bool, Query(description="The images of the body instead")] = False,
+) -> Response:
+    def archive(record: MessageRecord, mail: Mail) -> bytes:
+        files = rendering.message_in(mail, attachment_id).attachments
+        return zipped([file for file in files if file.inline == inline], record.fixed.received_at)
+
+    number = access.ids.message_number(id)
+    return await zip_download(*await content.rendered(access, number, archive))
 
 
 @router.get("/v1/threads/{id}", response_model=WholeThread)

@@ -43,12 +43,22 @@ class Rule(Struct, frozen=True, kw_only=True):
     stop: bool = False  # no later rule is tried on mail that meets this one
 
 
+class Rsvp(Struct, frozen=True, array_like=True):
+    """The answer that was last sent to an invitation."""
+
+    event: bytes  # a digest
+    sequence: int  # of the version that was answered
+    answer: str
+
+
 class Filters(Struct, frozen=True, kw_only=True):
     scripts: tuple[Script, ...] = ()
     active: str | None = None  # the name of the script that runs
     rules: tuple[Rule, ...] = ()  # in the order in which they are tried
     blocked: tuple[str, ...] = ()  # addresses, and `@domain` for a whole domain
     vacation: Vacation | None = None
+    image_senders: tuple[str, ...] = ()  # the addresses whose remote images load unasked
+    rsvps: tuple[Rsvp, ...] = ()  # oldest first
 
     def script(self, name: str | None) -> Script | None:
         return next((script for script in self.scripts if script.name == name), None)

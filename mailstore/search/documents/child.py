@@ -4,19 +4,16 @@ A request is a line with a format and a size, and then that many bytes. An answe
 size, and then that much UTF-8. The first answer is empty and unasked, to say that all is ready.
 """
 
-import os
-import resource
 import signal
 import sys
 from contextlib import suppress
 
+from mailstore.children import confine
 from mailstore.search.documents.formats import pieces_of
 
 
 def serve(memory_bytes: int, cpu_seconds: float, most_characters: int) -> None:
-    _confine(memory_bytes)
-    requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # so that nothing which a library prints is taken for an answer
+    requests, answers = sys.stdin.buffer, confine(memory_bytes)
 
     def answer(text: str) -> None:
         data = text.encode(errors="replace")
@@ -31,15 +28,6 @@ def serve(memory_bytes: int, cpu_seconds: float, most_characters: int) -> None:
         text = _text_of(format, content, most_characters)
         signal.setitimer(signal.ITIMER_PROF, 0)
         answer(text)
-
-
-def _confine(memory_bytes: int) -> None:
-    os.nice(10)
-    # When a whole service is told to stop, this must not die first and have its file blamed.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    with suppress(ValueError):  # macOS has no such limit, or a lower one is set already
-        resource.setrlimit(resource.RLIMIT_AS, (memory_bytes, memory_bytes))
 
 
 def _text_of(format: str, content: bytes, most_characters: int) -> str:

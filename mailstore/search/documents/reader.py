@@ -1,20 +1,16 @@
 """The parent's side of `child`."""
 
 import asyncio
-import os
-import sys
-from asyncio.subprocess import DEVNULL, PIPE, Process
-from contextlib import suppress
+from asyncio.subprocess import Process
 from dataclasses import dataclass
 
+from mailstore import children
 from mailstore.errors import Unavailable
 
 MAX_CHARACTERS = 500_000  # of one file
 
 _START_SECONDS = 60
 _PIECE_BYTES = 256 << 10
-# The server's other variables hold its secrets.
-_INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME")
 _FAILURES = (TimeoutError, EOFError, ConnectionError, ValueError)
 
 
@@ -47,23 +43,12 @@ class Reader:
     async def aclose(self) -> None:
         child, self._child = self._child, None
         if child:
-            with suppress(ProcessLookupError):
-                child.kill()
-            await child.communicate(b"")  # which closes the pipes too
+            await children.end(child)
 
     async def _start(self) -> Process:
         limits = (self._limits.memory_bytes, self._limits.cpu_seconds, MAX_CHARACTERS)
-        environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, sys.path))
         try:
-            self._child = await asyncio.create_subprocess_exec(
-                *(sys.executable, "-P", "-m", f"{__package__}.child", *map(str, limits)),
-                stdin=PIPE,
-                stdout=PIPE,
-                stderr=DEVNULL,
-                env=environment,
-                start_new_session=True,  # out of the reach of Ctrl-C
-            )
+            self._child = await children.start(f"{__package__}.child", *limits)
             await asyncio.wait_for(_answer(self._child), _START_SECONDS)
         except (OSError, *_FAILURES) as error:
             await self.aclose()

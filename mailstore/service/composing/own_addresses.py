@@ -33,12 +33,14 @@ async def require_senders(
 
 
 async def own_addresses(store: AccountStore, account: Account, mail: Mail) -> set[str]:
-    """As the message spells them.
-
-    Only the directory can tell: another account may hold an address in a domain that this catches.
-    """
+    """As the message spells them."""
     authors = [one.email for one in (mail.sender, *mail.reply_to) if one]
-    named = list(dict.fromkeys([*authors, *recipients(mail)]))[:_MAX_EXAMINED]
+    return await own_among(store, account, [*authors, *recipients(mail)])
+
+
+async def own_among(store: AccountStore, account: Account, emails: Sequence[str]) -> set[str]:
+    """Only the directory can tell: another may hold an address in a domain that this catches."""
+    named = list(dict.fromkeys(emails))[:_MAX_EXAMINED]
     engine = store.engine
     held = set(await directory.with_mirrored(engine, account, store.level))
     return {

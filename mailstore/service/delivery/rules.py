@@ -37,17 +37,21 @@ class _NeedsTargets(Exception):
 
 
 def is_blocked(blocked: Sequence[str], incoming: Incoming) -> bool:
-    """By its From field or its envelope. A domain stands for its subdomains too."""
+    """By its From field or its envelope."""
     if not blocked:
         return False
     author = incoming.mail.sender
-    for sender in {incoming.arrival.sender, author.email if author else ""}:
-        if found := addresses.matches(sender):
-            labels = addresses.domain_of(found[-1]).split(".")
-            above = ["@" + ".".join(labels[at:]) for at in range(1, len(labels))]
-            if any(each in blocked for each in (*found, *above)):
-                return True
-    return False
+    senders = {incoming.arrival.sender, author.email if author else ""}
+    return any(blocking(blocked, sender) for sender in senders)
+
+
+def blocking(blocked: Sequence[str], sender: str) -> list[str]:
+    """Those of `blocked` that cover `sender`. A domain stands for its subdomains too."""
+    if not (found := addresses.matches(sender)):
+        return []
+    labels = addresses.domain_of(found[-1]).split(".")
+    above = ["@" + ".".join(labels[at:]) for at in range(1, len(labels))]
+    return [each for each in (*found, *above) if each in blocked]
 
 
 async def apply(

@@ -1,7 +1,7 @@
 """Accepting a finished message from a mail app (RFC 6409), or from a program."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 
@@ -30,6 +30,8 @@ from mailstore.service.composing.repeats import unless_repeated
 from mailstore.service.outgoing import sending
 from mailstore.service.outgoing.progress import Envelope
 from mailstore.tasks.runner import Runner
+
+Step = Callable[[Plan], Awaitable[None]]
 
 _BLIND = ("bcc", "resent-bcc")
 _NAMING = ("to", "cc", "bcc", "resent-to", "resent-cc", "resent-bcc")
@@ -80,8 +82,12 @@ async def send_raw(
     allowed: sending.SendingLimits,
     by_name: bool,
     once: IdempotencyKey | None,
+    with_it: Step | None = None,
 ) -> tuple[SentMessage, Mail, Head]:
-    """As `submit`, with the envelope from the header. The digest of `raw` completes `once`."""
+    """As `submit`, with the envelope from the header. The digest of `raw` completes `once`.
+
+    `with_it` is done in the same commit. If it raises, nothing is sent.
+    """
 
     def complete() -> tuple[_Completed, bytes]:
         message = read_submitted(raw)
@@ -92,7 +98,9 @@ async def send_raw(
 
     ready, digest = await offload(account.id, len(raw), complete)
     once = once and IdempotencyKey(once.key, once.request + digest, SentMessage)
-    sent, head = await _queue(store, account, delegate, ready, runner, allowed, by_name, once)
+    sent, head = await _queue(
+        store, account, delegate, ready, runner, allowed, by_name, once, with_it
+    )
     return sent, ready.heading, head
 
 
@@ -105,10 +113,13 @@ async def _queue(
     allowed: sending.SendingLimits,
     by_name: bool,
     once: IdempotencyKey | None,
+    with_it: Step | None = None,
 ) -> tuple[SentMessage, Head]:
     await require_senders(store.engine, account, delegate, [*ready.senders, ready.envelope.sender])
 
     async def file(plan: Plan, copy: Stored) -> MessageRecord:
+        if with_it:
+            await with_it(plan)
         return await sent_copies.add_submitted(
             plan, copy, ready.likeness, by_name=by_name, quota=store.quota
         )

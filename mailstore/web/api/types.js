@@ -82,6 +82,7 @@
  * @property {number} size
  * @property {string | null} cid
  * @property {boolean} inline
+ * @property {"image" | "pdf" | "text" | null} preview
  * @property {string} download_name
  * @property {AttachedMessage | null} message
  */
@@ -108,6 +109,9 @@
  * @property {string} text
  * @property {string | null} html
  * @property {boolean} has_remote_images
+ * @property {import("./reading.js").Invitation | null} invitation
+ * @property {import("./reading.js").Unsubscribe | null} unsubscribe
+ * @property {import("./reading.js").Authentication | null} authentication
  * @property {Attachment[]} attachments
  */
 

@@ -2,39 +2,53 @@
 
 /** @import { AttachedMessage, Attachment } from "../api/types.js" */
 
-import { attachmentUrl } from "../api/mailbox.js";
 import { fill, h } from "../ui/dom.js";
-import { fullDate, nameOf, size, spelled } from "../ui/format.js";
+import { fullDate, nameOf, spelled, subjectOf } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
+import { fileList } from "./files.js";
 import { htmlBody } from "./frame.js";
 import { textBody } from "./text.js";
 
-/** @param {string} id @param {Attachment[]} attachments @returns {HTMLElement[]} */
-export function attached(id, attachments) {
+/**
+ * @param {string} id
+ * @param {Attachment[]} attachments
+ * @param {string} [attachment_id] of the attached message that holds them
+ * @returns {HTMLElement[]}
+ */
+export function attached(id, attachments, attachment_id) {
   const files = attachments.filter(({ inline }) => !inline);
   const images = attachments.filter(({ inline }) => inline);
   /** @type {HTMLElement[]} */
   const shown = files.flatMap((file) =>
     file.message ? [attachedMessage(id, file.id, file.message)] : [],
   );
-  if (files.length) shown.push(fileList(id, files, "Attachments"));
+  if (files.length) shown.push(fileList(id, files, { attachment_id }));
   if (images.length) {
     const label = images.length === 1 ? "Save the image" : `Save the ${images.length} images`;
-    shown.push(disclosure([label], () => [fileList(id, images, "Images")]));
+    shown.push(
+      disclosure([icon("chevron"), label], () => [
+        fileList(id, images, { attachment_id, inline: true }),
+      ]),
+    );
   }
   return shown;
 }
 
 /** @param {string} id @param {string} attachment @param {AttachedMessage} message */
 function attachedMessage(id, attachment, message) {
-  const { subject, from, to, cc, sent_at } = message;
+  const { from, to, cc, sent_at } = message;
   const fields = Object.entries({
     From: from && spelled(from),
     To: to.map(spelled).join(", "),
     Cc: cc.map(spelled).join(", "),
     Date: sent_at && fullDate(sent_at),
   }).filter(([, value]) => value);
-  const label = [h("bdi", {}, nameOf(from)), ": ", h("bdi", {}, subject || "(no subject)")];
+  const label = [
+    icon("chevron"),
+    h("bdi", {}, nameOf(from)),
+    ": ",
+    h("bdi", {}, subjectOf(message)),
+  ];
   return disclosure(label, () => [
     h(
       "div",
@@ -42,13 +56,13 @@ function attachedMessage(id, attachment, message) {
       ...fields.map(([name, value]) => h("div", {}, `${name}: `, h("bdi", {}, value))),
     ),
     message.has_html ? htmlBody(id, false, attachment) : textBody(message.text),
-    ...attached(id, message.attachments),
+    ...attached(id, message.attachments, attachment),
   ]);
 }
 
 /**
  * Its content is made when it is first opened, as a digest holds many messages.
- * @param {(string | HTMLElement)[]} label
+ * @param {(string | Element)[]} label
  * @param {() => HTMLElement[]} content
  */
 function disclosure(label, content) {
@@ -56,23 +70,4 @@ function disclosure(label, content) {
   const details = h("details", { class: "attached" }, h("summary", {}, ...label), inside);
   details.addEventListener("toggle", () => fill(inside, ...content()), { once: true });
   return details;
-}
-
-/** @param {string} id @param {Attachment[]} files @param {string} label */
-function fileList(id, files, label) {
-  const links = files.map((file) => h("li", {}, fileLink(id, file)));
-  return h("ul", { class: "files", "aria-label": label }, ...links);
-}
-
-/** @param {string} id @param {Attachment} file */
-function fileLink(id, file) {
-  const name = file.download_name;
-  return h(
-    "a",
-    { class: "file", href: attachmentUrl(id, file.id), download: name, title: name },
-    icon(file.content_type.startsWith("image/") ? "image" : "file"),
-    // An override of direction could make "gpj.exe" read as a picture.
-    h("bdi", {}, name.replace(/\p{Bidi_Control}/gu, "")),
-    h("span", { class: "faint" }, size(file.size)),
-  );
 }

@@ -10,14 +10,15 @@ import { draftOf, isUnsent } from "../mail/listing.js";
 import { needs } from "../mail/rights.js";
 import { avatar, button, iconButton } from "../ui/controls.js";
 import { fill, h, refill } from "../ui/dom.js";
-import { fullDate, nameOf, shortDate, spelled } from "../ui/format.js";
-import { icon } from "../ui/icons.js";
+import { fullDate, nameOf, shortDate, spelled, undirected } from "../ui/format.js";
 import { attached } from "./attachments.js";
 import { deliveryMark, deliveryReport } from "./delivery.js";
-import { htmlBody } from "./frame.js";
+import { bodyWithImages } from "./images.js";
+import { invitationCard } from "./invitation.js";
 import { moreMenu } from "./more.js";
-import { textBody } from "./text.js";
+import { forgeryWarning, Sender } from "./sender.js";
 import { timerMark, timerReport } from "./timer.js";
+import { unsubscribeLink } from "./unsubscribe.js";
 
 const MOST_NAMED = 8;
 
@@ -34,6 +35,7 @@ export class Card {
   /** @param {Summary | Message} summary */
   constructor(summary) {
     this.#summary = summary;
+    this.sender = new Sender(summary);
     if ("text" in summary) this.#message = summary;
     this.element.ariaLabel = `${nameOf(summary.from)}, ${fullDate(summary.received_at)}`;
     this.#drawHead();
@@ -65,9 +67,11 @@ export class Card {
   async #load() {
     fill(this.#body, h("p", { class: "faint" }, this.summary.preview));
     try {
+      const standing = this.sender.refresh();
       this.#message ??= await getMessage(this.summary.id);
+      if (this.#message.has_remote_images) await standing;
       this.#drawHead();
-      fill(this.#body, ...content(this.#message));
+      fill(this.#body, ...content(this.#message, this.sender));
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
       const again = button("Try again", () => this.#load());
@@ -105,14 +109,16 @@ export class Card {
     const sender = h(
       "button",
       { type: "button", class: "name", title: "Show all from this sender", "data-key": "sender" },
-      h("bdi", {}, nameOf(from)),
+      h("bdi", {}, undirected(nameOf(from))),
     );
+    sender.classList.toggle("address", !from?.name);
+    const address = from?.name && h("bdi", { class: "faint address" }, undirected(from.email));
     sender.addEventListener("click", () => pivot("sender", this.summary));
     const sending = needs("send");
     const fold = { "data-key": "fold", "aria-expanded": true, class: "icon-button fold" };
     return [
       avatar(nameOf(from)),
-      h("div", { class: "from" }, sender, from?.name && h("bdi", { class: "faint" }, from.email)),
+      h("div", { class: "from" }, sender, address, unsubscribeLink(this.#message)),
       h("time", { datetime: received_at }, fullDate(received_at)),
       h("div", { class: "to" }, people("To", to), people("Cc", cc), people("Bcc", bcc)),
       h(
@@ -169,20 +175,14 @@ function people(label, addresses) {
   return h("details", {}, h("summary", {}, label, ...brief), h("p", {}, ...named(addresses, true)));
 }
 
-/** @param {Message} message */
-function content({ id, html, text, has_remote_images, attachments }) {
-  const body = html === null ? textBody(text) : htmlBody(id, false);
-  const loadRemote = () => {
-    body.closest("article")?.focus();
-    body.replaceWith(htmlBody(id, true));
-    strip.remove();
-  };
-  const strip = h(
-    "p",
-    { class: "strip" },
-    icon("image"),
-    h("span", { class: "grow" }, "Remote images are hidden, so that the sender cannot track you."),
-    button("Load images", loadRemote),
-  );
-  return [has_remote_images && strip, body, ...attached(id, attachments)];
+/** @param {Message} message @param {Sender} sender */
+function content(message, sender) {
+  const { id, invitation, attachments } = message;
+  return [
+    forgeryWarning(message),
+    sender.blockedNote(),
+    invitation && invitationCard(id, invitation),
+    ...bodyWithImages(message, sender),
+    ...attached(id, attachments),
+  ];
 }

@@ -6,6 +6,7 @@
 import { appPasswordsSection } from "./app-passwords.js";
 import { browserSection } from "./browser.js";
 import { factorsSection } from "./factors.js";
+import { imagesSection } from "./images.js";
 import { mailAppsSection } from "./mail-apps.js";
 import { passwordSection } from "./password.js";
 import { profileSection } from "./profile.js";
@@ -25,7 +26,11 @@ import { mailtoSection, sendingSection } from "./writing.js";
 
 /** @type {Page[]} */
 export const PAGES = [
-  { title: "General", icon: "person", sections: [profileSection, spaceSection, browserSection] },
+  {
+    title: "General",
+    icon: "person",
+    sections: [profileSection, spaceSection, browserSection, imagesSection],
+  },
   {
     title: "Writing",
     icon: "compose",

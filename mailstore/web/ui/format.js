@@ -45,6 +45,12 @@ export const nameOf = (address) => address?.name || address?.email || "(unknown)
 /** @param {Address} address */
 export const spelled = ({ name, email }) => (name ? `${name} <${email}>` : email);
 
+/**
+ * An override of direction could make "gpj.exe" read as a picture, or one address as another.
+ * @param {string} text
+ */
+export const undirected = (text) => text.replace(/\p{Bidi_Control}/gu, "");
+
 /** @param {{subject: string}} mail */
 export const subjectOf = ({ subject }) => subject.trim() || "(no subject)";
 

@@ -19,6 +19,7 @@ const PATHS = {
   conversations:
     "M3.5 3.5h9a1 1 0 0 1 1 1v6a1 1 0 0 1-1 1h-7l-3 2.5V4.5a1 1 0 0 1 1-1ZM16.5 7.5a1 1 0 0 1 1 1V17l-3-2.5h-6",
   down: "M10 4.5v11M5.5 11l4.5 4.5 4.5-4.5",
+  download: "M10 3v9.5M6 8.8l4 4 4-4M3.5 13.5v2a1 1 0 0 0 1 1h11a1 1 0 0 0 1-1v-2",
   drafts: `${PAGE}M7.5 11h5M7.5 14h3`,
   expand: "M12 3.5h4.5V8M16.5 3.5l-5 5M8 16.5H3.5V12M3.5 16.5l5-5",
   file: PAGE,
