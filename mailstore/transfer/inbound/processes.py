@@ -21,6 +21,10 @@ T = TypeVar("T")
 _between_tasks = threading.Lock()
 
 
+class ProcessEnded(MailstoreError):
+    """It was killed, or has crashed."""
+
+
 @asynccontextmanager
 async def process_pool(
     workers: int, *, interrupt: bool = False
@@ -50,7 +54,7 @@ async def run(pool: ProcessPoolExecutor, task: Callable[[], T]) -> T:
         # A pool that breaks fails all its futures, and trips over one that is cancelled.
         return await outliving(asyncio.wrap_future(future))
     except BrokenProcessPool:
-        raise MailstoreError("the process that reads the mail ended unexpectedly") from None
+        raise ProcessEnded("the process that reads the mail ended unexpectedly") from None
 
 
 def _start_worker(lifeline: Connection) -> None:

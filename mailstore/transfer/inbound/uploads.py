@@ -26,7 +26,7 @@ from mailstore.transfer.collections import paths_of
 from mailstore.transfer.disk.scratch import scratch_directory
 from mailstore.transfer.found import Choice, Notice, Skipped
 from mailstore.transfer.inbound.importing import Mode, Tally, import_mail
-from mailstore.transfer.inbound.processes import process_pool, run
+from mailstore.transfer.inbound.processes import ProcessEnded, process_pool, run
 from mailstore.transfer.inbound.uploaded_files import copy_to_disk, mail_in, paths_in
 from mailstore.transfer.top_up.history import source_id
 
@@ -116,6 +116,8 @@ class _Attempt:
                 await self._read_files()
         except OverQuota:
             raise OverQuota(f"The mailbox is full, so the import stopped. {_KEPT}") from None
+        except ProcessEnded:
+            raise TryLater("Reading the files was interrupted, and will begin again.") from None
         except NotFound:
             raise TryLater("A folder or tag was deleted meanwhile, and is made again.") from None
         except OSError as error:
