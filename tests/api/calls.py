@@ -93,6 +93,8 @@ async def with_a_factor(session):
 SEEN = {"change": {"seen": True}}
 IDLE_WEBHOOK = {"url": "https://localhost/", "enabled": False}  # it never posts
 IDLE_PROVIDER = {"issuer": "https://localhost", "client_id": "mail"}  # the guard lets nothing out
+IMPORTING = "read insert modify"
+ONE_BYTE = {"files": [{"name": "Empty.mbox", "size": 1}]}
 CALLS = [
     Call("GET /v1/account", "read"),
     Call("PATCH /v1/account", "modify", {"name": "Ada"}),
@@ -225,6 +227,13 @@ CALLS = [
     Call("PATCH /v1/scheduled/<scheduled>", "send", {"send_at": after(YEAR)}),
     Call("POST /v1/scheduled/<scheduled>/cancel", "send"),
     Call("POST /v1/scheduled/<scheduled>/send", "send"),
+    Call("GET /v1/export?folder=<folder>", "read"),
+    Call("GET /v1/export/zip?folder=<folder>", "read"),
+    Call("GET /v1/imports", "read"),
+    Call("PUT /v1/imports/<import>/parts/0", IMPORTING, b"\n"),
+    Call("POST /v1/imports/<import>/start", IMPORTING),
+    Call("POST /v1/imports/<import>/cancel", IMPORTING),
+    Call("POST /v1/imports", IMPORTING, ONE_BYTE | {"folder": "<box>"}),
     Call("GET /v1/admin/accounts", "admin"),
     Call("POST /v1/admin/accounts", "admin", {"address": "<unused>"}),
     Call("GET /v1/admin/accounts/<self>", "admin"),
@@ -334,6 +343,8 @@ async def furnished(site, word):
     _, app = await app_passwords.make(site.worker.engine, me.account, name=word, by_operator=True)
     password = Password(me.account.id, me.account.password_hash)
     noted = await history.note(site.worker.engine, password, "imap", "192.0.2.7")
+    upload_of_mail = (await me.post("/v1/imports", ONE_BYTE))["id"]
+    await me.http.put(f"/v1/imports/{upload_of_mail}/parts/0", content=b"\n")
     page = await me.get("/v1/messages", limit=1)
     return me, {
         "self": address,
@@ -359,6 +370,7 @@ async def furnished(site, word):
         "draft": draft["id"],
         "script": word,
         "upload": upload.json()["id"],
+        "import": upload_of_mail,
         "task": task,
         "rule": rule["id"],
         "waiting": await queued(site.store_of(me), address, copy=destroyed),
