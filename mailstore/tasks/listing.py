@@ -1,6 +1,6 @@
 """An account's tasks, newest first, a page at a time."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import NamedTuple
 
 from mailstore.engines.port import Engine, Level
@@ -54,3 +54,8 @@ async def page(
             return TaskPage(items, None)
         before = rows[-1][0]
     return TaskPage(items, before)
+
+
+async def with_payloads(engine: Engine, account: str, tasks: Iterable[Task]) -> list[Task]:
+    keys = [(task.id,) for task in tasks]
+    return [Task(*row) for row in await engine.get_many(TASKS, account, keys, level=Level.QUORUM)]

@@ -171,6 +171,8 @@ CALLS = [
     Call("GET /v1/tasks/<task>", "read"),  # of a search; `test_scopes.py` has the other kinds
     Call("GET /v1/tasks", "read"),
     Call("POST /v1/tasks/<task>/undo", "modify"),
+    Call("GET /v1/outbox", "read"),
+    Call("POST /v1/tasks/<waiting>/retry", "send"),
     Call("POST /v1/tasks/<waiting>/cancel", "send"),
     Call("GET /v1/rules", "read"),
     Call("PUT /v1/rules/order", "modify read", {"ids": ["<rule>"]}),

@@ -56,6 +56,8 @@ ROUTES = {
     "GET /v1/tasks": READ,
     "GET /v1/tasks/{}": READ,
     "POST /v1/tasks/{}/undo": ORGANISE,
+    "GET /v1/outbox": READ,
+    "POST /v1/tasks/{}/retry": SEND,
     "POST /v1/tasks/{}/cancel": SEND,  # of outgoing mail
     "GET /v1/snoozed": READ,
     "POST /v1/snoozed": ORGANISE,

@@ -77,7 +77,7 @@ function title() {
     h("h1", { dir: "auto" }, q ? "Search results" : name || "Not found"),
     h("span", { class: "faint grow" }, !q && !canEmpty && unread > 0 && `${number(unread)} unread`),
     canEmpty && button("Empty", emptyBin, emptying),
-    q && !sharedId && iconButton("pivot", "Make a rule from this search", ruleFromSearch),
+    q && !sharedId && iconButton("filter", "Make a rule from this search", ruleFromSearch),
     canThread && iconButton("conversations", "Group conversations", toggleConversations, pressed),
     iconButton("jump", "Jump to", askWhereToJump),
   ];

@@ -71,7 +71,11 @@ export const isBuiltIn = (id) => BUILT_IN.some((builtIn) => builtIn === id);
 export const isBin = (id) => id === "trash" || id === "spam";
 
 /** @param {string} id */
-export const isOutgoing = (id) => id === "sent" || id === "drafts";
+export function isOutgoing(id) {
+  const folder = collections.value.get(id);
+  if (folder && isTimed(folder)) return folder.name === "Scheduled";
+  return id === "sent" || id === "drafts";
+}
 
 /** Whether it is the folder Snoozed or Scheduled. @param {Collection} collection */
 export const isTimed = ({ kind, name, parent_id }) =>
@@ -80,7 +84,7 @@ export const isTimed = ({ kind, name, parent_id }) =>
 /** @param {Collection} collection @returns {IconName} */
 export function iconOf(collection) {
   const { id, kind, name } = collection;
-  if (isTimed(collection)) return name === "Snoozed" ? "history" : "sent";
+  if (isTimed(collection)) return name === "Snoozed" ? "snooze" : "history";
   return isBuiltIn(id) ? id : kind === "tag" ? "tag" : "folder";
 }
 

@@ -42,8 +42,7 @@ function commands(target) {
     { label: binned ? "Delete forever" : "Move to Trash", icon: "trash", run: discard },
     target.rows.some(isSnoozed) && { label: "Wake now", icon: "inbox", run: wakeNow },
     ...readCommands(target),
-    !target.rest &&
-      target.rows.some(canSnooze) && { label: "Snooze", icon: "history", run: snooze },
+    !target.rest && target.rows.some(canSnooze) && { label: "Snooze", icon: "snooze", run: snooze },
     ...starCommands(target),
     { label: "Move to", icon: "move", run: pickFolder },
     { label: "Tag", icon: "tag", run: pickTag },

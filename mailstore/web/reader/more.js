@@ -28,7 +28,7 @@ export function moreMenu(card) {
       },
       !sharedId && {
         label: "Filter messages like this",
-        icon: "pivot",
+        icon: "filter",
         run: async () => (await import("../rules/editor.js")).filterLike(message),
       },
       card.sender.blockItem(),

@@ -4,27 +4,33 @@
 /** @import { Summary } from "../api/types.js" */
 
 import { noteChange } from "../api/connection.js";
-import { isProblem } from "../api/http.js";
 import { cancelSnooze, reschedule, sendNow } from "../api/later.js";
 import { cancelScheduled } from "../api/writing.js";
 import { editDraft } from "../compose/composer.js";
 import { snooze, wakeNow } from "../later/snooze.js";
+import { closeReader } from "../list/navigation.js";
 import { messageRow } from "../mail/listing.js";
 import { needs } from "../mail/rights.js";
 import { rowTarget } from "../mail/targets.js";
 import { button } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { fullDate, shortDate } from "../ui/format.js";
+import { icon } from "../ui/icons.js";
 import { pickTime } from "../ui/time-picker.js";
 import { toast } from "../ui/toast.js";
 
 /** A few words for a line or a row. @param {Pick<Summary, "send_at" | "snoozed_until" | "woke_at">} mail */
 export function timerMark({ send_at, snoozed_until, woke_at }) {
-  const label =
-    (send_at && `Scheduled for ${shortDate(send_at)}`) ||
-    (snoozed_until && `Snoozed until ${shortDate(snoozed_until)}`) ||
-    (woke_at && "Was snoozed");
-  return label ? h("span", { class: "delivery-mark" }, label) : null;
+  const at = send_at ?? snoozed_until;
+  if (!at) return woke_at ? h("span", { class: "delivery-mark" }, "Was snoozed") : null;
+  const label = send_at ? "Scheduled for " : "Snoozed until ";
+  return h(
+    "span",
+    { class: "delivery-mark timer-mark", title: label + fullDate(at) },
+    icon(send_at ? "history" : "snooze"),
+    h("span", { class: "hidden" }, label),
+    shortDate(at),
+  );
 }
 
 /** What will happen and when, with ways to change that. @param {Summary} message */
@@ -37,7 +43,7 @@ export function timerReport(message) {
     "Wake now": () => wakeNow(target()),
     "Change time": () => snooze(target()),
     "Cancel snooze": async () => {
-      await cancelSnooze({ ids: [id] }).finally(noteChange);
+      await cancelSnooze({ ids: [id] });
       toast("The message is no longer snoozed");
     },
   });
@@ -51,36 +57,28 @@ function scheduledReport(id, at) {
     await reschedule(id, time.toISOString());
     toast(`It goes out on ${fullDate(time.toISOString())}`);
   };
+  const send = async () => {
+    await sendNow(id);
+    closeReader(); // its copy in Sent is another message
+    toast("It is being sent");
+  };
   const text = `Not sent yet. It goes out on ${fullDate(at)}, unless it is moved or deleted.`;
+  const cancel = async () => {
+    await cancelScheduled(id);
+    toast("The message is back in Drafts");
+  };
   return note(text, "send", {
-    "Send now": unlessLate(() => sendNow(id).then(() => toast("It is being sent"))),
-    "Change time": unlessLate(changeTime),
-    Edit: unlessLate(async () => editDraft((await cancelScheduled(id)).draft_id)),
-    "Cancel sending": unlessLate(() =>
-      cancelScheduled(id).then(() => toast("The message is back in Drafts")),
-    ),
+    "Send now": send,
+    "Change time": changeTime,
+    Edit: async () => editDraft((await cancelScheduled(id)).draft_id),
+    "Cancel sending": cancel,
   });
 }
 
-/** @param {() => Promise<unknown>} change of a scheduled message */
-function unlessLate(change) {
-  return async () => {
-    try {
-      await change();
-    } catch (error) {
-      if (isProblem(error, "conflict")) toast("It has been sent already.", { failed: true });
-      else if (isProblem(error, "not_found")) toast("It is no longer scheduled.", { failed: true });
-      else throw error;
-    } finally {
-      noteChange();
-    }
-  };
-}
-
-/** @param {string} text @param {Rights} right @param {Record<string, () => unknown>} commands */
+/** @param {string} text @param {Rights} right @param {Record<string, () => Promise<unknown>>} commands */
 function note(text, right, commands) {
   const links = Object.entries(commands).map(([label, run]) =>
-    button(label, run, { class: "link", ...needs(right) }),
+    button(label, () => run().finally(noteChange), { class: "link", ...needs(right) }),
   );
   return h("div", { class: "delivery timer-note", role: "note" }, h("span", {}, text), ...links);
 }

@@ -38,7 +38,7 @@ export const PAGES = [
   },
   {
     title: "Rules",
-    icon: "pivot",
+    icon: "filter",
     sections: [
       async () => (await import("./rules.js")).rulesSection(),
       async () => (await import("./blocked.js")).blockedSection(),

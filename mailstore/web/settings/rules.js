@@ -76,7 +76,7 @@ function entry(rule, count, change) {
     "more",
     `More for “${title}”`,
     () => [
-      { label: "Run on existing mail", icon: "pivot", run: () => offerRun(rule) },
+      { label: "Run on existing mail", icon: "filter", run: () => offerRun(rule) },
       position > 0 && { label: "Move up", icon: "up", run: () => move(position - 1) },
       position < count - 1 && { label: "Move down", icon: "down", run: () => move(position + 1) },
       position > 1 && { label: "Move to the top", icon: "up", run: () => move(0) },

@@ -2,14 +2,25 @@
 
 /** @import { IconName } from "../ui/icons.js" */
 
-import { h } from "../ui/dom.js";
+import { outbox, watchOutbox } from "../later/outbox.js";
+import { h, refill } from "../ui/dom.js";
 import { number } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 
+const showOutbox = async () => (await import("../later/outbox-dialog.js")).showOutbox();
 const showDeleted = async () => (await import("../deleted/dialog.js")).showDeleted();
 
 export function extraPlaces() {
-  return h("ul", {}, node("restore", "Recently deleted", showDeleted));
+  const element = h("ul", {});
+  outbox.watch(({ length }) =>
+    refill(
+      element,
+      length > 0 && node("outbox", "Outbox", showOutbox, length),
+      node("restore", "Recently deleted", showDeleted),
+    ),
+  );
+  watchOutbox();
+  return element;
 }
 
 /** @param {IconName} name @param {string} label @param {() => unknown} onclick */

@@ -3,7 +3,7 @@
 import { Signal } from "../signal.js";
 
 /** @template T @param {string} name @param {T} initial @returns {Signal<T>} */
-function remembered(name, initial) {
+export function remembered(name, initial) {
   const key = `mailstore.${name}`;
   const signal = new Signal(JSON.parse(localStorage.getItem(key) ?? "null") ?? initial);
   signal.listen((value) => localStorage.setItem(key, JSON.stringify(value)));

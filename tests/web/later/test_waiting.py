@@ -9,8 +9,9 @@ async def test_a_scheduled_reply_shows_as_not_sent_and_can_be_cancelled(host, me
     await scheduled(me, reply_to_id=original["id"], subject="Re: Plans")
     async with host.tab(me) as tab:
         await tab.collection("Scheduled").click()
-        await expect(tab.row("Plans")).to_contain_text("Scheduled for")
-        await tab.open("Plans")
+        await expect(tab.row("Re: Plans")).to_contain_text("Scheduled for")
+        await expect(tab.row("Re: Plans").locator(".who")).to_contain_text("grace@x.test")
+        await tab.open("Re: Plans")
         await expect(tab.reader.get_by_role("note")).to_contain_text("Not sent yet")
         await tab.button("Cancel sending").click()
         await expect(tab.button("Edit draft")).to_be_visible()
