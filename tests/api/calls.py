@@ -143,6 +143,7 @@ CALLS = [
     Call("GET /v1/messages?limit=1&cursor=<cursor>", "read", or_else=(422,)),
     Call("GET /v1/threads?in=<tag>&anchor=<thread>", "read"),
     Call("GET /v1/threads?ids=<thread>", "read", or_else=(200,)),
+    Call("POST /v1/marks", "read", {"q": "word", "text": "A word"}),
     Call("GET /v1/landmarks?in=<folder>", "read"),
     Call("GET /v1/messages/<message>", "read"),
     Call("GET /v1/messages/<message>/own-addresses", "read"),

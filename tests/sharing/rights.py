@@ -31,6 +31,7 @@ ROUTES = {
     "GET /v1/changes": READ,
     "GET /v1/events": READ,
     "GET /v1/landmarks": READ,
+    "POST /v1/marks": READ,
     "GET /v1/collections": READ,
     "POST /v1/collections": ORGANISE,
     "PATCH /v1/collections/{}": ORGANISE,

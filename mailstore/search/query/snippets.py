@@ -1,10 +1,12 @@
 """A line of a message's text around what the query matched."""
 
 import re
+import unicodedata
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +19,8 @@ LENGTH = 200
 _LEAD = 40  # characters before the first match
 _PIECE = 8_192  # a long text is folded only as far as its first match
 _OVERLAP = 2_048
+# Letters that join the one before, as marks do: Hangul's later jamo, and half-width voicing.
+_JOINING = re.compile("[\u1160-\u11ff\uff9e\uff9f]")
 
 Range = tuple[int, int]
 
@@ -45,6 +49,21 @@ class Marker:
         text = words.compose(text)
         ranges = _join(sorted(self._matches(text)))
         return Snippet(text, tuple(ranges)) if ranges else None
+
+    def ranges(self, text: str, limit: int) -> list[Range]:
+        """The first matches, as places in `text` itself, which need not be composed."""
+        if not self._patterns:
+            return []
+        if words.compose(text) == text:
+            return _join(sorted(self._matches(text, limit)))[:limit]
+        cuts = [0, *(at for at in range(1, len(text)) if not _joins(text[at])), len(text)]
+        letters = [words.compose(text[start:end]) for start, end in pairwise(cuts)]
+        composed_cuts = [0, *accumulate(map(len, letters))]
+        traced = (
+            (cuts[bisect_right(composed_cuts, start) - 1], cuts[bisect_left(composed_cuts, end)])
+            for start, end in self._matches("".join(letters), limit)
+        )
+        return _join(sorted(traced))[:limit]
 
     def snippet(self, text: str) -> Snippet:
         """Around the first match, or else from the start."""
@@ -90,6 +109,10 @@ def marked_phrases(query: Query, field: Field | None) -> list[Phrase]:
     """Those that are asked for, and may be in that field."""
     asked = (each for each, wanted in conditions(query) if wanted and isinstance(each, Phrase))
     return [phrase for phrase in asked if phrase.typed and phrase.field in (None, field)]
+
+
+def _joins(character: str) -> bool:
+    return unicodedata.category(character)[0] == "M" or _JOINING.match(character) is not None
 
 
 def _folded(text: str) -> tuple[str, NDArray[np.int64] | None]:

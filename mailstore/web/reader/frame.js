@@ -134,7 +134,7 @@ function putOnWhite(/** @type {Document} */ page) {
   for (const { style } of [page.documentElement, page.body]) {
     style.setProperty("color-scheme", "only light", "important");
   }
-  for (const sheet of page.styleSheets) chooseLight(sheet);
+  for (const { sheet } of page.querySelectorAll("style")) chooseLight(sheet ?? {});
   // A remote image that was left out keeps its room, without the outline of a broken one.
   for (const image of page.images) {
     if (!image.src && !image.srcset && !image.alt) image.style.visibility = "hidden";

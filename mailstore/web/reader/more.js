@@ -10,6 +10,7 @@ import { isUnsent } from "../mail/listing.js";
 import { h } from "../ui/dom.js";
 import { undirected } from "../ui/format.js";
 import { menuButton } from "../ui/menu.js";
+import { printMessages } from "./printing.js";
 import { showSource } from "./source.js";
 
 /** How long a browser may take to begin saving, in milliseconds. */
@@ -32,6 +33,7 @@ export function moreMenu(card) {
         run: async () => (await import("../rules/editor.js")).filterLike(message),
       },
       card.sender.blockItem(),
+      { label: "Print", icon: "print", run: () => printMessages([message]) },
       { label: "Show original", icon: "source", run: () => showSource(message.id) },
       { label: "Download", icon: "download", run: () => download(message) },
     ];

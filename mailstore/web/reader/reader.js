@@ -22,6 +22,9 @@ import { blank, button, iconButton } from "../ui/controls.js";
 import { arrange, clamp, fill, h, refill } from "../ui/dom.js";
 import { counted, subjectOf } from "../ui/format.js";
 import { Card } from "./card.js";
+import { listenToPaging, scrollToMatch, turnPage } from "./paging.js";
+import { listenToPrinting, printMessages } from "./printing.js";
+import { SHOWN } from "./showing.js";
 
 /** Unread messages past this many stay folded, for each costs a request. */
 const MOST_UNFOLDED = 20;
@@ -36,6 +39,8 @@ const sheet = h("div", { class: "sheet", tabindex: 0, role: "group", "aria-label
 let cards = [];
 /** What they are the cards of. */
 let shown = "";
+/** Whether the reader is still to be taken to a search's first match. */
+let seeking = false;
 
 export function readerPane() {
   const pane = h("section", { class: "reader", "aria-label": "Reader" }, bar, sheet);
@@ -48,6 +53,10 @@ export function readerPane() {
   });
   changes.listen(load);
   reading.watch(drawBar);
+  place.listen((now, before) => now.q !== before.q && opened() === shown && markAgain());
+  sheet.addEventListener(SHOWN, ({ target }) => place.value.q && mark(target));
+  listenToPaging(sheet);
+  listenToPrinting(openMessages);
   return pane;
 }
 
@@ -72,8 +81,12 @@ export function foldAll(folded) {
 
 /** @param {number} screens */
 export function scrollReader(screens) {
-  sheet.scrollBy({ top: 0.85 * screens * sheet.clientHeight });
+  turnPage(sheet, screens);
 }
+
+export const printOpen = () => printMessages(openMessages());
+
+const openMessages = () => (reading.value ? cards.map(({ fullest }) => fullest) : []);
 
 const opened = () => `${place.value.thread} ${place.value.message}`.trimEnd();
 
@@ -125,6 +138,7 @@ function listed(/** @type {Summary[]} */ messages) {
  */
 function show(messages, inThread) {
   const fresh = opened() !== shown;
+  if (fresh) seeking = true;
   const known = new Map(fresh ? [] : cards.map((card) => [card.summary.id, card]));
   cards = messages.map((summary) =>
     Object.assign(known.get(summary.id) ?? new Card(summary), { summary }),
@@ -148,6 +162,7 @@ function show(messages, inThread) {
   );
   const loaded = Promise.all(unfolded.map((card) => card.fold(false)));
   if (fresh) arriveAt(unfolded[0], loaded);
+  if (fresh) unfoldMatching();
   if (unread.length && reading.value && document.visibilityState === "visible") {
     markOpened(reading.value);
   }
@@ -160,6 +175,31 @@ async function arriveAt(card, loaded) {
   await loaded;
   const far = card && card.element.offsetTop > sheet.clientHeight / 2;
   if (far && card.element.isConnected && !sheet.scrollTop) card.element.scrollIntoView();
+}
+
+/** Marks the search's matches in a message's body. @param {unknown} body */
+async function mark(body) {
+  if (!(body instanceof HTMLElement)) return;
+  const { markMatches } = await import("./marks.js");
+  const first = await markMatches(body, place.value.q);
+  const chosen = cards.find(({ summary }) => summary.id === place.value.message);
+  if (!first || !seeking || !(chosen?.element ?? sheet).contains(body)) return;
+  seeking = false;
+  scrollToMatch(sheet, first);
+}
+
+function markAgain() {
+  seeking = true;
+  for (const body of sheet.querySelectorAll(".text, .html")) mark(body);
+  unfoldMatching();
+}
+
+async function unfoldMatching() {
+  const { q, thread } = place.value;
+  if (!q || !thread) return;
+  const { matchingIn } = await import("./marks.js");
+  const ids = (await matchingIn(thread, q)).slice(0, MOST_UNFOLDED);
+  for (const card of cards) if (ids.includes(card.summary.id)) card.fold(false);
 }
 
 /** @param {Summary[]} messages @returns {Target} */
@@ -189,7 +229,6 @@ function showProblem({ code, message }) {
 }
 
 function drawBar() {
-  bar.classList.toggle("starred", Boolean(reading.value?.rows[0]?.starred));
   // The buttons stay while the next message loads, so that they do not blink.
   if (!reading.value && shown) return;
   refill(
@@ -197,6 +236,7 @@ function drawBar() {
     iconButton("back", "Back to the list", closeReader),
     reading.value && toolbar(() => reading.value),
     h("span", { class: "grow" }),
+    reading.value && iconButton("print", "Print", printOpen, { class: "icon-button print" }),
     iconButton("up", "Previous", () => step(-1), { class: "icon-button step" }),
     iconButton("down", "Next", () => step(1), { class: "icon-button step" }),
   );

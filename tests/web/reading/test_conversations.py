@@ -53,8 +53,8 @@ async def test_single_messages_are_a_choice_that_is_remembered(tab):
 async def test_html_shows_whole_with_its_inline_image_and_folds_its_quotation(tab):
     lines = "".join(f"<p>Line {n}</p>" for n in range(60))
     html = f'<img src="cid:picture">{lines}Ann wrote:<blockquote>Earlier</blockquote>'
-    await tab.me.add(rich_letter("Rich", html))
-    await tab.open("Rich")
+    await tab.me.add(rich_letter("Re: Rich", html))
+    await tab.open("Re: Rich")
     frame = tab.frame()
     await expect(frame.locator("img")).to_have_js_property("naturalWidth", 3)
     await expect(tab.button("Quoted text")).to_be_visible()

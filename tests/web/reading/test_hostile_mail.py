@@ -1,13 +1,11 @@
 """Mail that tries to run, restyle, submit and call out. All its addresses are our listener's."""
 
-import asyncio
 from email.headerregistry import Address
 
-import pytest
 from playwright.async_api import expect
 
 from tests.support.servers import eventually
-from tests.web.letters import png, rich_letter
+from tests.web.letters import rich_letter
 
 HOSTILE = """
 <base href="{url}/base/"><meta http-equiv="refresh" content="0;url={url}/refresh">
@@ -27,21 +25,6 @@ HOSTILE = """
 MARKUP = "<img src=x onerror=\"document.title='run'\"><b>bold</b>"
 
 
-@pytest.fixture
-async def listener():
-    """Its address, and the path of every request that it got."""
-    paths = []
-
-    async def note(reader, writer):
-        if line := await reader.readline():
-            paths.append(line.split()[1].decode())
-            writer.write(b"HTTP/1.0 200 OK\r\nContent-Type: image/png\r\n\r\n" + png())
-        writer.close()
-
-    async with await asyncio.start_server(note, "127.0.0.1", 0) as server:
-        yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", paths
-
-
 async def provoke(tab):
     """Waits for the message to load, and presses what it offers."""
     frame = tab.frame()
@@ -55,7 +38,7 @@ async def provoke(tab):
 
 
 async def test_hostile_mail_runs_nothing_and_requests_nothing(tab, listener):
-    url, paths = listener
+    url, paths = listener.url, listener.paths
     await tab.me.add(rich_letter("Prize", HOSTILE.format(url=url)))
     await tab.open("Prize")
     await provoke(tab)
@@ -73,7 +56,7 @@ async def test_hostile_mail_runs_nothing_and_requests_nothing(tab, listener):
 
 
 async def test_the_frame_holds_even_if_the_sanitiser_lets_everything_through(tab, listener):
-    url, paths = listener
+    url, paths = listener.url, listener.paths
     tab.tolerate("Content Security Policy", "sandbox")
 
     async def unsanitised(route):
