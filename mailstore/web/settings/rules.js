@@ -62,6 +62,7 @@ function entry(rule, count, change) {
     if (await confirmed({ ...question, text: "Mail that it has sorted stays where it is." }))
       await change(() => deleteRule(id).then(() => "The rule is deleted"));
   };
+  /** @type {HTMLInputElement} */
   const toggle = h("input", {
     id: `switch-${id}`,
     type: "checkbox",
