@@ -38,7 +38,7 @@ async def test_two_tabs_in_an_outage_keep_both_texts(tab):
         await write(tab, "ann@example.org", text="First")
         await write(other, "bo@example.org", text="Second")
     await tab.page.reload()
-    await expect(tab.composer).to_be_visible()
+    await expect(tab.composer).to_have_count(2)
     await tab.page.context.unroute("**/v1/drafts")
     await drafts_become(tab, "First", "Second")
 
