@@ -213,7 +213,7 @@ CALLS = [
     Call("PATCH /v1/scripts/<script>", "modify send destroy", {"active": False}),
     Call("DELETE /v1/scripts/<script>", "modify send destroy"),
     Call("POST /v1/uploads", "send", b"a file"),
-    Call("POST /v1/plain-text", "send", {"html": "<p>Words</p>"}),
+    Call("POST /v1/plain-text", "send", {"html": "Words"}),
     *writing("POST /v1/drafts"),
     Call("GET /v1/drafts/<draft>", "read"),
     *writing("PUT /v1/drafts/<draft>"),
