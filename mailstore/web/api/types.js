@@ -145,6 +145,8 @@
  * @property {string[]} [warnings]
  * @property {string} [as_of]
  * @property {number} position
+ * @property {number} [anchor_position]
+ * @property {boolean} [seek_matched]
  * @property {T[]} items
  * @property {string | null} next
  */
@@ -173,7 +175,7 @@
  */
 
 /** @typedef {{created: string[], updated: string[], destroyed: string[]}} Delta */
-/** @typedef {{state: string, has_more: boolean, messages: Delta, threads: Delta}} Changes */
+/** @typedef {{state: string, has_more: boolean, messages: Delta, threads: Delta, delivered: string[]}} Changes */
 
 /**
  * @typedef {object} Task

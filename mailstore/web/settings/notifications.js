@@ -1,7 +1,7 @@
 import { canNotify, isNotifying, turnOff, turnOn } from "../shell/notifications.js";
 import { h } from "../ui/dom.js";
 
-const ABOUT = "They show while your mail is open in this browser, but not in front of you.";
+const ABOUT = "Notifications come while your mail is open in a tab that is not in front.";
 const REFUSED =
   "This browser does not allow notifications here. Look in its settings for this site.";
 const MISSING = "This browser has no notifications for this page. They need HTTPS.";
