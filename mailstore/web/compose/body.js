@@ -139,9 +139,12 @@ export class Body {
   /** As the writer would, so that it can be undone. What was answered within the quote stays. */
   #removeQuote() {
     const editor = this.#editor;
-    const parts = editor?.root?.querySelectorAll(`${QUOTED} > :is(.gmail_attr, blockquote)`);
-    editor?.focus();
-    for (const part of [...(parts ?? [])].reverse()) editor?.remove(part);
+    const quote = editor?.root?.querySelector(QUOTED);
+    if (!editor || !quote) return;
+    editor.focus();
+    const parts = [...quote.querySelectorAll(":scope > :is(.gmail_attr, blockquote)")];
+    if (parts.length === quote.childNodes.length) editor.remove(quote);
+    else for (const part of parts.reverse()) editor.remove(part);
   }
 
   async #switchOver() {

@@ -19,10 +19,7 @@ const style = (name) => ({ run: (editor) => editor.exec(name), isOn: (editor) =>
 
 /** @param {string} name @param {string} tag @returns {Pick<Command, "run" | "isOn">} */
 const list = (name, tag) => ({
-  run(editor) {
-    editor.exec(name);
-    editor.around(`${tag}:not([dir])`)?.setAttribute("dir", "auto");
-  },
+  run: (editor) => editor.exec(name),
   isOn: (editor) => editor.around("ul, ol")?.localName === tag,
 });
 
@@ -84,7 +81,9 @@ export function breakQuote(editor) {
 export function endQuote(editor) {
   const line = editor.around("div, p, li, blockquote");
   const isEmpty = line && !line.textContent && !line.matches("li, :has(img)");
-  return Boolean(isEmpty && isQuoted(editor) && editor.exec("outdent"));
+  if (!isEmpty || !isQuoted(editor)) return false;
+  unquote(editor);
+  return true;
 }
 
 /** @param {Editor} editor */
@@ -94,13 +93,19 @@ function isQuoted(editor) {
 
 /** @param {Editor} editor */
 function toggleQuote(editor) {
-  if (isQuoted(editor)) editor.exec("outdent");
+  if (isQuoted(editor)) unquote(editor);
   else editor.exec("formatBlock", "blockquote");
 }
 
 /** @param {Editor} editor */
+function unquote(editor) {
+  editor.exec("outdent");
+  if (!editor.around("li, blockquote")) editor.exec("formatBlock", "div");
+}
+
+/** @param {Editor} editor */
 function leaveQuotes(editor) {
-  for (let tries = 20; tries && isQuoted(editor); tries--) editor.exec("outdent");
+  for (let tries = 20; tries && isQuoted(editor); tries--) unquote(editor);
 }
 
 /** @param {Editor} editor */

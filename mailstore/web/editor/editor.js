@@ -86,15 +86,18 @@ export class Editor {
     await inserted;
   }
 
-  /** In a way that can be undone. @param {Element} element */
-  remove(element) {
-    const range = element.ownerDocument.createRange();
-    range.selectNode(element);
+  /** In a way that can be undone. @param {Element} block */
+  remove(block) {
+    const range = block.ownerDocument.createRange();
+    // From the end of the line above, or the browser would keep an emptied block.
+    const above = block.previousSibling;
+    if (above) range.selectNodeContents(above);
+    else range.setEndBefore(block);
+    range.collapse();
+    range.setEndAfter(block);
     this.selection?.removeAllRanges();
     this.selection?.addRange(range);
     this.exec("delete");
-    // Chromium leaves the emptied block.
-    if (element.isConnected && this.around("blockquote")) this.exec("outdent");
   }
 
   /** @param {string} command @param {string} [value] */
@@ -143,7 +146,12 @@ export class Editor {
   /** @param {Document} page */
   #listen(page) {
     takeTransfers(this, page);
-    page.addEventListener("input", () => this.#host.onChange());
+    page.addEventListener("input", () => {
+      // Each line and list that the writer begins finds its own direction.
+      const line = this.around("div, p, blockquote, ul, ol");
+      if (line?.matches(":not([dir], .gmail_quote, .gmail_quote *)")) set(line, { dir: "auto" });
+      this.#host.onChange();
+    });
     page.addEventListener("selectionchange", () => this.#moved());
     page.addEventListener("keydown", (event) => this.#onKey(event));
     page.addEventListener("beforeinput", (event) => {

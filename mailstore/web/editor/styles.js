@@ -46,7 +46,9 @@ export function copyStyle(from, to, allows) {
     const value = from.getPropertyValue(property);
     const functions = [...value.matchAll(/([\w-]*)\(/g)].map(([, name]) => name ?? "");
     const inert = !value.includes("\\") && functions.every((name) => INERT_FUNCTION.test(name));
-    if (inert && allows(property, value)) to.setProperty(property, value);
+    // What a shorthand left out would only lengthen the message.
+    const isImplied = value === "initial" && /^(background|border-image)/.test(property);
+    if (inert && !isImplied && allows(property, value)) to.setProperty(property, value);
   }
 }
 
