@@ -18,10 +18,11 @@ from mailstore.schema.tables.mail import HEADS
 _SINCE_FORMAT_2 = ("format", "first_uid_validity", "last_uid_validity")
 _FEATURES = ("filters_revision", "webhook_events")
 _FORWARDING = ("forward_to", "keeps_copy", "is_group", "forward_is_own")
+_WRITING = ("signatures", "undo_send_seconds")
 # Columns that a sound row may lack. One that a migration adds to a table belongs here.
 _OPTIONAL: dict[Table, set[str]] = {
     HEADS: {"redo", "applied", "finished", "wanted", *_FEATURES, *_SINCE_FORMAT_2},
-    ACCOUNTS: {"removed", "administers", *_FORWARDING, "signatures", "undo_send_seconds"},
+    ACCOUNTS: {"removed", "administers", "factors", *_FORWARDING, *_WRITING},
 }
 
 
