@@ -84,7 +84,7 @@ export function scrollReader(screens) {
   turnPage(sheet, screens);
 }
 
-export const printOpen = () => printMessages(openMessages());
+const printOpen = () => printMessages(openMessages());
 
 const openMessages = () => (reading.value ? cards.map(({ fullest }) => fullest) : []);
 

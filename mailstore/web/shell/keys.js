@@ -15,7 +15,7 @@ import { pickFolder, pickPlace, pickTag } from "../mail/pickers.js";
 import { currentTarget } from "../mail/targets.js";
 import { discard, toggleStar } from "../mail/toolbar.js";
 import { undoLast } from "../mail/undo.js";
-import { focusedCard, foldAll, printOpen, scrollReader, stepCard } from "../reader/reader.js";
+import { focusedCard, foldAll, scrollReader, stepCard } from "../reader/reader.js";
 import { openDialog } from "../ui/dialog.js";
 import { h, present } from "../ui/dom.js";
 import { shortcuts } from "./preferences.js";
@@ -61,8 +61,7 @@ const BINDINGS = {
     [["o", "Enter"], "Open", openSelected],
     [["u"], "Back to the list", closeReader],
     [["n"], "Next message", () => stepCard(1)],
-    [["N"], "Previous message", () => stepCard(-1)],
-    [["p"], "Print", printOpen],
+    [["p"], "Previous message", () => stepCard(-1)],
     [[";"], "Unfold all", () => foldAll(false)],
     [[":"], "Fold all", () => foldAll(true)],
     [["Space"], "Scroll the message", () => scrollReader(1)],

@@ -91,7 +91,7 @@ async def test_a_conversation_prints_whole_in_light_colours(host, me, listener):
         await tab.press(";")
         await tab.button("Load images").click()
         await expect(tab.frame().locator("img").last).to_have_js_property("naturalWidth", 200)
-        assert_whole(pdf := await printed(tab, tab.press("p")))
+        assert_whole(pdf := await printed(tab, tab.button("Print", tab.reader).click()))
         assert (images_in(pdf), listener.paths) == ([(3, 2), (200, 300)], ["/logo"])
         await expect(tab.page.locator(".printout")).to_have_count(0)
         await expect(tab.page).to_have_title(re.compile("mailstore"))
