@@ -31,6 +31,7 @@ _MARKS = {
         slash + name: mark
         for mark, names in [
             (_LINE, "div tr li dt dd center caption address section article header footer"),
+            (_LINE, "details summary figcaption main nav aside"),
             (_PARAGRAPH, "p h1 h2 h3 h4 h5 h6 ul ol dl table pre hr figure"),
         ]
         for name in names.split()

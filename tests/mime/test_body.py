@@ -134,6 +134,7 @@ def test_flowed_lines_are_joined(flowed, text):
     ("html", "text"),
     [
         ("<p>wor<b>d</b>\n one</p><P>two<br>three</P>", "word one\n\ntwo\nthree"),
+        ("a<details><summary>b</summary>c</details>d", "a\nb\nc\nd"),
         ("<div>a</div><div>b</div><div><br></div><div>c</div>", "a\nb\n\nc"),
         ("<table><tr><td>a<td>b<tr><td>c</table>", "a b\nc"),
         ("<title>t</title><style>p{}</style><script>'<p>'</script><!-- <p> -->a", "a"),
