@@ -10,7 +10,7 @@ export const tz = Intl.DateTimeFormat().resolvedOptions().timeZone;
 /** @param {string} kind @param {string} id */
 const path = (kind, id) => `/${kind}/${encodeURIComponent(id)}`;
 
-/** @returns {Promise<{items: Collection[], trash_days: number | null}>} */
+/** @returns {Promise<{items: Collection[], state: string, trash_days: number | null}>} */
 export const getCollections = () => request("GET", "/collections");
 
 /**

@@ -66,7 +66,9 @@ export function htmlBody(id, remote, attachment, reply = false) {
       if (!online.value) online.nextChange().then(retry);
     }
   };
-  const retry = () => element.querySelector(".strip") && element.isConnected && load(true);
+  const retry = async () => {
+    if (element.querySelector(".strip") && element.isConnected) await load(true);
+  };
   const fail = (/** @type {string} */ reason) => {
     element.ariaBusy = null;
     const words = h("span", { class: "grow" }, reason);
