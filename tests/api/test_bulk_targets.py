@@ -41,6 +41,8 @@ async def undo(me, done):
         ("- label:Keep", "label:"),
         ("-größer:5M", "größer:"),
         ("soup NOT", "NOT"),
+        ('is:unread subject:"***"', "***"),
+        ('is:unread "$$$"', "$$$"),
         ("-from:(ann AROUND 3 bob)", "AROUND"),
     ],
 )

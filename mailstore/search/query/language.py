@@ -122,7 +122,18 @@ def warnings(text: str) -> list[str]:
             found.append("NOT has nothing after it to rule out, so it was passed over.")
         elif _MINUS_APART.fullmatch(bare) and following and following["operator"]:
             found.append(f"The {bare[0]} before {following['operator']}: was passed over.")
-    return list(dict.fromkeys(found))
+    return list(dict.fromkeys([*found, *wordless(text)]))
+
+
+def wordless(text: str) -> list[str]:
+    """Warns of `subject:"***"`, which looks as if it narrowed a search, and does not."""
+    found = []
+    for token in _TOKEN.finditer(text):
+        operator = (token["operator"] or "").lower()
+        is_text = operator in _FIELDS if operator else token["quoted"] is not None
+        if is_text and not token["bracket"] and not words.split(_value(token)):
+            found.append(f"{token[0][:40]} has no letter or digit, so it cannot be searched for.")
+    return found
 
 
 def as_name(name: str) -> str | None:

@@ -170,6 +170,8 @@ async def _understood(snapshot: Snapshot, selection: Selection, viewpoint: Viewp
 async def understood(snapshot: Snapshot, q: str, tz: str, now: int | None = None) -> Query:
     """For a query by which mail will be changed. It refuses what may be a slip."""
     query = language.parse(q, ZoneInfo(tz), now)
+    if wordless := language.wordless(q):
+        raise InvalidRequest(f"{wordless[0]} Nothing was changed.")
     if doubts := language.warnings(q):
         raise InvalidRequest(f"{doubts[0]} Put it in quotes if it is text. Nothing was changed.")
     if unknown := unknown_names(await sets_named(snapshot, query)):
