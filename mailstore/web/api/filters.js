@@ -55,6 +55,9 @@ const path = (id) => `/rules/${encodeURIComponent(id)}`;
 /** @returns {Promise<Rule[]>} */
 export const getRules = async () => (await request("GET", "/rules")).items;
 
+/** @param {string} id @returns {Promise<Rule>} */
+export const getRule = (id) => request("GET", path(id));
+
 /** @param {Partial<Rule>} body @returns {Promise<Rule>} */
 export const createRule = (body) =>
   request("POST", "/rules", { body, headers: { "Idempotency-Key": freshKey() } });

@@ -8,6 +8,7 @@ import {
   collections,
   inTreeOrder,
   isOutgoing,
+  isTimed,
   loadCollections,
   pathOf,
 } from "../mail/collections.js";
@@ -79,9 +80,9 @@ export function actionFields(first) {
 function folderChoice(chosen) {
   const option = (/** @type {Collection} */ folder) =>
     h("option", { value: folder.id, selected: folder.id === chosen }, pathOf(folder));
-  const folders = inTreeOrder().filter(
-    ({ kind, id }) => kind === "folder" && (id === chosen || !isOutgoing(id)),
-  );
+  const takesMail = (/** @type {Collection} */ one) =>
+    one.kind === "folder" && !isOutgoing(one.id) && !isTimed(one);
+  const folders = inTreeOrder().filter((one) => one.id === chosen || takesMail(one));
   const select = h("select", {}, h("option", { value: "" }, "Do not move"), ...folders.map(option));
   const add = creation("folder", (folder) => {
     select.append(option(folder));

@@ -2,24 +2,34 @@
 // A term goes into a field only if that field would write it again, so nothing changes its meaning
 // on the way. All other terms stay, as they were typed, in "Has the words".
 
+import { parseAddresses } from "../compose/address-list.js";
 import { field } from "../ui/controls.js";
 import { h } from "../ui/dom.js";
 import { checkbox } from "../ui/inputs.js";
 
 const OPERATORS = ["OR", "AND", "NOT"];
+/** All that end a phrase in a search, which has no escape. */
+const QUOTES = /["“”„«»＂]/g;
 const HAS_FILE = "has:attachment";
 
 /** @param {string} text */
 function phrase(text) {
-  const words = text.replace(/["“”]/g, " ").trim().replace(/\s+/g, " ");
+  const words = text.replace(QUOTES, " ").trim().replace(/\s+/g, " ");
   const isBare = /^[\p{L}\p{N}@][\p{L}\p{N}@._+*-]*$/u.test(words) && !OPERATORS.includes(words);
-  return isBare || !words ? words : `"${words}"`;
+  return isBare || !text.trim() ? words : `"${words}"`;
 }
 
-/** Any of several people, with commas between them. @param {string} text */
+/** Any of several, with commas between them. @param {string} text */
 function anyOf(text) {
   const all = text.split(/[,;]/).map(phrase).filter(Boolean);
   return all.length > 1 ? `(${all.join(" OR ")})` : all.join();
+}
+
+/** A pasted `Baker, Bob <bob@example.org>` is one person, and not every Baker. @param {string} text */
+function anyone(text) {
+  if (!/<[^<>]+@[^<>]+>/.test(text)) return anyOf(text);
+  const addresses = parseAddresses(text).map(({ email }) => email);
+  return anyOf(addresses.join());
 }
 
 /** @param {string} value */
@@ -29,8 +39,8 @@ const unquoted = (value) => value.replaceAll('"', "");
 const listed = (value) => unquoted(value.replace(/^\((.*)\)$/, "$1").replaceAll(" OR ", ", "));
 
 const FIELDS = [
-  { label: "From", prefix: "from:", write: anyOf, read: listed },
-  { label: "To", prefix: "to:", write: anyOf, read: listed },
+  { label: "From", prefix: "from:", write: anyone, read: listed },
+  { label: "To", prefix: "to:", write: anyone, read: listed },
   { label: "Subject has", prefix: "subject:", write: phrase, read: unquoted },
   { label: "Does not have", prefix: "-", write: anyOf, read: listed },
 ];
@@ -71,7 +81,7 @@ export function conditionFields(first, onChange) {
     query.value = all.filter(Boolean).join(" ");
   };
   const toFields = () => {
-    const terms = termsOf(query.value);
+    const terms = termsOf(query.value.replace(QUOTES, '"'));
     /** Takes out the first term that fits, unless an operator binds it to its neighbour. */
     const take = (/** @type {(term: string) => boolean} */ fits) => {
       const isFree = (/** @type {number} */ at) =>

@@ -3,7 +3,7 @@
 /** @import { Rule } from "../api/filters.js" */
 /** @import { Summary } from "../api/types.js" */
 
-import { createRule, updateRule } from "../api/filters.js";
+import { createRule, getRule, updateRule } from "../api/filters.js";
 import { tz } from "../api/mailbox.js";
 import { isMine } from "../mail/account.js";
 import { debounced } from "../pacing.js";
@@ -53,7 +53,7 @@ export function editRule(rule) {
   return new Promise((resolve) => {
     const save = async () => {
       const body = { name: name.value.trim(), ...query(), actions: actions.value() };
-      const saved = await (rule.id ? updateRule(rule.id, body) : createRule(body));
+      const saved = await (rule.id ? saveEdits(rule.id, rule, body) : createRule(body));
       resolve(true);
       dialog.close();
       if (alsoOld.input.checked) offerRun(saved);
@@ -75,4 +75,26 @@ export function editRule(rule) {
     dialog.addEventListener("close", () => resolve(false));
     content.querySelector("input")?.focus();
   });
+}
+
+/**
+ * Saves only what the user has edited, so that what another tab has changed meanwhile stays.
+ * @param {string} id
+ * @param {Partial<Rule>} shown
+ * @param {Pick<Rule, "name" | "q" | "tz" | "actions">} edited
+ */
+async function saveEdits(id, shown, { actions, ...rest }) {
+  const now = await getRule(id);
+  const wanted = { ...now.actions, ...differences(shown.actions ?? NO_ACTIONS, actions) };
+  // These two are one choice.
+  if (actions.folder !== shown.actions?.folder || actions.trash !== shown.actions.trash)
+    Object.assign(wanted, { folder: actions.folder, trash: actions.trash });
+  return updateRule(id, { ...differences(shown, rest), actions: wanted });
+}
+
+/** @template {object} T @param {Partial<T>} old @param {T} edited @returns {Partial<T>} */
+function differences(old, edited) {
+  const isNew = (/** @type {[string, unknown]} */ [key, value]) =>
+    String(value) !== String(old[/** @type {keyof T} */ (key)]);
+  return /** @type {Partial<T>} */ (Object.fromEntries(Object.entries(edited).filter(isNew)));
 }

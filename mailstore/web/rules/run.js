@@ -4,7 +4,8 @@
 /** @import { Advance } from "../ui/status.js" */
 
 import { noteChange } from "../api/connection.js";
-import { runRule } from "../api/filters.js";
+import { getRule, runRule } from "../api/filters.js";
+import { Problem } from "../api/http.js";
 import { finished, undoTask } from "../api/mailbox.js";
 import { undoable } from "../mail/undo.js";
 import { button, field } from "../ui/controls.js";
@@ -16,7 +17,10 @@ import { toast } from "../ui/toast.js";
 import { inWords } from "./actions.js";
 import { livePreview } from "./preview.js";
 
-/** @param {Rule} rule */
+const OUTDATED =
+  "This rule has been changed elsewhere, so it was not run. Close this, and look again.";
+
+/** Resolves when its dialog is closed. @param {Rule} rule */
 export function offerRun({ id, name, q, tz, actions }) {
   const scope = h(
     "select",
@@ -31,8 +35,11 @@ export function offerRun({ id, name, q, tz, actions }) {
   /** @param {Advance} advance */
   const run = async (advance) => {
     // Mail that has come since the preview was drawn is left alone.
-    const shown = await preview.shown();
+    const shown = await preview.shown()?.catch(() => preview.refresh().then(preview.shown));
     if (!shown) return "";
+    const now = await getRule(id);
+    if (JSON.stringify([now.q, now.tz, now.actions]) !== JSON.stringify([q, tz, actions]))
+      throw new Problem("conflict", OUTDATED);
     const { task } = await runRule(id, { in: scope.value, state: shown.state, as_of: shown.as_of });
     const takeBack = async (/** @type {Advance} */ onProgress = () => {}) => {
       await finished((await undoTask(task)).task, onProgress).finally(noteChange);
@@ -82,4 +89,5 @@ export function offerRun({ id, name, q, tz, actions }) {
     footer,
   );
   scope.focus();
+  return new Promise((resolve) => dialog.addEventListener("close", resolve));
 }

@@ -56,7 +56,11 @@ function entry(rule, count, change) {
   const update = (/** @type {Partial<Rule>} */ body, /** @type {string} */ said) =>
     change(() => updateRule(id, body).then(() => `“${title}” is ${said}`));
   const move = (/** @type {number} */ to) => update({ position: to }, `now number ${to + 1}`);
-  const edit = async () => (await editRule(rule)) && change(async () => "The rule is saved");
+  const edit = async () => {
+    const isSaved = await editRule(rule);
+    await change(async () => (isSaved ? "The rule is saved" : ""));
+  };
+  const run = () => offerRun(rule).then(() => change(async () => ""));
   const remove = async () => {
     const question = { title: `Delete “${title}”?`, action: "Delete", danger: true };
     if (await confirmed({ ...question, text: "Mail that it has sorted stays where it is." }))
@@ -71,13 +75,16 @@ function entry(rule, count, change) {
     "aria-label": `Use “${title}”`,
     // The settings would take this for unsaved typing, and never read the page again.
     oninput: (event) => event.stopPropagation(),
-    onchange: () => update({ enabled: toggle.checked }, toggle.checked ? "on" : "off"),
+    onchange: async () => {
+      await update({ enabled: toggle.checked }, toggle.checked ? "on" : "off");
+      toggle.checked = enabled; // it is still on screen only if the server could not be reached
+    },
   });
   const more = menuButton(
     "more",
     `More for “${title}”`,
     () => [
-      { label: "Run on existing mail", icon: "filter", run: () => offerRun(rule) },
+      { label: "Run on existing mail", icon: "filter", run },
       position > 0 && { label: "Move up", icon: "up", run: () => move(position - 1) },
       position < count - 1 && { label: "Move down", icon: "down", run: () => move(position + 1) },
       position > 1 && { label: "Move to the top", icon: "up", run: () => move(0) },

@@ -4,8 +4,10 @@
 /** @import { Collection } from "../api/types.js" */
 
 import { noteChange } from "../api/connection.js";
+import { getRules } from "../api/filters.js";
 import { Problem } from "../api/http.js";
 import { deleteCollection, finished } from "../api/mailbox.js";
+import { sharedId } from "../api/page.js";
 import {
   deletionOf,
   inTreeOrder,
@@ -75,7 +77,11 @@ async function agreedToRemove(id) {
     const stakes = family.map((one) => `${one.id} ${one.total}`).join();
     if (stakes === agreed) return family;
     const question = { title: `Delete “${top.name}”?`, action: "Delete", danger: true };
-    const text = [h("p", {}, fateOf(family)), inside.length > 0 && inventory(family)];
+    const text = [
+      h("p", {}, fateOf(family)),
+      inside.length > 0 && inventory(family),
+      await warningOfRules(family),
+    ];
     if (!(await ask({ ...question, submit: () => true }, ...text))) return null;
     agreed = stakes;
   }
@@ -91,10 +97,26 @@ function fateOf(family) {
     return total ? `${mail} ${fate}.` : "It is empty.";
   }
   const too = `This also deletes ${counted(inside.length, `sub${kind}`)}.`;
-  if (!total) return `${too} They are all empty.`;
+  if (!total) return `${too} ${inside.length > 1 ? "They are all" : "Both are"} empty.`;
   // A message can have several of the tags, so their counts do not add up.
   if (kind === "tag") return `${too} Their mail will lose these tags, and stay in place.`;
   return `${too} In all, ${mail} will move to Trash.`;
+}
+
+/** Only the owner can know the rules. @param {Family} family */
+async function warningOfRules(family) {
+  const rules = (sharedId ? [] : await getRules()).filter(({ actions }) =>
+    family.some(({ id }) => id === actions.folder || actions.add_tags.includes(id)),
+  );
+  const [first] = rules;
+  if (!first) return null;
+  const who =
+    rules.length > 1 ? counted(rules.length, "rule") : `The rule “${first.name || first.q}”`;
+  const loss =
+    family[0].kind === "tag"
+      ? "can then no longer tag new mail with it"
+      : "can then no longer file new mail there, so that mail will stay in the inbox";
+  return h("p", { class: "aside" }, `${who} ${loss}.`);
 }
 
 /** @param {Family} family */

@@ -80,3 +80,48 @@ async def test_a_search_becomes_a_rule_that_keeps_its_meaning_and_is_ordered_and
         await tab.button("Unblock @pests.example").click()
         await expect(tab.dialog).to_contain_text("is no longer blocked")
     assert (await me.get("/v1/blocked-senders"))["items"] == []
+
+
+async def test_what_is_typed_into_a_field_never_widens_the_rule(host, me):
+    await deliver(me, "News", sender="Ann Baker <ann@example.org>")
+    async with host.tab(me) as tab:
+        tab.tolerate("422")
+        await tab.settings("Rules")
+        await tab.button("New rule").click()
+        await box(tab, "From").fill("Baker, Bob <bob@example.org>")
+        await box(tab, "Subject has").fill("„x“ OR «news»")
+        search = 'from:bob@example.org subject:"x OR news"'
+        await expect(box(tab, "As a search")).to_have_value(search)
+        await box(tab, "Subject has").fill("***")
+        await tab.dialog.get_by_label("Move to").select_option("Trash")
+        await tab.button("Save rule").click()
+        await expect(tab.dialog.get_by_role("alert")).to_contain_text("has no letter or digit")
+    assert (await me.get("/v1/rules"))["items"] == []
+
+
+async def test_what_another_tab_changed_in_a_rule_is_neither_overwritten_nor_run_unseen(host, me):
+    await deliver(me, "Bill")
+    home = await me.make("folder", "Home")
+    rule = await me.post("/v1/rules", {"name": "Old", "q": "bill", "actions": {"seen": True}})
+    path = f"/v1/rules/{rule['id']}"
+    async with host.tab(me) as tab:
+        await tab.settings("Rules")
+        await choose(tab, "More for “Old”", "Run on existing mail")
+        await expect(tab.dialog).to_contain_text("1 message here matches")
+        await me.patch(path, {"actions": {"trash": True}})
+        await tab.button("Run rule").click()
+        await expect(tab.dialog.get_by_role("alert")).to_contain_text("changed elsewhere")
+        assert await subjects_in(me, "inbox") == ["Bill"]
+        await tab.press("Escape")
+
+        await tab.dialog.get_by_text("Move to Trash").click()
+        await tab.dialog.get_by_label("Star", exact=True).check()
+        await me.patch(path, {"q": "invoice", "actions": {"folder": home}})
+        await tab.button("Save rule").click()
+        await expect(tab.dialog).to_contain_text("invoice → Move to Home, star")
+        await tab.press("Escape")
+
+        await tab.collection("Home").hover()
+        await tab.button("Edit Home").click()
+        await tab.button("Delete this folder").click()
+        await expect(tab.dialog).to_contain_text("“Old” can then no longer file new mail there")
