@@ -27,6 +27,13 @@ async def test_deleted_mail_and_folders_are_brought_back_or_erased_on_a_phone(ho
         assert await subjects_in(me, folder) == ["Return"]
 
         await tab.button("Erase all").click()
+        [late] = await deliver(me, "Late")
+        await me.post("/v1/batch", {"ids": [late["id"]], "destroy": True})
+        await tab.button("Erase").click()
+        await expect(tab.dialog.get_by_role("alert")).to_contain_text("nothing was erased")
+        await expect(tab.dialog.get_by_label("Late")).to_be_visible()
+
+        await tab.button("Erase all").click()
         await tab.button("Erase").click()
         await expect(tab.dialog).to_contain_text("Nothing was deleted recently")
     assert (await me.get("/v1/destroyed"))["total"] == 0

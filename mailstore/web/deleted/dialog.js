@@ -4,8 +4,10 @@
 
 import { noteChange } from "../api/connection.js";
 import { changeDestroyed, getDeletedFolders, getDestroyed } from "../api/destroyed.js";
+import { Problem } from "../api/http.js";
 import { finished } from "../api/mailbox.js";
 import { sharedId } from "../api/page.js";
+import { isDeleted, loadCollections } from "../mail/collections.js";
 import { needs } from "../mail/rights.js";
 import { blank, button } from "../ui/controls.js";
 import { confirmed, openDialog } from "../ui/dialog.js";
@@ -32,12 +34,21 @@ class Deleted {
   /** @type {string | null} */
   #next = null;
   #total = 0;
+  /** The id of the message that was deleted last. @type {string | undefined} */
+  #newest;
   parts = [this.#hint, this.#content, this.status.element, this.#footer];
 
   async load() {
-    const [page, folders] = await Promise.all([getDestroyed(), getDeletedFolders()]);
+    const [page, kept] = await Promise.all([
+      getDestroyed(),
+      getDeletedFolders(),
+      loadCollections(),
+    ]);
+    // One that came back as the parent of another is still kept, for the sake of its mail.
+    const folders = kept.filter(({ id, total }) => total > 0 || isDeleted(id));
     this.#ticked.clear();
     this.#total = page.total;
+    this.#newest = page.items[0]?.id;
     const days = counted(page.undelete_days, "day");
     this.#hint.textContent = page.undelete_days
       ? `Mail that was deleted forever, and deleted folders, can be brought back for ${days}.`
@@ -106,12 +117,13 @@ class Deleted {
     const which = ids.length ? counted(ids.length, "message") : "all";
     const erase = async () => {
       const text = "Nobody can bring erased mail back, not even an admin.";
-      const title = ids.length ? `Erase ${which}?` : "Erase all that was deleted?";
+      const title = `Erase ${counted(ids.length || this.#total, "message")}?`;
       if (await confirmed({ title, text, action: "Erase", danger: true }))
         await this.#change("erase", choice, "Erased");
     };
     const bringBack = async () => {
-      const text = "Each message goes back to the folder that it was deleted from.";
+      const text =
+        "Each message goes back to the folder that it was deleted from, unless you have a newer copy.";
       const question = { title: "Bring back all that was deleted?", text, action: "Bring back" };
       if (ids.length || (await confirmed(question)))
         await this.#change("undelete", choice, "The mail is back where it was deleted from");
@@ -124,10 +136,23 @@ class Deleted {
     );
   }
 
+  /** What was deleted after the list was read must not be erased unseen. */
+  async #refuseIfGrown() {
+    const { total, items } = await getDestroyed();
+    if (total <= this.#total && items[0]?.id === this.#newest) return;
+    await this.load();
+    this.#hint.focus();
+    throw new Problem(
+      "conflict",
+      "This list has changed, so nothing was erased. Look at it again.",
+    );
+  }
+
   /** @param {"undelete" | "erase"} verb @param {Choice} choice @param {string} said */
   #change(verb, choice, said) {
     return this.status.run(async (advance) => {
       advance({ done: 0, total: null });
+      if (verb === "erase" && "all" in choice) await this.#refuseIfGrown();
       const { task } = await changeDestroyed(verb, choice);
       // One that failed may have done a part.
       await finished(task, advance).finally(async () => {

@@ -7,6 +7,7 @@
 import { Problem } from "../api/http.js";
 import { cancelSnooze, getSnoozeTimes, snoozeUntil, wake } from "../api/later.js";
 import { whileShown } from "../mail/actions.js";
+import { Outcome } from "../mail/batches.js";
 import { isBin, isOutgoing } from "../mail/collections.js";
 import { demand } from "../mail/rights.js";
 import { nounOf } from "../mail/targets.js";
@@ -38,13 +39,26 @@ export async function snooze(chosen) {
   const until = time.toISOString();
   const folder = timedFolder("Snoozed")?.id ?? "snoozed";
   const done = `snoozed until ${fullDate(until)}`;
-  await change(target, folder, done, (named) => snoozeUntil(named, until));
+  /** @param {string[]} ids */
+  const stillDue = async (ids) => {
+    const times = await getSnoozeTimes();
+    return ids.filter((id) => Date.parse(times.get(id) ?? "") === time.getTime());
+  };
+  await change(target, folder, done, (named) => snoozeUntil(named, until), stillDue);
 }
 
 /** @param {Target} chosen */
 export function wakeNow(chosen) {
   const target = partOf(chosen, (row) => chosen.threads || isSnoozed(row));
-  return change(target, "inbox", "back in the inbox", wake);
+  return change(target, "inbox", "back in the inbox", wake, stillInInbox);
+}
+
+/** Asks with a batch that changes nothing, which names the others. @param {string[]} ids */
+async function stillInInbox(ids) {
+  const inbox = { folder: "inbox" };
+  const answers = new Outcome();
+  for (const step of inSteps(ids)) await answers.add({ ids: step, if: inbox, change: inbox });
+  return ids.filter((id) => !answers.missed.has(id) && !answers.gone.has(id));
 }
 
 /** @param {Target} target @param {(row: Row) => boolean} fits @returns {Target} */
@@ -60,8 +74,9 @@ function partOf(target, fits) {
  * @param {string} folder where it goes
  * @param {string} done
  * @param {(named: Named) => Promise<{ids: string[]}>} send
+ * @param {(ids: string[]) => Promise<string[]>} untouched those that are as `send` left them
  */
-async function change(target, folder, done, send) {
+async function change(target, folder, done, send, untouched) {
   /** @type {Map<string, string>} */
   let before = new Map();
   /** @type {string[]} */
@@ -76,9 +91,13 @@ async function change(target, folder, done, send) {
     }
   };
   const takeBack = async () => {
-    const fresh = changed.filter((id) => !before.has(id));
+    const mine = await untouched(changed);
+    const fresh = mine.filter((id) => !before.has(id));
     for (const ids of inSteps(fresh)) await cancelSnooze({ ids });
-    await restoreTimes(changed, before);
+    await restoreTimes(mine, before);
+    if (mine.length === changed.length) return undefined;
+    const others = counted(changed.length - mine.length, "message");
+    return { failed: `${mine.length ? "Partly" : "Not"} undone: ${others} had changed since.` };
   };
   const what = () => `${counted(count, nounOf(target))} ${done}`;
   const undo = undoable(what, () => inTurn(takeBack));

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from playwright.async_api import expect
 
 from tests.web.sign_in.steps import audit, needs_axe
-from tests.web.tab import deliver
+from tests.web.tab import deliver, subjects_in
 
 # The clocks in Berlin go forward on 26 March 2028 at 02:00, and back on 29 October at 03:00.
 PICK = """async () => {
@@ -84,3 +84,32 @@ async def test_mail_is_snoozed_moved_and_woken_and_each_undo_brings_its_time_bac
         await tab.collection("Inbox").click()
         await expect(tab.row("Ferry")).to_contain_text("Was snoozed")
         await expect(tab.collection("Snoozed")).to_have_count(0)
+
+
+async def test_undo_leaves_alone_what_was_moved_or_snoozed_anew_elsewhere(host, me):
+    [ferry] = await deliver(me, "Ferry")
+    named, until = {"ids": [ferry["id"]]}, f"{datetime.now(UTC).year + 2}-01-01T00:00:00Z"
+    async with host.tab(me) as tab:
+        await tab.tick("Ferry")
+        await tab.press("b")
+        await tab.dialog.get_by_role("button", name="Tomorrow morning").click()
+        await expect(tab.toast).to_contain_text("snoozed until")
+        await me.post("/v1/snoozed", named | {"until": until})
+        await tab.press("z")
+        await expect(tab.toast).to_contain_text("Not undone: 1 message had changed since")
+
+        await tab.collection("Snoozed").click()
+        await tab.open("Ferry")
+        await tab.button("Wake now").first.click()
+        await expect(tab.toast).to_contain_text("back in the inbox")
+        await tab.press("z")
+        await expect(tab.toast).to_contain_text("Undone")
+        assert [item["snoozed_until"] for item in (await me.get("/v1/snoozed"))["items"]] == [until]
+
+        await tab.open("Ferry")
+        await tab.button("Wake now").first.click()
+        await expect(tab.toast).to_contain_text("back in the inbox")
+        await me.post("/v1/batch", named | {"change": {"folder": "archive"}})
+        await tab.press("z")
+        await expect(tab.toast).to_contain_text("Not undone")
+    assert await subjects_in(me, "archive") == ["Ferry"]
