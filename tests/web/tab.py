@@ -99,7 +99,9 @@ class Tab:
     async def settings(self, page):
         """Turns to a page of the settings, which it opens if need be."""
         menu = self.page.get_by_role("navigation", name="Pages of settings")
-        if not await menu.count():
+        if await self.button("All settings").count():
+            await self.button("All settings").click()
+        elif not await menu.count():
             await self.button("Settings").click()
         await self.button(page, menu).click()
         await expect(self.page.locator(".sheet[aria-busy=false]:visible")).to_be_visible()

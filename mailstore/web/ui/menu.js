@@ -4,6 +4,7 @@
 /** @import { Attributes } from "./dom.js" */
 /** @import { IconName } from "./icons.js" */
 
+import { closeOnBack } from "./back.js";
 import { iconButton } from "./controls.js";
 import { clamp, h, present, set } from "./dom.js";
 import { folded } from "./format.js";
@@ -72,6 +73,7 @@ function openMenu(button, label, items, first) {
   const outside = (/** @type {Event} */ event) =>
     event.composedPath().some((node) => node === menu || node === button) || close();
   const { signal } = opened;
+  signal.addEventListener("abort", closeOnBack(close));
   addEventListener("pointerdown", outside, { signal, capture: true });
   // A click in a message's frame reaches this window only as a blur.
   for (const type of ["blur", "resize", "popstate"]) addEventListener(type, close, { signal });

@@ -24,7 +24,13 @@ async def test_back_on_a_phone_closes_what_is_on_top_and_then_goes_back(host, me
         await tab.open("Filed")
         await page.reload()
         await expect(tab.reader.get_by_role("heading")).to_have_text("Filed")
-        await tab.button("Settings").click()
+        await tab.button("More for this message").click()
+        await back(tab)
+        await expect(page.get_by_role("menu")).to_have_count(0)
+        await tab.settings("Vacation")
+        await expect(tab.button("General")).to_be_hidden()
+        await back(tab)
+        await expect(tab.button("Vacation")).to_be_focused()
         await back(tab)
         await expect(tab.dialog).to_have_count(0)
         await expect(app).to_contain_class("reading")
@@ -34,7 +40,7 @@ async def test_back_on_a_phone_closes_what_is_on_top_and_then_goes_back(host, me
 
         # What was closed by its button costs no step, and does not open again.
         await tab.open("Filed")
-        await tab.button("Settings").click()
+        await tab.settings("Rules")
         await tab.button("Close", tab.dialog).click()
         await tab.button("Back to the list").click()
         await back(tab)
