@@ -1,7 +1,7 @@
 import { watchEvents } from "./api/events.js";
 import { confirmWith } from "./api/http.js";
-import { followMailto, restoreUnsaved } from "./compose/composer.js";
-import { keepMailto } from "./compose/mailto.js";
+import { composeMailto, restoreUnsaved } from "./compose/composer.js";
+import { keepMailtoLinks, takeMailtoLinks } from "./compose/mailto.js";
 import { watchCollections } from "./mail/collections.js";
 import { shutOut, watchMailboxes } from "./mail/mailboxes.js";
 import { showApp } from "./shell/app.js";
@@ -19,7 +19,7 @@ addEventListener("unhandledrejection", (event) => {
 
 applyTheme();
 confirmWith(confirmIdentity);
-keepMailto();
+keepMailtoLinks();
 await startSession();
 await watchMailboxes();
 if (!shutOut.value) {
@@ -27,6 +27,6 @@ if (!shutOut.value) {
   showApp();
   watchEvents();
   watchForNewMail();
-  restoreUnsaved().then(followMailto);
+  restoreUnsaved().finally(() => takeMailtoLinks(composeMailto));
 }
 guardMailbox();

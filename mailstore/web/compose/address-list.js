@@ -7,10 +7,10 @@
 import { isDeliverable } from "./draft.js";
 
 /** Copied along with text, and never meant. The joiners are left, since some scripts need them. */
-const INVISIBLE = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/g;
-const LINE_BREAK = /[\r\n\u2028\u2029]+/;
+const INVISIBLE = /(?!\s)\p{Cc}|[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]/gu;
+const LINE_BREAK = /[\r\n\v\f\u2028\u2029]+/;
 const LEAD_IN = /^\s*(?:(?:to|cc|bcc|from):|[-*•] )/i;
-const COLUMN_TITLE = /^e-?mail(?: address(?:es)?)?$/i;
+const COLUMN_TITLE = /^"?e-?mail(?: address(?:es)?)?"?$/i;
 const QUOTED = String.raw`"(?:\\.|[^"\\])*"|“[^”]*”|(?<!\S)'[^'@]*'(?= <)`;
 const ENTRY = new RegExp(String.raw`(?:${QUOTED}|<[^<>]*>|\([^()@]*\)|[^,;])+[,;]?`, "g");
 const QUOTES = /^(?:"(.*)"|'(.*)'|[“„](.*)[”“]|‘(.*)’)$/;

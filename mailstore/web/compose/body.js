@@ -4,6 +4,7 @@
 /** @import { Files } from "./files.js" */
 /** @import { Writing } from "./writing.js" */
 
+import { online } from "../api/connection.js";
 import { getPlainText } from "../api/writing.js";
 import { Editor } from "../editor/editor.js";
 import { IMAGE_TYPES } from "../editor/images.js";
@@ -12,6 +13,7 @@ import { richText } from "../shell/preferences.js";
 import { button, iconButton } from "../ui/controls.js";
 import { confirmed } from "../ui/dialog.js";
 import { h, set } from "../ui/dom.js";
+import { cidsIn } from "./draft.js";
 import { InlineImages } from "./inline-images.js";
 import {
   bodyAsHtml,
@@ -46,6 +48,10 @@ export class Body {
     files.onRemoved = () => this.focus();
     // A save puts uploads where they can be fetched.
     writing.status.listen((status) => status && this.#showImages());
+    const stop = online.listen((isOnline) => {
+      if (writing.ended) stop();
+      else if (isOnline) this.retryImages();
+    });
     this.#draw();
   }
 
@@ -74,6 +80,17 @@ export class Body {
   ownWords() {
     const root = this.#editor?.root;
     return root ? ownWordsOf(root) : ownWordsOfText(this.#writing.draft.text);
+  }
+
+  /** An image that is on screen can still be uploaded, however its first upload ended. */
+  retryImages() {
+    if (this.#editor?.root) this.#images.retry(this.#editor.root);
+  }
+
+  /** The Content-IDs of the images in what is quoted. */
+  quotedImages() {
+    const quotes = this.#editor?.root?.querySelectorAll("blockquote[type=cite]") ?? [];
+    return cidsIn([...quotes].map((quote) => quote.outerHTML).join(""));
   }
 
   #draw() {

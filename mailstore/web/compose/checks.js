@@ -1,5 +1,6 @@
 // What is looked at before a message goes: faults stop it, and likely slips get a question.
 
+/** @import { Body } from "./body.js" */
 /** @import { Draft } from "./draft.js" */
 
 import { Problem } from "../api/http.js";
@@ -17,12 +18,14 @@ export function checkReady(draft) {
 
 /**
  * @param {Draft} draft
- * @param {string} ownWords its text, without what is quoted, forwarded or signed
+ * @param {Body} body
  * @returns {Promise<boolean>} false if the user wants to go on writing
  */
-export async function isMeant({ subject, attachments, reply_to_id, forward_id }, ownWords) {
+export async function isMeant({ subject, attachments, reply_to_id, forward_id }, body) {
+  const quoted = reply_to_id ? body.quotedImages() : new Set();
+  const hasFile = attachments.some(({ cid }) => !quoted.has(cid));
   const ownSubject = reply_to_id || forward_id ? "" : subject;
-  const [word] = (!attachments.length && PROMISES_A_FILE.exec(`${ownWords}\n${ownSubject}`)) || [];
+  const [word] = (!hasFile && PROMISES_A_FILE.exec(`${body.ownWords()}\n${ownSubject}`)) || [];
   const isUntitled = !subject.trim();
   if (!word && !isUntitled) return true;
   const lacks = [word && "a file", isUntitled && "a subject"].filter(Boolean);

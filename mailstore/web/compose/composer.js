@@ -15,7 +15,7 @@ import { DraftWindow } from "./dock.js";
 import { draftOf } from "./draft.js";
 import { close, discard, send } from "./ending.js";
 import { ifNotFound } from "./losses.js";
-import { keepMailto, parseMailto, takeMailto } from "./mailto.js";
+import { parseMailto } from "./mailto.js";
 import { composePanel } from "./panel.js";
 import { earlierWindows, noteWindows } from "./reopening.js";
 import { newDraft, responseTo } from "./responses.js";
@@ -87,17 +87,6 @@ export async function restoreUnsaved() {
     const window = windowFor(writing);
     if (isOpen) window.show();
   }
-}
-
-/** Opens the `mailto:` link that the browser has handed to this tab, and any that it hands later. */
-export async function followMailto() {
-  const open = async () => {
-    const link = takeMailto();
-    if (link) await composeMailto(link);
-  };
-  // Before any other listener can take the link for a place.
-  addEventListener("popstate", () => keepMailto() && open(), { capture: true });
-  await open();
 }
 
 /** Saves and closes every window. Throws, and leaves it open, if one cannot be saved. */

@@ -18,6 +18,8 @@ export class InlineImages {
   #shown = new Set();
   /** Those that have been uploaded, or tried, since they came into the text. @type {Set<string>} */
   #offered = new Set();
+  /** Those whose upload has failed or was given up. @type {Set<string>} */
+  #failed = new Set();
   /** By `cid:` URL. @type {Map<string, Promise<string | null>>} */
   #contents = new Map();
   #writing;
@@ -54,8 +56,16 @@ export class InlineImages {
       image.dataset.src = cidUrl(cid);
       this.#offered.add(cid);
       this.#shown.add(cid);
-      this.#files.add(file, cid).then(() => this.prune());
+      this.#upload(file, cid);
     }
+  }
+
+  /** Uploads again those that failed, if the text still shows them. @param {HTMLElement} root */
+  retry(root) {
+    if (!this.#failed.size) return;
+    for (const cid of this.#failed) this.#offered.delete(cid);
+    this.#failed.clear();
+    this.adopt(root);
   }
 
   /** Drops the files of images that have left the text. */
@@ -73,6 +83,16 @@ export class InlineImages {
   /** As plain text, the images are ordinary files, which stay until they are removed. */
   release() {
     this.#shown.clear();
+  }
+
+  /** @param {File} file @param {string} cid */
+  async #upload(file, cid) {
+    try {
+      await this.#files.add(file, cid);
+    } finally {
+      if (this.#writing.draft.attachments.some((one) => one.cid === cid)) this.prune();
+      else this.#failed.add(cid);
+    }
   }
 
   /** @param {string} url */

@@ -43,10 +43,9 @@ export function signAnew(root, old, next) {
   if (letters(signature?.textContent ?? "") !== letters(signed(old))) return false;
   const html = next && signatureAsHtml(signed(next));
   const quote = root.querySelector(QUOTED);
-  const gap = quote?.previousElementSibling;
-  const isGap = gap && gap !== root.firstElementChild && !gap.textContent;
+  gapAbove(signature)?.remove();
   if (signature) signature.outerHTML = html;
-  else if (quote) (isGap ? gap : quote).insertAdjacentHTML("beforebegin", html);
+  else if (quote) (gapAbove(quote) ?? quote).insertAdjacentHTML("beforebegin", html);
   else root.insertAdjacentHTML("beforeend", html);
   return true;
 }
@@ -68,6 +67,12 @@ export function ownWordsOf(root) {
   return ownWordsOfText(copy.textContent ?? "");
 }
 
-/** @param {string} text as `signed` gives it */
+/** The empty line above it is the writer's to type in. @param {string} text as `signed` gives it */
 const signatureAsHtml = (text) =>
-  `<div class="gmail_signature">${linesAsHtml(text.slice(1))}</div>`;
+  `${linesAsHtml("")}<div class="gmail_signature">${linesAsHtml(text.slice(2))}</div>`;
+
+/** The empty line above `block`, unless it is the first. @param {Element | null} block */
+function gapAbove(block) {
+  const line = block?.previousElementSibling;
+  return line?.previousSibling && !line.textContent && !line.querySelector("img") ? line : null;
+}

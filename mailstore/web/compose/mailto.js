@@ -2,12 +2,15 @@
 
 /** @import { Draft } from "./draft.js" */
 
+import { Signal } from "../signal.js";
 import { parseAddresses, percentDecoded } from "./address-list.js";
 import { distinct } from "./responses.js";
 
 /** The link comes in the fragment, so that it reaches no log. */
 const FRAGMENT = "#mailto=";
 const WAITING = "mailstore.mailto";
+
+const arrivals = new Signal(0);
 
 /**
  * Only fields that the window shows are taken, so a link can add nothing unseen.
@@ -38,20 +41,24 @@ export const canHandleMailto = () => "registerProtocolHandler" in navigator;
 export const offerToHandleMailto = () =>
   navigator.registerProtocolHandler("mailto", `${location.origin}/${FRAGMENT}%s`);
 
-/**
- * Moves a link from the page's URL to the tab's storage, where it outlasts signing in.
- * @returns {boolean} whether there was one
- */
-export function keepMailto() {
-  if (!location.hash.startsWith(FRAGMENT)) return false;
-  sessionStorage.setItem(WAITING, percentDecoded(location.hash.slice(FRAGMENT.length)));
-  history.replaceState(null, "", location.pathname + location.search);
-  return true;
+/** Keeps each link that the browser hands to this tab, where it outlasts signing in. */
+export function keepMailtoLinks() {
+  const keep = () => {
+    if (!location.hash.startsWith(FRAGMENT)) return;
+    sessionStorage.setItem(WAITING, percentDecoded(location.hash.slice(FRAGMENT.length)));
+    history.replaceState(null, "", location.pathname + location.search);
+    arrivals.set(arrivals.value + 1);
+  };
+  keep();
+  // Before any other listener can take the link for a place.
+  addEventListener("popstate", keep, { capture: true });
 }
 
-/** Gives the link that is kept, once. */
-export function takeMailto() {
-  const link = sessionStorage.getItem(WAITING);
-  sessionStorage.removeItem(WAITING);
-  return link;
+/** @param {(link: string) => unknown} open is given the link that is kept, and each later one */
+export function takeMailtoLinks(open) {
+  arrivals.watch(() => {
+    const link = sessionStorage.getItem(WAITING);
+    sessionStorage.removeItem(WAITING);
+    if (link) open(link);
+  });
 }

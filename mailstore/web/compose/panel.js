@@ -60,9 +60,10 @@ export function composePanel(writing, actions) {
   const send = async () => {
     const ask = askTiming;
     checkReady({ ...writing.draft, missing: [] });
+    body.retryImages();
     await files.uploaded();
     checkReady(writing.draft);
-    if (!(await isMeant(writing.draft, body.ownWords()))) return;
+    if (!(await isMeant(writing.draft, body))) return;
     const timing = await ask();
     if (timing) await actions.send(timing);
   };

@@ -5,6 +5,7 @@
 /** @import { Draft } from "./draft.js" */
 
 import { getOwnAddresses } from "../api/writing.js";
+import { linesAsHtml } from "../editor/text.js";
 import { isMine, mailbox, signatureOf } from "../mail/account.js";
 import { richText } from "../shell/preferences.js";
 import { EMPTY } from "./draft.js";
@@ -33,7 +34,7 @@ export async function responseTo(kind, message) {
   // A forward passes on what was received, also for someone who writes plain text.
   const isRich = richText.value || (forwarding && message.html !== null);
   const html = isRich
-    ? bodyAsHtml(`${opening}\n`) + (await quoteAsHtml(message, forwarding))
+    ? bodyAsHtml(opening) + linesAsHtml("") + (await quoteAsHtml(message, forwarding))
     : null;
   const text = isRich ? "" : `${opening}\n\n${quoteAsText(message, forwarding)}`;
   return { ...EMPTY, ...fields, from, text, html, attachments: filesOf(message, forwarding, html) };

@@ -1,9 +1,10 @@
-// Formatting. It all goes through `execCommand`, the only way into the browser's own undo.
+// Formatting. It goes through `execCommand`, the only way into the browser's own undo.
 
 /** @import { IconName } from "../ui/icons.js" */
 /** @import { Editor } from "./editor.js" */
 
 import { editLink } from "./links.js";
+import { linesAsHtml } from "./text.js";
 
 /**
  * @typedef {object} Command
@@ -13,6 +14,11 @@ import { editLink } from "./links.js";
  * @property {(editor: Editor) => unknown} run
  * @property {(editor: Editor) => boolean} [isOn]
  */
+
+const isApple = /Mac|iP/.test(navigator.platform);
+
+/** The key that goes with each command's: as ARIA names it, and as it is shown. */
+export const MODIFIER = isApple ? { name: "Meta", sign: "⌘" } : { name: "Control", sign: "Ctrl+" };
 
 /** @param {string} name @returns {Pick<Command, "run" | "isOn">} */
 const style = (name) => ({ run: (editor) => editor.exec(name), isOn: (editor) => editor.is(name) });
@@ -40,15 +46,14 @@ export const COMMANDS = [
   { label: "Clear formatting", icon: "unformat", keys: "\\", run: clear },
 ];
 
-/** @type {Pick<Command, "keys" | "run">[]} */
-const KEYS_ONLY = [
-  { keys: "]", run: (editor) => editor.around("li") && editor.exec("indent") },
-  { keys: "[", run: (editor) => editor.around("li, blockquote") && editor.exec("outdent") },
+/** @type {Pick<Command, "label" | "keys" | "run">[]} */
+export const KEYS_ONLY = [
+  { label: "Indent", keys: "]", run: (editor) => editor.around("li") && editor.exec("indent") },
+  { label: "Outdent", keys: "[", run: (editor) => editor.around("li, blockquote") && editor.exec("outdent") },
 ];
 
 /** @param {KeyboardEvent} event */
 export function commandFor({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
-  const isApple = /Mac|iP/.test(navigator.platform);
   if (!(isApple ? metaKey : ctrlKey) || altKey) return undefined;
   // A digit with Shift, or a letter of another alphabet, is known by its place on the keyboard.
   const byPlace = code.startsWith("Digit") || /^[^ -~]$/.test(key);
@@ -64,9 +69,37 @@ export function commandFor({ key, code, ctrlKey, metaKey, shiftKey, altKey }) {
  */
 export function breakQuote(editor) {
   if (!editor.around("blockquote[type=cite]")) return false;
-  if (editor.exec("insertNewlineInQuotedContent")) return true;
-  // Firefox lacks that command, and cannot part a table.
-  if (editor.around("td, th")) return false;
+  if (editor.around("blockquote[type=cite] table")) partTable(editor);
+  else if (!editor.exec("insertNewlineInQuotedContent")) partLines(editor);
+  return true;
+}
+
+/**
+ * No browser has a command for it, and would leave the answer among the other side's words. A row
+ * with text in several columns stays whole.
+ * @param {Editor} editor
+ */
+function partTable({ root, selection }) {
+  if (!root || !selection) return;
+  const rest = selection.getRangeAt(0).cloneRange();
+  const holdsCaret = (/** @type {Element} */ one) => one.contains(selection.anchorNode);
+  const quote = [...root.querySelectorAll("blockquote[type=cite]")].find(holdsCaret);
+  if (!quote) return;
+  const row = [...quote.querySelectorAll("tr")]
+    .filter(holdsCaret)
+    .find(({ cells }) => [...cells].filter((cell) => cell.textContent?.trim()).length > 1);
+  rest.collapse();
+  if (row) rest.setStartAfter(row);
+  rest.setEndAfter(quote);
+  const below = rest.extractContents();
+  if (below.textContent?.trim() || below.querySelector("img")) quote.after(below);
+  quote.insertAdjacentHTML("afterend", linesAsHtml(""));
+  selection.collapse(quote.nextSibling);
+  root.dispatchEvent(new InputEvent("input", { bubbles: true }));
+}
+
+/** For Firefox, which lacks the command. @param {Editor} editor */
+function partLines(editor) {
   editor.exec("insertParagraph");
   const line = editor.around("div, p, li");
   if (line?.textContent?.trim()) {
@@ -74,16 +107,25 @@ export function breakQuote(editor) {
     editor.selection?.modify("move", "backward", "character");
   }
   leaveQuotes(editor);
-  return true;
 }
 
 /** Enter on an empty line ends a quote of one's own, as it ends a list. @param {Editor} editor */
 export function endQuote(editor) {
-  const line = editor.around("div, p, li, blockquote");
-  const isEmpty = line && !line.textContent && !line.matches("li, :has(img)");
-  if (!isEmpty || !isQuoted(editor)) return false;
+  if (!isQuoted(editor) || !isOnEmptyLine(editor)) return false;
   unquote(editor);
   return true;
+}
+
+/** @param {Editor} editor */
+function isOnEmptyLine(editor) {
+  const block = editor.around("div, p, li, blockquote");
+  if (!block || block.matches("li") || !editor.selection?.isCollapsed) return false;
+  if (!block.textContent) return !block.querySelector("img");
+  // Firefox keeps a quote as one block, with breaks between its lines.
+  const { anchorNode, anchorOffset } = editor.selection;
+  return [anchorOffset - 1, anchorOffset].every(
+    (at) => anchorNode?.childNodes[at]?.nodeName === "BR",
+  );
 }
 
 /** @param {Editor} editor */

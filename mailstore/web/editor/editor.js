@@ -76,7 +76,7 @@ export class Editor {
       .filter(isImage)
       .map(
         async (file) =>
-          `<img src="${await dataUrlOf(file)}" alt="${escaped(file.name)}" style="max-width:100%">`,
+          `<img src="${await dataUrlOf(file)}" alt="${escaped(file.name)}">`,
       );
     const inserted = Promise.all(tags).then((all) => {
       this.focus();

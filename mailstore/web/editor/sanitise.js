@@ -81,6 +81,10 @@ export function serialise(root) {
   for (const quote of copy.querySelectorAll("blockquote")) {
     if (!quote.hasAttribute("style")) quote.style.cssText = QUOTE_STYLE;
   }
+  // As the editor shows them, or a screenshot would make the whole message as wide as itself.
+  for (const image of copy.querySelectorAll("img")) {
+    if (!image.closest(".gmail_quote")) image.style.maxWidth ||= "100%";
+  }
   return `<div dir="auto">${copy.innerHTML}</div>`;
 }
 

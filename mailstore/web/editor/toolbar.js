@@ -2,7 +2,7 @@
 
 import { iconButton } from "../ui/controls.js";
 import { h, set } from "../ui/dom.js";
-import { COMMANDS } from "./commands.js";
+import { COMMANDS, MODIFIER } from "./commands.js";
 
 /**
  * One stop for Tab, with the arrows moving within it.
@@ -10,7 +10,7 @@ import { COMMANDS } from "./commands.js";
  * @param {HTMLButtonElement[]} more
  */
 export function toolbar(editor, ...more) {
-  const [name, sign] = /Mac|iP/.test(navigator.platform) ? ["Meta", "⌘"] : ["Control", "Ctrl+"];
+  const { name, sign } = MODIFIER;
   const commands = COMMANDS.map(({ label, icon, keys, run, isOn }) => {
     const press = () => {
       editor.focus();

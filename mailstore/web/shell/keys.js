@@ -4,6 +4,7 @@
 /** @import { Action } from "../mail/actions.js" */
 
 import { compose, respond } from "../compose/composer.js";
+import { COMMANDS, KEYS_ONLY, MODIFIER } from "../editor/commands.js";
 import { snooze } from "../later/snooze.js";
 import { askWhereToJump } from "../list/jump.js";
 import { list } from "../list/list.js";
@@ -95,6 +96,13 @@ const BINDINGS = {
   ],
 };
 
+/** These go with Ctrl or ⌘, and are heard where they act. @type {Record<string, {keys: string, label: string}[]>} */
+const CHORDS = {
+  Read: [{ keys: "P", label: "Print" }],
+  Write: [{ keys: "Enter", label: "Send" }],
+  Format: [...COMMANDS, ...KEYS_ONLY],
+};
+
 const RUN = new Map(
   Object.values(BINDINGS).flatMap((group) =>
     group.flatMap(([keys, , run]) => keys.map((key) => [key, run])),
@@ -165,9 +173,11 @@ function extend(by) {
 }
 
 export function showKeys() {
-  const groups = Object.entries(BINDINGS).map(([title, bindings]) => {
-    const rows = bindings.map(([keys, label]) => keyRow(keys, label));
-    if (title === "Write") rows.push(keyRow(["Ctrl+Enter"], "Send"));
+  const groups = Object.keys({ ...BINDINGS, ...CHORDS }).map((title) => {
+    const rows = [
+      ...(BINDINGS[title] ?? []).map(([keys, label]) => keyRow(keys, label)),
+      ...(CHORDS[title] ?? []).map(({ keys, label }) => keyRow([MODIFIER.sign + keys], label)),
+    ];
     return h("section", {}, h("h3", {}, title), h("dl", {}, ...rows));
   });
   const aria = { tabindex: 0, role: "group", "aria-label": "Keys" };

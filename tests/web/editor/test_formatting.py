@@ -93,8 +93,11 @@ async def test_images_survive_undo_a_reload_and_a_forward(host, tab):
     await tab.page.reload()
     await shows(20, 30)
     await send(tab)
-    files = (await received(friend))["attachments"]
-    assert [(file["name"], file["inline"]) for file in files] == [("map.png", True)] * 2
+    message = await received(friend)
+    assert [(one["name"], one["inline"]) for one in message["attachments"]] == [
+        ("map.png", True)
+    ] * 2
+    assert message["html"].count("max-width") == 2
 
     await tab.go("#/sent")
     await tab.open("Maps")
@@ -160,3 +163,24 @@ async def test_writing_starts_without_the_server(tab):
     await write(tab, "ann@example.org", text="Still here")
     await saved(tab)
     assert await previews(tab.me, "drafts") == ["Still here"]
+
+
+async def test_an_image_pasted_offline_is_sent_with_the_text_that_shows_it(host, tab):
+    tab.tolerate("ERR_")
+    friend = await host.person()
+    await write(tab, friend.account.address)
+    await tab.page.context.set_offline(True)
+    await transfer(tab, "paste", image_width=20)
+    await expect(tab.composer.locator(".file")).to_contain_text("Not attached")
+    await tab.page.context.set_offline(False)
+    await expect(tab.composer.locator(".file")).to_have_count(0)
+
+    await tab.route("**/v1/uploads*", lambda route: route.fulfill(status=500), times=1)
+    tab.tolerate("500")
+    await transfer(tab, "paste", image_width=30)
+    await expect(tab.composer.locator(".file")).to_contain_text("Not attached")
+    await tab.button("Remove map.png").click()
+    await tab.button("Send").click()
+    await expect(tab.composer).to_be_hidden()
+    await eventually(lambda: friend.walk(in_="inbox"))
+    assert [file["inline"] for file in (await received(friend))["attachments"]] == [True, True]

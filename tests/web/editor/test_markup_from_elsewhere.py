@@ -108,3 +108,23 @@ async def test_a_quote_keeps_its_look_and_can_be_answered_within_or_cut(host, ta
         assert part in message["html"]
     assert [file["inline"] for file in message["attachments"]] == [True]
     assert requests == []
+
+
+async def test_an_answer_within_a_quoted_table_is_not_taken_for_the_senders_words(host, tab):
+    friend = await host.person()
+    html = """<table><tr><td><p>Tea?</p><p>Jam?</p>
+    <table><tr><td>Cake</td><td>12</td></tr><tr><td>Pie</td><td>9</td></tr></table>
+    <img src="cid:picture"></td></tr></table>"""
+    await tab.me.add(rich_letter("Order", html, sender=friend.account.address))
+    await tab.open("Order")
+    await tab.button("Reply").click()
+    for question, answer in [("Tea?", "Yes"), ("Cake", "Too dear")]:
+        await body(tab).get_by_text(question).click()
+        await tab.press("End", "Enter")
+        await tab.page.keyboard.type(answer)
+    await send(tab)
+    message = await as_sent(friend)
+    lines = [line for line in message["text"].splitlines() if line.strip("> ")]
+    parted = r"> Tea\?\nYes\n> Jam\?\n> Cake.*12\nToo dear\n> Pie.*9"
+    assert re.fullmatch(parted, "\n".join(lines[1:]))
+    assert [file["inline"] for file in message["attachments"]] == [True]

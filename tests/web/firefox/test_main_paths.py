@@ -39,7 +39,7 @@ async def test_the_main_paths(host, tmp_path):
 
     message = await received(friend)
     assert "<b>bold</b>" in message["html"]
-    assert "Plain and" in message["text"]
+    assert message["text"].splitlines() == ["Plain and bold", "> So she said", "Mine"]
     assert [file["name"] for file in message["attachments"]] == ["plan.txt"]
 
 
@@ -115,6 +115,10 @@ def write(window, to, file):
     window.type("Plain and ")
     window.type("b", holding=Keys.CONTROL)
     window.type("bold")
+    window.type("b", holding=Keys.CONTROL)
+    window.type(Keys.ENTER)
+    window.click(".composer button[aria-label=Quote]")
+    window.type(f"So she said{Keys.ENTER * 2}Mine")
     window.choose_file(".composer input[type=file]:not([accept])", file)
     window.find(".composer", file.name)
     window.click(".composer button.primary", "Send")

@@ -15,6 +15,8 @@ SURNAMES_FIRST = [f"Baker, Bob|{BOB}", f"Dorn, Dan|{DAN}"]
 PASTED = {
     f"{BOB}\r\n\r\n{DAN}\r\n": [BOB, DAN],
     f"{BOB}\t{DAN}": [BOB, DAN],
+    f"Bob\x01 Baker <{BOB}>\x00\v{DAN}": [*NAMED, DAN],
+    f'"Name"\t"E-mail"\n"Bob Baker"\t"{BOB}"': NAMED,
     f"To: {BOB} {DAN}.": [BOB, DAN],
     f"- {BOB}\n- {DAN}": [BOB, DAN],
     f"\ufeff{BOB}\u200b，\u00a0\u202a{DAN}\u202c": [BOB, DAN],
@@ -70,9 +72,9 @@ async def test_a_mailto_link_outlasts_signing_in_and_adds_nothing_unseen(host, m
         "&subject=1+1%20%3D%202%0D%0A100%&body=Gr%C3%BC%C3%9Fe%0D%0A%3Cb%3E%26&attach=plan.txt"
     )
     async with host.tab(me, signed_in=False) as tab:
-        await tab.page.goto("about:blank")
-        await tab.page.goto(f"{host.server.url}/#mailto={quote(link, safe='')}")
         await expect(tab.button("Sign in")).to_be_visible()
+        await tab.page.goto(f"{host.server.url}/#mailto={quote(link, safe='')}")
+        await expect(tab.page).to_have_url(f"{host.server.url}/")
         await tab.page.reload()
         await sign_in(tab.page, me.account.address, PASSWORD)
         people = ["a+b@example.org", BOB, DAN, "eve@example.org"]
