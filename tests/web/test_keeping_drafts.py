@@ -11,6 +11,7 @@ from tests.web.composing import (
     body,
     expect_words,
     lose_the_answer,
+    plain_body,
     previews,
     received,
     saved,
@@ -116,5 +117,5 @@ async def test_backup_that_the_first_release_left_is_opened(tab):
     ]
     await tab.page.evaluate("entry => localStorage.setItem(...entry)", entry)
     await tab.page.reload()
-    await expect_words(tab, "Old")
+    await expect(plain_body(tab)).to_have_value("Old")
     await drafts_become(tab, "Old")

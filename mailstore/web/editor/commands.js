@@ -49,7 +49,11 @@ export const COMMANDS = [
 /** @type {Pick<Command, "label" | "keys" | "run">[]} */
 export const KEYS_ONLY = [
   { label: "Indent", keys: "]", run: (editor) => editor.around("li") && editor.exec("indent") },
-  { label: "Outdent", keys: "[", run: (editor) => editor.around("li, blockquote") && editor.exec("outdent") },
+  {
+    label: "Outdent",
+    keys: "[",
+    run: (editor) => editor.around("li, blockquote") && editor.exec("outdent"),
+  },
 ];
 
 /** @param {KeyboardEvent} event */

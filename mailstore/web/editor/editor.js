@@ -74,10 +74,7 @@ export class Editor {
     for (const file of files) if (!isImage(file)) this.#host.attach(file);
     const tags = files
       .filter(isImage)
-      .map(
-        async (file) =>
-          `<img src="${await dataUrlOf(file)}" alt="${escaped(file.name)}">`,
-      );
+      .map(async (file) => `<img src="${await dataUrlOf(file)}" alt="${escaped(file.name)}">`);
     const inserted = Promise.all(tags).then((all) => {
       this.focus();
       if (all.length) this.exec("insertHTML", all.join(""));
