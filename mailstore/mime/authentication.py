@@ -12,6 +12,8 @@ from mailstore.mime.message import Mail
 MAX_CHARACTERS = 16 * 1024
 
 _TOKEN = re.compile(r'"[^"]*+"|[();=]|[^\s"();=]++|"')
+_SERVER = re.compile(r"\s*+([\w.-]++)")
+_DMARC_FAILURE = re.compile(r";\s*dmarc=fail\b")
 _DOMAIN_PROPERTIES = {
     "spf": ("smtp.mailfrom", "smtp.helo"),
     "dkim": ("header.d", "header.i"),
@@ -39,11 +41,26 @@ def is_checked_by(mail: Mail, authserv_id: str) -> bool:
 
 
 def authentication_of(mail: Mail) -> Authentication | None:
-    server, *results = _statements(mail.written_header("authentication-results")) or [[]]
+    value = mail.written_header("authentication-results")
+    server, *results = _statements(value) or [[]]
     if not server:
-        return None
+        return _failure_in(value.lower())
     spf, dkim, dmarc = (_checks(method, results) for method in _DOMAIN_PROPERTIES)
     return Authentication(server[0], spf[0] if spf else None, dkim, dmarc[0] if dmarc else None)
+
+
+def failed_dmarc(mail: Mail) -> bool:
+    """Whichever server says so, as in imported mail: nobody gains by forging a failure."""
+    found = authentication_of(mail)
+    return bool(found and found.dmarc and found.dmarc.result == "fail")
+
+
+def _failure_in(unreadable: str) -> Authentication | None:
+    """Or a forger could hide the failure, by an address that makes the field unreadable."""
+    server = _SERVER.match(unreadable[:MAX_CHARACTERS])
+    if server and _DMARC_FAILURE.search(unreadable):
+        return Authentication(server[1], None, (), Check("fail", None))
+    return None
 
 
 def _statements(value: str) -> list[list[str]]:

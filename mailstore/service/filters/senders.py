@@ -19,8 +19,7 @@ from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import filters as stored
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import filters
-from mailstore.mime.authentication import authentication_of
-from mailstore.mime.message import Mail
+from mailstore.mime.authentication import failed_dmarc
 from mailstore.service import content
 from mailstore.service.access import Access
 from mailstore.service.delivery.rules import blocking
@@ -43,7 +42,7 @@ async def standing(access: Access, number: int) -> tuple[Standing, Head]:
     load_images = sender in decided.image_senders and record.state.folder not in HIDDEN
     if load_images:
         async with access.room_for(record.fixed.size):
-            load_images = not await content.from_mail(access, record, _failed_dmarc)
+            load_images = not await content.from_mail(access, record, failed_dmarc)
     return Standing(blocking(decided.blocked, sender), load_images), head
 
 
@@ -91,9 +90,3 @@ def _sender_of(record: MessageRecord) -> str:
         if author := orjson.loads(record.summary)["from"]:
             return canonical(author["email"])
     return ""
-
-
-def _failed_dmarc(mail: Mail) -> bool:
-    """Whichever server says so, as in imported mail: nobody gains by forging a failure."""
-    found = authentication_of(mail)
-    return bool(found and found.dmarc and found.dmarc.result == "fail")
