@@ -2,12 +2,16 @@
 
 /** @import { AttachedMessage, Attachment } from "../api/types.js" */
 
+import { place } from "../mail/place.js";
 import { fill, h } from "../ui/dom.js";
 import { fullDate, nameOf, spelled, subjectOf } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { fileList } from "./files.js";
 import { htmlBody } from "./frame.js";
 import { textBody } from "./text.js";
+
+/** Attached messages past this many stay closed though a search matches them. */
+const MOST_OPENED = 20;
 
 /**
  * @param {string} id
@@ -18,10 +22,12 @@ import { textBody } from "./text.js";
 export function attached(id, attachments, attachment_id) {
   const files = attachments.filter(({ inline }) => !inline);
   const images = attachments.filter(({ inline }) => inline);
-  /** @type {HTMLElement[]} */
-  const shown = files.flatMap((file) =>
-    file.message ? [attachedMessage(id, file.id, file.message)] : [],
+  const messages = files.flatMap(({ id: file, message }) =>
+    message ? [{ ...message, element: attachedMessage(id, file, message) }] : [],
   );
+  if (messages.length && place.value.q) openMatching(messages, place.value.q);
+  /** @type {HTMLElement[]} */
+  const shown = messages.map(({ element }) => element);
   if (files.length) shown.push(fileList(id, files, { attachment_id }));
   if (images.length) {
     const label = images.length === 1 ? "Save the image" : `Save the ${images.length} images`;
@@ -32,6 +38,14 @@ export function attached(id, attachments, attachment_id) {
     );
   }
   return shown;
+}
+
+/** @param {(AttachedMessage & {element: HTMLElement})[]} messages @param {string} q */
+async function openMatching(messages, q) {
+  const { haveMatches } = await import("./marks.js");
+  const found = await haveMatches(messages, q);
+  const matching = messages.filter((_, index) => found[index]).slice(0, MOST_OPENED);
+  for (const { element } of matching) element.toggleAttribute("open", true);
 }
 
 /** @param {string} id @param {string} attachment @param {AttachedMessage} message */

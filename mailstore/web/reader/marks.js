@@ -7,6 +7,8 @@ import { Problem, request } from "../api/http.js";
 import { pageIn } from "./frame.js";
 import { MARK, reveal } from "./showing.js";
 
+/** @typedef {Pick<Message, "text" | "attachments">} Readable */
+
 /** As many as the server takes. */
 const MOST_CHARACTERS = 200_000;
 /** A word runs on through these elements, and ends at any other. */
@@ -64,11 +66,19 @@ export async function matchingIn(thread, q) {
     doWithout,
   );
   const messages = whole?.messages ?? [];
-  const found = await rangesIn(
-    messages.map(({ text }) => `${text}\n`),
-    q,
-  );
-  return messages.filter((_, index) => found[index]?.length).map(({ id }) => id);
+  const found = await haveMatches(messages, q);
+  return messages.filter((_, index) => found[index]).map(({ id }) => id);
+}
+
+/** Of each, whether its text or an attached message has one. @param {Readable[]} messages @param {string} q */
+export async function haveMatches(messages, q) {
+  return (await rangesIn(messages.map(wholeText), q)).map((ranges) => ranges.length > 0);
+}
+
+/** @param {Readable} message @returns {string} */
+function wholeText({ text, attachments }) {
+  const attached = attachments.map(({ message }) => (message ? wholeText(message) : ""));
+  return `${text}\n${attached.join("")}`;
 }
 
 /**
@@ -91,7 +101,7 @@ function* piecesOf(parent) {
  * @param {string} q
  */
 async function rangesIn(texts, q) {
-  const text = texts.join("").slice(0, MOST_CHARACTERS);
+  const text = texts.join("").slice(0, MOST_CHARACTERS).toWellFormed();
   /** @type {{ranges: [number, number][]} | undefined} */
   const answer = await request("POST", "/marks", { body: { q, text } }).catch(doWithout);
   let units = 0;

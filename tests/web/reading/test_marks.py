@@ -2,6 +2,7 @@ from urllib.parse import quote
 
 from playwright.async_api import expect
 
+from tests.mime.samples import message, multipart, part
 from tests.support.api import letter
 from tests.web.letters import rich_letter
 
@@ -38,3 +39,12 @@ async def test_a_searchs_matches_are_marked_unfolded_and_scrolled_to(tab):
     await expect(marks).to_have_text(["café", "CAFE\u0301", "next week", "Schedule"])
     await tab.page.evaluate("location.hash = location.hash.replace(/q=[^&]*/, 'q=cafeteria')")
     await expect(marks).to_have_text(["cafeteria"])
+
+
+async def test_an_attached_message_with_a_match_is_opened(tab):
+    attached = [part(b"message/rfc822", letter(body=body)) for body in ("Tea?", "A café?")]
+    await tab.me.add(multipart(b"mixed", message(), *attached))
+    await tab.go("/all?q=cafe")
+    await tab.rows.locator(".date").click()
+    await expect(tab.reader.locator("mark")).to_have_text("café")
+    await expect(tab.reader.locator("details.attached[open]")).to_have_count(1)
