@@ -49,6 +49,10 @@ class Invitation:
     organizer: Organizer | None
     attendees: tuple[Attendee, ...]
 
+    @property
+    def is_cancelled(self) -> bool:
+        return self.method == "CANCEL" or self.status == "CANCELLED"
+
 
 def invitation_of(mail: Mail) -> Invitation | None:
     """From the first calendar alone. A second is nearly always the same one, as a file."""
@@ -62,7 +66,7 @@ def invitation_of(mail: Mail) -> Invitation | None:
     # A series may come with its exceptions, in any order.
     event = min(events, key=lambda event: "RECURRENCE-ID" in event.properties)
     begins, organizer = event.first("DTSTART"), event.first("ORGANIZER")
-    start, sequence = time_of(begins, calendar), event.text("SEQUENCE")[:9]
+    (start, end), sequence = _period(event, calendar), event.text("SEQUENCE")[:9]
     zone = named_zone(begins.parameters.get("TZID", "")) if begins else None
     return Invitation(
         attachment_id=file.id,
@@ -74,7 +78,7 @@ def invitation_of(mail: Mail) -> Invitation | None:
         description=event.text("DESCRIPTION") or None,
         location=event.text("LOCATION") or None,
         start=_written(start),
-        end=_written(time_of(event.first("DTEND"), calendar) or _implied_end(event, start)),
+        end=_written(end),
         all_day=start is not None and not isinstance(start, datetime),
         time_zone=zone.key if zone else None,
         recurrence=event.text("RRULE") or None,
@@ -86,6 +90,17 @@ def invitation_of(mail: Mail) -> Invitation | None:
 
 def _is_calendar(file: Attachment) -> bool:
     return file.content_type in _TYPES or (file.name or "").lower().endswith(".ics")
+
+
+def _period(event: Component, calendar: Component) -> tuple[date | None, date | None]:
+    """Outlook writes whole days as from midnight to midnight in the organiser's zone."""
+    start = time_of(event.first("DTSTART"), calendar)
+    end = time_of(event.first("DTEND"), calendar) or _implied_end(event, start)
+    if isinstance(start, datetime) and isinstance(end, datetime):
+        is_marked = event.text("X-MICROSOFT-CDO-ALLDAYEVENT").upper() == "TRUE"
+        if is_marked and start.time() == end.time() == datetime.min.time():
+            return start.date(), end.date()
+    return start, end
 
 
 def _implied_end(event: Component, start: date | None) -> date | None:

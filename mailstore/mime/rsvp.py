@@ -17,7 +17,7 @@ _VERBS = {"ACCEPTED": "accepted", "TENTATIVE": "tentatively accepted", "DECLINED
 
 def wants_answer(event: Invitation) -> bool:
     is_addressed = event.organizer is not None and "@" in event.organizer.email
-    is_request = event.method == "REQUEST" and event.status != "CANCELLED"
+    is_request = event.method == "REQUEST" and not event.is_cancelled
     return is_request and is_addressed and event.uid is not None
 
 

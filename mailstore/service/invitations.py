@@ -23,6 +23,7 @@ from mailstore.mime.replies import recipients
 from mailstore.service import content, submitting
 from mailstore.service.access import Access
 from mailstore.service.composing.own_addresses import own_among
+from mailstore.service.event_versions import latest_version
 from mailstore.service.operations import reading
 
 MAX_REMEMBERED = 2_000
@@ -33,12 +34,14 @@ class Attendance:
     attendee: str | None = None  # who would answer; None if no answer is wanted of this account
     answer: str | None = None  # to this version of the event
     earlier_answer: str | None = None  # to an earlier version
-    outdated: bool = False  # a later version has been answered
+    outdated: bool = False  # a later version has come or has been answered, or it is cancelled
+    cancelled: bool = False  # by a later message
 
 
 class _Invited(NamedTuple):
     heading: Mail
     event: Invitation
+    latest: Invitation  # the last word on the event, which may be `event` itself
 
 
 class _Repeated(Conflict):
@@ -56,6 +59,8 @@ async def answer(access: Access, number: int, answer: rsvp.Answer) -> tuple[Atte
     now, head = await _attendance(access, invited)
     if invited is None or now.attendee is None:
         raise InvalidRequest("This message has no invitation that you can answer.")
+    if now.outdated:
+        raise Conflict(f"This event has been {'cancelled' if now.cancelled else 'changed'} since.")
     if now.answer == answer:
         return now, head
     attendee = Address(access.account.name or None, now.attendee)
@@ -69,13 +74,15 @@ async def answer(access: Access, number: int, answer: rsvp.Answer) -> tuple[Atte
 
 
 async def _invitation_in(access: Access, number: int) -> _Invited | None:
-    def invited(mail: Mail) -> _Invited | None:
-        event = invitation_of(mail)
-        return _Invited(mail.without_body(), event) if event and rsvp.wants_answer(event) else None
+    def parts(mail: Mail) -> tuple[Mail, Invitation | None]:
+        return mail.without_body(), invitation_of(mail)
 
     record, _ = await content.record_of(access, number)
     async with access.room_for(record.fixed.size):
-        return await content.from_mail(access, record, invited)
+        heading, event = await content.from_mail(access, record, parts)
+    if event is None or not rsvp.wants_answer(event):
+        return None
+    return _Invited(heading, event, await latest_version(access, record, heading, event))
 
 
 @reading(Scope.READ, shared=True)
@@ -85,6 +92,8 @@ async def _attendance(
     noted, head = await read(store, stored.load)
     if invited is None or (attendee := await _attendee(access, store, invited)) is None:
         return Attendance(), head
+    if invited.latest.is_cancelled or invited.latest.sequence > invited.event.sequence:
+        return Attendance(attendee, outdated=True, cancelled=invited.latest.is_cancelled), head
     last = _last(noted, _digest(invited.event))
     if last is None:
         return Attendance(attendee), head

@@ -197,6 +197,25 @@ async def test_an_address_cannot_add_a_result(engine):
     assert found[0]["spf"] == {"result": "none", "domain": "x.test"}
 
 
+@embedded_only
+async def test_an_address_cannot_hide_a_failure(engine):
+    senders = (r'"a\ b"@x.test', "a)@x.test", "a(@x.test", 'a"@x.test')
+    mail = [checked(f"mx.test; spf=none smtp.mailfrom={each}; dmarc=fail") for each in senders]
+    found = await delivered(engine, mail, authserv_id="mx.test")
+    assert [each["dmarc"]["result"] for each in found] == ["fail"] * 4
+
+
+@embedded_only
+async def test_outlooks_whole_days_are_days(me):
+    found = await invitation(
+        me,
+        "DTSTART;TZID=W. Europe Standard Time:20250710T000000",
+        "DTEND;TZID=W. Europe Standard Time:20250711T000000",
+        "X-MICROSOFT-CDO-ALLDAYEVENT:TRUE",
+    )
+    assert (found["start"], found["end"], found["all_day"]) == ("2025-07-10", "2025-07-11", True)
+
+
 def test_an_authserv_id_is_one_name():
     with pytest.raises(InvalidRequest, match="one name"):
         MailSettings(authserv_id="a.test, b.test").check()

@@ -44,7 +44,7 @@ async def test_a_reply_goes_once_to_the_organiser_from_the_invited_address(engin
         clicks = await asyncio.gather(*(answer(me, path, "TENTATIVE") for _ in range(3)))
         clicks.append(await answer(me, path, "TENTATIVE"))
         given = {"attendee": invited, "answer": "TENTATIVE"}
-        given |= {"earlier_answer": None, "outdated": False}
+        given |= {"earlier_answer": None, "outdated": False, "cancelled": False}
         assert [await me.get(path), *(click.json() for click in clicks)] == [given] * 5
         assert [sent["subject"] for sent in await me.walk(in_="sent")] == ["Tentative: Größe, 2"]
 
@@ -63,8 +63,8 @@ async def test_a_reply_goes_once_to_the_organiser_from_the_invited_address(engin
 
 async def test_an_answer_is_to_one_version_of_one_occurrence_of_one_organisers_event(me):
     first = await rsvp_of(me, invitation("Plans"))
-    second = await rsvp_of(me, invitation("Plans", "SEQUENCE:1"))
     assert (await answer(me, first, "ACCEPTED")).json()["attendee"] == me.account.address
+    second = await rsvp_of(me, invitation("Renamed", "SEQUENCE:1"))
     now = await me.get(second)
     assert (now["answer"], now["earlier_answer"]) == (None, "ACCEPTED")
     await answer(me, second, "DECLINED")
@@ -79,6 +79,43 @@ async def test_an_answer_is_to_one_version_of_one_occurrence_of_one_organisers_e
     latest, *earlier = await me.walk(in_="sent")
     raw = (await me.http.get(f"/v1/messages/{latest['id']}/raw")).content
     assert (event_in(raw)["RECURRENCE-ID"].dt, len(earlier)) == (date(2025, 3, 17), 3)
+
+
+async def test_an_invitation_is_outdated_as_soon_as_its_update_or_cancellation_comes(me):
+    title = 'Q3 "plans" (draft) OR -more'
+
+    async def state(path):
+        now = await me.get(path)
+        return now["outdated"], now["cancelled"]
+
+    first = await rsvp_of(me, invitation(title, subject=f"Invitation: {title} @ Mon"))
+    cancellation = invitation(title, "SEQUENCE:1", method="CANCEL", subject=f"Canceled: {title}")
+    await me.add(cancellation, folder="spam")
+    await me.add(b"Authentication-Results: mx.test; dmarc=fail\r\n" + cancellation)
+    await me.add(cancellation.replace(b"calendar@", b"eve@"))
+    await me.add(cancellation.replace(b"UID:a", b"UID:another"))
+    await me.add(invitation(title, "SEQUENCE:1", "RECURRENCE-ID:20250317T090000Z", method="CANCEL"))
+    assert await state(first) == (False, False)
+
+    second = await rsvp_of(me, invitation(title, "SEQUENCE:1", subject=f"Updated: {title} @ Tue"))
+    assert [await state(first), await state(second)] == [(True, False), (False, False)]
+    await me.add(cancellation, folder="trash")
+    for path in (first, second):
+        assert await state(path) == (True, True)
+        assert problem_of(await answer(me, path, "ACCEPTED")) == (409, "conflict")
+    assert await me.walk(in_="sent") == []
+
+    invited_again = await rsvp_of(me, invitation(title, "SEQUENCE:1"))
+    assert (await answer(me, invited_again, "ACCEPTED")).json()["answer"] == "ACCEPTED"
+
+
+async def test_any_title_sender_and_date_can_be_answered(me):
+    titles = ("🎉", "*", "“a” b*", "会議" * 200, "a-" * 200, "x" * 500, "")
+    for number, title in enumerate(titles):
+        raw = invitation(title, f"SEQUENCE:{number}").replace(b"calendar@", b'"a (b"@')
+        message = await me.add(raw, received_at=f"{1965 + 5 * number}-01-01T00:00:00Z")
+        given = await answer(me, f"/v1/messages/{message['id']}/rsvp", "ACCEPTED")
+        assert given.json().get("answer") == "ACCEPTED", given.text
 
 
 async def test_only_anothers_request_can_be_answered(me):

@@ -28,6 +28,7 @@ import { answer, lostConnection, request, url } from "./http.js";
  * @property {Answer | null} answer
  * @property {Answer | null} earlier_answer
  * @property {boolean} outdated
+ * @property {boolean} cancelled
  */
 
 /** @typedef {{url: string | null, mailto: string | null, one_click: boolean}} Unsubscribe */

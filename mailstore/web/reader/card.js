@@ -181,7 +181,7 @@ function content(message, sender) {
   return [
     forgeryWarning(message),
     sender.blockedNote(),
-    invitation && invitationCard(id, invitation),
+    invitation && invitationCard(invitation, id),
     ...bodyWithImages(message, sender),
     ...attached(id, attachments),
   ];

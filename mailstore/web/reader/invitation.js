@@ -3,9 +3,11 @@
 /** @import { Answer, Attendance, Attendee, Invitation } from "../api/reading.js" */
 /** @import { Child } from "../ui/dom.js" */
 
+import { changes } from "../api/connection.js";
 import { Problem } from "../api/http.js";
 import { answerInvitation, getAttendance } from "../api/reading.js";
 import { needs } from "../mail/rights.js";
+import { coalesced } from "../pacing.js";
 import { button } from "../ui/controls.js";
 import { fill, h, refill } from "../ui/dom.js";
 import { counted, nameOf, spelled } from "../ui/format.js";
@@ -26,8 +28,8 @@ const SAID = {
   DELEGATED: "passed it on",
 };
 
-/** @param {string} id of the message @param {Invitation} event */
-export function invitationCard(id, event) {
+/** @param {Invitation} event @param {string} [id] of its message, if it is to be answered here */
+export function invitationCard(event, id) {
   const { method, summary, location, organizer } = event;
   const start = event.start ?? event.recurrence_id;
   const isCancelled = method === "CANCEL" || event.status === "CANCELLED";
@@ -53,7 +55,7 @@ export function invitationCard(id, event) {
     { class: `invitation ${isCancelled ? "cancelled" : ""}`, role: "group", "aria-label": "Event" },
     h("div", { class: "title" }, start && leaf(event, start), title),
     h("dl", {}, ...rows),
-    method === "REQUEST" && !isCancelled && answers(id),
+    method === "REQUEST" && !isCancelled && id && answers(id),
   );
 }
 
@@ -90,36 +92,48 @@ function answers(id) {
 
   /** @param {Attendance} attendance */
   const show = (attendance) => {
-    const choices = CHOICES.map(([answer, label]) => {
-      const give = () => update(() => answerInvitation(id, answer));
-      return button(label, give, { "aria-pressed": answer === attendance.answer });
-    });
+    const choices = CHOICES.map(([answer, label]) =>
+      button(label, () => give(answer), { "aria-pressed": answer === attendance.answer }),
+    );
     element.hidden = !attendance.attendee;
     refill(buttons, ...(attendance.outdated ? [] : choices));
-    fill(status, described(attendance));
+    const words = described(attendance);
+    if (status.textContent !== words) fill(status, words);
   };
-  /** @param {() => Promise<Attendance>} ask */
-  const update = async (ask) => {
+  /** @param {unknown} error */
+  const refuse = (error) => {
+    if (!(error instanceof Problem)) throw error;
+    fill(status, h("span", { class: "refusal" }, error.message));
+  };
+  /** Counts the answers, so that what was read before one cannot replace it. */
+  let given = 0;
+  /** @param {Answer} answer */
+  const give = async (answer) => {
     if (element.ariaBusy) return;
     element.ariaBusy = "true";
-    try {
-      show(await ask());
-    } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      fill(status, h("span", { class: "refusal" }, error.message));
-      if (!buttons.hasChildNodes()) fill(buttons, button("Try again", load));
-    } finally {
-      element.ariaBusy = null;
-    }
+    await answerInvitation(id, answer).then(show, refuse);
+    given++;
+    element.ariaBusy = null;
   };
-  const load = () => update(() => getAttendance(id));
+  const load = coalesced(async () => {
+    const before = given;
+    const attendance = await getAttendance(id).catch((error) => {
+      if (status.hasChildNodes() && error instanceof Problem) return;
+      refuse(error);
+      fill(buttons, button("Try again", load));
+    });
+    if (attendance && before === given) show(attendance);
+  });
+  // Another tab or a delegate may answer, and the organiser may write again.
+  const stop = changes.listen(() => (element.isConnected ? load() : stop()));
   load();
   return element;
 }
 
 /** @param {Attendance} attendance */
-function described({ attendee, answer, earlier_answer, outdated }) {
-  if (outdated) return "This invitation is out of date. You have answered a later one.";
+function described({ attendee, answer, earlier_answer, outdated, cancelled }) {
+  if (cancelled) return "This event has been cancelled since.";
+  if (outdated) return "This invitation is out of date. There is a later one.";
   if (answer) return `You ${SAID[answer]}, as ${attendee}.`;
   if (earlier_answer) return `You ${SAID[earlier_answer]} before it was changed.`;
   return "You have not answered yet.";

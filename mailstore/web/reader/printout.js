@@ -7,6 +7,8 @@
 import { h } from "../ui/dom.js";
 import { fullDate, size, spelled, undirected } from "../ui/format.js";
 import { FLUID_SHEET } from "./fitting.js";
+import { invitationCard } from "./invitation.js";
+import { forgeryWarning } from "./sender.js";
 import { MARK, QUOTE } from "./showing.js";
 import { textBody } from "./text.js";
 
@@ -32,9 +34,17 @@ const ON_PAPER = `
 /** Adds a printout to the page. @param {string} subject @param {Copy[]} copies */
 export function layOut(subject, copies) {
   const articles = copies.map(({ message, page }) =>
-    h("article", {}, headers(message, subject), content(message, page), files(message)),
+    h(
+      "article",
+      {},
+      headers(message, subject),
+      ...notices(message),
+      content(message, page),
+      files(message),
+    ),
   );
   const element = h("div", { class: "printout" }, h("h1", { dir: "auto" }, subject), ...articles);
+  for (const guests of element.querySelectorAll("details")) guests.open = true;
   document.body.append(element);
   for (const box of element.querySelectorAll(".copy")) {
     const zoom = box.clientWidth / box.scrollWidth;
@@ -63,6 +73,12 @@ function headers(message, title) {
     value.length ? [h("dt", {}, name), h("dd", {}, ...value)] : [],
   );
   return h("dl", {}, ...rows);
+}
+
+/** What the reader shows above a message's own words. @param {Summary | Message} message */
+function notices(message) {
+  if (!("text" in message)) return [];
+  return [forgeryWarning(message), message.invitation && invitationCard(message.invitation)];
 }
 
 /** @param {Summary | Message} message @param {Document | null} page */

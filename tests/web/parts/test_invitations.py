@@ -6,6 +6,7 @@ from playwright.async_api import expect
 
 from tests.support.invitations import invitation
 from tests.web.parts.looks import audit, on_both_screens
+from tests.web.reading.test_printing import letters_of, paper
 from tests.web.tab import subjects_in
 
 WEST = {"timezone_id": "America/Los_Angeles"}
@@ -40,6 +41,23 @@ async def test_an_answer_is_sent_once_and_shown_when_the_message_is_opened_again
         await expect(card.get_by_role("status")).to_contain_text("You declined")
         await expect(tab.button("Decline")).to_be_focused()
     assert await subjects_in(me, "sent") == ["Declined: Planning", "Accepted: Planning"]
+
+
+async def test_the_card_follows_another_tab_and_the_organiser_and_is_printed(tab):
+    await tab.me.add(invitation("Planning", "LOCATION:Room 4", "ATTENDEE:mailto:bo@example.org"))
+    await tab.open("Planning")
+    await expect(card_of(tab)).to_contain_text("You have not answered")
+    other = await tab.another()
+    await other.button("Maybe").click()
+    await expect(tab.button("Maybe")).to_have_attribute("aria-pressed", "true")
+
+    text = letters_of(await paper(tab))
+    assert re.search("WhenMon,Mar10,2025.*WhereRoom4.*bo@example.org", text)
+    assert "Decline" not in text
+
+    await tab.me.add(invitation("Planning", method="CANCEL", subject="Cancelled: Planning"))
+    await expect(card_of(tab).first).to_contain_text("has been cancelled since")
+    await expect(tab.button("Accept")).to_have_count(0)
 
 
 async def test_each_kind_of_event_is_described(host, me):
