@@ -65,18 +65,16 @@ async def begin(
     _check_size(new, access.account)
     await store.engine.require_room()
 
-    async def operation(plan: Plan) -> Import | None:
+    async def operation(plan: Plan) -> None:
         if number is not None:
             await require_kind(plan, Kind.FOLDER, [number])
         old = await uploaded.latest_in(plan)
         if old and (await _progress(store, old)).status in ("waiting", "importing"):
             raise Conflict("Another import is under way. Wait for it to end, or cancel it.")
         uploaded.set_latest(plan, new)
-        return old
 
-    old, head = await commit(store, operation)
-    if old:
-        store.worker.spawn(uploaded.discard(store, old))
+    _, head = await commit(store, operation)
+    store.worker.spawn(uploaded.discard_replaced(store))
     return await _progress(store, new), head
 
 

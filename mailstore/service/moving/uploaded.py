@@ -4,7 +4,6 @@ The files are sent as one run of bytes, cut into parts of equal size, and each p
 blob. An account has one import at a time, which bounds what it can make the store hold.
 """
 
-from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Literal
 
@@ -51,6 +50,10 @@ class Import(Struct, frozen=True):
     @property
     def parts(self) -> int:
         return -(-self.size // PART_BYTES)
+
+    @property
+    def blobs(self) -> set[str]:
+        return set(map(self.blob_of, range(self.parts)))
 
     def size_of(self, part: int) -> int:
         return min(PART_BYTES, self.size - part * PART_BYTES)
@@ -105,16 +108,24 @@ async def load_part(store: AccountStore, of: Import, part: int) -> bytes:
 
 
 async def has_every_part(store: AccountStore, of: Import) -> bool:
-    return {blob async for blob in _blobs(store)}.issuperset(map(of.blob_of, range(of.parts)))
+    return await _blobs(store) >= of.blobs
 
 
 async def discard(store: AccountStore, of: Import) -> None:
     """Whatever this misses expires."""
     with suppress(StoreError):
-        own = set(map(of.blob_of, range(of.parts)))
-        for blob in [blob async for blob in _blobs(store) if blob in own]:
+        for blob in await _blobs(store) & of.blobs:
             await temporary_blobs.discard(store, blob)
 
 
-def _blobs(store: AccountStore) -> AsyncIterator[str]:
-    return (blob async for blob, _ in ledger.entries(store, PARCELS))
+async def discard_replaced(store: AccountStore) -> None:
+    """The parts of all imports but the latest, even those that arrived after their import's end."""
+    with suppress(StoreError):
+        blobs = await _blobs(store)  # first, so that none is of an import after the latest
+        found = await latest(store)
+        for blob in blobs - found.blobs if found else blobs:
+            await temporary_blobs.discard(store, blob)
+
+
+async def _blobs(store: AccountStore) -> set[str]:
+    return {blob async for blob, _ in ledger.entries(store, PARCELS) if blob.startswith(_PREFIX)}

@@ -17,6 +17,7 @@ from mailstore.transfer.found import Collections, NamePath
 
 NAME = "mailstore.json"
 MAX_BYTES = 32 * 2**20
+_MAX_NAMES = 100 * MAX_COLLECTIONS  # in all the paths together
 
 
 class TagSet(NamedTuple):
@@ -118,6 +119,9 @@ def _paths(nodes: Sequence[_Node]) -> list[NamePath]:
     if len(nodes) > MAX_COLLECTIONS + len(BUILT_IN):
         raise ValueError("more than an account can have")
     paths: list[NamePath] = []
+    names = 0
     for node in nodes:
         paths.append((node.name,) if node.parent is None else (*paths[node.parent], node.name))
+        if (names := names + len(paths[-1])) > _MAX_NAMES:
+            raise ValueError("nested too deeply")
     return paths

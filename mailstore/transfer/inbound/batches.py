@@ -74,6 +74,7 @@ def batches(seen: Iterable[Seen]) -> Iterator[ImportBatch]:
         if (
             batch.size >= BATCH_BYTES
             or max(len(batch.unparsed), len(batch.skipped)) >= IMPORT_BATCH
+            or len(batch.folders) + len(batch.tags) + len(batch.notices) >= IMPORT_BATCH
             or batch.settled >= _SETTLED_BATCH
         ):
             yield batch

@@ -33,6 +33,10 @@ from mailstore.transfer.top_up.matching import Match, Matcher
 from mailstore.transfer.top_up.numbering import Numberings
 from mailstore.transfer.top_up.sightings import Survey
 
+# Where any folder will do, mail that the survey has not reached is matched as it comes. So a
+# server need not take in the survey of a huge upload, which would stop its event loop.
+_SURVEYED = 20_000
+
 _NOT_WHOLE = Notice("Nothing was deleted, because the source could not be read whole.")
 _NOTHING_FOUND = Notice("Nothing was deleted, because no folder or mail was found in the source.")
 
@@ -85,7 +89,8 @@ async def import_mail(
     async with AsyncExitStack() as stack:
         feed = await stack.enter_async_context(Feed(store)) if index else None
         reader = reader or await stack.enter_async_context(process_pool(1, interrupt=True))
-        survey = await _survey(reader, source, path, history, id)
+        most = _SURVEYED if in_any_folder else None
+        survey = await _survey(reader, source, path, history, id, most)
         matcher = await asyncio.to_thread(
             Matcher, id, history, survey, names_folder=bool(folder), in_any_folder=in_any_folder
         )
@@ -107,14 +112,19 @@ async def import_mail(
 
 
 async def _survey(
-    reader: ProcessPoolExecutor, source: Source, default: NamePath, history: History, id: bytes
+    reader: ProcessPoolExecutor,
+    source: Source,
+    default: NamePath,
+    history: History,
+    id: bytes,
+    most: int | None,
 ) -> Survey:
     """The first import of an account needs none."""
     if not any(history.origins.values()):
         return Survey()
     had_mail = {origin.folder for each in history.origins.values() for origin in each}
     numbered = {(origin.folder, origin.uid_validity) for origin in history.origins.get(id, ())}
-    return await run(reader, partial(sightings.survey, source, default, had_mail, numbered))
+    return await run(reader, partial(sightings.survey, source, default, had_mail, numbered, most))
 
 
 @dataclass(frozen=True, slots=True)

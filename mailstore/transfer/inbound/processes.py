@@ -3,12 +3,14 @@
 import asyncio
 import multiprocessing
 import os
+import resource
 import signal
 import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from multiprocessing.connection import Connection, wait
+from pathlib import Path
 from typing import TypeVar
 
 from mailstore.errors import MailstoreError
@@ -55,6 +57,14 @@ async def run(pool: ProcessPoolExecutor, task: Callable[[], T]) -> T:
         return await outliving(asyncio.wrap_future(future))
     except BrokenProcessPool:
         raise ProcessEnded("the process that reads the mail ended unexpectedly") from None
+
+
+def limit_memory(spare_bytes: int) -> None:
+    """This process gets a `MemoryError` once it has grown by that much."""
+    with suppress(OSError, ValueError):  # it is not Linux, or a lower limit is set already
+        pages = int(Path("/proc/self/statm").read_text().split()[0])
+        most = pages * resource.getpagesize() + spare_bytes
+        resource.setrlimit(resource.RLIMIT_AS, (most, most))
 
 
 def _start_worker(lifeline: Connection) -> None:

@@ -12,7 +12,8 @@ from functools import partial
 from msgspec import json
 
 from mailstore.accounts import directory
-from mailstore.errors import Conflict, MailstoreError, NotFound, OverQuota, TryLater
+from mailstore.accounts.model import Account
+from mailstore.errors import Conflict, MailstoreError, NotFound, OverQuota, TooLarge, TryLater
 from mailstore.mail.model.values import INBOX, Kind
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import origins
@@ -26,14 +27,15 @@ from mailstore.transfer.collections import paths_of
 from mailstore.transfer.disk.scratch import scratch_directory
 from mailstore.transfer.found import Choice, Notice, Skipped
 from mailstore.transfer.inbound.importing import Mode, Tally, import_mail
-from mailstore.transfer.inbound.processes import ProcessEnded, process_pool, run
-from mailstore.transfer.inbound.uploaded_files import copy_to_disk, mail_in, paths_in
+from mailstore.transfer.inbound.processes import ProcessEnded, limit_memory, process_pool, run
+from mailstore.transfer.inbound.uploaded_files import copy_to_disk, mail_in, most_items, paths_in
 from mailstore.transfer.top_up.history import source_id
 
 log = logging.getLogger(__name__)
 
 _AT_ONCE = 2  # small imports in one worker, and as many large ones
 _SMALL_BYTES = 64 << 20
+_READER_BYTES = 2 << 30  # of memory
 _ATTEMPTS = 8  # without progress
 _PAUSE = 1.0  # seconds between two reports
 _MAX_SENTENCES, _MAX_SENTENCE = 100, 400
@@ -50,9 +52,7 @@ class Importer:
         self._small, self._large = asyncio.Semaphore(_AT_ONCE), asyncio.Semaphore(_AT_ONCE)
 
     async def __call__(self, lease: Lease) -> None:
-        account = await directory.get(self._worker.engine, lease.account)
-        if account is None:
-            raise NotFound("This account was removed.")
+        account = await _account(self._worker, lease)
         store = AccountStore(self._worker, account.id, quota=account.quota)
         of = await uploaded.latest(store)
         if of is None or of.task != lease.task.id:
@@ -91,9 +91,11 @@ class _Attempt:
         await self._conclude(work, ending)
 
     async def _watch(self, work: asyncio.Task[None]) -> Stage:
-        """Reports on the work until it ends, or its owner cancels it."""
+        """Reports on the work until it ends, or its owner cancels it or is suspended."""
         of: Import | None = self._of
         while of and of.id == self._of.id and not of.is_cancelled:
+            if (await _account(self._store.worker, self._lease)).suspended:
+                raise Conflict(f"The account was suspended, so the import stopped. {_KEPT}")
             await asyncio.wait([work], timeout=_PAUSE)
             if work.done():
                 work.result()
@@ -116,6 +118,8 @@ class _Attempt:
                 await self._read_files()
         except OverQuota:
             raise OverQuota(f"The mailbox is full, so the import stopped. {_KEPT}") from None
+        except MemoryError:
+            raise TooLarge(f"The files hold too much. Import them in parts. {_KEPT}") from None
         except ProcessEnded:
             raise TryLater("Reading the files was interrupted, and will begin again.") from None
         except NotFound:
@@ -132,12 +136,12 @@ class _Attempt:
         async with process_pool(1, interrupt=True) as reader, scratch_directory() as top:
             async for copied in copy_to_disk(store, of, top):
                 self._steps = _COPYING_STEPS * copied // of.size
-            await run(reader, partial(os.nice, 10))
+            await run(reader, partial(_confine, _READER_BYTES))
             # An mbox that is found in a directory names a folder, and one that is given does not.
             paths = [path if of.folder else path.parent for path in paths_in(top, of)]
             await import_mail(
                 store,
-                partial(mail_in, top, paths),
+                partial(mail_in, top, paths, most_items(of)),
                 name=of.id,
                 mode=Mode.RESTORE,
                 in_any_folder=True,
@@ -189,6 +193,19 @@ class _Attempt:
 
     def _note(self, notice: Notice) -> None:
         _add(self._report.notes, notice.text)
+
+
+async def _account(worker: Worker, lease: Lease) -> Account:
+    account = await directory.get(worker.engine, lease.account)
+    if account is None:
+        raise NotFound("This account was removed.")
+    return account
+
+
+def _confine(spare_bytes: int) -> None:
+    """To call this the reader loads all its code, which at low priority could take minutes."""
+    os.nice(10)
+    limit_memory(spare_bytes)
 
 
 def _add(sentences: list[str], sentence: str) -> None:

@@ -83,6 +83,7 @@ def survey(
     default: NamePath,
     had_mail: Set[NamePath],
     numbered: Set[tuple[NamePath, int]],
+    most: int | None = None,
 ) -> Survey:
     """Fetches only where UIDs cannot tell: in folders that `had_mail`, but not so `numbered`."""
     done = Survey()
@@ -91,6 +92,9 @@ def survey(
         return place.folder in had_mail and place[:2] not in numbered
 
     for seen in sight(source, default, is_wanted):
+        if most is not None and len(done.sightings) + len(done.folders) >= most:
+            done.is_whole = False
+            break
         match seen.sighting if isinstance(seen, Wanted) else seen:
             case Sighting(place) as sighting:
                 twin = done.sightings.get(place)

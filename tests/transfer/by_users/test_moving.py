@@ -1,6 +1,5 @@
 """A user's own import and export, through REST."""
 
-import asyncio
 import io
 import mailbox
 import tarfile
@@ -13,101 +12,21 @@ import pytest
 from mailstore.accounts import tokens
 from mailstore.accounts.model import FRESH_SECONDS
 from mailstore.errors import Unavailable
-from mailstore.mail.storage import bodies, ledger
-from mailstore.schema.tables.writing import PARCELS
+from mailstore.mail.storage import bodies
 from mailstore.service.moving import exports, uploaded
 from mailstore.transfer.formats import mbox
 from mailstore.transfer.found import Marks
-from mailstore.transfer.inbound import importing, uploads
 from tests.support.api import letter, problem_of, running_site
-from tests.support.servers import eventually
-
-
-@pytest.fixture(autouse=True)
-def scratch(tmp_path, monkeypatch):
-    (directory := tmp_path / "scratch").mkdir()
-    monkeypatch.setattr("mailstore.transfer.disk.scratch._parent", lambda: directory)
-    monkeypatch.setattr(uploads, "_PAUSE", 0.05)
-    return directory
-
-
-@pytest.fixture
-async def site(engine):
-    async with running_site(engine) as site:
-        yield site
-
-
-def mbox_of(*raws):
-    return b"".join(b"From a@example.org Mon Jan  1 00:00:00 2024\n%b\n" % raw for raw in raws)
-
-
-async def begun(me, files, **more):
-    named = [{"name": name, "size": len(data)} for name, data in files.items()]
-    return await me.post("/v1/imports", {"files": named, **more})
-
-
-async def started(me, files, **more):
-    new, data = await begun(me, files, **more), b"".join(files.values())
-    path, size = f"/v1/imports/{new['id']}", new["part_size"]
-    for part in reversed(range(new["parts"])):
-        content = data[part * size : (part + 1) * size]
-        assert (await me.http.put(f"{path}/parts/{part}", content=content)).is_success
-    await me.post(f"{path}/start", None)
-    return path
-
-
-async def ended(me):
-    async def report():
-        latest = (await me.get("/v1/imports"))["latest"]
-        return latest["status"] in ("done", "failed", "cancelled") and latest
-
-    return await eventually(report)
-
-
-async def imported(me, files, **more):
-    await started(me, files, **more)
-    return await ended(me)
-
-
-def counts(report):
-    return report["status"], report["added"], report["already_there"], report["skipped"]
-
-
-async def held(me):
-    """All the mail, with names in place of ids."""
-    collections, found = await me.collections(), []
-
-    def path(id):
-        return (*path(collections[id]["parent_id"]), collections[id]["name"]) if id else ()
-
-    for folder in (id for id, each in collections.items() if each["kind"] == "folder"):
-        for each in await me.walk(in_=folder):
-            raw = (await me.http.get(f"/v1/messages/{each['id']}/raw")).content
-            flags = each["seen"], each["starred"], each["received_at"]
-            found.append((path(folder), raw, sorted(map(path, each["tags"])), flags))
-    return sorted(found)
-
-
-async def leaves_nothing(site, me, scratch):
-    async def is_clear():
-        parts = [blob async for blob in ledger.entries(site.store_of(me), PARCELS)]
-        return not parts and not list(scratch.iterdir())
-
-    return await eventually(is_clear)
-
-
-@pytest.fixture
-def paused(monkeypatch):
-    """An import stands still after its first batch, until the test lets it go on."""
-    reached, go_on, finish = asyncio.Event(), asyncio.Event(), importing._Import.finish
-
-    async def waiting(self, *args):
-        reached.set()
-        await go_on.wait()
-        await finish(self, *args)
-
-    monkeypatch.setattr(importing._Import, "finish", waiting)
-    return reached, go_on
+from tests.transfer.by_users.uploading import (
+    begun,
+    counts,
+    ended,
+    held,
+    imported,
+    leaves_nothing,
+    mbox_of,
+    started,
+)
 
 
 async def test_an_export_is_read_back_whole_and_only_once(site, scratch, tmp_path, monkeypatch):
