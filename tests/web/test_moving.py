@@ -4,6 +4,7 @@ import zipfile
 
 from playwright.async_api import expect
 
+from mailstore.service.moving.uploaded import PART_BYTES
 from tests.support.api import letter
 from tests.web.tab import PHONE, deliver
 from tests.web.test_access import AXE, VIOLATIONS
@@ -50,16 +51,21 @@ async def test_mail_is_exported_and_imported_by_another_on_a_phone(host, tab):
 
 async def test_an_upload_outlasts_the_settings_and_can_be_cancelled(tab):
     waiting = []
-    await tab.route("**/parts/0", lambda route: waiting.append(route))
+    await tab.route("**/parts/*", lambda route: waiting.append(route))
     await tab.settings(PAGE)
-    await tab.dialog.get_by_label("Files", exact=True).set_input_files(file("a.eml", letter()))
+    two_parts = file("a.eml", letter().ljust(PART_BYTES + 1))
+    await tab.dialog.get_by_label("Files", exact=True).set_input_files(two_parts)
     await tab.button("Import", tab.dialog).press("Enter")
     status = tab.dialog.locator(".import-report").get_by_role("status")
     await expect(status).to_have_text("Uploading…")
     await tab.press("Escape")
     await expect(tab.dialog).to_have_count(0)
     await tab.settings(PAGE)
-    await tab.button("Cancel import").press("Enter")
+    await tab.button("Cancel import").hover()
+    await tab.page.mouse.down()
+    await waiting[0].fulfill(status=204)
+    await expect(tab.dialog.get_by_role("progressbar")).to_have_js_property("value", 0.5)
+    await tab.page.mouse.up()
     await expect(status).to_have_text("The import was cancelled.")
     await expect(status).to_be_focused()
     await tab.on_server("/v1/imports", lambda answer: answer["latest"]["status"] == "cancelled")

@@ -2,10 +2,9 @@
 
 /** @import { Import } from "../../api/moving.js" */
 
-import { button } from "../../ui/controls.js";
 import { h } from "../../ui/dom.js";
 import { counted, fullDate, number } from "../../ui/format.js";
-import { cancel, isOnServer, isUploading } from "./importing.js";
+import { isOnServer, isUploading } from "./importing.js";
 
 const TITLES = {
   uploading: "Uploading…",
@@ -36,7 +35,7 @@ export function tally({ status, added, already_there: there }) {
   return `${counted(added, "message")} ${added === 1 ? "was" : "were"} added.${rest}`;
 }
 
-/** All but the headline. @param {Import} one */
+/** All but the headline and the button. @param {Import} one */
 export function details(one) {
   const { files, error, notes, progress, created_at } = one;
   const more = files.length > 1 ? ` and ${counted(files.length - 1, "other file")}` : "";
@@ -46,7 +45,6 @@ export function details(one) {
   const going = [
     h("progress", { value: progress, "aria-label": "Progress of the import" }),
     h("p", { class: "hint" }, advice),
-    button("Cancel import", cancel),
   ];
   return [
     h("small", {}, h("bdi", {}, files[0]?.name), `${more} · ${fullDate(created_at)}`),

@@ -5,12 +5,12 @@
 
 import { Problem } from "../../api/http.js";
 import { exportUrl, getExport, getOwnCollections } from "../../api/moving.js";
-import { field, form, submitButton } from "../../ui/controls.js";
+import { button, field, form, submitButton } from "../../ui/controls.js";
 import { h, refill } from "../../ui/dom.js";
 import { counted, number, size } from "../../ui/format.js";
 import { toast } from "../../ui/toast.js";
 import { section, settingsForm } from "../parts.js";
-import { importFiles, latest, refresh } from "./importing.js";
+import { cancel, importFiles, latest, refresh } from "./importing.js";
 import { details, headline, isUnderWay, tally } from "./report.js";
 
 /** Draws the latest import into the newest section, and says whether that is on the screen. */
@@ -56,15 +56,18 @@ function importSection({ max_files, max_bytes }, collections) {
   );
   const status = h("strong", { role: "status", tabindex: -1 });
   const rest = h("div");
-  const report = h("div", { class: "import-report" }, status, rest);
+  // Outside what is drawn again, so that progress cannot take it from under a click.
+  const stop = button("Cancel import", cancel);
+  const report = h("div", { class: "import-report" }, status, rest, stop);
   show = () => {
     const one = latest.value;
-    const hadFocus = rest.contains(document.activeElement);
+    const hadFocus = document.activeElement === stop;
+    stop.hidden = !isUnderWay(one);
     chooser.hidden = isUnderWay(one);
     report.hidden = !one;
     if (one && status.textContent !== headline(one)) status.textContent = headline(one);
     if (one) refill(rest, ...details(one));
-    if (hadFocus && !rest.contains(document.activeElement)) status.focus();
+    if (hadFocus && stop.hidden) status.focus();
     return report.checkVisibility();
   };
   show();
