@@ -112,7 +112,8 @@ async def test_a_label_of_the_rail_leads_to_its_first_row_with_one_request(host,
                 first = next(
                     n for n, row in enumerate(listed) if is_reached(label, row, sort, order)
                 )
+                asked.clear()
                 await mark.click()
                 await expect(tab.whereabouts).to_contain_text(f"Row {first + 1:,} of")
                 await tab.settled()
-                assert "seek=" in asked[-1].url
+                assert sum("seek=" in request.url for request in asked) == 1
