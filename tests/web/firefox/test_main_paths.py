@@ -90,7 +90,7 @@ def search_and_read(window):
     window.until(lambda: frame.rect["height"] > 900, "The frame does not fit its mail")
     shown = """const mail = arguments[0].contentDocument;
         return [mail.querySelector("h1").textContent, mail.images[0].naturalWidth]"""
-    assert window.run(shown, frame) == ["Quokka news", 3]
+    window.until(lambda: window.run(shown, frame) == ["Quokka news", 3], "The mail is not whole")
 
 
 def archive_and_undo(window):
