@@ -49,13 +49,22 @@ export async function rulesSection() {
 
 /** Does something, says what, and reads the list again. @typedef {(work: () => Promise<string>) => Promise<void>} Change */
 
+/** From where it is now, as another tab may have moved it. @param {Rule} rule @param {number} by */
+async function moveRule(rule, by) {
+  const rules = await getRules();
+  const from = rules.findIndex(({ id }) => id === rule.id);
+  const position = Math.max(0, Math.min(rules.length - 1, from + by));
+  await updateRule(rule.id, { position });
+  return `“${rule.name || rule.q}” is now number ${position + 1}`;
+}
+
 /** @param {Rule} rule @param {number} count @param {Change} change */
 function entry(rule, count, change) {
   const { id, name, q, enabled, position, problems } = rule;
   const title = name || q;
   const update = (/** @type {Partial<Rule>} */ body, /** @type {string} */ said) =>
     change(() => updateRule(id, body).then(() => `“${title}” is ${said}`));
-  const move = (/** @type {number} */ to) => update({ position: to }, `now number ${to + 1}`);
+  const move = (/** @type {number} */ by) => change(() => moveRule(rule, by));
   const edit = async () => {
     const isSaved = await editRule(rule);
     await change(async () => (isSaved ? "The rule is saved" : ""));
@@ -85,9 +94,9 @@ function entry(rule, count, change) {
     `More for “${title}”`,
     () => [
       { label: "Run on existing mail", icon: "filter", run },
-      position > 0 && { label: "Move up", icon: "up", run: () => move(position - 1) },
-      position < count - 1 && { label: "Move down", icon: "down", run: () => move(position + 1) },
-      position > 1 && { label: "Move to the top", icon: "up", run: () => move(0) },
+      position > 0 && { label: "Move up", icon: "up", run: () => move(-1) },
+      position < count - 1 && { label: "Move down", icon: "down", run: () => move(1) },
+      position > 1 && { label: "Move to the top", icon: "up", run: () => move(-Infinity) },
       { label: "Delete", icon: "trash", run: remove },
     ],
     { id: `more-${id}` },

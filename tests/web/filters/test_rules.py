@@ -63,8 +63,12 @@ async def test_a_search_becomes_a_rule_that_keeps_its_meaning_and_is_ordered_and
 
         await tab.settings("Rules")
         await audit(tab, tab.dialog.get_by_text("The filter script “phone”"))
+        elsewhere = {"name": "First", "q": "first", "actions": {"seen": True}}
+        first = f"/v1/rules/{(await me.post('/v1/rules', elsewhere))['id']}"
+        await me.http.patch(first, json={"position": 0})
         await choose(tab, "More for “New”", "Move up")
-        await expect(tab.dialog.locator(".rules bdi")).to_have_text(["New", "Old"])
+        await expect(tab.dialog.locator(".rules bdi")).to_have_text(["First", "New", "Old"])
+        await me.http.delete(first)
         await expect(tab.button("More for “New”")).to_be_focused()
         await tab.dialog.get_by_role("switch", name="Old").press("Space")
         await expect(tab.dialog).to_contain_text("“Old” is off")
