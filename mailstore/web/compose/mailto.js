@@ -2,12 +2,11 @@
 
 /** @import { Draft } from "./draft.js" */
 
+import { MAILTO } from "../mail/place.js";
 import { Signal } from "../signal.js";
 import { parseAddresses, percentDecoded } from "./address-list.js";
 import { distinct } from "./responses.js";
 
-/** The link comes in the fragment, so that it reaches no log. */
-const FRAGMENT = "#mailto=";
 const WAITING = "mailstore.mailto";
 
 const arrivals = new Signal(0);
@@ -37,21 +36,20 @@ export function parseMailto(link) {
 /** It is there only on https and localhost, and not in every browser. */
 export const canHandleMailto = () => "registerProtocolHandler" in navigator;
 
-/** The browser asks the user, and does not tell the page the answer. */
+/** The browser asks the user, and keeps the answer to itself. A fragment reaches no log. */
 export const offerToHandleMailto = () =>
-  navigator.registerProtocolHandler("mailto", `${location.origin}/${FRAGMENT}%s`);
+  navigator.registerProtocolHandler("mailto", `${location.origin}/${MAILTO}%s`);
 
 /** Keeps each link that the browser hands to this tab, where it outlasts signing in. */
 export function keepMailtoLinks() {
   const keep = () => {
-    if (!location.hash.startsWith(FRAGMENT)) return;
-    sessionStorage.setItem(WAITING, percentDecoded(location.hash.slice(FRAGMENT.length)));
+    if (!location.hash.startsWith(MAILTO)) return;
+    sessionStorage.setItem(WAITING, percentDecoded(location.hash.slice(MAILTO.length)));
     history.replaceState(null, "", location.pathname + location.search);
     arrivals.set(arrivals.value + 1);
   };
   keep();
-  // Before any other listener can take the link for a place.
-  addEventListener("popstate", keep, { capture: true });
+  addEventListener("popstate", keep);
 }
 
 /** @param {(link: string) => unknown} open is given the link that is kept, and each later one */

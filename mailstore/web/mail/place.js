@@ -54,6 +54,9 @@ if (!localStorage.getItem(VISIT)) endVisit();
 /** The visit whose mail this page shows. */
 let visit = localStorage.getItem(VISIT);
 
+/** What starts a fragment that names no place, but hands over a `mailto:` link. */
+export const MAILTO = "#mailto=";
+
 export const place = new Signal(arrive());
 
 /** @type {() => Spot | null} */
@@ -64,6 +67,7 @@ let releaseReader = null;
 
 addEventListener("popstate", () => {
   if (location.hash.startsWith(LINK)) return location.reload();
+  if (location.hash.startsWith(MAILTO)) return;
   const found = arrive();
   if (visit === localStorage.getItem(VISIT)) settle(found);
 });

@@ -93,3 +93,4 @@ async def test_a_mailto_link_outlasts_signing_in_and_adds_nothing_unseen(host, m
         await tab.press("Escape")
         await tab.page.goto(handler.replace("%s", quote(f"{scheme}:{DAN}", safe="")))
         await expect(tab.composer.locator(".person")).to_have_text([DAN])
+        await expect(tab.page.locator(".list h1")).to_contain_text("Inbox")
