@@ -105,7 +105,7 @@ function arrive() {
   if (history.state?.visit !== now) {
     history.replaceState({ visit: now }, "", history.state ? "/" : location.href);
   }
-  return parse(location.hash);
+  return parse(location.hash.startsWith(MAILTO) ? "" : location.hash);
 }
 
 /** @param {string} collection @returns {Place} */

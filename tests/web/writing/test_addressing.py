@@ -91,6 +91,7 @@ async def test_a_mailto_link_outlasts_signing_in_and_adds_nothing_unseen(host, m
         await tab.button("Open e-mail links here").click()
         scheme, handler = (await tab.page.evaluate("name")).split(",")
         await tab.press("Escape")
-        await tab.page.goto(handler.replace("%s", quote(f"{scheme}:{DAN}", safe="")))
-        await expect(tab.composer.locator(".person")).to_have_text([DAN])
-        await expect(tab.page.locator(".list h1")).to_contain_text("Inbox")
+        for page in (tab.page, await tab.page.context.new_page()):
+            await page.goto(handler.replace("%s", quote(f"{scheme}:{DAN}", safe="")))
+            await expect(page.locator(".composer .person")).to_have_text([DAN])
+            await expect(page.locator(".list h1")).to_contain_text("Inbox")
