@@ -1,39 +1,25 @@
 """Using the client without a pointer, or without seeing it."""
 
-from pathlib import Path
-
 import pytest
 from playwright.async_api import expect
 
 from loadtest.harness.chromium import sign_in
+from tests.web.axe import violations
 from tests.web.tab import DESKTOP, PASSWORD, PHONE, deliver
 
-AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
-# The frame holds a stranger's document, in which no script can run.
-VIOLATIONS = """async () => (await axe.run({iframes: false})).violations
-    .filter(({impact}) => impact === "serious" || impact === "critical")
-    .flatMap(({id, nodes}) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`))"""
 
-
-@pytest.fixture(scope="module")
-def axe():
-    return AXE.read_text()
-
-
-@pytest.mark.skipif(not AXE.exists(), reason="axe-core is missing: npm install")
 @pytest.mark.parametrize(
     ("screen", "scheme"),
     [(DESKTOP, "light"), (DESKTOP, "dark"), (PHONE, "light")],
     ids=["light", "dark", "phone"],
 )
-async def test_axe_finds_nothing_serious_in_any_view(host, hoarder, axe, screen, scheme):
+async def test_axe_finds_nothing_in_any_view(host, hoarder, screen, scheme):
     async with host.tab(hoarder, signed_in=False, color_scheme=scheme, **screen) as tab:
 
         async def audit(sign):
             await expect(sign.first).to_be_visible()
-            assert await tab.page.evaluate(VIOLATIONS) == []
+            assert await violations(tab.page) == []
 
-        await tab.page.evaluate(axe)
         await audit(tab.button("Sign in"))
         await sign_in(tab.page, hoarder.account.address, PASSWORD)
         await tab.press("j", "x", "j")

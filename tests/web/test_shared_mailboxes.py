@@ -4,9 +4,10 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.accounts import fresh_domain
+from tests.web.axe import violations
 from tests.web.composing import body
+from tests.web.sharing import share, switch, switcher
 from tests.web.tab import NOON, PASSWORD, deliver, subjects_in
-from tests.web.test_access import AXE, VIOLATIONS
 
 REFRESH = "() => document.dispatchEvent(new Event('visibilitychange'))"
 
@@ -28,25 +29,8 @@ async def desk(host, ann):
     return desk
 
 
-async def share(owner, delegate, rights):
-    path = f"/v1/shares/{delegate.account.address}"
-    assert (await owner.http.put(path, json={"rights": rights})).is_success
-
-
-def switcher(tab):
-    return tab.page.get_by_role("button", name="Switch mailbox")
-
-
-async def switch(tab, name):
-    await switcher(tab).click()
-    await tab.dialog.get_by_role("link", name=name).click()
-    await expect(switcher(tab)).to_contain_text(name)
-    await tab.settled()
-
-
 async def audit(tab):
-    await tab.page.evaluate(AXE.read_text())
-    assert await tab.page.evaluate(VIOLATIONS) == []
+    assert await violations(tab.page) == []
 
 
 async def test_a_delegate_can_do_what_its_rights_allow_for_as_long_as_it_has_them(host, ann, desk):

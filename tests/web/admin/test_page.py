@@ -8,8 +8,8 @@ from tests.support.accounts import fresh_domain
 from tests.support.api import letter
 from tests.support.servers import eventually
 from tests.web.admin.desk import MARKUP, TOKEN
+from tests.web.axe import violations
 from tests.web.tab import DESKTOP, PHONE
-from tests.web.test_access import AXE, VIOLATIONS
 
 KEPT = "() => JSON.stringify([{...localStorage}, {...sessionStorage}, location.href])"
 OVERFLOWS = (
@@ -132,7 +132,6 @@ async def test_a_domains_admin_works_in_that_domain_alone(admin_host):
     await eventually(has_no_session)
 
 
-@pytest.mark.skipif(not AXE.exists(), reason="axe-core is missing: npm install")
 @pytest.mark.parametrize(
     ("screen", "scheme"), [(DESKTOP, "light"), (PHONE, "dark")], ids=["light", "dark phone"]
 )
@@ -149,10 +148,9 @@ async def test_every_screen_passes_axe_and_fits(admin_host, screen, scheme):
     async with admin_host.desk(f"accounts?domain={domain}", color_scheme=scheme, **screen) as desk:
 
         async def audit():
-            assert await desk.page.evaluate(VIOLATIONS) == []
+            assert await violations(desk.page) == []
             assert not await desk.page.evaluate(OVERFLOWS)
 
-        await desk.page.evaluate(AXE.read_text())
         await expect(desk.button("Sign in")).to_be_visible()
         await audit()
         await desk.sign_in()

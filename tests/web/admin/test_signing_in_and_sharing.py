@@ -7,12 +7,11 @@ from tests.support.factors import enrol_totp
 from tests.support.oidc import real_provider
 from tests.web.admin.desk import MARKUP
 from tests.web.admin.test_page import OVERFLOWS
-from tests.web.test_access import AXE, VIOLATIONS
+from tests.web.axe import violations
 
 
 async def audit(desk):
-    await desk.page.evaluate(AXE.read_text())
-    assert await desk.page.evaluate(VIOLATIONS) == []
+    assert await violations(desk.page) == []
     assert not await desk.page.evaluate(OVERFLOWS)
 
 

@@ -2,10 +2,10 @@
 
 import re
 
-import pytest
 from playwright.async_api import expect
 
 from tests.support.servers import eventually
+from tests.web.axe import violations
 from tests.web.composing import (
     body,
     expect_words,
@@ -18,7 +18,6 @@ from tests.web.composing import (
 )
 from tests.web.editor.steps import transfer, widths_shown
 from tests.web.tab import PHONE
-from tests.web.test_access import AXE, VIOLATIONS
 
 
 async def test_formatting_by_keyboard_arrives_with_a_plain_part_that_says_the_same(host, tab):
@@ -116,15 +115,13 @@ async def test_images_survive_undo_a_reload_and_a_forward(host, tab):
     assert message["html"].count("/attachments/") == 2
 
 
-@pytest.mark.skipif(not AXE.exists(), reason="axe-core is missing: npm install")
 async def test_plain_text_is_chosen_on_a_small_phone_and_remembered(host, me):
     friend = await host.person()
     small = PHONE | {"viewport": {"width": 320, "height": 600}, "color_scheme": "dark"}
     async with host.tab(me, **small) as tab:
         await write(tab, friend.account.address, text="tea")
         await tab.button("Bulleted list").tap()
-        await tab.page.evaluate(AXE.read_text())
-        assert await tab.page.evaluate(VIOLATIONS) == []
+        assert await violations(tab.page) == []
         for button in await tab.composer.locator(".tools button:visible").all():
             await expect(button).to_be_in_viewport(ratio=1)
 

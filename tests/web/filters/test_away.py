@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 from playwright.async_api import expect
 
 from tests.support.accounts import fresh_domain
-from tests.web.sign_in.steps import audit, let_time_pass, needs_axe
+from tests.web.sharing import share, switch
+from tests.web.sign_in.steps import audit, let_time_pass
 from tests.web.tab import PASSWORD, PHONE
-from tests.web.test_shared_mailboxes import share, switch
 
 
-@needs_axe
 async def test_a_vacation_ends_with_its_last_day_here_or_from_its_banner(host, me):
     year = datetime.now(UTC).year + 1
     async with host.tab(me, timezone_id="America/New_York", **PHONE) as tab:

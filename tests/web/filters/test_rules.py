@@ -2,7 +2,7 @@
 
 from playwright.async_api import expect
 
-from tests.web.sign_in.steps import audit, needs_axe
+from tests.web.sign_in.steps import audit
 from tests.web.tab import deliver, subjects_in
 
 
@@ -15,7 +15,6 @@ async def choose(tab, menu, item):
     await tab.page.get_by_role("menuitem", name=item).click()
 
 
-@needs_axe
 async def test_a_rule_is_made_from_a_message_run_on_old_mail_and_undone(host, me):
     await deliver(me, "March bill", "<i>April</i> bill", "Outage", sender="water@example.org")
     async with host.tab(me) as tab:
@@ -44,7 +43,6 @@ async def test_a_rule_is_made_from_a_message_run_on_old_mail_and_undone(host, me
         assert len(await subjects_in(me, "inbox")) == 3
 
 
-@needs_axe
 async def test_a_search_becomes_a_rule_that_keeps_its_meaning_and_is_ordered_and_switched(host, me):
     await me.post("/v1/rules", {"name": "Old", "q": "old", "actions": {"seen": True}})
     await me.http.put("/v1/scripts/phone", json={"source": "keep;", "active": True})

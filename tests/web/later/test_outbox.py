@@ -9,11 +9,10 @@ from tests.support.later import scheduled
 from tests.support.post import Relay
 from tests.support.servers import serving
 from tests.web.later.test_snoozing import type_time
-from tests.web.sign_in.steps import audit, needs_axe
+from tests.web.sign_in.steps import audit
 from tests.web.tab import Host, subjects_in
 
 
-@needs_axe
 async def test_waiting_mail_is_rescheduled_sent_now_tried_again_and_taken_back(browser, tmp_path):
     refusals = {"grace@x.test": "451 <b>Later</b>", "nobody@x.test": "550 No such user"}
     engine = await open_engine(store := str(tmp_path / "store"))

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from playwright.async_api import expect
 
-from tests.web.sign_in.steps import audit, needs_axe
+from tests.web.sign_in.steps import audit
 from tests.web.tab import deliver, subjects_in
 
 # The clocks in Berlin go forward on 26 March 2028 at 02:00, and back on 29 October at 03:00.
@@ -38,7 +38,6 @@ async def test_the_picker_keeps_to_the_clock_on_the_wall_and_refuses_the_past(ho
         assert await tab.page.evaluate(PICKED) == "2028-10-29T01:30:00.000Z"
 
 
-@needs_axe
 async def test_mail_is_snoozed_moved_and_woken_and_each_undo_brings_its_time_back(host, me):
     await deliver(me, "Ferry", "Lunch")
     year = datetime.now(UTC).year + 2

@@ -3,8 +3,8 @@
 from playwright.async_api import expect
 
 from tests.support.accounts import fresh_domain
+from tests.web.sharing import share
 from tests.web.tab import PASSWORD, deliver, subjects_in
-from tests.web.test_shared_mailboxes import share
 
 
 async def delete(tab, collection):

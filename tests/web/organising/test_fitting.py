@@ -2,8 +2,8 @@
 
 from playwright.async_api import expect
 
+from tests.web.axe import violations
 from tests.web.tab import PHONE, deliver, subjects_in
-from tests.web.test_access import AXE, VIOLATIONS
 
 # A list's own parts may scroll or end in an ellipsis, but no control may leave its box.
 CLIPPED = """() => [...document.querySelectorAll(`.bar button, .bar h1, .columns button,
@@ -68,13 +68,12 @@ async def test_a_small_phone_clips_nothing_and_has_every_action(host, me):
     await deliver(me, "Old", folder="trash")
     small = PHONE | {"viewport": {"width": 320, "height": 568}}
     async with host.tab(me, color_scheme="dark", **small) as tab:
-        await tab.page.evaluate(AXE.read_text())
         await is_whole(tab.row("A"))
         await tab.tick("A")
         await tab.button("More actions").focus()
         await tab.press("ArrowUp")
         await is_whole(tab.page.get_by_role("menu"))
-        assert await tab.page.evaluate(VIOLATIONS) == []
+        assert await violations(tab.page) == []
         await tab.press("Escape")
         await expect(tab.button("More actions")).to_be_focused()
         await tab.press("Enter", "s", "Enter")
@@ -96,5 +95,5 @@ async def test_a_small_phone_clips_nothing_and_has_every_action(host, me):
         await is_whole(tab.dialog)
         await tab.button("Delete this folder").click()
         await is_whole(tab.dialog.get_by_role("list"))
-        assert await tab.page.evaluate(VIOLATIONS) == []
+        assert await violations(tab.page) == []
     assert await subjects_in(me, "spam") == ["A"]

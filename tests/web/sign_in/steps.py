@@ -3,27 +3,22 @@
 import time
 
 import pyotp
-import pytest
 from playwright.async_api import expect
 
 from mailstore.accounts.credentials import announce_revocation
 from tests.support.factors import make_stale
 from tests.support.servers import eventually
+from tests.web.axe import violations
 from tests.web.tab import PASSWORD
-from tests.web.test_access import AXE, VIOLATIONS
-
-needs_axe = pytest.mark.skipif(not AXE.exists(), reason="axe-core is missing: npm install")
 
 # Setting up an app changes nothing until a code is given.
 _IS_STALE = "async () => (await fetch('/v1/factors/totp', {method: 'POST'})).status === 403"
 
 
 async def audit(tab, sign):
-    """Once `sign` shows, axe must find nothing serious on the page."""
+    """Once `sign` shows, axe must find nothing on the page."""
     await expect(sign).to_be_visible()
-    if not await tab.page.evaluate("'axe' in window"):
-        await tab.page.evaluate(AXE.read_text())
-    assert await tab.page.evaluate(VIOLATIONS) == []
+    assert await violations(tab.page) == []
 
 
 async def give_password(tab, address, password=PASSWORD):

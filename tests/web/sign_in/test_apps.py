@@ -4,7 +4,7 @@ import imaplib
 from playwright.async_api import expect
 
 from tests.support.servers import PATIENCE
-from tests.web.sign_in.steps import audit, needs_axe
+from tests.web.sign_in.steps import audit
 from tests.web.tab import PASSWORD
 
 
@@ -16,7 +16,6 @@ def imap_takes(port, address, password):
             return False
 
 
-@needs_axe
 async def test_an_app_password_is_made_seen_in_use_and_revoked(tab, imap_port):
     def opens(password):
         return asyncio.to_thread(imap_takes, imap_port, tab.me.account.address, password)

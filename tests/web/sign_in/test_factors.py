@@ -7,7 +7,6 @@ from tests.web.sign_in.steps import (
     audit,
     give_password,
     let_time_pass,
-    needs_axe,
     next_code,
     plug_in_authenticator,
     save_recovery_codes,
@@ -18,7 +17,6 @@ from tests.web.sign_in.steps import (
 from tests.web.tab import PASSWORD, subjects_in
 
 
-@needs_axe
 async def test_a_user_enrols_an_app_and_a_passkey_and_signs_in_with_each_and_a_recovery_code(tab):
     tab.tolerate("401", "422")
     address, refusal = tab.me.account.address, tab.page.locator(".refusal:visible")
@@ -73,7 +71,6 @@ async def test_a_user_enrols_an_app_and_a_passkey_and_signs_in_with_each_and_a_r
     await expect(factors).not_to_contain_text("never used")
 
 
-@needs_axe
 async def test_a_stale_session_is_asked_who_it_is_and_the_change_then_goes_through(host, tab):
     question = tab.page.get_by_role("dialog", name="Confirm who you are")
     factors = tab.page.get_by_role("region", name="Second factor")

@@ -5,9 +5,9 @@ from playwright.async_api import expect
 from tests.support.accounts import fresh_domain
 from tests.support.servers import eventually
 from tests.web.composing import body, expect_words
+from tests.web.sharing import share, switch
 from tests.web.sign_in.steps import type_into
 from tests.web.tab import PASSWORD, subjects_in
-from tests.web.test_shared_mailboxes import share, switch
 
 
 async def test_signing_in_again_in_one_tab_lets_the_others_go_on(tab):

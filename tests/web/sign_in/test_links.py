@@ -2,7 +2,7 @@ from playwright.async_api import expect
 
 from tests.support.accounts import fresh_domain
 from tests.support.factors import enrol_totp
-from tests.web.sign_in.steps import audit, needs_axe, save_recovery_codes, scan, type_into
+from tests.web.sign_in.steps import audit, save_recovery_codes, scan, type_into
 from tests.web.tab import PASSWORD, PHONE
 
 
@@ -16,7 +16,6 @@ async def choose_password(tab, password, again):
     await tab.press("Enter")
 
 
-@needs_axe
 async def test_an_invited_user_chooses_a_password_and_the_factor_that_the_domain_requires(host):
     address = f"ada@{(domain := fresh_domain())}"
     await host.ask("POST", "/domains", {"name": domain})

@@ -5,7 +5,7 @@ from playwright.async_api import expect
 
 from tests.support.accounts import fresh_domain
 from tests.support.oidc import real_provider
-from tests.web.sign_in.steps import audit, let_time_pass, needs_axe
+from tests.web.sign_in.steps import audit, let_time_pass
 from tests.web.tab import deliver
 
 
@@ -28,7 +28,6 @@ async def visit_provider(tab, button, address):
         await popup.evaluate("setTimeout(() => document.forms[0].requestSubmit())")
 
 
-@needs_axe
 async def test_a_provider_signs_a_user_in_and_later_confirms_who_they_are(host, domain):
     me = await host.person(address=(address := f"ada@{domain}"), password=None)
     await deliver(me, "For Ada")

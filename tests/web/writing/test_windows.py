@@ -2,9 +2,9 @@
 
 from playwright.async_api import expect
 
+from tests.web.axe import violations
 from tests.web.composing import previews, write
 from tests.web.tab import PHONE
-from tests.web.test_access import AXE, VIOLATIONS
 
 CLIPPED = """() => [...document.querySelectorAll(".composer :is(button, input)")]
     .filter((one) => one.getBoundingClientRect().right > innerWidth).map((one) => one.outerHTML)"""
@@ -32,8 +32,7 @@ async def test_drafts_share_the_width_outlast_a_reload_and_are_saved_at_sign_out
         await begin(tab, subject)
     await expect(titles(tab)).to_have_text(["Two", "Three"])
     await expect(shelf(tab)).to_have_text(["One"])
-    await tab.page.evaluate(AXE.read_text())
-    assert await tab.page.evaluate(VIOLATIONS) == []
+    assert await violations(tab.page) == []
 
     await tab.button("One").press("Enter")
     await expect(titles(tab)).to_have_text(["One", "Three"])
@@ -61,8 +60,7 @@ async def test_on_a_phone_back_saves_the_draft_unless_it_cannot(host, me):
     async with host.tab(me, **small) as tab:
         tab.tolerate("ERR_FAILED")
         await write(tab, "ann@example.org", "One", "First")
-        await tab.page.evaluate(AXE.read_text())
-        assert await tab.page.evaluate(VIOLATIONS) == await tab.page.evaluate(CLIPPED) == []
+        assert await violations(tab.page) == await tab.page.evaluate(CLIPPED) == []
         await tab.button("Minimise").click()
         await tab.on_server("/v1/messages", lambda page: page["total"] == 1, in_="drafts")
 

@@ -7,7 +7,7 @@ from playwright.async_api import expect
 from tests.mime.samples import message, multipart, part
 from tests.search.documents import attaching
 from tests.support.pictures import picture
-from tests.web.parts.looks import audit, on_both_screens
+from tests.web.reading.looks import audit, on_both_screens
 
 MARKUP = "<img src=x onerror=alert(1)> Größe"
 FILES = {

@@ -5,7 +5,7 @@ import re
 from playwright.async_api import expect
 
 from tests.support.invitations import invitation
-from tests.web.parts.looks import audit, on_both_screens
+from tests.web.reading.looks import audit, on_both_screens
 from tests.web.reading.test_printing import letters_of, paper
 from tests.web.tab import subjects_in
 

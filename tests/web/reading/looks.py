@@ -2,8 +2,8 @@
 
 import pytest
 
+from tests.web.axe import violations
 from tests.web.tab import DESKTOP, PHONE
-from tests.web.test_access import AXE, VIOLATIONS
 
 NARROW = PHONE | {"viewport": {"width": 320, "height": 640}, "color_scheme": "dark"}
 on_both_screens = pytest.mark.parametrize("screen", [DESKTOP, NARROW], ids=["desktop", "phone"])
@@ -16,9 +16,7 @@ CLIPPED = """() => [...document.querySelectorAll("article *, dialog *")]
 
 async def audit(tab):
     assert await tab.page.evaluate(CLIPPED) == []
-    if not await tab.page.evaluate("'axe' in window"):
-        await tab.page.evaluate(AXE.read_text())
-    assert await tab.page.evaluate(VIOLATIONS) == []
+    assert await violations(tab.page) == []
 
 
 async def choose(tab, item):

@@ -6,7 +6,7 @@ from playwright.async_api import expect
 
 from tests.support.api import letter
 from tests.web.letters import png
-from tests.web.parts.looks import audit, choose, on_both_screens
+from tests.web.reading.looks import audit, choose, on_both_screens
 from tests.web.tab import subjects_in
 
 ADDRESS = "security-department@accounts.your-own-bank.example.com.attacker.example.org"

@@ -6,8 +6,8 @@ from playwright.async_api import expect
 
 from mailstore.service.moving.uploaded import PART_BYTES
 from tests.support.api import letter
+from tests.web.axe import violations
 from tests.web.tab import PHONE, deliver
-from tests.web.test_access import AXE, VIOLATIONS
 
 PAGE = "Import and export"
 FITS = "sheet => sheet.scrollWidth <= sheet.clientWidth"
@@ -40,10 +40,9 @@ async def test_mail_is_exported_and_imported_by_another_on_a_phone(host, tab):
         await expect(report).to_contain_text("not everything could be read")
         await expect(report).to_contain_text("2 messages were added.")
         await expect(report.get_by_role("listitem")).to_have_text(["<b>photo.png is not mail."])
-        await phone.page.evaluate(AXE.read_text())
         for page in (PAGE, "Mail apps"):
             await phone.settings(page)
-            assert await phone.page.evaluate(VIOLATIONS) == []
+            assert await violations(phone.page) == []
             assert await phone.page.locator(".sheet:visible").evaluate(FITS)
         await phone.press("Escape")
         await phone.lists("Oslo", "Rome")

@@ -1,10 +1,9 @@
 from playwright.async_api import expect
 
-from tests.web.sign_in.steps import audit, needs_axe
+from tests.web.sign_in.steps import audit
 from tests.web.tab import PHONE, deliver, subjects_in
 
 
-@needs_axe
 async def test_deleted_mail_and_folders_are_brought_back_or_erased_on_a_phone(host, me):
     folder = await me.make("folder", "Taxes")
     await deliver(me, "Return", folder=folder)
