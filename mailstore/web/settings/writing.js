@@ -21,7 +21,7 @@ export async function sendingSection() {
   };
   const hint = "The server holds a message this long, and sends it even if you close the tab.";
   const fields = [field("Time to undo", select), h("p", { class: "hint" }, hint)];
-  return section("Undo send", settingsForm("Save time", submit, ...fields));
+  return section("Undo send", settingsForm("Save delay", submit, ...fields));
 }
 
 export function mailtoSection() {

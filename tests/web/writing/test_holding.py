@@ -10,7 +10,7 @@ from tests.web.composing import attach, lose_the_answer, previews, received, wri
 async def hold_for(tab, seconds):
     await tab.settings("Writing")
     await tab.dialog.get_by_label("Time to undo").select_option(str(seconds))
-    await tab.button("Save time").click()
+    await tab.button("Save delay").click()
     await expect(tab.dialog.get_by_text("Saved")).to_be_visible()
     await tab.press("Escape")
 
