@@ -7,7 +7,7 @@ import { fill, h } from "../ui/dom.js";
 import { fullDate, nameOf, spelled, subjectOf } from "../ui/format.js";
 import { icon } from "../ui/icons.js";
 import { fileList } from "./files.js";
-import { htmlBody } from "./frame.js";
+import { attachedBodyWithImages } from "./images.js";
 import { textBody } from "./text.js";
 
 /** Attached messages past this many stay closed though a search matches them. */
@@ -69,7 +69,7 @@ function attachedMessage(id, attachment, message) {
       { class: "faint" },
       ...fields.map(([name, value]) => h("div", {}, `${name}: `, h("bdi", {}, value))),
     ),
-    message.has_html ? htmlBody(id, false, attachment) : textBody(message.text),
+    message.has_html ? attachedBodyWithImages(id, attachment) : textBody(message.text),
     ...attached(id, message.attachments, attachment),
   ]);
 }

@@ -60,9 +60,10 @@ async def test_files_are_previewed_in_turn_and_saved_singly_or_together(host, me
         assert name == "attachments.zip"
 
 
-async def test_an_attached_message_opens_in_place_and_its_photo_can_be_saved(tab):
-    tab.tolerate("Blocked script execution")
-    html = part(b"text/html", b'<p>The quince<img src="cid:a"></p>')
+async def test_an_attached_message_opens_in_place_and_its_photo_can_be_saved(tab, listener):
+    html = part(
+        b"text/html", f'<p>The quince<img src="cid:a"><img src="{listener.url}/a">'.encode()
+    )
     photo = part(b"image/png", b"PNG", b"Content-ID: <a>")
     inner = b"From: bo@example.org\r\nSubject: Trees\r\n" + multipart(b"related", html, photo)
     attached = part(b"message/rfc822", inner, b"Content-Disposition: attachment")
@@ -72,6 +73,10 @@ async def test_an_attached_message_opens_in_place_and_its_photo_can_be_saved(tab
     await expect(card.get_by_role("link", name="Trees.eml")).to_be_visible()
     await card.locator("summary", has_text="Trees").click()
     await expect(card.frame_locator("iframe").locator("body")).to_have_text("The quince")
+    await expect(tab.button("Load images")).to_be_visible()
+    assert listener.paths == []
+    await tab.button("Load images").click()
+    await expect(tab.frame().locator("img").last).to_have_js_property("naturalWidth", 200)
     await card.get_by_text("Save the image").click()
     async with tab.page.expect_download() as saved:
         await card.get_by_role("link", name="attachment.png").click()

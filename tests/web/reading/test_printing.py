@@ -79,7 +79,6 @@ async def test_a_conversation_prints_whole_in_light_colours(host, me, listener):
         assert lightness(pdf[0], 1) > 240
 
     async with host.tab(me, color_scheme="dark") as tab:
-        tab.tolerate("Blocked script execution")
         await tab.open("Plan")
         await expect(tab.reader.locator(".card.folded")).to_have_count(2)
         assert_whole(await paper(tab))  # as from the browser's menu

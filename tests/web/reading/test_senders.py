@@ -26,7 +26,6 @@ async def test_a_forgery_shows_its_whole_address_and_a_warning_and_can_be_blocke
     raw = newsletter("Act now", sender=f"{'Your Own Bank ' * 12}<{ADDRESS}>")
     message = await me.add(raw)
     async with host.tab(me, **screen) as tab:
-        tab.tolerate("Blocked script execution")
         await tab.route(f"**/v1/messages/{message['id']}", as_if_it_failed)
         await tab.open("Act now")
         await expect(tab.reader.get_by_role("note")).to_contain_text("may be forged")
