@@ -23,9 +23,9 @@ CHECKS = [
     "response_headers_conformance",
     "response_schema_conformance",
 ]
-# One never ends, others could end the session that the test uses, and a webhook would post to
-# whatever host was made up.
-LEFT_OUT = "^/v1/(webhooks|events|sessions/current|account/password|tokens/.id.)$"
+# One never ends, others could end the session that the test uses, and a webhook or an
+# identity provider would be called at whatever host was made up.
+LEFT_OUT = "^/v1/(webhooks|admin/domains/.domain./sso|events|sessions/current|account/password|tokens/.id.)$"
 HOOKS = """
 import schemathesis
 

@@ -76,7 +76,7 @@ async def test_no_sequence_makes_up_for_a_missing_scope(site, lacking, folder):
         response = await call.send(client, things | instead)
         assert response.status_code < 500, (call, response.text)
         heard.append((call, f"{response.headers} {response.text}"))
-        if response.status_code == 202:
+        if response.status_code == 202 and "task" in response.json():
             heard.append((call, str(await followed(client, response.json()["task"]))))
         if before:
             after = await arrangement(me, message)
@@ -109,7 +109,7 @@ async def test_anothers_idempotency_key_gives_a_weaker_token_nothing_more(site):
     weaker = {scope: await client_with(site, me, ALL_SCOPES - {scope}) for scope in Scope}
     for call in WRITES:
         key = {"Idempotency-Key": secrets.token_hex()}
-        if (first := await call.send(me.http, things, key)).status_code == 404:
+        if (first := await call.send(me.http, things, key)).status_code in (404, 409):
             me, things = await furnished(site, SECRET)  # an earlier call has ended what it names
             weaker = {scope: await client_with(site, me, ALL_SCOPES - {scope}) for scope in Scope}
             first = await call.send(me.http, things, key)

@@ -1,5 +1,7 @@
 """Where a search's words are in a text, for a client that marks them."""
 
+from typing import Annotated
+
 from pydantic import BaseModel, Field
 
 from mailstore.api.auth import CanRead
@@ -16,10 +18,13 @@ class TextToMark(RequestModel):
 
 
 class MarkedRanges(BaseModel):
-    ranges: list[tuple[int, int]] = Field(description="`[start, end)` in code points, in order")
+    ranges: list[Annotated[list[int], Field(min_length=2, max_length=2)]] = Field(
+        description="`[start, end)` in code points, in order"
+    )
 
 
 @router.post("/v1/marks")
 async def mark_text(access: CanRead, asked: TextToMark) -> MarkedRanges:
     """Finds words as a search does in a message's text. It reads no mail, and stores nothing."""
-    return MarkedRanges(ranges=await marking.ranges_in(access, asked.q, asked.text))
+    ranges = await marking.ranges_in(access, asked.q, asked.text)
+    return MarkedRanges(ranges=[list(each) for each in ranges])
