@@ -25,7 +25,7 @@ CHECKS = [
 ]
 # One never ends, others could end the session that the test uses, and a webhook or an
 # identity provider would be called at whatever host was made up.
-LEFT_OUT = "^/v1/(webhooks|admin/domains/.domain./sso|events|sessions/current|account/password|tokens/.id.)$"
+LEFT_OUT = "^/v1/(webhooks|admin/.*/sso|events|sessions/current|account/password|tokens/.id.)$"
 HOOKS = """
 import schemathesis
 
