@@ -13,7 +13,7 @@ import { report } from "../ui/toast.js";
 /** The least that an open window and the shelf need, in pixels and with their gaps. */
 const [WINDOW_WIDTH, SHELF_WIDTH] = [460, 232];
 
-const shelf = h("ul", { class: "shelf", "aria-label": "Minimised drafts" });
+const shelf = h("section", { class: "shelf", "aria-label": "Minimised drafts" });
 const dock = h("div", { class: "dock" }, shelf);
 
 addEventListener("resize", makeRoom);
@@ -144,5 +144,5 @@ function shelfTab(writing, panel, show, close) {
   panel.title.watch(draw);
   writing.status.listen(draw);
   writing.revisions.listen(draw);
-  return h("li", {}, opener, closer);
+  return h("div", {}, opener, closer);
 }

@@ -17,7 +17,12 @@ export function openDialog(title, look, ...children) {
   const dialog = h(
     "dialog",
     { class: `dialog ${look}`, "aria-labelledby": id, closedby: "any" },
-    h("header", {}, h("h2", { id, dir: "auto" }, title), iconButton("close", "Close", close)),
+    h(
+      "header",
+      { role: "none" },
+      h("h2", { id, dir: "auto" }, title),
+      iconButton("close", "Close", close),
+    ),
     h("div", { class: "dialog-body" }, ...children),
   );
   dialog.addEventListener("close", () => dialog.remove());

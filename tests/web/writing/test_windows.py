@@ -11,7 +11,7 @@ CLIPPED = """() => [...document.querySelectorAll(".composer :is(button, input)")
 
 
 def shelf(tab):
-    return tab.page.get_by_role("list", name="Minimised drafts").get_by_role("listitem")
+    return tab.page.get_by_role("region", name="Minimised drafts").locator("> div:visible")
 
 
 def titles(tab):
