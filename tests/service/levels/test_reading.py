@@ -161,6 +161,6 @@ async def test_readiness_follows_the_lower_level(store, settings, status):
 
 async def test_the_headers_are_described(site):
     listing = (await site.client().get("/openapi.json")).json()["paths"]["/v1/messages"]["get"]
-    names = [parameter["name"] for parameter in listing["parameters"]]
+    names = [each["name"] for each in listing["parameters"] if each["in"] == "header"]
     assert names[-2:] == ["Mailstore-Consistency", "Mailstore-Min-State"]
     assert "Mailstore-Stale" in listing["responses"]["200"]["headers"]
