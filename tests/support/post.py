@@ -60,7 +60,7 @@ class Relay:
                 yield self
             finally:
                 for connection in connections:
-                    if connection.transport:
+                    if connection.transport and not connection.transport.is_closing():
                         connection.transport.abort()
                 await asyncio.sleep(0.01)
 
