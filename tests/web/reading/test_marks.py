@@ -46,5 +46,5 @@ async def test_an_attached_message_with_a_match_is_opened(tab):
     await tab.me.add(multipart(b"mixed", message(), *attached))
     await tab.go("/all?q=cafe")
     await tab.rows.locator(".date").click()
-    await expect(tab.reader.locator("mark")).to_have_text("café")
+    await expect(tab.reader.locator("details.attached mark")).to_have_text("café")
     await expect(tab.reader.locator("details.attached[open]")).to_have_count(1)
