@@ -39,11 +39,6 @@ export const getLandmarks = (query) => request("GET", "/landmarks", { query: { .
 /** @param {string} id @returns {Promise<{id: string, subject: string, messages: Summary[]}>} */
 export const getThread = (id) => request("GET", path("threads", id));
 
-/** @param {string} id @returns {Promise<Summary | undefined>} */
-export async function getSummary(id) {
-  return (await request("GET", "/messages", { query: { ids: id } })).items[0];
-}
-
 /** @param {string} id @returns {Promise<Message>} */
 export const getMessage = (id) => request("GET", path("messages", id));
 

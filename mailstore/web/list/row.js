@@ -15,7 +15,7 @@ const MOST_CHIPS = 3;
 const LEAD_IN = 6;
 
 /** Whether the first column names recipients in place of senders. @param {Listing} listing */
-export function showsRecipients({ sort, in: collection }) {
+function showsRecipients({ sort, in: collection }) {
   return sort === "recipient" || (sort !== "sender" && isOutgoing(collection));
 }
 

@@ -10,7 +10,7 @@ import { collections, isBin, isOutgoing } from "./collections.js";
 export const isFromFolder = (target) => collections.value.get(target.in)?.kind === "folder";
 
 /** Archive, or a folder of the user's. @param {string} folder */
-export const isFiled = (folder) => folder !== "inbox" && !isBin(folder) && !isOutgoing(folder);
+const isFiled = (folder) => folder !== "inbox" && !isBin(folder) && !isOutgoing(folder);
 
 /**
  * The folders that its mail is in. For a long list that mixes them, the rows held stand for the rest.
