@@ -19,6 +19,8 @@ from mailstore.errors import InvalidRequest, TooLarge, Unavailable
 from mailstore.retrying import Backoff
 from mailstore.schema.tables.shares import SHARE_INDEX, SHARES
 
+ShareRow = tuple[str, str, str]  # the addresses of owner and delegate, and the rights
+
 MAX_DELEGATES = 100  # of one mailbox
 MAX_MAILBOXES = 100  # that are shared with one account
 

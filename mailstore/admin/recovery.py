@@ -5,16 +5,17 @@ that was cached under them from being taken for the new ones.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 from pyroaring import BitMap
 
-from mailstore.accounts import tokens
+from mailstore.accounts import shares, tokens
 from mailstore.accounts.model import Account
 from mailstore.accounts.sign_in import app_passwords, links
 from mailstore.admin.checking.checker import Report, check
+from mailstore.engines.port import Engine
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.ids import next_epoch
@@ -37,6 +38,7 @@ class Keep:
 
     tokens: bool = False
     sending: bool = False
+    shares: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +61,18 @@ async def recover(worker: Worker, account: Account, keep: Keep) -> Recovered:
         await dispatching.give_back_all(store, account)
     await ringing.set_alarms(store)
     return Recovered(report, 0 if keep.sending else await queue.hold(store))
+
+
+async def end_shares(
+    engine: Engine, owners: Iterable[Account], keep: Keep
+) -> list[shares.ShareRow]:
+    """Some may have been ended in the history that is lost. It needs the rows in `accounts`."""
+    ended: list[shares.ShareRow] = []
+    for owner in () if keep.shares else owners:
+        for share in await shares.given_by(engine, owner.id):
+            await shares.revoke(engine, owner.id, share.delegate.id)
+            ended.append((owner.address, share.delegate.address, share.rights))
+    return ended
 
 
 async def renew_epoch(store: AccountStore) -> None:

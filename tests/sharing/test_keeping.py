@@ -53,7 +53,7 @@ async def test_a_whole_store_keeps_its_shares(site, me, ann, own_store_url, tmp_
             await copying.copy(site.worker.engine, worker.engine, lambda table: None)
         else:
             await taking.take(site.worker, top := tmp_path / "backups")
-            await whole_store.restore(worker, top, contents.read_manifest(top), Keep())
+            await whole_store.restore(worker, top, contents.read_manifest(top), Keep(shares=True))
         async with quiet_site(worker.engine) as there:
             delegate = await signed_in(there, ann.account)
             _, shared = (await delegate.get("/v1/mailboxes"))["mailboxes"]
@@ -78,11 +78,21 @@ async def test_an_export_keeps_who_sent_each_message(site, me, ann, tmp_path, fo
 
 
 @pytest.mark.slow
-async def test_the_commands_name_every_share_that_a_restore_brings_back(site, me, tmp_path):
+async def test_no_ended_share_comes_back_with_a_restore_or_a_recovery(site, me, tmp_path):
     ann = await let_in(site, me, Rights.READ)
     await lifecycle.update(site.worker.engine, me.account.id, suspended=True)
     await taking.take(site.worker, top := tmp_path / "backups")
-    for command in (("restore", top), ("recover",), ("account", "shares", ann.account.address)):
-        done = await asyncio.to_thread(mailstore, *command, "--store", tmp_path / "restored")
+
+    async def names_it(store, *command):
+        done = await asyncio.to_thread(mailstore, *command, "--store", tmp_path / store)
         rows = [line.split() for line in done.stdout.splitlines()]
-        assert [me.account.address, ann.account.address, "read"] in rows
+        return [me.account.address, ann.account.address, "read"] in rows
+
+    listing = ("account", "shares", ann.account.address)
+    assert await names_it("restored", "restore", top)
+    assert not await names_it("restored", *listing)
+
+    await names_it("kept", "restore", top, "--keep-shares")
+    assert await names_it("kept", *listing)
+    assert await names_it("kept", "recover")
+    assert not await names_it("kept", *listing)

@@ -15,6 +15,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from mailstore.accounts import tallies
+from mailstore.accounts.shares import ShareRow
 from mailstore.admin import copying, recovery
 from mailstore.admin.backups import contents, files
 from mailstore.admin.backups.contents import Contents, Listed, Manifest, Pages, Shelf, page_names
@@ -47,6 +48,7 @@ class Restored:
     reports: dict[str, Report] = field(default_factory=dict)  # by address
     left_out: dict[str, str] = field(default_factory=dict)  # the damage, by address
     held: int = 0  # outgoing messages
+    ended_shares: list[ShareRow] = field(default_factory=list)
 
 
 async def restore(
@@ -86,6 +88,8 @@ async def restore(
     for table in SHARED:
         only = accounts if table is ACCOUNTS else None
         await _write(engine, table, _rows(shared, table, manifest.pages, only))
+    owners = (listed.account for listed in manifest.accounts)
+    restored.ended_shares = await recovery.end_shares(engine, owners, keep)
     await tallies.recount(engine)
     await upgrading.upgrade(worker)  # which notes the store's format
     committer_of(worker).delivery_hooks.append(webhook.leave_event)

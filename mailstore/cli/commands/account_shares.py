@@ -7,7 +7,7 @@ import typer
 
 from mailstore.accounts import audit, directory, shares
 from mailstore.accounts.model import Account
-from mailstore.accounts.shares import Rights
+from mailstore.accounts.shares import Rights, ShareRow
 from mailstore.cli.commands.account_options import Address, on_account
 from mailstore.cli.options import Json, Store
 from mailstore.cli.output.accounts import print_table
@@ -18,7 +18,6 @@ from mailstore.service.sharing import end_share
 
 Owner = Annotated[str, typer.Argument(metavar="OWNER", help="The account whose mailbox it is.")]
 Delegate = Annotated[str, typer.Argument(metavar="DELEGATE", help="The account that is let in.")]
-ShareRow = tuple[str, str, str]  # owner, delegate and rights
 
 _MAY = {
     Rights.READ: "read",
@@ -63,9 +62,10 @@ def list_shares(address: Address, store: Store, as_json: Json = False) -> None:
     """Show who may open an account's mailbox, and which mailboxes it may open."""
 
     async def look(engine: Engine, account: Account) -> list[ShareRow]:
+        given = await shares.given_by(engine, account.id)
         received = await shares.given_to(engine, account.id)
         return [
-            *await rows_given_by(engine, account),
+            *((account.address, each.delegate.address, each.rights) for each in given),
             *((each.account.address, account.address, each.rights) for each in received),
         ]
 
@@ -77,11 +77,6 @@ def list_shares(address: Address, store: Store, as_json: Json = False) -> None:
         print_shares(rows)
     else:
         print(f"There are no shares. To make one: mailstore account share {address} DELEGATE")
-
-
-async def rows_given_by(engine: Engine, owner: Account) -> list[ShareRow]:
-    given = await shares.given_by(engine, owner.id)
-    return [(owner.address, each.delegate.address, each.rights) for each in given]
 
 
 def print_shares(rows: list[ShareRow]) -> None:

@@ -1,18 +1,16 @@
 """`mailstore recover`."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from mailstore.accounts import audit, directory
-from mailstore.accounts.model import Account
+from mailstore.accounts.shares import ShareRow
 from mailstore.admin import recovery
-from mailstore.cli.commands.account_shares import ShareRow, print_shares, rows_given_by
+from mailstore.cli.commands.account_shares import print_shares
 from mailstore.cli.options import Store, run
 from mailstore.cli.output.checks import describe
-from mailstore.engines.port import Engine
 from mailstore.engines.url import is_url, parse_url
 from mailstore.errors import InvalidRequest, NotFound
 from mailstore.mail.commit.committer import committer_of
@@ -30,6 +28,9 @@ KeepTokens = Annotated[
 KeepSending = Annotated[
     bool, typer.Option("--keep-sending", help="Hold no outgoing mail, though some may go twice.")
 ]
+KeepShares = Annotated[
+    bool, typer.Option("--keep-shares", help="End no share of a mailbox, though ended ones work.")
+]
 
 
 def recover(
@@ -41,15 +42,16 @@ def recover(
     ] = None,
     keep_tokens: KeepTokens = False,
     keep_sending: KeepSending = False,
+    keep_shares: KeepShares = False,
 ) -> None:
     """After a restore or a lost site, with the servers stopped: make the store safe to serve.
 
-    It repairs, voids old states, ends all sessions, tokens and app passwords, and holds outgoing
-    mail.
+    It repairs, voids old states, ends all sessions, tokens, app passwords and shares, and holds
+    outgoing mail.
     """
     if lost_dc:
         _forget_datacenter(store, lost_dc)
-    keep = recovery.Keep(tokens=keep_tokens, sending=keep_sending)
+    keep = recovery.Keep(tokens=keep_tokens, sending=keep_sending, shares=keep_shares)
 
     async def work(worker: Worker) -> bool:
         engine, is_clean, held = worker.engine, True, 0
@@ -69,15 +71,11 @@ def recover(
                 head = await heads.current(AccountStore(worker, account.id))
                 print(f"{describe(account.address, report)}\n  new state: {head.state}", flush=True)
                 is_clean &= not report.differences
-        tell_what_is_left(keep, held, await shares_in(engine, accounts))
+        tell_what_is_left(keep, held, await recovery.end_shares(engine, accounts, keep))
         return is_clean
 
     if not run(store, work):
         raise typer.Exit(1)
-
-
-async def shares_in(engine: Engine, owners: Iterable[Account]) -> list[ShareRow]:
-    return [row for owner in owners for row in await rows_given_by(engine, owner)]
 
 
 def tell_what_is_left(keep: recovery.Keep, held: int, shares: list[ShareRow]) -> None:
@@ -87,9 +85,9 @@ def tell_what_is_left(keep: recovery.Keep, held: int, shares: list[ShareRow]) ->
     if held:
         print(f"Outgoing messages held: {held:,}. To see them: mailstore outbox list")
     if shares:
-        print("These shares hold, even any that were ended in the history that is lost:")
+        print("These shares are ended:")
         print_shares(sorted(shares))
-        print("To end one: mailstore account unshare OWNER DELEGATE")
+        print("To give one again: mailstore account share OWNER DELEGATE --rights RIGHTS")
 
 
 def _forget_datacenter(store: str, name: str) -> None:

@@ -7,13 +7,11 @@ from typing import Annotated
 import typer
 
 from mailstore.accounts import audit
-from mailstore.accounts.directory import all_accounts
 from mailstore.admin.backups import contents, files, one_account, whole_store
 from mailstore.admin.backups.contents import Manifest
 from mailstore.admin.recovery import Keep
-from mailstore.cli.commands.account_shares import ShareRow
 from mailstore.cli.commands.backup import Directory, counted
-from mailstore.cli.commands.recover import KeepSending, KeepTokens, shares_in, tell_what_is_left
+from mailstore.cli.commands.recover import KeepSending, KeepShares, KeepTokens, tell_what_is_left
 from mailstore.cli.options import Store, run
 from mailstore.cli.output.checks import describe
 from mailstore.cli.output.progress import printable, progress_bar, say
@@ -46,13 +44,16 @@ def restore(
     ] = False,
     keep_tokens: KeepTokens = False,
     keep_sending: KeepSending = False,
+    keep_shares: KeepShares = False,
 ) -> None:
     """Restore a backup into an empty store, or give one live account the mail that it lacks."""
-    keep = Keep(tokens=keep_tokens, sending=keep_sending)
+    keep = Keep(tokens=keep_tokens, sending=keep_sending, shares=keep_shares)
     if address is None and (folder, into) != (None, None):
         raise InvalidRequest("--folder and --into need the address of an account.")
     if address is not None and keep != Keep():
-        raise InvalidRequest("--keep-tokens and --keep-sending are for the whole store.")
+        raise InvalidRequest(
+            "--keep-shares, --keep-tokens and --keep-sending are for the whole store."
+        )
     with files.reading(directory):
         manifest = contents.read_manifest(directory, name)
         if address is not None:
@@ -73,17 +74,17 @@ def _rehearse(store: str, manifest: Manifest) -> bool:
 
 
 def _whole_store(store: str, directory: Path, manifest: Manifest, keep: Keep) -> bool:
-    async def work(worker: Worker) -> tuple[whole_store.Restored, list[ShareRow]]:
+    async def work(worker: Worker) -> whole_store.Restored:
         with progress_bar() as show:
             done = await whole_store.restore(
                 worker, directory, manifest, keep, partial(show, "Restoring")
             )
         actor = audit.command_user()
         await audit.record(worker.engine, actor, "store.restore", manifest.name, domain="")
-        return done, await shares_in(worker.engine, await all_accounts(worker.engine))
+        return done
 
     try:
-        done, shares = run(store, work, create=True, upgrade=False)
+        done = run(store, work, create=True, upgrade=False)
     except StoreError:
         say(_AGAIN)
         raise
@@ -93,7 +94,7 @@ def _whole_store(store: str, directory: Path, manifest: Manifest, keep: Keep) ->
     for address, damage in sorted(done.left_out.items()):
         say(f"{address} is left out: {damage} Restore it by itself, --from another backup.")
     print(f"Restored {counted(len(done.reports), 'account')} from {manifest.name}")
-    tell_what_is_left(keep, done.held, shares)
+    tell_what_is_left(keep, done.held, done.ended_shares)
     return not (unclean or done.left_out)
 
 
