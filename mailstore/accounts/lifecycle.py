@@ -17,6 +17,7 @@ from mailstore.accounts import (
 from mailstore.accounts.address_notes import retired
 from mailstore.accounts.addresses import canonical, canonical_alias, domain_of
 from mailstore.accounts.credentials import announce_revocation
+from mailstore.accounts.custody import Setter
 from mailstore.accounts.model import MAX_ALIASES, Account, AccountSettings, is_id, new_id
 from mailstore.accounts.settings import change_for, sets_password
 from mailstore.accounts.sign_in import app_passwords, links
@@ -31,6 +32,7 @@ async def create(
     *,
     id: str | None = None,
     group_of: tuple[str, ...] | None = None,
+    by: Setter = "user",
     **settings: Unpack[AccountSettings],
 ) -> Account:
     """Calls with one `id` make one account. It must not be the id of one that was removed.
@@ -38,7 +40,7 @@ async def create(
     Its domain is hosted from now on. Without a `quota`, it gets that domain's default. With
     `group_of` it is a group of those members, whose domain must be hosted already, as an alias's.
     """
-    address, change = canonical(address), await change_for(settings)
+    address, change = canonical(address), await change_for(settings, by)
     place = domains.host_addresses if group_of is None else domains.require_addresses
     domain = await place(engine, domain_of(address))
     account = change(
@@ -62,8 +64,10 @@ async def create(
         raise
 
 
-async def update(engine: Engine, account_id: str, **settings: Unpack[AccountSettings]) -> Account:
-    change = await change_for(settings)
+async def update(
+    engine: Engine, account_id: str, *, by: Setter = "user", **settings: Unpack[AccountSettings]
+) -> Account:
+    change = await change_for(settings, by)
     if sets_password(settings):
         await tokens.revoke_of_unknown_makers(engine, account_id)
         await delete_ended_credentials(engine, await saving.current(engine, account_id))

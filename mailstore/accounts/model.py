@@ -46,6 +46,7 @@ class Account:
     factors: tuple[str, ...] = ()  # each as `kind:id`; with any, the password alone opens nothing
     signatures: tuple[tuple[str, str], ...] = ()  # the addresses that have one of their own
     undo_send_seconds: int = UNDO_SEND_SECONDS  # how long a client holds what its user sends
+    trusted_in: tuple[str, ...] | None = None  # see `custody`; None for every domain
 
     @property
     def domain(self) -> str:

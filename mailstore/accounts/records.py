@@ -68,6 +68,7 @@ async def save(engine: Engine, record: AccountRecord, account: Account) -> bool:
         factors=" ".join(account.factors),
         signatures=json.dumps(dict(account.signatures), ensure_ascii=False),
         undo_send_seconds=account.undo_send_seconds,
+        trusted_in=json.dumps(account.trusted_in),
     )
 
 
@@ -101,9 +102,10 @@ async def delete(engine: Engine, record: AccountRecord) -> bool:
 def _record(account_id: str, row: Row) -> AccountRecord:
     revision, removed, address, aliases, name, signature, quota, suspended, *rest = row
     hashed, created, administers, forward_to, keeps_copy, is_group, forward_is_own, *rest = rest
-    factors, signatures, undo_send = rest
+    factors, signatures, undo_send, trusted_in = rest
     if address is None:
         return AccountRecord(account_id, revision, None, bool(removed))
+    trusted = json.loads(trusted_in or "null")
     account = Account(
         id=account_id,
         address=address,
@@ -122,5 +124,6 @@ def _record(account_id: str, row: Row) -> AccountRecord:
         factors=tuple((factors or "").split()),
         signatures=tuple(json.loads(signatures or "{}").items()),
         undo_send_seconds=UNDO_SEND_SECONDS if undo_send is None else undo_send,
+        trusted_in=None if trusted is None else tuple(trusted),
     )
     return AccountRecord(account_id, revision, account, bool(removed))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
+from mailstore.accounts import custody
 from mailstore.accounts.addresses import canonical
 from mailstore.accounts.hashes.passwords import adopt_hash, hash_password
 from mailstore.accounts.model import (
@@ -21,7 +22,7 @@ def sets_password(settings: AccountSettings) -> bool:
     return "password" in settings or "password_hash" in settings
 
 
-async def change_for(settings: AccountSettings) -> Callable[[Account], Account]:
+async def change_for(settings: AccountSettings, by: custody.Setter) -> Callable[[Account], Account]:
     """Checks the settings and hashes the password once, however often the change is tried."""
     hashed = await _hash_in(settings)
     name = checked_name(settings.get("name", ""))
@@ -36,7 +37,7 @@ async def change_for(settings: AccountSettings) -> Callable[[Account], Account]:
     def change(account: Account) -> Account:
         if hashed and account.is_group:
             raise InvalidRequest(f"{account.address} is a group, and nobody signs in to one.")
-        return replace(
+        changed = replace(
             account,
             name=name if "name" in settings else account.name,
             signature=signature if "signature" in settings else account.signature,
@@ -46,6 +47,7 @@ async def change_for(settings: AccountSettings) -> Callable[[Account], Account]:
             suspended=settings.get("suspended", account.suspended),
             password_hash=hashed if sets_password(settings) else account.password_hash,
         )
+        return custody.after_password(account, changed, by)
 
     return change
 

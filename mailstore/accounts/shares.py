@@ -10,7 +10,7 @@ import time
 from dataclasses import dataclass
 from enum import StrEnum
 
-from mailstore.accounts import directory, identity_providers
+from mailstore.accounts import custody, directory, identity_providers
 from mailstore.accounts.credentials import announce_revocation
 from mailstore.accounts.model import ALL_SCOPES, Account, Scope
 from mailstore.engines.fallback import falling_back
@@ -76,6 +76,7 @@ async def grant(engine: Engine, owner: Account, delegate: Account, rights: Right
         if row is None:
             await _require_room(engine, owner, delegate)
             await _require_trusted_provider(engine, owner, delegate)
+            custody.require_trusted(delegate, owner)
         await _list(engine, owner.id, delegate.id)
         created_at = row[2] if row else int(time.time())
         if await engine.compare_and_set(

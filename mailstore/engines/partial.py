@@ -22,7 +22,7 @@ _WRITING = ("signatures", "undo_send_seconds")
 # Columns that a sound row may lack. One that a migration adds to a table belongs here.
 _OPTIONAL: dict[Table, set[str]] = {
     HEADS: {"redo", "applied", "finished", "wanted", *_FEATURES, *_SINCE_FORMAT_2},
-    ACCOUNTS: {"removed", "administers", "factors", *_FORWARDING, *_WRITING},
+    ACCOUNTS: {"removed", "administers", "factors", "trusted_in", *_FORWARDING, *_WRITING},
 }
 
 

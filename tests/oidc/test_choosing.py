@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from mailstore.accounts import hosting, identity_providers, shares, tokens
+from mailstore.accounts import directory, hosting, identity_providers, shares, tokens
 from mailstore.accounts.oidc import client
 from mailstore.connections.outbound import MAX_ANSWER
 from mailstore.errors import InvalidRequest
@@ -68,6 +68,12 @@ async def test_an_admins_provider_opens_no_mailbox_of_another_domain(site, engin
     colleague = await site.person(f"colleague@{domain}")
     await shares.grant(engine, colleague.account, me.account, shares.Rights.READ)
     assert (await sign_in(site, provider, address)).status_code == 201
+
+    await provider.serve_for(engine, domain)  # that session may have left a passkey or a password
+    with pytest.raises(InvalidRequest, match="a new password"):
+        await shares.grant(
+            engine, outsider, await directory.find(engine, address), shares.Rights.READ
+        )
 
 
 @embedded_only

@@ -3,10 +3,12 @@
 import asyncio
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 
 import pytest
 
-from mailstore.accounts import forwards, hosting, shares, tokens
+from mailstore.accounts import forwards, hosting, lifecycle, saving, shares, tokens
 from mailstore.accounts.model import Scope
 from mailstore.accounts.shares import Rights
 from mailstore.cli.main import app_for
@@ -104,6 +106,44 @@ async def test_only_the_operator_shares_across_domains_and_then_manages_the_dele
     assert problem_of(await admin.delete(account)) == (403, "forbidden")
     assert (await operator.delete(url(outsider, ann))).status_code == 204
     assert (await admin.patch(account, json=change)).is_success
+
+
+async def test_a_way_in_that_an_admin_made_earlier_opens_no_other_domains_mailbox(site):
+    (boss, chief), [outsider] = await firm(site, "boss", "it"), await firm(site, "out")
+    engine, operator, domain = site.worker.engine, site.client(ADMIN_TOKEN), boss.account.domain
+    await hosting.add_admin(engine, domain, chief.account.id)
+    admin = site.client((await tokens.issue(engine, chief.account, scopes=[Scope.ADMIN]))[0])
+    known = {"password": "the admin knows it"}
+    made = await admin.post("/v1/admin/accounts", json={"address": f"ann@{domain}"} | known)
+    ann = made.json()["id"]
+    account = f"/v1/admin/accounts/{ann}"
+
+    async def is_let_into(owner):
+        url = f"/v1/admin/accounts/{owner.account.id}/shares/{ann}"
+        answer = await operator.put(url, json=READ)
+        assert answer.is_success or "the operator must" in answer.json()["detail"]
+        await operator.delete(url)
+        return answer.is_success
+
+    async def reset_by_link(maker):
+        secret = (await maker.post(f"{account}/link", json={})).json()["url"].partition("=")[2]
+        chosen = {"secret": secret, "password": PASSWORD}
+        assert (await site.client().post("/v1/links/use", json=chosen)).is_success
+
+    assert await is_let_into(boss)
+    assert not await is_let_into(outsider)
+    await lifecycle.update(engine, ann, password="changed from a session")
+    assert not await is_let_into(outsider)
+    await reset_by_link(operator)
+    assert await is_let_into(outsider)
+    await reset_by_link(admin)
+    assert not await is_let_into(outsider)
+
+    for factors in (("passkey:1",), ()):
+        assert (await admin.patch(account, json=known)).is_success
+        await saving.change(engine, ann, partial(replace, factors=factors))
+        assert (await operator.patch(account, json={"password": PASSWORD})).is_success
+        assert await is_let_into(outsider) == (not factors)
 
 
 async def test_rival_changes_leave_a_share_listed_exactly_while_it_holds(site):

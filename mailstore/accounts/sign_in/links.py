@@ -17,7 +17,7 @@ import time
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from mailstore.accounts import directory, saving, tokens
+from mailstore.accounts import custody, directory, saving, tokens
 from mailstore.accounts.credentials import announce_revocation
 from mailstore.accounts.hashes.passwords import hash_password, password_mark
 from mailstore.accounts.model import DAY, Account
@@ -105,11 +105,14 @@ async def use(engine: Engine, link: Link, password: str) -> None:
     before, hashed = link.account, await hash_password(password)
     marks = (password_mark(before.password_hash), password_mark(hashed))
 
+    maker = await saving.current(engine, link.made_by) if link.made_by else None
+    setter: custody.Setter = maker.administers if maker else "operator"
+
     def with_password(account: Account) -> Account:
         # It has the new hash if the write was sent twice, and the first one won.
         if password_mark(account.password_hash) not in marks:
             raise Unauthorized(BAD_LINK)
-        return replace(account, password_hash=hashed)
+        return custody.after_password(account, replace(account, password_hash=hashed), setter)
 
     await tokens.revoke_of_unknown_makers(engine, before.id)
     await saving.change(engine, before.id, with_password)

@@ -4,9 +4,10 @@ An address may have been given to somebody else since, so accounts are matched b
 removed is made again under an id that follows from its old one, by which a second run finds it.
 """
 
+from functools import partial
 from hashlib import blake2b
 
-from mailstore.accounts import directory, lifecycle
+from mailstore.accounts import custody, directory, lifecycle, saving
 from mailstore.accounts.addresses import canonical
 from mailstore.accounts.factors import enrolment
 from mailstore.accounts.factors.store import Factor
@@ -56,6 +57,8 @@ async def make_again(
         settings["password_hash"] = then.password_hash
     account_id, refusals = await _next_id(engine, then.id), []
     account = await lifecycle.create(engine, then.address, id=account_id, **settings)
+    if then.trusted_in is not None:
+        await saving.change(engine, account_id, partial(custody.opened_to, then.trusted_in))
     if factors:
         account = await enrolment.adopt(engine, account_id, factors)
         if then.password_hash:  # only now, lest it open the account by itself

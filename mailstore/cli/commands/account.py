@@ -153,7 +153,7 @@ def set_account(
     async def change(engine: Engine, account: Account) -> tuple[Account, list[str]]:
         held = await tokens.tokens_of(engine, account)
         apps = await app_passwords.app_passwords_of(engine, account)
-        changed = await lifecycle.update(engine, account.id, **settings)
+        changed = await lifecycle.update(engine, account.id, by="operator", **settings)
         await _record(engine, "account.change", changed.address, audit.detail_of(settings))
         kept = {each.id for each in await tokens.tokens_of(engine, changed)}
         kept |= {each.id for each in await app_passwords.app_passwords_of(engine, changed)}

@@ -29,6 +29,7 @@ ACCOUNTS = Table(
         "factors": "text",
         "signatures": "text",
         "undo_send_seconds": "int",
+        "trusted_in": "text",
     },
 )
 

@@ -69,7 +69,9 @@ async def add_account(
         if not attempt.is_first and (await _head(admin, attempt.target)).removed:
             raise NotFound("The account that this request made has been removed since.")
         with admin.claiming(address):
-            account = await lifecycle.create(admin.engine, address, id=attempt.target, **settings)
+            account = await lifecycle.create(
+                admin.engine, address, id=attempt.target, by=admin.setter, **settings
+            )
         described = await _described(admin, admin.controlled(account))
         await admin.record("account.add", address, audit.detail_of(settings))
         return described
@@ -89,7 +91,7 @@ async def change(
 
     async def update(account: Account) -> Account:
         await _require_quota_for_usage(admin, account, settings.get("quota"))
-        account = await lifecycle.update(admin.engine, account.id, **settings)
+        account = await lifecycle.update(admin.engine, account.id, by=admin.setter, **settings)
         await admin.record("account.change", account.address, audit.detail_of(settings))
         return account
 

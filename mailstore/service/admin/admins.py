@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from mailstore.accounts import audit, directory, domains, receipts, shares, tokens
+from mailstore.accounts import audit, custody, directory, domains, receipts, shares, tokens
 from mailstore.accounts.addresses import canonical, canonical_alias, canonical_domain, domain_of
 from mailstore.accounts.model import Account, Domain, Scope, Token, is_id
 from mailstore.engines.port import Engine, Level
@@ -39,6 +39,10 @@ class Admin:
     @property
     def is_operator(self) -> bool:
         return self.own is None
+
+    @property
+    def setter(self) -> custody.Setter:
+        return self.own.administers if self.own else "operator"
 
     def require_operator(self, what: str) -> None:
         """`what` ends the sentence "Only the operator may". Ask before looking anything up."""

@@ -2,8 +2,9 @@
 
 import time
 from contextlib import suppress
+from functools import partial
 
-from mailstore.accounts import directory, identity_providers
+from mailstore.accounts import custody, directory, identity_providers, saving
 from mailstore.accounts.addresses import canonical, canonical_domain, domain_of
 from mailstore.accounts.credentials import Vouched
 from mailstore.accounts.identity_providers import Provider
@@ -85,7 +86,10 @@ async def _finish(
         address = await code_flow.finish(
             service.providers, provider, origin, flow, answer, anew=anew
         )
-        return await claims.account_at(engine, provider, address)
+        account = await claims.account_at(engine, provider, address)
+    if provider.by_operator:
+        return account
+    return await saving.change(engine, account.id, partial(custody.opened_to, (domain,)))
 
 
 async def _provider_of(service: Service, address: str) -> Provider | None:

@@ -1,0 +1,1 @@
+ALTER TABLE accounts ADD IF NOT EXISTS trusted_in text;
