@@ -48,7 +48,7 @@ if __name__ == "__main__":
     _lay_traps()
     if sys.argv[1]:
         sabotage.commit(sabotage.Sabotage(sys.argv[1]))
-    tuning = Tuning(segment_size=_SEGMENT_SIZE)
+    tuning = Tuning(segment_size=_SEGMENT_SIZE, strip_size=4)
     patch("mailstore.server.wiring.Worker", partial(Worker, tuning=tuning)).start()
     # Under libfaketime 0.9.10, `time.sleep` fails with EINVAL, and the driver calls it.
     patch("time.sleep", threading.Event().wait).start()

@@ -86,7 +86,7 @@ async def test_row_of_only_a_key_exists(engine, account):
 
 
 async def test_rows_with_equal_and_unequal_values_mix_in_one_put(engine, account):
-    rows = [(view, bytes([n]), 1, n % 3, n // 40) for view in (1, 2) for n in range(50)]
+    rows = [(view, bytes([n]), 1, n % 3, n // 40, b"a", b"b") for view in (1, 2) for n in range(50)]
     await engine.write(account, [Put(RULERS, rows[::2] + rows[1::2])], level=Q)
     assert await engine.slice(RULERS, account, level=Q) == rows
 

@@ -21,7 +21,7 @@ from mailstore.service.consistency import choose
 from tests.support.error_codes import held_to_its_description
 from tests.support.servers import eventually
 
-TINY = Tuning(segment_size=8, thread_size=4, patience=0.02)
+TINY = Tuning(segment_size=8, strip_size=4, thread_size=4, patience=0.02)
 
 
 def letter(

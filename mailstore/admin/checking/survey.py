@@ -127,14 +127,15 @@ async def _survey_uids(store: AccountStore, found: Survey) -> None:
 async def _survey_view(store: AccountStore, view: int, found: Survey) -> None:
     expected, (_, order) = found.expected, parts_of(view)
     ruler = await Snapshot(store, await heads.current(store)).ruler(view)
-    if ruler.firsts[0] != LOWEST_KEY:
+    segments = ruler.segments()
+    if segments[0].first != LOWEST_KEY:
         found.ruler_starts.append(RulerStart(view))
     unseen, live = BitMap(expected.views[view]), Counter[int]()
     for generation in await _distinct(store, COLLECTION_INDEX, (view,)):
         async for page in _keys(store, view, generation):
             for (key,) in page:
                 index, number = ruler.holding(key), message_of(key, order)
-                in_segment = ruler.segments[index].generation == generation
+                in_segment = segments[index].generation == generation
                 live[index] += in_segment
                 if in_segment and number in unseen and expected.has_key(order, number, key):
                     unseen.remove(number)
@@ -143,7 +144,7 @@ async def _survey_view(store: AccountStore, view: int, found: Survey) -> None:
     found.rows.extend(LostEntry(view, number) for number in unseen)
     found.live_counts.extend(
         LiveCount(view, segment.first)
-        for index, segment in enumerate(ruler.segments)
+        for index, segment in enumerate(segments)
         if segment.live != live[index]
     )
 

@@ -15,11 +15,11 @@ from mailstore.admin.checking.expectations import USAGE, Expectations
 from mailstore.engines.port import Delete, Key, Put, Write
 from mailstore.mail.commit.difference import plan_bits
 from mailstore.mail.commit.plan import Plan
-from mailstore.mail.commit.segments import Stretch, recut
+from mailstore.mail.commit.segments import Stretch, recut, set_segments
 from mailstore.mail.model import orders
 from mailstore.mail.model.facts import sets_of
 from mailstore.mail.model.orders import LOWEST_KEY, Order
-from mailstore.mail.model.rulers import Ruler, Segment
+from mailstore.mail.model.rulers import Segment
 from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.threads import member_of
 from mailstore.mail.model.values import (
@@ -42,7 +42,6 @@ from mailstore.schema.tables.mail import (
     COLLECTION_INDEX,
     COLLECTIONS,
     MESSAGES,
-    RULERS,
     THREAD_LINKS,
     THREADS,
 )
@@ -88,13 +87,11 @@ class RulerStart:
 
     async def examine(self, snapshot: Snapshot) -> Finding | None:
         ruler = await snapshot.ruler(self.view)
-        if ruler.firsts[0] == LOWEST_KEY:
+        if ruler[0].first == LOWEST_KEY:
             return None
 
         async def mend(plan: Plan) -> None:
-            first = Segment(LOWEST_KEY, 0, 0, 0)
-            plan.write(Put(RULERS, [(self.view, *first)]))
-            plan.set_ruler(self.view, Ruler([first, *ruler.segments]))
+            set_segments(plan, self.view, ruler, [Segment(LOWEST_KEY, 0, 0, 0), *ruler.segments()])
 
         return Finding(f"the ruler of {_name(snapshot, self.view)} lacks its first segment", mend)
 
@@ -142,7 +139,7 @@ class LiveCount:
     async def examine(self, snapshot: Snapshot) -> Finding | None:
         ruler = await snapshot.ruler(self.view)
         index = ruler.holding(self.first)
-        first, generation, live, _ = ruler.segments[index]
+        first, generation, live, _ = ruler[index]
         found = len(await snapshot.keys(self.view, generation, first, ruler.end(index)))
         if found == live:
             return None
@@ -253,7 +250,7 @@ async def _due_row(snapshot: Snapshot, view: int, message: int) -> tuple[int, in
             return None
         number = record.state.thread
     key = await View(snapshot, collection, order, ruler).find(number)
-    return (view, ruler.segments[ruler.holding(key)].generation, key) if key else None
+    return (view, ruler[ruler.holding(key)].generation, key) if key else None
 
 
 async def _stored_thread(snapshot: Snapshot, number: int) -> Thread:

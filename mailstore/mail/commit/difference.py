@@ -1,7 +1,6 @@
 """From a plan to its writes: the rows that it replaced, and the difference in their facts."""
 
 import asyncio
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -11,22 +10,19 @@ from pyroaring import BitMap
 
 from mailstore.engines.port import Key, Put, Row, Write
 from mailstore.mail.commit.change_sets import change_set
+from mailstore.mail.commit.entries import plan_entries
 from mailstore.mail.commit.plan import Plan, Replaced, row_writes
-from mailstore.mail.commit.segments import needs_upkeep
-from mailstore.mail.model import uids
+from mailstore.mail.model import recounts, uids
 from mailstore.mail.model.facts import facts_of
-from mailstore.mail.model.rulers import Segment
 from mailstore.mail.model.uids import UidEntry, UidIndex
 from mailstore.mail.model.values import ChangeSet
 from mailstore.mail.storage import rows
 from mailstore.mail.storage.bitmaps import CHUNK
 from mailstore.schema.table import Table
 from mailstore.schema.tables.mail import (
-    COLLECTION_INDEX,
     COLLECTIONS,
     HEADERS,
     MEMBERS,
-    RULERS,
     THREADS,
     UID_INDEX,
 )
@@ -59,43 +55,10 @@ async def difference(plan: Plan) -> Difference:
         plan_uid_entries(plan, {(f, uid): after.uids.get((f, uid)) for f, uid, _ in touched}),
         _plan_collections(plan, counts, touched),
     )
+    plan.head = replace(plan.head, recounts=recounts.noted(plan.base, plan.recounts))
     replaced = plan.replaced()
     change = change_set(replaced, plan.delivered, touched, plan.sends)
     return Difference([*_writes(plan, replaced), *plan.blind_writes], change, unbalanced)
-
-
-async def plan_entries(
-    plan: Plan, gone: Mapping[int, set[bytes]], come: Mapping[int, set[bytes]]
-) -> set[int]:
-    """Takes keys out of views and puts others in. Gives the views that then need upkeep."""
-    puts: list[Row] = []
-    deletes: list[Key] = []
-    recounted: list[Row] = []
-    unbalanced = set()
-    for view, ruler in (await plan.rulers(gone.keys() | come.keys())).items():
-        firsts, segments = ruler.firsts, ruler.segments
-        died: dict[int, int] = defaultdict(int)
-        born: dict[int, int] = defaultdict(int)
-        for key in sorted(gone.get(view, ())):
-            index = bisect_right(firsts, key) - 1
-            deletes.append((view, segments[index].generation, key))
-            died[index] += 1
-        for key in sorted(come.get(view, ())):
-            index = bisect_right(firsts, key) - 1
-            puts.append((view, segments[index].generation, key, True))
-            born[index] += 1
-        changed = {}
-        for index in died.keys() | born.keys():
-            first, generation, live, dead = segments[index]
-            changed[index] = Segment(
-                first, generation, live + born[index] - died[index], dead + died[index]
-            )
-            recounted.append((view, *changed[index]))
-        plan.set_ruler(view, ruler := ruler.recounted(changed))
-        if needs_upkeep(ruler, changed, plan.store.worker.tuning.segment_size):
-            unbalanced.add(view)
-    plan.write(*row_writes(COLLECTION_INDEX, puts, deletes), *row_writes(RULERS, recounted, []))
-    return unbalanced
 
 
 async def plan_uid_entries(plan: Plan, edits: Mapping[tuple[int, int], UidEntry | None]) -> None:

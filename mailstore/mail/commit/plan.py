@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from mailstore.engines.port import Delete, Key, Put, Row, Write
-from mailstore.mail.model.rulers import Ruler
+from mailstore.mail.model.rulers import Recounts, Ruler
 from mailstore.mail.model.uids import PLACES
 from mailstore.mail.model.values import (
     BodyRef,
@@ -45,6 +45,7 @@ class Plan(Snapshot):
         self.dropped: list[BodyRef] = []  # bodies that nothing names once this is applied
         self.blind_writes: list[Write] = []
         self.changed_rulers: dict[int, Ruler] = {}
+        self.recounts: dict[int, Recounts | None] = {}
         self.ttls: dict[Table, int | None] = {}
         self._journal: list[tuple[Table, Key, Any]] = []
 
@@ -74,8 +75,12 @@ class Plan(Snapshot):
         """Adds writes to rows that nothing else in this commit reads or writes."""
         self.blind_writes += writes
 
-    def set_ruler(self, view: int, ruler: Ruler) -> None:
-        """Notes what a view's ruler is once the writes that change it are applied."""
+    def set_ruler(self, view: int, ruler: Ruler, recounts: Recounts | None = None) -> None:
+        """Notes what a view's ruler is once the writes that change it are applied.
+
+        `recounts` are given if they are all that has changed.
+        """
+        self.recounts[view] = None if view in self.changed_rulers else recounts
         self.changed_rulers[view] = ruler
 
     @contextmanager

@@ -1,6 +1,6 @@
 """The upkeep of segments, which keeps every slice short. No answer depends on it.
 
-A segment that has grown too large is *split*: that adds ruler rows and moves nothing. Segments
+A segment that has grown too large is *split*: that only changes the ruler. Segments
 with many dead rows, or neighbours with few live ones, are *rewritten*: their live rows are copied
 to a fresh generation. Cassandra passes over deleted rows one by one until it compacts them, even
 under a range delete, but a slice of the new generation never meets them.
@@ -11,9 +11,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from mailstore.engines.port import DeleteRange, Key
+from mailstore.engines.port import DeleteRange
 from mailstore.mail.commit.plan import Plan, row_writes
-from mailstore.mail.model.rulers import Ruler, Segment
+from mailstore.mail.model.rulers import Recounts, Ruler, Segment
+from mailstore.mail.storage.worker import Tuning
 from mailstore.schema.tables.mail import COLLECTION_INDEX, RULERS
 
 
@@ -25,19 +26,18 @@ class Stretch(NamedTuple):
     rewrite: bool
 
 
-def needs_upkeep(ruler: Ruler, changed: Iterable[int], size: int) -> bool:
-    segments = ruler.segments
-    for index in changed:
-        segment = segments[index]
-        if segment.live > size or _is_decayed(segment, size):
+def needs_upkeep(ruler: Ruler, changed: Recounts, tuning: Tuning) -> bool:
+    size = tuning.segment_size
+    for index, (live, dead) in changed.items():
+        if live > size or _is_decayed(live, dead, size):
             return True
-        if segment.live <= size // 8 and any(
-            segment.live + segments[other].live <= size // 8
+        if live <= size // 8 and any(
+            live + ruler[other].live <= size // 8
             for other in (index - 1, index + 1)
-            if 0 <= other < len(segments)
+            if 0 <= other < len(ruler)
         ):
             return True
-    return False
+    return ruler.is_loose(tuning.strip_size)
 
 
 async def rebalance(plan: Plan, views: Iterable[int]) -> set[int]:
@@ -45,13 +45,21 @@ async def rebalance(plan: Plan, views: Iterable[int]) -> set[int]:
     tuning = plan.store.worker.tuning
     room, chosen, left = tuning.max_writes // 2, [], set()
     for view, ruler in (await plan.rulers(views)).items():
-        for stretch in _stretches(view, ruler, tuning.segment_size):
+        segments = ruler.segments()
+        if ruler.is_loose(tuning.strip_size):
+            left.add(view)
+            if room > 0:
+                set_segments(plan, view, ruler, segments, joins=room // 2 + 1)
+                room -= len(ruler.strips)
+            continue
+        for stretch in _stretches(view, segments, tuning.segment_size):
             if room <= 0:
                 left.add(view)
                 break
             chosen.append(stretch)
-            live = sum(ruler.segments[index].live for index in stretch.indexes)
+            live = sum(segments[index].live for index in stretch.indexes)
             room -= 2 * len(stretch.indexes) + (live if stretch.rewrite else live // 8)
+            room -= tuning.strip_size // 2  # for the bytes of the strip that is written again
     await recut(plan, chosen)
     return left
 
@@ -63,28 +71,44 @@ async def recut(plan: Plan, stretches: Sequence[Stretch]) -> None:
     """
     rulers = await plan.rulers({stretch.view for stretch in stretches})
     found = await asyncio.gather(*(_keys(plan, s, rulers[s.view]) for s in stretches))
-    edited = {view: ruler.segments.copy() for view, ruler in rulers.items()}
+    edited = {view: ruler.segments() for view, ruler in rulers.items()}
     for stretch, keys in reversed(list(zip(stretches, found, strict=True))):
         indexes = stretch.indexes
         new = _replace(plan, stretch, rulers[stretch.view], keys)
         edited[stretch.view][indexes.start : indexes.stop] = new
     for view, segments in edited.items():
-        plan.set_ruler(view, Ruler(segments))
+        set_segments(plan, view, rulers[view], segments)
 
 
-def _is_decayed(segment: Segment, size: int) -> bool:
+def set_segments(
+    plan: Plan, view: int, old: Ruler, segments: Sequence[Segment], joins: int = 0
+) -> None:
+    """Writes the strips that differ from those of the view's `old` ruler."""
+    new = old.repacked(segments, plan.store.worker.tuning.strip_size, joins)
+    stored, kept = set(old.strips), {strip.first for strip in new.strips}
+    plan.write(
+        *row_writes(
+            RULERS,
+            [(view, *strip) for strip in new.strips if strip not in stored],
+            [(view, strip.first) for strip in old.strips if strip.first not in kept],
+        )
+    )
+    plan.set_ruler(view, new)
+
+
+def _is_decayed(live: int, dead: int, size: int) -> bool:
     """Waiting for three dead rows to a live one keeps the copying to a third of the deleting."""
-    return segment.dead > size or (segment.dead >= size // 4 and segment.dead > 3 * segment.live)
+    return dead > size or (dead >= size // 4 and dead > 3 * live)
 
 
-def _stretches(view: int, ruler: Ruler, size: int) -> Iterator[Stretch]:
-    segments, start = ruler.segments, 0
+def _stretches(view: int, segments: Sequence[Segment], size: int) -> Iterator[Stretch]:
+    start = 0
     while start < len(segments):
         stop, live = start + 1, segments[start].live
         while stop < len(segments) and live + segments[stop].live <= size // 8:
             live += segments[stop].live
             stop += 1
-        rewrite = stop - start > 1 or _is_decayed(segments[start], size)
+        rewrite = stop - start > 1 or _is_decayed(live, segments[start].dead, size)
         if rewrite or live > size:
             yield Stretch(view, range(start, stop), rewrite)
         start = stop
@@ -93,7 +117,7 @@ def _stretches(view: int, ruler: Ruler, size: int) -> Iterator[Stretch]:
 async def _keys(plan: Plan, stretch: Stretch, ruler: Ruler) -> list[bytes]:
     slices = await asyncio.gather(
         *(
-            plan.keys(stretch.view, ruler.segments[i].generation, ruler.firsts[i], ruler.end(i))
+            plan.keys(stretch.view, ruler[i].generation, ruler[i].first, ruler.end(i))
             for i in stretch.indexes
         )
     )
@@ -102,7 +126,7 @@ async def _keys(plan: Plan, stretch: Stretch, ruler: Ruler) -> list[bytes]:
 
 def _replace(plan: Plan, stretch: Stretch, ruler: Ruler, keys: list[bytes]) -> list[Segment]:
     view, indexes, rewrite = stretch
-    old = ruler.segments[indexes.start : indexes.stop]
+    old = [ruler[index] for index in indexes]
     generation = plan.seq if rewrite else old[0].generation
     size = plan.store.worker.tuning.segment_size
     pieces = len(keys) // (size // 2) if len(keys) > size else 1
@@ -113,9 +137,6 @@ def _replace(plan: Plan, stretch: Stretch, ruler: Ruler, keys: list[bytes]) -> l
         Segment(keys[start] if start else old[0].first, generation, stop - start, dead)
         for start, stop in pairwise(cuts)
     ]
-    kept = {segment.first for segment in new}
-    gone: list[Key] = [(view, segment.first) for segment in old if segment.first not in kept]
-    plan.write(*row_writes(RULERS, [(view, *segment) for segment in new], gone))
     if rewrite:
         copies = [(view, generation, key, True) for key in keys]
         plan.write(*row_writes(COLLECTION_INDEX, copies, []))

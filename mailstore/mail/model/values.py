@@ -46,7 +46,8 @@ class Head(Struct, frozen=True, kw_only=True):
     stamp: int = 0
     operation: bytes = b"none"
     epoch: str
-    rulers_seq: int = 0
+    rulers_seq: int = 0  # the last commit that changed a ruler
+    recounts: bytes = b""  # how the last few such commits did
     next_message: int = 1
     next_collection: int = FIRST_OWN
     collections: int = 0  # how many of their own people have

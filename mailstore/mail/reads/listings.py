@@ -1,8 +1,8 @@
 """Sorted lists of keys that can be entered anywhere: a view, or the results of a search."""
 
 import asyncio
-from bisect import bisect_right
 from collections.abc import Awaitable
+from itertools import accumulate
 from typing import Protocol
 
 from mailstore.mail.model.facts import collections_of, newest_members
@@ -54,32 +54,30 @@ class View:
         self._order = order
         self._view = view_of(collection, order)
         self._ruler = ruler
-        self.total = ruler.starts[-1]
+        self.total = ruler.total
 
     async def at(self, start: int, stop: int) -> list[bytes]:
-        starts = self._ruler.starts
-        index, parts = bisect_right(starts, start) - 1, []
+        ruler, parts = self._ruler, []
         while start < stop:
-            end = min(stop, starts[index + 1])
-            if start < end:
-                parts.append(self._within(index, start - starts[index], end - starts[index]))
-            start, index = end, index + 1
+            index = ruler.at(start)
+            offset = ruler.start(index)
+            end = min(stop, offset + ruler[index].live)
+            parts.append(self._within(index, start - offset, end - offset))
+            start = end
         if len(parts) == 1:
             return await parts[0]
         return [key for keys in await asyncio.gather(*parts) for key in keys]
 
     async def rank(self, bound: bytes) -> int:
         index = self._ruler.holding(bound)
-        return self._ruler.starts[index] + len(await self._slice(index, end=bound))
+        return self._ruler.start(index) + len(await self._slice(index, end=bound))
 
     async def beside(self, bound: bytes, count: int, *, below: bool) -> list[bytes]:
         # Rows decide here, not counts, so that even a read beside a commit skips nothing.
         index = self._ruler.holding(bound)
         start, end = (None, bound) if below else (bound, None)
         keys = await self._slice(index, start, end, reverse=below, limit=count)
-        for other in (
-            range(index - 1, -1, -1) if below else range(index + 1, len(self._ruler.firsts))
-        ):
+        for other in range(index - 1, -1, -1) if below else range(index + 1, len(self._ruler)):
             if len(keys) == count:
                 break
             keys += await self._slice(other, reverse=below, limit=count - len(keys))
@@ -96,11 +94,12 @@ class View:
 
     async def samples(self) -> list[tuple[int, bytes]]:
         """Every key of a short list. Of a long one, its ends and the first keys in its ruler."""
-        ruler, total = self._ruler, self.total
+        total = self.total
         if total <= 4 * self._snapshot.store.worker.tuning.segment_size:
             return list(enumerate(await self.at(0, total)))
         first, last = await asyncio.gather(self.at(0, 1), self.at(total - 1, total))
-        between = dict(zip(ruler.starts, ruler.firsts, strict=False))
+        firsts, _, lives, _ = zip(*self._ruler.segments(), strict=True)
+        between = dict(zip(accumulate(lives, initial=0), firsts, strict=False))
         return [
             *((0, key) for key in first),
             *((position, key) for position, key in between.items() if 0 < position < total - 1),
@@ -109,7 +108,7 @@ class View:
 
     async def _within(self, index: int, start: int, stop: int) -> list[bytes]:
         """Rows [start, stop) of a segment, read from whichever end is nearer."""
-        live = self._ruler.segments[index].live
+        live = self._ruler[index].live
         if stop <= live - start:
             return (await self._slice(index, limit=stop))[start:]
         return (await self._slice(index, reverse=True, limit=live - start))[live - stop :][::-1]
@@ -123,7 +122,7 @@ class View:
         reverse: bool = False,
         limit: int | None = None,
     ) -> Awaitable[list[bytes]]:
-        segment, segment_end = self._ruler.segments[index], self._ruler.end(index)
+        segment, segment_end = self._ruler[index], self._ruler.end(index)
         return self._snapshot.keys(
             self._view,
             segment.generation,

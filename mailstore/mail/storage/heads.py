@@ -135,6 +135,7 @@ def _head_row(row: Row) -> HeadRow:
     values = dict(zip(_FIELDS, row, strict=False))
     for name in ("filters_revision", "webhook_events"):  # format 1 wrote neither
         values[name] = values[name] or 0
+    values["recounts"] = values["recounts"] or b""
     head = Head(**values)
     applied, priority_claim = row[len(_FIELDS) : len(_COLUMNS)]
     return HeadRow(head, (applied or 0) >= head.seq, priority_claim or 0, applied or 0)

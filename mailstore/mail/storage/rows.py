@@ -3,6 +3,7 @@
 from msgspec import msgpack
 
 from mailstore.engines.port import Row
+from mailstore.mail.model.rulers import Strip
 from mailstore.mail.model.values import (
     Collection,
     Counts,
@@ -35,6 +36,11 @@ def thread_of(row: Row) -> Thread:
 
 def thread_row(thread: Thread) -> Row:
     return (thread.number, pack(thread))
+
+
+def strip_of(row: Row) -> Strip:
+    _, first, generation, live, dead, later_counts, later_bounds = row
+    return Strip(first, generation, live, dead, later_counts or b"", later_bounds or b"")
 
 
 def collection_of(row: Row) -> Collection:

@@ -3,11 +3,13 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import groupby
 from typing import Any
 
 from mailstore.engines.port import Key, Row
 from mailstore.mail.model.ids import Ids, missing
-from mailstore.mail.model.rulers import Ruler, Segment
+from mailstore.mail.model.orders import VIEWS_PER_COLLECTION
+from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.values import BUILT_IN, Collection, Head, Kind, MessageRecord, Thread
 from mailstore.mail.storage import rows
 from mailstore.mail.storage.worker import AccountStore
@@ -26,6 +28,7 @@ class Snapshot:
         self.head = head
         self.may_mix = may_mix
         self.is_fleeting = False  # what was made of it depends on more than the state
+        self.is_from_cache = False  # what was made of it was made before, at this state
         self.engine = store.engine
         self.account = store.account
         self.level = store.level
@@ -78,18 +81,16 @@ class Snapshot:
         return (await self.rows(table, [key])).get(key)
 
     async def ruler(self, view: int) -> Ruler:
-        ruler = self.own_rulers.get(view) or self.inherited_rulers.get(view)
-        if ruler is None:
-            found = await self.engine.slice(
-                RULERS, self.account, (view,), level=self.level, columns=RULERS.columns[1:]
-            )
-            ruler = self.own_rulers[view] = Ruler(list(map(Segment._make, found)))
-        return ruler
+        if view not in self.own_rulers and view not in self.inherited_rulers:
+            await self._read_rulers([view])
+        return self.own_rulers.get(view) or self.inherited_rulers[view]
 
     async def rulers(self, views: Iterable[int]) -> dict[int, Ruler]:
+        """At one query for each collection that has any which are not in memory."""
         wanted = list(views)
-        unread = [v for v in wanted if v not in self.own_rulers and v not in self.inherited_rulers]
-        await asyncio.gather(*map(self.ruler, unread))
+        if unread := sorted({*wanted} - self.own_rulers.keys() - self.inherited_rulers.keys()):
+            by_collection = groupby(unread, lambda view: view // VIEWS_PER_COLLECTION)
+            await asyncio.gather(*(self._read_rulers(list(some)) for _, some in by_collection))
         return {view: await self.ruler(view) for view in wanted}
 
     async def keys(
@@ -118,6 +119,13 @@ class Snapshot:
             columns=("sort_key",),
         )
         return [key for (key,) in found]
+
+    async def _read_rulers(self, views: list[int]) -> None:
+        found = await self.engine.slice(
+            RULERS, self.account, start=views[0], end=views[-1] + 1, level=self.level
+        )
+        for view in views:
+            self.own_rulers[view] = Ruler(rows.strip_of(row) for row in found if row[0] == view)
 
     async def _load(self, table: Table, keys: list[Key], decode: Callable[[Row], Any]) -> list[Any]:
         known = self._known[table]

@@ -14,6 +14,7 @@ from mailstore.engines.partial import whole_rows
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError
 from mailstore.mail.model.destroyed import DEFAULT_DAYS
+from mailstore.mail.model.recounts import caught_up
 from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.threads import MAX_MEMBERS
 from mailstore.mail.model.values import FORMAT, ChangeSet, Head
@@ -22,7 +23,7 @@ from mailstore.mail.storage.budget import Budget
 log = logging.getLogger(__name__)
 
 _HEAD_BYTES = 600
-_RULER_BYTES = 96 << 20  # at 100,000 messages a ruler takes about 80 kB
+_RULER_BYTES = 96 << 20  # at 100,000 messages a ruler takes about 12 kB
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +31,7 @@ class Tuning:
     """Sizes that tests make tiny."""
 
     segment_size: int = 512
+    strip_size: int = 64  # segments in one row of a ruler
     thread_size: int = MAX_MEMBERS
     max_writes: int = 10_000
     patience: float = 0.6  # seconds to wait for another worker before taking it for dead
@@ -41,6 +43,7 @@ class Remembered(NamedTuple):
 
     head: Head
     rulers: Mapping[int, Ruler]
+    wary_looks: int = 0  # while there are any left, reads do not count on this head
 
 
 @dataclass(eq=False)
@@ -75,18 +78,20 @@ class Worker:
         remembered: Remembered | None = self._memory.get(account)
         return remembered
 
-    def remember(self, account: str, head: Head, rulers: Mapping[int, Ruler]) -> None:
+    def remember(
+        self, account: str, head: Head, rulers: Mapping[int, Ruler], wary_looks: int | None = None
+    ) -> None:
         known = self.recall(account)
         if known and known.head.epoch == head.epoch and known.head.seq > head.seq:
             return
-        size = _HEAD_BYTES + sum([ruler.memory for ruler in rulers.values()])
-        self._memory.put(account, Remembered(head, rulers), size)
+        if wary_looks is None:
+            wary_looks = known.wary_looks if known else 0
+        size = _HEAD_BYTES + len(head.recounts) + sum([ruler.memory for ruler in rulers.values()])
+        self._memory.put(account, Remembered(head, rulers, wary_looks), size)
 
     def rulers_at(self, account: str, head: Head) -> Mapping[int, Ruler]:
         known = self.recall(account)
-        if known and (known.head.epoch, known.head.rulers_seq) == (head.epoch, head.rulers_seq):
-            return known.rulers
-        return {}
+        return caught_up(known.rulers, known.head, head) if known else {}
 
     def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         """Runs work that outlives its request. `close` waits for it."""

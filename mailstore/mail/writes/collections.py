@@ -197,7 +197,7 @@ async def erase(plan: Plan, number: int) -> None:
     for table in (COLLECTION_INDEX, RULERS):
         plan.write(DeleteRange(table, (), views[0], views[-1] + 1))
     for view in views:
-        plan.set_ruler(view, Ruler([]))
+        plan.set_ruler(view, Ruler())
 
 
 async def place(plan: Plan, collection: Collection) -> None:

@@ -13,6 +13,7 @@ HEADS = Table(
         "operation": "blob",
         "epoch": "text",
         "rulers_seq": "bigint",
+        "recounts": "blob",
         "next_message": "int",
         "next_collection": "int",
         "collections": "int",
@@ -52,7 +53,13 @@ RULERS = Table(
     comment="The segments of every view, with their counts",
     partition="account",
     clustering={"view": "int", "first_key": "blob"},
-    values={"generation": "bigint", "live": "int", "dead": "int"},
+    values={
+        "generation": "bigint",
+        "live": "int",
+        "dead": "int",
+        "later_counts": "blob",
+        "later_bounds": "blob",
+    },
 )
 
 COLLECTIONS = Table(

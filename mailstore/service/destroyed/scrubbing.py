@@ -20,7 +20,7 @@ from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.orders import LOWEST_KEY, message_of, parts_of
 from mailstore.mail.reads.reading import read
-from mailstore.mail.storage import bodies, destroyed
+from mailstore.mail.storage import bodies, destroyed, rows
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import keeping
@@ -67,13 +67,13 @@ async def _scrub_rulers(store: AccountStore, erased: BitMap) -> None:
 
     async def join_to_previous(view: int, key: bytes, plan: Plan) -> None:
         ruler = await plan.ruler(view)
-        if ruler.firsts[index := ruler.holding(key)] == key:
+        if ruler[index := ruler.holding(key)].first == key:
             await segments.recut(plan, [segments.Stretch(view, range(index - 1, index + 1), True)])
 
-    columns = ("view", "first_key")
-    for row in await store.engine.slice(RULERS, store.account, level=store.level, columns=columns):
-        if is_erased(*row):
-            await commit(store, partial(join_to_previous, *row), bulk=True)
+    for row in await store.engine.slice(RULERS, store.account, level=store.level):
+        for segment in rows.strip_of(row).segments():
+            if is_erased(view := row[0], segment.first):
+                await commit(store, partial(join_to_previous, view, segment.first), bulk=True)
 
 
 async def _scrub_receipts(store: AccountStore, ids: Ids, erased: BitMap) -> None:
