@@ -129,6 +129,19 @@ class DiskFull(Unavailable):
         super().__init__("The store's disk is full. Erase some mail, or free space on it.", 30)
 
 
+class BlobsUnavailable(Unavailable):
+    """The object store is away, or is not this store's. That says nothing of what it holds."""
+
+    user_message = "The server cannot store or read large mail right now. Try again in a moment."
+
+
+class BlobDamaged(Unavailable):
+    user_message = "A part of this message is missing or damaged on the server. Tell your admin."
+
+    def __init__(self) -> None:
+        super().__init__("A part of a message is missing or damaged in the object store.", 60)
+
+
 class OutcomeUnknown(StoreError):
     """The write may have taken effect, or may yet."""
 

@@ -21,6 +21,22 @@ STORE_CALL_SECONDS = Histogram(
     "mailstore_store_call_seconds", "Calls to the store", ["call"], buckets=_SECONDS
 )
 STORE_FAILURES = Counter("mailstore_store_failures", "Calls to the store that failed", ["code"])
+BLOB_CALL_SECONDS = Histogram(
+    "mailstore_blob_call_seconds", "Calls to the object store", ["call"], buckets=_SECONDS
+)
+BLOB_BYTES = Counter("mailstore_blob_bytes", "Bytes to and from the object store", ["call"])
+BLOB_FAILURES = Counter(
+    "mailstore_blob_failures", "Calls to the object store that failed", ["reason"]
+)
+for _reason in ("timeout", "error", "unmarked", "damaged"):
+    BLOB_FAILURES.labels(_reason)
+# With a label, a store that has no object store has no such series.
+BLOBS_UP = Gauge(
+    "mailstore_blobs_up",
+    "Whether the object store answers, and is this store's",
+    ["scheme"],
+    multiprocess_mode="livemin",
+)
 COMMITS = Counter("mailstore_commits", "Commits made")
 COMMIT_RETRIES = Counter("mailstore_commit_retries", "Plans that another worker's commit overtook")
 CACHE_LOOKUPS = Counter(

@@ -24,6 +24,7 @@ pytest_plugins = [
     "tests.support.stores",
     "tests.support.api",
     "tests.support.valkey",
+    "tests.support.blobs",
 ]
 
 

@@ -16,6 +16,7 @@ from mailstore.accounts.oidc.client import Client
 from mailstore.accounts.sign_in.grants import Grants
 from mailstore.accounts.sign_in.known_passwords import KnownPasswords
 from mailstore.accounts.sign_in.revocations import Revocations
+from mailstore.admin import collecting
 from mailstore.api.app import create_app
 from mailstore.cache import Cache
 from mailstore.cache.shared import Shared
@@ -26,6 +27,7 @@ from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.model.webhooks import POSTING
 from mailstore.mail.reads.watching import Watcher
 from mailstore.mail.storage import heads
+from mailstore.mail.storage.blobs import attachment
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.search.text import tokens
@@ -119,6 +121,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         rederiving.periodic_job(worker),
         erasing.periodic_job(worker),
         ringing.periodic_job(worker),
+        collecting.periodic_job(worker),
     ]
     if settings.trash_days:
         periodic_jobs.append(retention.periodic_job(worker, settings.trash_days))
@@ -198,6 +201,7 @@ def _background_work(
     yield service.watcher.run()
     yield service.revocations.run()
     yield replaying.watch(worker)
+    yield attachment.watch(worker)
     yield service.backlog.watch()
     yield asyncio.to_thread(scratch.remove_abandoned)
     if settings.rspamd:

@@ -12,6 +12,7 @@ from mailstore.admin.checking.expectations import blocks
 from mailstore.engines.port import Level
 from mailstore.mail.model.values import BodyRef
 from mailstore.mail.storage import bodies, heads, ledger, rows
+from mailstore.mail.storage.blobs import reviews
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.mail import HEADERS, MESSAGES
 from mailstore.service.deferred import rows as deferred_rows
@@ -26,26 +27,31 @@ async def remove_orphans(store: AccountStore) -> int:
     old = [pack async for pack, noted_at in ledger.entries(store, MESSAGES) if noted_at < cutoff]
     if not old:
         return 0
-    named: dict[str, BitMap] = defaultdict(BitMap)
-    async for page in deferred_rows.pages(store, Level.ALL):
-        for body in deferred_rows.bodies_of(page):
-            named[body.pack].add(body.part)
-    async for body in _bodies_of_records(store):
-        named[body.pack].add(body.part)
-
-    removed = 0
+    named, removed = await named_bodies(store), 0
     for pack in old:
         stored = await store.engine.slice(
             MESSAGES, pack, level=Level.ALL, columns=("part", "chunk")
         )
         last_chunks = {part: chunk for part, chunk in stored if part not in named[pack]}
+        orphans = [BodyRef(pack, part, last + 1) for part, last in last_chunks.items()]
         if not named[pack]:
+            await reviews.note_discarded(store, orphans)
             await ledger.erase(store, MESSAGES, pack)
-        elif last_chunks:
-            orphans = [BodyRef(pack, part, last + 1) for part, last in last_chunks.items()]
+        else:
             await bodies.discard(store, orphans)
         removed += len(last_chunks)
     return removed
+
+
+async def named_bodies(store: AccountStore) -> defaultdict[str, BitMap]:
+    """The parts of each pack that a message, a kept one or a deferred write names."""
+    named = defaultdict[str, BitMap](BitMap)
+    async for page in deferred_rows.pages(store, Level.ALL):
+        for body in deferred_rows.bodies_of(page):
+            named[body.pack].add(body.part)
+    async for body in _bodies_of_records(store):
+        named[body.pack].add(body.part)
+    return named
 
 
 async def _bodies_of_records(store: AccountStore) -> AsyncIterator[BodyRef]:

@@ -14,8 +14,10 @@ from mailstore.cli.amounts import parse_size
 from mailstore.cli.commands import app_options, mail_options
 from mailstore.cli.commands.domain_sso import SsoNetworks
 from mailstore.cli.options import Store, default_store, run
+from mailstore.engines.buckets.url import parse_url
 from mailstore.engines.levels import level_named
 from mailstore.engines.sqlite.database import FILE_NAME
+from mailstore.mail.storage.blobs import attachment
 from mailstore.mail.storage.worker import Worker
 from mailstore.server.settings import MailSettings, Settings
 
@@ -61,6 +63,10 @@ def serve(
     ] = "128MiB",
     cache: Annotated[
         str | None, _option("CACHE", "A Valkey or Redis that workers share.", metavar="URL")
+    ] = None,
+    blobs: Annotated[
+        str | None,
+        _option("BLOBS", "Keep large parts of mail at s3://… or file://….", metavar="URL"),
     ] = None,
     metrics: Annotated[
         str | None, _option("METRICS", "Serve Prometheus metrics here.", metavar="HOST:PORT")
@@ -161,6 +167,8 @@ def serve(
     )
     if cache:
         Shared(cache)  # which refuses a bad URL
+    if blobs:
+        parse_url(blobs)  # likewise
     with mail_apps.checked(settings):
         settings.mail.check()
         settings.networks_for_sso()
@@ -168,6 +176,8 @@ def serve(
 
     async def greeting(worker: Worker) -> str:
         wiring.set_levels(worker, settings)  # which refuses one that can never be met
+        if blobs:
+            await attachment.attach(worker, blobs)
         if with_demo or demo_messages:
             endpoints, messages = mail_apps.endpoints(settings), demo_messages or 3000
             return await demo.prepare(worker, messages=messages, url=url, endpoints=endpoints)

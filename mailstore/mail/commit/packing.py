@@ -6,8 +6,10 @@ from functools import partial
 
 from mailstore.engines.port import Level
 from mailstore.mail.model.preparing import PreparedMessage
+from mailstore.mail.model.splitting import MIN_BLOB_BYTES
 from mailstore.mail.model.values import BodyRef
 from mailstore.mail.storage import bodies
+from mailstore.mail.storage.blobs import attachment
 from mailstore.mail.storage.worker import AccountStore
 
 _MAX_BODY_BYTES = 32 << 10
@@ -50,7 +52,8 @@ class OpenPacks:
         self, store: AccountStore, prepared: PreparedMessage
     ) -> tuple[OpenPack, BodyRef]:
         """A body that would hold up the account's other changes is written now, and alone."""
-        if len(prepared.body) > _MAX_BODY_BYTES or store.level is not Level.QUORUM:
+        limit = MIN_BLOB_BYTES if attachment.known(store.worker) else _MAX_BODY_BYTES
+        if len(prepared.body) >= limit or store.level is not Level.QUORUM:
             pack = OpenPack(store)
             body = pack.add(prepared)
             await pack.written()

@@ -2,9 +2,11 @@
 
 A pack is the bodies written together. It is written before the commit that names it, and a body
 is deleted after the commit that drops it, so a crash can only leave bodies that nothing names.
+With an object store, a chunk may be a recipe, and only this module's readers can follow one.
 """
 
 import asyncio
+import logging
 import secrets
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
@@ -14,15 +16,29 @@ from typing import TypeVar
 
 from zstandard import ZstdError
 
+from mailstore import metrics
 from mailstore.engines.port import Delete, Key, Put, Row
-from mailstore.errors import DiskFull, NotFound, OutcomeUnknown, StoreError, Unavailable
-from mailstore.mail.model.chunks import CHUNK_BYTES, decompress, rough_size
+from mailstore.errors import (
+    BlobDamaged,
+    DiskFull,
+    NotFound,
+    OutcomeUnknown,
+    StoreError,
+    Unavailable,
+)
+from mailstore.mail.model.chunks import CHUNK_BYTES, compress, decompress, rough_size
+from mailstore.mail.model.outlines import decode, outline_of
 from mailstore.mail.model.preparing import PreparedMessage
+from mailstore.mail.model.recipes import is_recipe
+from mailstore.mail.model.splitting import MIN_BLOB_BYTES
 from mailstore.mail.model.values import BodyRef, MessageRecord
 from mailstore.mail.storage import ledger, outlines
+from mailstore.mail.storage.blobs import reviews, transfers
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import MESSAGES, OUTLINES
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -37,19 +53,27 @@ _CHEAPER_THAN_PARSING = 16  # so many bytes unpack in the time that one is parse
 class Pack:
     def __init__(self) -> None:
         self.name = secrets.token_hex(12)
-        self.rows: list[Row] = []
+        self.bodies: dict[BodyRef, list[bytes]] = {}  # the chunks of each
         self.outlines: dict[BodyRef, bytes] = {}
         self.parts = self.size = 0
 
     def add(self, prepared: PreparedMessage) -> BodyRef:
         body, part = prepared.body, self.parts
         spans = pairwise(accumulate(prepared.chunk_sizes, initial=0))
-        self.rows += [(part, n, body[start:end]) for n, (start, end) in enumerate(spans)]
         self.parts += 1
         self.size += len(body)
         location = BodyRef(self.name, part, len(prepared.chunk_sizes))
+        self.bodies[location] = [body[start:end] for start, end in spans]
         self.outlines[location] = prepared.outline
         return location
+
+    @property
+    def rows(self) -> list[Row]:
+        return [
+            (body.part, number, chunk)
+            for body, chunks in self.bodies.items()
+            for number, chunk in enumerate(chunks)
+        ]
 
 
 async def save(store: AccountStore, prepared_messages: Sequence[PreparedMessage]) -> list[BodyRef]:
@@ -68,6 +92,7 @@ async def write(store: AccountStore, packs: Sequence[Pack]) -> None:
     outlined = [row for pack in packs for row in outlines.rows_of(pack.outlines)]
     puts = [Put(OUTLINES, rows) for rows in _runs(outlined, lambda row: len(row[-1]))]
     try:
+        await _send_out(store, packs)
         await ledger.note(store, MESSAGES, [pack.name for pack in packs], along_with=puts[:1])
         for put in puts[1:]:
             await store.engine.write(store.account, [put], level=store.level)
@@ -82,6 +107,73 @@ async def write(store: AccountStore, packs: Sequence[Pack]) -> None:
         raise
     except OutcomeUnknown as error:  # of bodies that nothing names: the mailbox is unchanged
         raise Unavailable(str(error)) from error
+
+
+async def _send_out(store: AccountStore, packs: Sequence[Pack]) -> None:
+    """Puts recipes in the place of the chunks whose bytes it has sent to the object store."""
+    large = [
+        (pack, body)
+        for pack in packs
+        for body, chunks in pack.bodies.items()
+        if sum(map(len, chunks)) >= MIN_BLOB_BYTES
+    ]
+    if not large or not (bucket := await transfers.destination(store)):
+        return
+
+    async def send(each: tuple[Pack, BodyRef]) -> None:
+        pack, body = each
+        chunks, outline = pack.bodies[body], pack.outlines[body]
+        recipes = await transfers.upload(store, bucket, body, chunks, lambda _: decode(outline))
+        pack.bodies[body] = [recipes.get(number, chunk) for number, chunk in enumerate(chunks)]
+
+    await transfers.each_of(large, send)
+
+
+async def move_out(store: AccountStore, location: BodyRef) -> int:
+    """Sends a stored body's large parts to the object store. Gives the bytes that this frees.
+
+    Each chunk is right by itself, so readers may see any mix of old and new ones.
+    """
+    try:
+        stored = await _chunks(store, location, range(location.chunks))
+    except NotFound:
+        return 0
+    if sum(len(chunk) for chunk in stored if not is_recipe(chunk)) < MIN_BLOB_BYTES:
+        return 0
+    if not (bucket := await transfers.destination(store)):
+        return 0
+    if not (whole := await frames(store, location, stored)):
+        return 0
+    recipes = await transfers.upload(store, bucket, location, whole, outline_of)
+    new = {number: recipe for number, recipe in recipes.items() if not is_recipe(stored[number])}
+    rows = [(location.part, *each) for each in new.items()]
+    for some in _runs(rows, lambda row: len(row[-1])):
+        await store.engine.write(location.pack, [Put(MESSAGES, some)], level=store.level)
+    return sum(len(stored[number]) - len(recipe) for number, recipe in new.items())
+
+
+async def frames(
+    store: AccountStore, location: BodyRef, stored: Sequence[bytes]
+) -> list[bytes] | None:
+    """A body's chunks as they would be without an object store. None if it has been discarded."""
+    if not any(map(is_recipe, stored)):
+        return list(stored)
+    if (raw := await _download(store, location, stored)) is None:
+        return None
+    return list(await offload(store.account, len(raw), lambda: compress(raw)))
+
+
+async def _download(
+    store: AccountStore, location: BodyRef, stored: Sequence[bytes]
+) -> bytes | None:
+    try:
+        return await transfers.download(store, stored)
+    except BlobDamaged:
+        if await gone(store, [location]):  # and collected, since its chunks were read
+            return None
+        metrics.BLOB_FAILURES.labels("damaged").inc()
+        log.error("A blob of body %s/%d of account %s is damaged.", *location.key, store.account)
+        raise
 
 
 async def load(store: AccountStore, location: BodyRef) -> bytes:
@@ -116,11 +208,20 @@ async def load_many(store: AccountStore, locations: Sequence[BodyRef]) -> list[b
         await fetch(pack, keys)
 
     stored = [[data.get((at.pack, at.part, n), b"") for n in range(at.chunks)] for at in locations]
-    return await offload(
+    whole = {place: body for place, body in enumerate(stored) if all(body)}
+    outside = [place for place, body in whole.items() if any(map(is_recipe, body))]
+    inside = whole.keys() - outside
+    raws: dict[int, bytes | None] = await offload(
         store.account,
-        sum(rough_size(body) for body in stored if all(body)) // _CHEAPER_THAN_PARSING,
-        lambda: [decompress(body) if all(body) else None for body in stored],
+        sum(rough_size(whole[place]) for place in inside) // _CHEAPER_THAN_PARSING,
+        lambda: {place: decompress(whole[place]) for place in inside},
     )
+
+    async def download(place: int) -> None:
+        raws[place] = await _download(store, locations[place], whole[place])
+
+    await transfers.each_of(outside, download)
+    return [raws.get(place) for place in range(len(locations))]
 
 
 async def load_each(
@@ -130,7 +231,7 @@ async def load_each(
     for batch in batches(records):
         try:
             raws = await load_many(store, [record.fixed.body for record in batch])
-        except ZstdError:
+        except (ZstdError, BlobDamaged):
             raws = [await _unless_damaged(store, record.fixed.body) for record in batch]
         for record, raw in zip(batch, raws, strict=True):
             if raw is not None:
@@ -138,13 +239,23 @@ async def load_each(
 
 
 async def _unless_damaged(store: AccountStore, location: BodyRef) -> bytes | None:
-    with suppress(ZstdError, NotFound):
+    with suppress(ZstdError, BlobDamaged, NotFound):
         return await load(store, location)
     return None
 
 
 async def load_chunks(store: AccountStore, location: BodyRef, numbers: range) -> bytes:
     """The raw bytes that these chunks hold."""
+    stored = await _chunks(store, location, numbers)
+    if not any(map(is_recipe, stored)):
+        size = rough_size(stored) // _CHEAPER_THAN_PARSING
+        return await offload(store.account, size, lambda: decompress(stored))
+    if (raw := await _download(store, location, stored)) is None:
+        raise NotFound(GONE)
+    return raw
+
+
+async def _chunks(store: AccountStore, location: BodyRef, numbers: range) -> list[bytes]:
     stored: list[bytes] = []
     for at in range(0, len(numbers), _CALL_CHUNKS):
         keys = [(location.part, number) for number in numbers[at : at + _CALL_CHUNKS]]
@@ -152,8 +263,7 @@ async def load_chunks(store: AccountStore, location: BodyRef, numbers: range) ->
         if len(rows) < len(keys) or not all(row[-1] for row in rows):
             raise NotFound(GONE)
         stored += [row[-1] for row in sorted(rows)]
-    size = rough_size(stored) // _CHEAPER_THAN_PARSING
-    return await offload(store.account, size, lambda: decompress(stored))
+    return stored
 
 
 async def stream(store: AccountStore, location: BodyRef, span: range) -> AsyncIterator[bytes]:
@@ -186,7 +296,14 @@ def batches(records: Sequence[MessageRecord]) -> Iterator[Sequence[MessageRecord
 
 
 async def discard(store: AccountStore, locations: Iterable[BodyRef]) -> None:
-    """Deletes bodies that nothing names, their outlines, and each pack that this leaves empty."""
+    """Deletes bodies that nothing names, and leaves it to the sweep to release their blobs."""
+    unnamed = list(locations)
+    await reviews.note_discarded(store, unnamed)
+    await delete(store, unnamed)
+
+
+async def delete(store: AccountStore, locations: Iterable[BodyRef]) -> None:
+    """Their chunks, their outlines, and each pack that this leaves empty."""
     packs: dict[str, list[Key]] = defaultdict(list)
     for location in locations:
         packs[location.pack] += chunk_keys(location)

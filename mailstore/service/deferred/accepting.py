@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from msgspec import structs
 
 from mailstore.engines.port import Put
-from mailstore.errors import Conflict, NotFound, OutcomeUnknown, StoreError
+from mailstore.errors import BlobsUnavailable, Conflict, NotFound, OutcomeUnknown, StoreError
 from mailstore.mail.commit import idempotency
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.edits import BatchOutcome, Edit
@@ -90,6 +90,8 @@ async def _accept(
     once = once or IdempotencyKey(f"parked:{operation}", b"", Any)
     try:
         return await attempt(once, operation)
+    except BlobsUnavailable:  # the write would hold up the account's later ones
+        raise
     except StoreError as error:
         first = error
     survivors = levels.to_read(store.worker, store.account, store.defers_at)

@@ -1,0 +1,1 @@
+"""The object store: a bucket of S3, or a directory that stands in for one."""

@@ -1,0 +1,1 @@
+"""Large parts of messages in an object store, once for all accounts."""

@@ -1,0 +1,123 @@
+"""Sending a body's large parts to the object store, and fetching them back."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from mailstore.engines.buckets.bucket import Bucket
+from mailstore.errors import BlobDamaged
+from mailstore.mail.model import chunks, recipes, splitting
+from mailstore.mail.model.outlines import Outline
+from mailstore.mail.model.recipes import Block
+from mailstore.mail.model.splitting import Blob
+from mailstore.mail.model.values import BodyRef
+from mailstore.mail.storage.blobs import attachment, holds, reviews
+from mailstore.mail.storage.blobs.reviews import Reason, Review
+from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import offload
+
+T = TypeVar("T")
+
+AT_ONCE = 8
+_GET_BYTES = 4 << 20
+_CHEAPER_THAN_PARSING = 2
+
+
+async def destination(store: AccountStore) -> Bucket | None:
+    """Holding takes a quorum. Without one a body stays in the store, until its write is applied."""
+    if store.may_be_stale or not await attachment.current(store.worker):
+        return None
+    bucket = await attachment.refresh(store.worker)  # it may have been moved
+    assert bucket is not None
+    await bucket.require_back()
+    await bucket.verify()
+    return bucket
+
+
+async def upload(
+    store: AccountStore,
+    bucket: Bucket,
+    body: BodyRef,
+    frames: Sequence[bytes],
+    outline_of: Callable[[bytes], Outline],
+) -> dict[int, bytes]:
+    """Gives the recipes that take the place of some of the frames, once their blobs are durable."""
+
+    def split() -> tuple[bytes, list[Blob]]:
+        raw = chunks.decompress(frames)
+        return raw, splitting.split(raw, outline_of(raw))
+
+    raw, blobs = await offload(store.account, chunks.rough_size(frames), split)
+    if not blobs:
+        return {}
+    await reviews.ask(store, [Review(Reason.NEW, body)])
+    names: dict[str, str] = {}
+
+    async def send(blob: Blob) -> None:
+        names[blob.digest] = await holds.join(store, body, blob.digest)
+        await bucket.put(holds.key_of(names[blob.digest]), blob.data)
+
+    await each_of({blob.digest: blob for blob in blobs}.values(), send)
+    size = len(raw) // _CHEAPER_THAN_PARSING
+    return await offload(store.account, size, lambda: splitting.recipes_for(raw, blobs, names))
+
+
+async def download(store: AccountStore, stored: Sequence[bytes]) -> bytes:
+    """The raw bytes of these chunks, some of which are recipes."""
+    bucket = await attachment.required(store.worker, store.level)
+    size = len(stored) * chunks.CHUNK_BYTES // _CHEAPER_THAN_PARSING
+    wanted = await offload(
+        store.account,
+        sum(map(len, stored)),
+        lambda: {chunk: recipes.decode(chunk) for chunk in stored if recipes.is_recipe(chunk)},
+    )
+    frames: dict[Block, bytes] = {}
+
+    async def fetch(run: list[Block]) -> None:
+        start = run[0].start
+        data = await bucket.get(holds.key_of(run[0].blob), range(start, run[-1].stop)) or b""
+        frames.update({block: data[block.start - start : block.stop - start] for block in run})
+
+    def assemble() -> bytes:
+        return b"".join(
+            recipes.follow(wanted[chunk], frames) if chunk in wanted else chunks.decompress([chunk])
+            for chunk in stored
+        )
+
+    await each_of([*_runs({block for each in wanted.values() for block in each.blocks})], fetch)
+    try:
+        return await offload(store.account, size, assemble)
+    except recipes.WrongBlocks:
+        await bucket.verify()
+        raise BlobDamaged from None
+
+
+async def each_of(items: Collection[T], work: Callable[[T], Awaitable[None]]) -> None:
+    """A few at a time. The first failure stops the others, and is raised as it is."""
+    if not items:
+        return
+    waiting = iter(items)
+
+    async def take_turns() -> None:
+        for item in waiting:
+            await work(item)
+
+    try:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(min(len(items), AT_ONCE)):
+                group.create_task(take_turns())
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+def _runs(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    """Neighbours in one blob, as many as one request should bring."""
+    run: list[Block] = []
+    for block in sorted(blocks):
+        follows = run and (run[-1].blob, run[-1].stop) == (block.blob, block.start)
+        if run and (not follows or block.stop - run[0].start > _GET_BYTES):
+            yield run
+            run = []
+        run.append(block)
+    if run:
+        yield run
