@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import zstandard
 
+from mailstore.mail.model.chunks import DICTIONARY
 from mailstore.mail.model.destroyed import Choice
 from mailstore.mail.storage import heads
 from mailstore.service.destroyed import erasing
@@ -62,6 +63,6 @@ def _unpacked(value):
     pieces = [data]
     for frame in re.finditer(re.escape(zstandard.FRAME_HEADER), data):
         with suppress(zstandard.ZstdError):
-            unpacker = zstandard.ZstdDecompressor().decompressobj()
+            unpacker = zstandard.ZstdDecompressor(DICTIONARY).decompressobj()
             pieces.append(unpacker.decompress(data[frame.start() :]))
     return b" ".join(pieces)
