@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +17,7 @@ from typing import Annotated
 import typer
 
 from loadtest.harness.timing import Client
-from mailstore.demo.generator import generate
+from mailstore.demo.generator import Generated, generate
 from mailstore.engines.cassandra.session import connect
 from mailstore.engines.sqlite.database import holds_store
 from mailstore.engines.url import is_url
@@ -175,16 +175,21 @@ def _account_ids(store: str) -> dict[str, str]:
     return {entry["address"]: entry["id"] for entry in listed}
 
 
+def write_mbox(path: Path, mail: Iterable[Generated]) -> None:
+    with path.open("wb") as file:
+        for each in mail:
+            file.write(b"From - %b\n" % time.asctime(time.gmtime(each.received_at)).encode())
+            file.write(b"Status: RO\r\n" if each.seen else b"")
+            file.write(each.raw.replace(b"\nFrom ", b"\n>From ") + b"\n")
+
+
 def mbox(messages: int, text_bytes: int = FIVE_KB) -> Path:
     """Generated mail as a plain mbox, which all goes to the inbox."""
     path = HOME / f"{messages}x{text_bytes}.mbox"
     if not path.exists():
         HOME.mkdir(parents=True, exist_ok=True)
-        with (unfinished := path.with_suffix(".part")).open("wb") as file:
-            for each in generate(messages, text_bytes=text_bytes):
-                file.write(b"From - %b\n" % time.asctime(time.gmtime(each.received_at)).encode())
-                file.write(b"Status: RO\r\n" if each.seen else b"")
-                file.write(each.raw.replace(b"\nFrom ", b"\n>From ") + b"\n")
+        unfinished = path.with_suffix(".part")
+        write_mbox(unfinished, generate(messages, text_bytes=text_bytes))
         unfinished.rename(path)
     return path
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import ceil
 
 TB = 10**12
+MILLION = 10**6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +14,9 @@ class Demand:
     bytes_a_message: float  # on one replica
     service_ms: float  # of CPU for a request
     store_ms: float  # the same in Cassandra, with one replica
+    blob_bytes_a_message: float = 0  # in the object store, which keeps its own copies
+    object_writes: float = 0  # a month
+    object_reads: float = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,8 +31,18 @@ class Supply:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Prices:
+    core: float  # a month
+    disk_tb: float
+    blob_tb: float
+    million_writes: float
+    million_reads: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     stored_tb: float
+    blob_tb: float
     store_cores: float
     service_cores: float
     nodes_for_disk: int
@@ -46,6 +60,7 @@ def plan(demand: Demand, supply: Supply) -> Plan:
     for_cpu = _machines(store_cores, supply.node_cores * supply.cpu_use)
     return Plan(
         stored_tb=stored_tb,
+        blob_tb=demand.messages * demand.blob_bytes_a_message / TB,
         store_cores=store_cores,
         service_cores=service_cores,
         nodes_for_disk=for_disk,
@@ -53,6 +68,20 @@ def plan(demand: Demand, supply: Supply) -> Plan:
         nodes=max(max(for_disk, for_cpu) + supply.failures, supply.replicas),
         hosts=_machines(service_cores, supply.host_cores * supply.cpu_use) + supply.failures,
     )
+
+
+def monthly_costs(demand: Demand, supply: Supply, prices: Prices) -> dict[str, float]:
+    found = plan(demand, supply)
+    node = supply.node_cores * prices.core + supply.node_tb * prices.disk_tb
+    calls = (
+        demand.object_writes * prices.million_writes + demand.object_reads * prices.million_reads
+    )
+    return {
+        "Cassandra": found.nodes * node,
+        "the service": found.hosts * supply.host_cores * prices.core,
+        "the object store's space": found.blob_tb * prices.blob_tb,
+        "its requests": calls / MILLION,
+    }
 
 
 def _machines(needed: float, each: float) -> int:

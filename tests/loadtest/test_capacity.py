@@ -53,3 +53,19 @@ def test_a_margin_that_the_replicas_cannot_give_is_pointed_out():
 
 def test_a_disk_that_may_not_be_used_is_refused():
     assert command("--disk-use", "0").exit_code == 2
+
+
+def test_an_object_store_is_charged_for_its_space_and_its_requests():
+    measured = ["--bytes-with-blobs", "1000", "--blob-bytes", "50000", "--objects", "0.5"]
+    lines = command(*measured, "--arrivals", "2000", "--reads", "10").stdout.splitlines()
+
+    # 500 TB at 23; 100 million writes at 5 a million, and ten times as many reads at 0.4.
+    assert "| cost of the object store's space | 0 | 11,500 |" in lines
+    assert "| cost of its requests | 0 | 900 |" in lines
+    assert "| Cassandra nodes, of which 1 may fail | 51 | 14 |" in lines
+    assert "| cost a month | 27,320 | 20,480 |" in lines
+
+
+def test_an_object_store_is_not_priced_from_half_of_its_figures():
+    assert command("--bytes-with-blobs", "1000").exit_code == 2
+    assert command("--blob-bytes", "50000", "--objects", "0.5").exit_code == 2
