@@ -6,13 +6,15 @@
    its number. The facts of those records make the UID indexes and the new counts. A body that is
    larger than a chunk was one zstd frame, and is stored again so that it can be read by range.
 3. The rows that format 1 left in `drafts` when their messages were destroyed are removed.
-4. A last commit sets the format.
+4. The rulers, which had a row for each segment, are packed into strips.
+5. A last commit sets the format.
 
 Each step can tell from the rows what is done, so the conversion resumes wherever it was stopped.
 """
 
 import secrets
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -25,6 +27,7 @@ from mailstore.errors import Unavailable
 from mailstore.mail.commit.attempts import log_entry
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
+from mailstore.mail.commit.segments import rebalance
 from mailstore.mail.model.chunks import CHUNK_BYTES
 from mailstore.mail.model.preparing import prepare_raw
 from mailstore.mail.model.values import (
@@ -47,7 +50,7 @@ from mailstore.mail.writes.steps import STEP, in_steps
 from mailstore.mime.line_ends import crlf_size
 from mailstore.offloading import offload
 from mailstore.schema.tables import writing
-from mailstore.schema.tables.mail import COLLECTION_NAMES, COLLECTIONS, HEADERS, HEADS
+from mailstore.schema.tables.mail import COLLECTION_NAMES, COLLECTIONS, HEADERS, HEADS, RULERS
 
 # Read repair copies only what is selected, and a replica can do nothing with part of a head.
 HEAD = tuple(column for column in HEADS.columns if column != "redo")
@@ -69,6 +72,7 @@ async def upgrade(worker: Worker, account: str, on_step: Callable[[int], None]) 
             await _convert_messages(store, start, start + STEP)
             on_step(min(STEP, head["next_message"] - start))
         await _remove_stale_drafts(store)
+        await _pack_rulers(store)
         await commit(store, _finish, bulk=True)
     except Unavailable:
         if (await heads.read_head(store)).head.format != FORMAT:  # or another upgrade was quicker
@@ -178,6 +182,13 @@ async def _remove_stale_drafts(store: AccountStore) -> None:
 
     async for _ in in_steps(store, BitMap(range(len(stored))), remove):
         pass
+
+
+async def _pack_rulers(store: AccountStore) -> None:
+    stored = await store.engine.slice(RULERS, store.account, level=store.level, columns=("view",))
+    views = {view for (view,), count in Counter(stored).items() if count > 1}
+    while views:
+        views, _ = await commit(store, partial(rebalance, views=views), bulk=True)
 
 
 async def _finish(plan: Plan) -> None:

@@ -14,7 +14,7 @@ from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from msgspec import msgpack
+from msgspec import Raw, msgpack
 
 from mailstore.mail.model.orders import LOWEST_KEY, PAST_ALL_KEYS
 
@@ -23,6 +23,8 @@ Recounts = Mapping[int, tuple[int, int]]  # live and dead rows, by the index of 
 _STRIP_BYTES = 400  # in memory, apart from its packed values
 _RULER_BYTES = 500
 _UNPACKED_STRIPS = 256  # that a process keeps at hand
+_first_list = msgpack.Decoder(tuple[list[int], Raw]).decode
+_second_list = msgpack.Decoder(tuple[Raw, list[int]]).decode
 
 
 class Segment(NamedTuple):
@@ -85,9 +87,10 @@ def _unpack(strip: Strip) -> _Unpacked:
 
 
 def _measure(strip: Strip) -> tuple[int, int]:
-    """How many segments and live rows it has."""
-    lives = _unpack(strip).lives
-    return len(lives), sum(lives)
+    """How many segments and live rows it has. It passes over the keys, which are most of it."""
+    later = len(_second_list(strip.later_bounds)[1]) if strip.later_bounds else 0
+    lives = _first_list(strip.later_counts)[0][:later] if strip.later_counts else ()
+    return 1 + later, strip.live + sum(lives)
 
 
 class Ruler:
