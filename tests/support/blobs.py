@@ -6,10 +6,14 @@ import random
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
+from time import time
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
+from mailstore.admin import collecting
+from mailstore.schema.tables.blobs import BLOB_TABLES, OBJECT_STORE
 from tests.support.api import letter
 
 KEY_ID, SECRET_KEY = "the-key-id", "the-secret-key"
@@ -97,3 +101,31 @@ def moto_bucket(moto_endpoint, s3_keys):
 @pytest.fixture(params=["directory", "moto"])
 def any_bucket(request):
     return request.getfixturevalue(f"{request.param}_bucket")
+
+
+# For what the store's engine has no part in.
+embedded_store = pytest.mark.parametrize("own_store_url", ["sqlite"], indirect=True)
+
+
+async def raw_of(person, message):
+    answer = await person.http.get(f"/v1/messages/{message['id']}/raw")
+    assert answer.status_code == 200, answer.text
+    return answer.content
+
+
+async def destroy(person, message):
+    await person.post("/v1/batch", {"ids": [message["id"]], "destroy": True})
+
+
+async def sweep(site, *people, days_ahead=0):
+    """Runs the collector, by a clock that is so far ahead."""
+    await site.worker.settle()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(collecting, "time", SimpleNamespace(time=lambda: time() + days_ahead * 86400))
+        for person in people:
+            await collecting.collect(site.worker, person.account.id)
+
+
+async def rows_about_blobs(engine):
+    tables = [table for table in BLOB_TABLES if table is not OBJECT_STORE]
+    return [(table.name, row) for table in tables async for row in engine.dump(table)]

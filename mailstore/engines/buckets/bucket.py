@@ -1,6 +1,7 @@
 """One store's bucket: calls with deadlines, and the marker that shows it to be the right one."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import TypeVar
@@ -15,6 +16,7 @@ T = TypeVar("T")
 
 PATIENCE = 5.0  # seconds for a call, and one more for each of its megabytes
 PATIENCE_WHEN_AWAY = 1.0
+REST = 2.0  # seconds after a call has hung, in which no other is tried
 _MARKERS = "stores"
 _MARKER = b"This bucket holds parts of the mail of the mailstore that this file is named for.\n"
 
@@ -27,6 +29,7 @@ class Bucket:
         self._objects = _objects_at(url)
         self._marker = f"{_MARKERS}/{store_id}"
         self._is_away = False
+        self._rests_until = 0.0
 
     async def require_unclaimed(self) -> None:
         await self._timed("create", self._objects.create, PATIENCE)
@@ -55,6 +58,8 @@ class Bucket:
     async def require_back(self) -> None:
         """After a failure, callers wait only briefly, or they would crowd out other requests."""
         if self._is_away:
+            if time.monotonic() < self._rests_until:
+                raise self._failure("timeout", "it does not answer")
             await self.verify(PATIENCE_WHEN_AWAY)
 
     async def put(self, key: str, data: bytes) -> None:
@@ -91,6 +96,7 @@ class Bucket:
                 async with asyncio.timeout(patience):
                     return await call()
         except TimeoutError:
+            self._rests_until = time.monotonic() + REST
             raise self._failure("timeout", "it does not answer") from None
         except OSError as error:
             raise self._failure("error", error.strerror or "it fails") from None

@@ -60,11 +60,11 @@ class Directory:
             folder.mkdir(0o700, exist_ok=True)
         descriptor, unfinished = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
         try:
-            with open(descriptor, "wb") as file:
+            with os.fdopen(descriptor, "wb") as file:
                 file.write(data)
                 file.flush()
                 os.fsync(descriptor)
-            os.replace(unfinished, path)
+            Path(unfinished).replace(path)
         except OSError:
             Path(unfinished).unlink(missing_ok=True)
             raise

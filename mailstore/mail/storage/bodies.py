@@ -33,7 +33,7 @@ from mailstore.mail.model.recipes import is_recipe
 from mailstore.mail.model.splitting import MIN_BLOB_BYTES
 from mailstore.mail.model.values import BodyRef, MessageRecord
 from mailstore.mail.storage import ledger, outlines
-from mailstore.mail.storage.blobs import reviews, transfers
+from mailstore.mail.storage.blobs import recent, reviews, transfers
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import MESSAGES, OUTLINES
@@ -125,6 +125,8 @@ async def _send_out(store: AccountStore, packs: Sequence[Pack]) -> None:
         chunks, outline = pack.bodies[body], pack.outlines[body]
         recipes = await transfers.upload(store, bucket, body, chunks, lambda _: decode(outline))
         pack.bodies[body] = [recipes.get(number, chunk) for number, chunk in enumerate(chunks)]
+        if recipes:
+            recent.keep(store.worker, body, chunks)
 
     await transfers.each_of(large, send)
 
@@ -222,6 +224,22 @@ async def load_many(store: AccountStore, locations: Sequence[BodyRef]) -> list[b
 
     await transfers.each_of(outside, download)
     return [raws.get(place) for place in range(len(locations))]
+
+
+async def load_to_search(store: AccountStore, locations: Sequence[BodyRef]) -> list[bytes | None]:
+    """As `load_many`, but a body with a damaged blob gives None too, and so holds up no other."""
+    kept = {at: some for at in locations if (some := recent.frames_of(store.worker, at))}
+    others = [location for location in locations if location not in kept]
+    try:
+        raws = dict(zip(others, await load_many(store, others), strict=True))
+    except BlobDamaged:
+        raws = {location: await _unless_damaged(store, location) for location in others}
+    size = sum(map(rough_size, kept.values())) // _CHEAPER_THAN_PARSING
+    return await offload(
+        store.account,
+        size,
+        lambda: [decompress(kept[at]) if at in kept else raws[at] for at in locations],
+    )
 
 
 async def load_each(

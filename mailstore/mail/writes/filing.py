@@ -14,10 +14,14 @@ from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import linked_threads
 from mailstore.mail.model.links import Links
+from mailstore.mail.model.splitting import MIN_BLOB_BYTES
 from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.threads import joinable, member_of, merged, united, with_renewed
 from mailstore.mail.model.uids import MAX_UID, flags_of
 from mailstore.mail.model.values import BodyRef, Member, MessageRecord, MessageState, Thread
+from mailstore.mail.storage.blobs import attachment
+from mailstore.mail.storage.blobs.reviews import Reason, Review
+from mailstore.schema.tables.blobs import BLOB_REVIEWS
 from mailstore.schema.tables.mail import FINGERPRINTS, SHARED_BODIES, THREAD_LINKS
 from mailstore.schema.tables.writing import DRAFTS
 
@@ -152,6 +156,19 @@ async def release_bodies(plan: Plan, bodies: Sequence[BodyRef]) -> list[BodyRef]
             case (*_, holders):
                 plan.put(SHARED_BODIES, (*key, holders - 1))
     return unheld
+
+
+async def drop_bodies(plan: Plan, records: Sequence[MessageRecord]) -> None:
+    """Releases their bodies, and has those that lose their last holder discarded.
+
+    The commit itself tells the sweep of any that may hold blobs, in case the worker dies first.
+    """
+    unheld = await release_bodies(plan, [record.fixed.body for record in records])
+    plan.dropped += unheld
+    if attachment.known(plan.store.worker):
+        large = {record.fixed.body for record in records if record.fixed.size >= MIN_BLOB_BYTES}
+        for body in large.intersection(unheld):
+            plan.put(BLOB_REVIEWS, Review(Reason.DISCARDED, body).row)
 
 
 async def _threads_of(plan: Plan, records: Iterable[MessageRecord]) -> dict[int, Thread]:

@@ -55,7 +55,7 @@ async def keep(plan: Plan, records: Sequence[MessageRecord]) -> None:
         kept = Kept(entry, record.summary, fixed, state, link[2:] if link else ("", ""))
         plan.put(DESTROYED_MAIL, (number, pack(fixed.body), pack(kept)))
         entries.append(entry)
-    plan.dropped += await filing.release_bodies(plan, [record.fixed.body for record in unkept])
+    await filing.drop_bodies(plan, unkept)
     totals = replace(totals, next_place=totals.next_place + len(entries))
     set_totals(plan, _with_erased(totals, [record.number for record in unkept]))
     await edit_index(plan, come=entries)

@@ -115,7 +115,7 @@ async def drop(plan: Plan, numbers: Iterable[int]) -> None:
     bodies = [record.fixed.body for record in records]
     threads = plan.threads(record.state.thread for record in records)
     await asyncio.gather(threads, plan.rows(SHARED_BODIES, [body.key for body in bodies]))
-    plan.dropped += await filing.release_bodies(plan, bodies)
+    await filing.drop_bodies(plan, records)
     await filing.remove(plan, records)
 
 

@@ -7,6 +7,7 @@ from functools import partial
 
 from pyroaring import BitMap
 
+from mailstore.errors import BlobsUnavailable
 from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.values import MessageRecord
 from mailstore.mime.parse import parse
@@ -92,7 +93,11 @@ async def _files(
         key = ("files", record.fixed.body, names.key, texts.key, by_name, by_text)
         files: list[FileMatch] | None = cache.get(key)
         if files is None:
-            found = await from_bodies(store, [record], partial(_by_name, names)) if by_name else {}
+            try:
+                by_names = partial(_by_name, names)
+                found = await from_bodies(store, [record], by_names) if by_name else {}
+            except BlobsUnavailable:  # the result stands without them
+                return []
             if by_text and (stored := await file_texts.load(store, record)):
                 size = sum(len(each.text) for each in stored)
                 cut = partial(_by_text, names, texts, stored)

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from functools import partial
 
-from mailstore.errors import NotFound
+from mailstore.errors import BlobDamaged, BlobsUnavailable, NotFound
+from mailstore.mail.model.splitting import MIN_BLOB_BYTES
 from mailstore.mail.model.summaries import summary_of
 from mailstore.mail.model.values import BodyRef, MessageRecord
 from mailstore.mail.storage import bodies
@@ -19,11 +20,27 @@ from mailstore.search.text.syntax import Query
 async def snippets(
     store: AccountStore, query: Query, records: Sequence[MessageRecord]
 ) -> dict[int, Snippet]:
-    """By message number. A query with no word to look for in the text reads no body."""
-    marker = Marker(query)
-    if not marker.marks_text:
-        return {h.number: marker.snippet(summary_of(h.summary).preview) for h in records}
+    """By message number. A query with no word to look for in the text reads no body.
 
+    While the object store is away, a large message's snippet is cut from its preview.
+    """
+    marker = Marker(query)
+
+    def of_previews(some: Sequence[MessageRecord]) -> dict[int, Snippet]:
+        return {h.number: marker.snippet(summary_of(h.summary).preview) for h in some}
+
+    if not marker.marks_text:
+        return of_previews(records)
+    try:
+        return await _of_texts(store, marker, records)
+    except BlobsUnavailable:
+        small = [record for record in records if record.fixed.size < MIN_BLOB_BYTES]
+        return of_previews(records) | await _of_texts(store, marker, small)
+
+
+async def _of_texts(
+    store: AccountStore, marker: Marker, records: Sequence[MessageRecord]
+) -> dict[int, Snippet]:
     def cut(raws: list[bytes | None]) -> list[Snippet]:
         return [_snippet(marker, parse(raw or b"")) for raw in raws]
 
@@ -59,6 +76,6 @@ async def _start_of(store: AccountStore, body: BodyRef) -> bytes | None:
     """The whole lines that a body's first chunk holds."""
     try:
         start = await bodies.load_chunks(store, body, range(1))
-    except NotFound:
+    except (NotFound, BlobDamaged):
         return None
     return start.rpartition(b"\n")[0]

@@ -26,6 +26,8 @@ from pyroaring import BitMap
 from mailstore.accounts import directory
 from mailstore.accounts.model import Account
 from mailstore.engines.port import DeleteRange, Put
+from mailstore.errors import BlobDamaged, BlobsUnavailable
+from mailstore.mail.model.outlines import decode
 from mailstore.mail.model.values import (
     ALL,
     DELETED,
@@ -33,10 +35,11 @@ from mailstore.mail.model.values import (
     HIDDEN,
     SENT,
     SPAM,
+    BodyRef,
     Head,
     MessageRecord,
 )
-from mailstore.mail.storage import bitmaps, bodies, heads
+from mailstore.mail.storage import bitmaps, bodies, heads, outlines
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.compose_fields import one_line, readable_address
@@ -197,9 +200,20 @@ async def _sightings(
             to_open.append(record)
         else:
             found += [(party, True, record.number) for party in parties.to]
-    raws = await bodies.load_many(store, [record.fixed.body for record in to_open])
+    raws = await _with_headers(store, [record.fixed.body for record in to_open])
     size = sum(record.fixed.size for record in to_open)
     return found + await offload(account.id, size, partial(_recipients, to_open, raws))
+
+
+async def _with_headers(store: AccountStore, wanted: list[BodyRef]) -> list[bytes | None]:
+    """The raw messages, or just their headers if the object store cannot give them."""
+    try:
+        return await bodies.load_many(store, wanted)
+    except (BlobsUnavailable, BlobDamaged):
+        found = await outlines.load(store, wanted)
+        if found.keys() != set(wanted):
+            raise
+        return [decode(found[body]).header for body in wanted]
 
 
 def _recipients(records: list[MessageRecord], raws: list[bytes | None]) -> list[Sighting]:

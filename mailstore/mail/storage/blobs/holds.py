@@ -10,7 +10,7 @@ most one open generation, which new bodies join.
     3. upload, even if it is there          3. delete the object, if there is still no holder
 
 Both second steps are a compare-and-set of one row. If the writer's comes first, the collector sees
-its holder. If not, the writer takes a new generation, which is another object. No clock is involved.
+its holder. If not, the writer takes a new generation, and so another object. No clock is read.
 """
 
 import asyncio
@@ -33,20 +33,21 @@ _turns = WeakValueDictionary[tuple[Worker, str], asyncio.Lock]()
 
 
 def key_of(name: str) -> str:
-    return f"blobs/{name[:2]}/{name[2:4]}/{name}"
+    return f"blobs/{name[:2]}/{name}"
 
 
 async def join(store: AccountStore, body: BodyRef, digest: str) -> str:
     """Holds a blob, and gives its name. It makes the same calls whether or not the blob is new."""
     async with _turns.setdefault((store.worker, digest), asyncio.Lock()):
-        name = None
+        proposed = None
         for _ in range(_ATTEMPTS):
             row = await store.engine.get(BLOB_GENERATIONS, digest, level=Level.QUORUM)
             generation = row[0] if row else secrets.token_hex(8)
-            missed, name = name, f"{digest}-{generation}"
-            if missed and missed != name:
+            name = f"{digest}-{generation}"
+            if proposed and proposed != name:  # another worker's came first
                 with suppress(StoreError):  # then it is released with the body
-                    await _release(store, body.key, missed)
+                    await _release(store, body.key, proposed)
+            proposed = None if row else name
             await add(store, body, [name])
             if await store.engine.compare_and_set(
                 BLOB_GENERATIONS,

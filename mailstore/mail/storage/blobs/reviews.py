@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from mailstore.engines.port import Delete, Put
+from mailstore.engines.port import Delete, Put, Row
 from mailstore.mail.model.values import BodyRef
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.blobs import BLOB_HOLDS, BLOB_REVIEWS
@@ -23,9 +23,13 @@ class Review(NamedTuple):
     body: BodyRef
     since: int = 0  # a suspect's, by the clock of the sweep that found it
 
+    @property
+    def row(self) -> Row:
+        return (self.reason.value, *self.body.key, self.body.chunks, self.since)
+
 
 async def ask(store: AccountStore, reviews: Iterable[Review]) -> None:
-    rows = [(why.value, *body.key, body.chunks, since) for why, body, since in reviews]
+    rows = [review.row for review in reviews]
     for at in range(0, len(rows), _CALL_ROWS):
         put = Put(BLOB_REVIEWS, rows[at : at + _CALL_ROWS])
         await store.engine.write(store.account, [put], level=store.level)
@@ -47,7 +51,7 @@ async def waiting(store: AccountStore) -> AsyncIterator[Review]:
 
 
 async def end(store: AccountStore, reviews: Iterable[Review]) -> None:
-    keys = [(review.reason.value, *review.body.key) for review in reviews]
+    keys = [review.row[:3] for review in reviews]
     for at in range(0, len(keys), _CALL_ROWS):
         delete = Delete(BLOB_REVIEWS, keys[at : at + _CALL_ROWS])
         await store.engine.write(store.account, [delete], level=store.level)
