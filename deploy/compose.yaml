@@ -28,6 +28,8 @@ x-mailstore: &mailstore
 
 x-store: &store
   MAILSTORE_STORE: cassandra://mailstore:${STORE_PASSWORD:?run setup.sh}@172.30.1.11,172.30.1.12,172.30.1.13/mailstore?tls_ca=/run/secrets/ca.pem
+  AWS_ACCESS_KEY_ID: ${BLOBS_KEY_ID:-}
+  AWS_SECRET_ACCESS_KEY: ${BLOBS_SECRET_KEY:-}
 
 services:
   cassandra1:
@@ -77,7 +79,9 @@ services:
     <<: *mailstore
     command: [migrate]
     environment: *store
-    networks: {back: {}}
+    networks:
+      front: {} # to reach the object store
+      back: {}
     depends_on:
       roles: {condition: service_completed_successfully}
 
@@ -88,6 +92,7 @@ services:
     command: [serve]
     environment:
       <<: *store
+      MAILSTORE_BLOBS: ${BLOBS:-}
       MAILSTORE_WORKERS: ${WORKERS:-2}
       MAILSTORE_WRITE_LEVEL: ${WRITE_LEVEL:-quorum}
       MAILSTORE_READ_LEVEL: ${READ_LEVEL:-quorum}

@@ -24,6 +24,14 @@ groups:
         labels: {severity: warning}
         annotations: {summary: Over 1% of the calls to the store take 200 ms.}
 
+      - alert: MailstoreObjectStoreFailing
+        expr: |
+          sum by (instance) (rate(mailstore_blob_failures_total[5m]))
+            / sum by (instance) (rate(mailstore_blob_call_seconds_count[5m])) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: Over 1% of the calls to the object store fail.}
+
       - alert: MailstoreOverloaded
         expr: rate(mailstore_requests_shed_total{queue="server"}[5m]) > 0.1
         for: 10m

@@ -59,8 +59,6 @@ async def _look_for_records(store: AccountStore, new: Sequence[Review], now: int
 
 async def _free(store: AccountStore, unnamed: Sequence[Review]) -> None:
     """Trouble with one blob holds up no other, unless it is the object store's."""
-    if unnamed:
-        await (await attachment.required(store.worker)).verify()
     failure = None
     for review in unnamed:
         try:

@@ -1,7 +1,8 @@
 """Copying an embedded store to Cassandra, row for row, so every id, state and token stays valid.
 
 Heads go first and accounts last. So a copy that was cut short shows no account yet, and running it
-again can tell its own leftovers from an account that has been used since.
+again can tell its own leftovers from an account that has been used since. Parts that are in an
+object store come with their mail, since two stores cannot share one.
 """
 
 import time
@@ -12,6 +13,10 @@ from mailstore.accounts import domains, tallies
 from mailstore.engines.port import Columns, Dumped, Engine, Level, Put, Row
 from mailstore.engines.sqlite.engine import SqliteEngine
 from mailstore.errors import Conflict
+from mailstore.mail.model.chunks import frame_of
+from mailstore.mail.model.recipes import is_recipe
+from mailstore.mail.storage.blobs import transfers
+from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.schema.table import Table
 from mailstore.schema.tables import TABLES
 from mailstore.schema.tables.accounts import (
@@ -20,13 +25,14 @@ from mailstore.schema.tables.accounts import (
     ACCOUNTS,
     ADDRESS_CLAIMS,
 )
+from mailstore.schema.tables.blobs import BLOB_TABLES
 from mailstore.schema.tables.domains import DOMAINS
-from mailstore.schema.tables.mail import HEADS
+from mailstore.schema.tables.mail import HEADS, MESSAGES
 from mailstore.schema.tables.tasks import TASK_CLOCKS
 
 _LAST = (ADDRESS_CLAIMS, ACCOUNTS)
 # These belong to the store, not to its accounts. A domain that is there keeps its settings.
-_LEFT = (DOMAINS, TASK_CLOCKS, ACCOUNT_INDEX, ACCOUNT_TALLIES)
+_LEFT = (DOMAINS, TASK_CLOCKS, ACCOUNT_INDEX, ACCOUNT_TALLIES, *BLOB_TABLES)
 ORDER = (HEADS, *(t for t in TABLES.values() if t not in (HEADS, *_LEFT, *_LAST)), *_LAST)
 
 _BATCH_ROWS = 2000
@@ -42,7 +48,8 @@ async def copy(source: SqliteEngine, target: Engine, on_table: Callable[[Table],
     for domain in await domains.all_domains(source):
         await domains.create(target, domain)
     for table in ORDER:
-        async for partition, puts in batches(table, source.dump(table)):
+        dumped = _whole_chunks(source) if table is MESSAGES else source.dump(table)
+        async for partition, puts in batches(table, dumped):
             await target.apply(partition, stamp, puts, level=Level.QUORUM)
         if table is ORDER[-len(_LAST) - 1] and await _heads(source) != heads:
             raise Conflict(
@@ -50,6 +57,13 @@ async def copy(source: SqliteEngine, target: Engine, on_table: Callable[[Table],
             )
         on_table(table)
     await tallies.recount(target)
+
+
+async def _whole_chunks(source: Engine) -> AsyncIterator[Dumped]:
+    anyone = AccountStore(Worker(source), "")
+    async for pack, (part, number, chunk), ttl in source.dump(MESSAGES):
+        whole = frame_of(await transfers.download(anyone, [chunk])) if is_recipe(chunk) else chunk
+        yield pack, (part, number, whole), ttl
 
 
 async def _heads(engine: Engine) -> dict[str, Row]:

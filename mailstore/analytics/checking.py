@@ -33,4 +33,5 @@ async def _check(engine: Engine, extent: Extent) -> Verdict | None:
         report = await checker.check(AccountStore(Worker(engine), extent.account))
     except NotFound:  # it was removed meanwhile
         return None
-    return Verdict(extent.address, report.differences)
+    unchecked = [f"bodies were not checked: {report.unchecked}"] if report.unchecked else []
+    return Verdict(extent.address, report.differences + unchecked)

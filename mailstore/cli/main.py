@@ -24,6 +24,7 @@ _COMMANDS = {
     "export": ("export", "export"),
     "undelete": ("undelete", "undelete"),
     "check": ("check", "check"),
+    "blobs": ("blobs", "app"),
     "backup": ("backup", "backup"),
     "restore": ("restore", "restore"),
     "recover": ("recover", "recover"),

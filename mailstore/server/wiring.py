@@ -16,7 +16,7 @@ from mailstore.accounts.oidc.client import Client
 from mailstore.accounts.sign_in.grants import Grants
 from mailstore.accounts.sign_in.known_passwords import KnownPasswords
 from mailstore.accounts.sign_in.revocations import Revocations
-from mailstore.admin import collecting
+from mailstore.admin import collecting, purging
 from mailstore.api.app import create_app
 from mailstore.cache import Cache
 from mailstore.cache.shared import Shared
@@ -202,6 +202,7 @@ def _background_work(
     yield service.revocations.run()
     yield replaying.watch(worker)
     yield attachment.watch(worker)
+    yield purging.watch(worker)
     yield service.backlog.watch()
     yield asyncio.to_thread(scratch.remove_abandoned)
     if settings.rspamd:

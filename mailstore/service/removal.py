@@ -17,6 +17,7 @@ from mailstore.errors import NotFound
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.storage import heads, ledger
+from mailstore.mail.storage.blobs import holds
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.schema.table import Table
 from mailstore.schema.tables import TABLES
@@ -47,6 +48,7 @@ async def remove(worker: Worker, account_id: str, *, grace: float = TRUST_SECOND
     await asyncio.sleep(grace)
     for table in _OUTSIDE:
         await _delete_outside(store, table)
+    await holds.release_all(store)
     await _delete_inside(store)
     await periodic.forget(worker.engine, account_id)
     await lifecycle.erase(worker.engine, account_id)

@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 import pytest
 
 from mailstore.engines.connect import open_engine
-from mailstore.mail.storage.blobs import attachment
+from mailstore.mail.storage.blobs import attachment, terms
 from tests.support.faults import FaultyEngine
 from tests.support.rigs import quiet_site
 
@@ -21,6 +21,7 @@ def site_with(own_engine):
     async def start(bucket, **settings):
         async with quiet_site(own_engine, undelete_days=0, **settings) as site:
             await attachment.attach(site.worker, bucket.url)
+            await terms.set_keep_days(own_engine, 0)
             yield site
 
     return start

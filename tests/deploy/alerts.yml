@@ -8,6 +8,8 @@ tests:
       - {series: 'mailstore_store_call_seconds_bucket{instance="well", le="0.1"}', values: 0+5990x60}
       - {series: 'mailstore_store_call_seconds_bucket{instance="well", le="+Inf"}', values: 0+6000x60}
       - {series: 'mailstore_store_failures_total{instance="well"}', values: 0+6x60}
+      - {series: 'mailstore_blob_call_seconds_count{instance="well", call="put"}', values: 0+600x60}
+      - {series: 'mailstore_blob_failures_total{instance="well"}', values: 0+1x60}
       - {series: 'mailstore_requests_shed_total{instance="well", queue="account"}', values: 0+600x60}
       - {series: 'mailstore_request_seconds_count{instance="well", status="500"}', values: 1x60}
       - {series: 'mailstore_request_seconds_bucket{instance="well", method="POST", route="/v1/messages", le="2.5"}', values: 0+60x60}
@@ -43,6 +45,8 @@ tests:
       - {series: 'mailstore_store_call_seconds_bucket{instance="ill", le="0.5"}', values: 0+600x60}
       - {series: 'mailstore_store_call_seconds_bucket{instance="ill", le="+Inf"}', values: 0+600x60}
       - {series: 'mailstore_store_failures_total{instance="ill"}', values: 0+60x60}
+      - {series: 'mailstore_blob_call_seconds_count{instance="ill", call="put"}', values: 0+60x60}
+      - {series: 'mailstore_blob_failures_total{instance="ill"}', values: 0+6x60}
       - {series: 'mailstore_requests_shed_total{instance="ill", queue="server"}', values: 0+600x60}
       - {series: 'mailstore_request_seconds_count{instance="ill", status="500"}', values: _x40 1x20}
       - {series: 'mailstore_request_seconds_bucket{instance="ill", method="GET", route="/v1/messages", le="2.5"}', values: 0+60x60}
@@ -72,6 +76,7 @@ tests:
           - {labels: '{alertname="MailstoreDown"}', value: 1}
           - {labels: '{alertname="MailstoreStoreFailing"}', value: 1}
           - {labels: '{alertname="MailstoreStoreSlow"}', value: 1}
+          - {labels: '{alertname="MailstoreObjectStoreFailing"}', value: 1}
           - {labels: '{alertname="MailstoreOverloaded"}', value: 1}
           - {labels: '{alertname="MailstoreSlowLists"}', value: 1}
           - {labels: '{alertname="MailstoreCrashes"}', value: 1}

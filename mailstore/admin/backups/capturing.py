@@ -16,6 +16,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterable, Iterable, Mapping
 from functools import partial
 
+from mailstore.admin.backups import parts
 from mailstore.admin.backups.contents import Contents, Pages, Shelf, name_of
 from mailstore.admin.backups.tables import BY_ACCOUNT, IN_THE_LEDGER
 from mailstore.admin.backups.together import each_of
@@ -23,6 +24,7 @@ from mailstore.engines.port import Dumped, Row
 from mailstore.errors import Conflict
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
+from mailstore.mail.model import recipes
 from mailstore.mail.model.chunks import CHUNK_BYTES
 from mailstore.mail.model.values import BodyRef, Head
 from mailstore.mail.reads import changes
@@ -58,7 +60,7 @@ class Capture:
     def __init__(self, store: AccountStore, shelf: Shelf) -> None:
         self._store, self._shelf = store, shelf
         self._pages: Pages = {}
-        self._held: set[str] = set()  # the bodies on the shelf, from any backup
+        self._held: dict[str, set[str]] = {}  # the bodies on the shelf, and their blobs
         self._packs: set[str] = set()  # those that have been looked into
         self._bodies: set[BodyRef] = set()
         self.messages = 0
@@ -67,7 +69,7 @@ class Capture:
 
     async def run(self) -> Contents:
         store, shelf = self._store, self._shelf
-        self._held = await asyncio.to_thread(shelf.body_names)
+        self._held = await asyncio.to_thread(shelf.whole_bodies)
         head = await heads.current(store)
         for table in BY_ACCOUNT:
             await self._add(table, [store.account])
@@ -85,7 +87,8 @@ class Capture:
         for table in IN_THE_LEDGER:
             await self._add(table, [each async for each, _ in ledger.entries(store, table)])
         pages = {table: names for table, names in self._pages.items() if names}
-        return Contents(head, pages, sorted(self._bodies, key=name_of))
+        digests = {recipes.digest_in(n) for body in self._bodies for n in self._held[name_of(body)]}
+        return Contents(head, pages, sorted(self._bodies, key=name_of), sorted(digests))
 
     async def _add(self, table: Table, partitions: Iterable[str]) -> None:
         dump = partial(self._store.engine.dump, table)
@@ -183,8 +186,11 @@ class Capture:
             found = await engine.get_many(MESSAGES, some[0].pack, call, level=level)
             data.update({row[:2]: row[2] for row in found})
         for body in some:
-            if all(chunks := [data.get(key, b"") for key in bodies.chunk_keys(body)]):
+            chunks = [data.get(key, b"") for key in bodies.chunk_keys(body)]
+            blobs = recipes.blobs_of(chunks)
+            if all(chunks) and await parts.copy(self._store.worker, self._shelf.parts, blobs):
                 await asyncio.to_thread(self._shelf.add_body, body, chunks)
+                self._held[name_of(body)] = blobs
                 self._bodies.add(body)
                 self.bodies_copied += 1
 

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
@@ -12,13 +13,18 @@ from msgspec import Struct, msgpack
 
 from mailstore.accounts.model import Account
 from mailstore.admin.backups import files
+from mailstore.admin.backups.files import Damaged
 from mailstore.engines.port import Columns, Dumped, Row
 from mailstore.errors import InvalidRequest, NotFound
+from mailstore.mail.model import recipes
+from mailstore.mail.model.chunks import frame_of
 from mailstore.mail.model.values import FORMAT, BodyRef, Head
 from mailstore.schema.table import Table
 from mailstore.schema.tables import TABLES
 
 Pages = dict[str, list[str]]  # the names of each table's pages
+
+_BODIES, _RECIPES = "bodies", "recipes"
 
 
 class Contents(Struct, frozen=True):
@@ -27,6 +33,7 @@ class Contents(Struct, frozen=True):
     head: Head
     pages: Pages
     bodies: list[BodyRef]
+    parts: list[str] = []  # the digests of the blobs that they need
 
 
 class Listed(Struct, frozen=True):
@@ -60,10 +67,36 @@ class _Page(Struct, array_like=True):
 
 
 @dataclass(frozen=True, slots=True)
+class Parts:
+    """The blobs of all the backups in a directory. Each is named by its name or its digest."""
+
+    path: Path
+
+    def file(self, name: str) -> Path:
+        return self.path / name[:2] / recipes.digest_in(name)
+
+    def spare(self, name: str) -> bytes | None:
+        with suppress(Damaged):
+            return files.read(self.file(name))
+        return None
+
+    def follow(self, stored: Sequence[bytes]) -> list[bytes]:
+        """A body's chunks as they would be without an object store."""
+        blobs = {name: files.read(self.file(name)) for name in recipes.blobs_of(stored)}
+
+        def frame(recipe: recipes.Recipe) -> bytes:
+            blocks = {block: blobs[block.blob][block.start : block.stop] for block in recipe.blocks}
+            return frame_of(recipes.follow(recipe, blocks))
+
+        return [frame(recipes.decode(c)) if recipes.is_recipe(c) else c for c in stored]
+
+
+@dataclass(frozen=True, slots=True)
 class Shelf:
     """The files of one account, or of the store itself, from all the backups in a directory."""
 
     path: Path
+    parts: Parts
 
     def add_page(self, table: Table, rows: Iterable[Dumped]) -> str:
         now = time.time()
@@ -94,19 +127,32 @@ class Shelf:
         return msgpack.decode(self._read(name), type=Contents)
 
     def add_body(self, body: BodyRef, chunks: Sequence[bytes]) -> None:
-        files.write(self.body_file(body), msgpack.encode(chunks))
+        kind = _RECIPES if any(map(recipes.is_recipe, chunks)) else _BODIES
+        files.write(self._file(kind, name_of(body)), msgpack.encode(chunks))
 
     def chunks(self, body: BodyRef) -> list[bytes]:
-        return msgpack.decode(files.read(self.body_file(body)), type=list[bytes])
+        """None of them is a recipe."""
+        return self.parts.follow(_chunks_in(self.body_file(body)))
 
-    def body_names(self) -> set[str]:
-        return files.names_in(self.path / "bodies", "*/*")
+    def whole_bodies(self) -> dict[str, set[str]]:
+        """By name, those that lack no part, each with the blobs that it needs."""
+        found = {}
+        for name in files.names_in(self.path / _RECIPES, "*/*"):
+            with suppress(Damaged):
+                needed = recipes.blobs_of(_chunks_in(self._file(_RECIPES, name)))
+                if all(self.parts.file(each).exists() for each in needed):
+                    found[name] = needed
+        return found | {name: set() for name in files.names_in(self.path / _BODIES, "*/*")}
 
     def body_file(self, body: BodyRef) -> Path:
-        return self.path / "bodies" / body.pack[:2] / name_of(body)
+        whole, recipe = (self._file(kind, name_of(body)) for kind in (_BODIES, _RECIPES))
+        return recipe if recipe.exists() and not whole.exists() else whole
 
     def page_file(self, name: str) -> Path:
         return self.path / "rows" / name
+
+    def _file(self, kind: str, name: str) -> Path:
+        return self.path / kind / name[:2] / name
 
     def _add(self, content: bytes) -> str:
         name = blake2b(content, digest_size=20).hexdigest()
@@ -118,12 +164,20 @@ class Shelf:
         return zstandard.decompress(files.read(self.page_file(name)))
 
 
+def _chunks_in(path: Path) -> list[bytes]:
+    return msgpack.decode(files.read(path), type=list[bytes])
+
+
+def parts_in(top: Path) -> Parts:
+    return Parts(top / "parts")
+
+
 def store_shelf(top: Path) -> Shelf:
-    return Shelf(top / "store")
+    return Shelf(top / "store", parts_in(top))
 
 
 def account_shelf(top: Path, account: str) -> Shelf:
-    return Shelf(top / "accounts" / account)
+    return Shelf(top / "accounts" / account, parts_in(top))
 
 
 def name_of(body: BodyRef) -> str:

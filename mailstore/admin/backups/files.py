@@ -5,6 +5,8 @@
     store/rows/HASH             a page of rows that belong to no one account
     accounts/ID/rows/HASH       a page of an account's rows, or the list of those and its bodies
     accounts/ID/bodies/XX/NAME  one message
+    accounts/ID/recipes/XX/NAME one message, but for the parts that it has in the object store
+    parts/XX/DIGEST             one such part
 
 A file never changes, and its name stands for its content, so backups share what they have in
 common. It gets that name only when it is whole and on the disk, and begins with a checksum.

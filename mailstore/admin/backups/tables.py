@@ -6,6 +6,7 @@ A table that is not named here is taken by its declaration, so a new one cannot 
 from mailstore.schema.tables import TABLES
 from mailstore.schema.tables.accounts import ACCOUNT_INDEX, ACCOUNT_TALLIES, ACCOUNTS, ALLOWANCES
 from mailstore.schema.tables.announcements import ANNOUNCEMENTS
+from mailstore.schema.tables.blobs import BLOB_TABLES
 from mailstore.schema.tables.deferred import PARKING_NOTES
 from mailstore.schema.tables.mail import HEADS, MESSAGES
 from mailstore.schema.tables.passkeys import PASSKEY_CHALLENGES
@@ -24,6 +25,7 @@ LEFT_OUT = (
     ALARMS,
     PARKING_NOTES,
     PASSKEY_CHALLENGES,
+    *BLOB_TABLES,  # a second store with these would collect the first one's blobs
 )
 
 # An account's ledger lists its partitions of these, as it does its packs of bodies.

@@ -74,6 +74,7 @@ async def _take(worker: Worker, top: Path, on_progress: Callable[[int, int], Non
     listed.sort(key=lambda each: each.account.address)
     columns = {name: table.columns for name, table in TABLES.items()}
     await asyncio.to_thread(files.sync_tree, contents.store_shelf(top).path)
+    await asyncio.to_thread(files.sync_tree, contents.parts_in(top).path)
     manifest = Manifest(taken.name, FORMAT, columns, pages, listed)
     await asyncio.to_thread(contents.write_manifest, top, manifest)
     return taken

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from mailstore.admin.backups import contents, files
-from mailstore.admin.backups.contents import Shelf, name_of, page_names
+from mailstore.admin.backups.contents import Contents, Shelf, name_of, page_names
 from mailstore.admin.backups.files import Damaged
 
 
@@ -24,14 +24,16 @@ def verify(
         for listed in manifest.accounts:
             lists[listed.account.id, listed.account.address].add(listed.contents)
     faults += _faults(map(contents.store_shelf(top).page_file, shared))
+    parts: set[Path] = set()
     for done, ((account, address), names) in enumerate(lists.items(), 1):
-        found = _account_faults(contents.account_shelf(top, account), names)
+        found = _account_faults(contents.account_shelf(top, account), names, parts)
         faults += [f"{address}: {fault}" for fault in found]
         on_progress(done, len(lists))
-    return faults
+    return [*faults, *_faults(parts)]
 
 
-def _account_faults(shelf: Shelf, lists: Iterable[str]) -> Iterator[str]:
+def _account_faults(shelf: Shelf, lists: Iterable[str], parts: set[Path]) -> Iterator[str]:
+    """It adds to `parts`, which other accounts may need too."""
     needed: set[Path] = set()
     for name in lists:
         try:
@@ -41,6 +43,7 @@ def _account_faults(shelf: Shelf, lists: Iterable[str]) -> Iterator[str]:
             continue
         needed.update(map(shelf.page_file, page_names(listed.pages)))
         needed.update(map(shelf.body_file, listed.bodies))
+        parts.update(map(shelf.parts.file, listed.parts))
     yield from _faults(needed)
 
 
@@ -73,14 +76,15 @@ def prune(top: Path, keep: int | None) -> list[str]:
             contents.manifest_file(top, name).unlink()
         files.sync(top / "backups")
         files.remove_all_but(contents.store_shelf(top).path, shared)
+        parts: set[str] = set()
         for account in files.names_in(top / "accounts"):
             shelf = contents.account_shelf(top, account)
-            files.remove_all_but(shelf.path, _needed(shelf, lists[account]))
+            found = [shelf.contents(name) for name in lists[account]]
+            files.remove_all_but(shelf.path, lists[account].union(*map(_needed, found)))
+            parts.update(*(each.parts for each in found))
+        files.remove_all_but(contents.parts_in(top).path, parts)
         return old
 
 
-def _needed(shelf: Shelf, lists: set[str]) -> set[str]:
-    needed = set(lists)
-    for listed in map(shelf.contents, lists):
-        needed.update(page_names(listed.pages), map(name_of, listed.bodies))
-    return needed
+def _needed(listed: Contents) -> set[str]:
+    return {*page_names(listed.pages), *map(name_of, listed.bodies)}

@@ -16,7 +16,7 @@ from msgspec.structs import asdict
 
 from mailstore.accounts import tallies
 from mailstore.accounts.shares import ShareRow
-from mailstore.admin import copying, recovery
+from mailstore.admin import copying, moving, recovery
 from mailstore.admin.backups import contents, files
 from mailstore.admin.backups.contents import Contents, Listed, Manifest, Pages, Shelf, page_names
 from mailstore.admin.backups.files import Damaged
@@ -29,6 +29,7 @@ from mailstore.errors import Conflict
 from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.model.values import BodyRef
 from mailstore.mail.storage import heads, ledger
+from mailstore.mail.storage.blobs import attachment
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.schema.table import Table
 from mailstore.schema.tables import TABLES
@@ -57,12 +58,15 @@ async def restore(
     manifest: Manifest,
     keep: recovery.Keep,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    blobs: str | None = None,
 ) -> Restored:
-    """A damaged file costs only the message or the account that it is of."""
+    """A damaged file costs only the mail that it is of. `blobs` is a new object store's URL."""
     engine, restored, accounts = worker.engine, Restored(), set()
     shared = contents.store_shelf(top)
     await asyncio.to_thread(_require_sound, shared, manifest.pages)
     await require_empty(engine, manifest)
+    if blobs:
+        await attachment.attach(worker, blobs)
     await engine.write(
         _mark(manifest), [Put(TASK_CLOCKS, [(int(time.time()),)])], level=Level.QUORUM
     )
@@ -78,6 +82,8 @@ async def restore(
                 return
             await _write_account(AccountStore(worker, account.id), shelf, found)
         done = await recovery.recover(worker, account, keep)
+        if await attachment.current(worker):
+            await moving.move_out(AccountStore(worker, account.id), moving.Moved())
         if not account.is_group:
             restored.reports[account.address] = done.report
         restored.held += done.held

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from mailstore.admin.checking import blobs
 from mailstore.admin.checking.destroyed import KeptTotals
 from mailstore.admin.checking.orphans import remove_orphans
 from mailstore.admin.checking.outlines import check_outlines
 from mailstore.admin.checking.survey import survey
 from mailstore.admin.checking.suspects import AllCounts, Finding, Suspect
-from mailstore.errors import Unavailable
+from mailstore.errors import BlobsUnavailable, Unavailable
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.storage import heads
+from mailstore.mail.storage.blobs import attachment
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.search.indexing import checking as search_index
@@ -27,9 +29,12 @@ class Report:
     differences: list[str] = field(default_factory=list)  # those that are still there
     mended: list[str] = field(default_factory=list)
     bodies_removed: int | None = 0  # None if a replica was away
+    unchecked: str | None = None  # why bodies and the search index were passed over
 
 
-async def check(store: AccountStore, *, repair: bool = False) -> Report:
+async def check(
+    store: AccountStore, *, repair: bool = False, spares: blobs.Spares | None = None
+) -> Report:
     # A worker of its own has nothing cached, so it sees the store as it is.
     worker = Worker(store.engine, tuning=store.worker.tuning)
     store, report = replace(store, worker=worker), Report()
@@ -39,9 +44,13 @@ async def check(store: AccountStore, *, repair: bool = False) -> Report:
             await _round(store, report, repair and round < _ROUNDS)
             if len(report.mended) == mended:
                 break
-        outline_faults = await check_outlines(store, repair=repair)
-        (report.mended if repair else report.differences).extend(outline_faults)
-        await _check_search(store, report, repair)
+        try:
+            await _check_blobs(store, report, repair, spares)
+            outline_faults = await check_outlines(store, repair=repair)
+            (report.mended if repair else report.differences).extend(outline_faults)
+            await _check_search(store, report, repair)
+        except BlobsUnavailable as error:
+            report.unchecked = str(error)
         if repair:
             try:
                 report.bodies_removed = await remove_orphans(store)
@@ -63,6 +72,19 @@ async def _round(store: AccountStore, report: Report, repair: bool) -> None:
     await judge(found.rows, _TOGETHER)
     await judge(found.live_counts, 1)
     await judge([AllCounts(found.expected), KeptTotals()], 1)
+
+
+async def _check_blobs(
+    store: AccountStore, report: Report, repair: bool, spares: blobs.Spares | None
+) -> None:
+    """Holds come first, since they can be mended while the object store is away."""
+    if bucket := await attachment.current(store.worker):
+        needs = await blobs.needs_of(store)
+        faults = await blobs.check_holds(store, needs, repair=repair)
+        (report.mended if repair else report.differences).extend(faults)
+        left, mended = await blobs.check_objects(store, bucket, needs, spares)
+        report.differences += left
+        report.mended += mended
 
 
 async def _check_search(store: AccountStore, report: Report, repair: bool) -> None:

@@ -1,8 +1,10 @@
 """`mailstore check`."""
 
 import json
-from contextlib import suppress
+import os
+from contextlib import nullcontext, suppress
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,11 +12,12 @@ from rich.console import Console
 from rich.progress import track
 
 from mailstore.accounts import directory
+from mailstore.admin.backups import contents, files
 from mailstore.admin.checking import checker
 from mailstore.admin.checking.checker import Report
 from mailstore.cli.options import Json, Store, run
 from mailstore.cli.output.checks import describe
-from mailstore.errors import NotFound
+from mailstore.errors import InvalidRequest, NotFound
 from mailstore.mail.storage.worker import AccountStore, Worker
 
 
@@ -24,9 +27,18 @@ def check(
     repair: Annotated[
         bool, typer.Option("--repair", help="Mend what can be mended, and remove stray bodies.")
     ] = False,
+    backups: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", help="Mend the object store's parts from this directory of backups."
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Verify indexes, counts and bodies. Exits with 1 if any difference is left."""
+    if backups and not repair:
+        raise InvalidRequest("--from needs --repair.")
+    spares = contents.parts_in(backups).spare if backups else None
 
     async def work(worker: Worker) -> dict[str, Report]:
         engine, reports, console = worker.engine, {}, Console(stderr=True)
@@ -39,13 +51,18 @@ def check(
         for account in track(accounts, "Checking", console=console, transient=True, disable=quiet):
             with suppress(NotFound):  # it was removed meanwhile
                 account_store = AccountStore(worker, account.id)
-                reports[account.address] = await checker.check(account_store, repair=repair)
+                reports[account.address] = await checker.check(
+                    account_store, repair=repair, spares=spares
+                )
         return reports
 
-    reports = run(store, work)
+    with files.reading(backups) if backups else nullcontext():
+        reports = run(store, work)
     if as_json:
         print(json.dumps({"accounts": [{"address": a, **asdict(r)} for a, r in reports.items()]}))
     else:
         print("\n".join(map(describe, reports, reports.values())) or "There are no accounts.")
     if any(report.differences for report in reports.values()):
         raise typer.Exit(1)
+    if any(report.unchecked for report in reports.values()):
+        raise typer.Exit(os.EX_TEMPFAIL)

@@ -42,6 +42,9 @@ def restore(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would be restored, and change nothing.")
     ] = False,
+    blobs: Annotated[
+        str | None, typer.Option(metavar="URL", help="A new object store for the whole store.")
+    ] = None,
     keep_tokens: KeepTokens = False,
     keep_sending: KeepSending = False,
     keep_shares: KeepShares = False,
@@ -50,9 +53,9 @@ def restore(
     keep = Keep(tokens=keep_tokens, sending=keep_sending, shares=keep_shares)
     if address is None and (folder, into) != (None, None):
         raise InvalidRequest("--folder and --into need the address of an account.")
-    if address is not None and keep != Keep():
+    if address is not None and (keep != Keep() or blobs):
         raise InvalidRequest(
-            "--keep-shares, --keep-tokens and --keep-sending are for the whole store."
+            "--blobs, --keep-shares, --keep-tokens and --keep-sending are for the whole store."
         )
     with files.reading(directory):
         manifest = contents.read_manifest(directory, name)
@@ -61,7 +64,7 @@ def restore(
         elif dry_run:
             is_whole = _rehearse(store, manifest)
         else:
-            is_whole = _whole_store(store, directory, manifest, keep)
+            is_whole = _whole_store(store, directory, manifest, keep, blobs)
     if not is_whole:
         raise typer.Exit(1)
 
@@ -73,11 +76,13 @@ def _rehearse(store: str, manifest: Manifest) -> bool:
     return True
 
 
-def _whole_store(store: str, directory: Path, manifest: Manifest, keep: Keep) -> bool:
+def _whole_store(
+    store: str, directory: Path, manifest: Manifest, keep: Keep, blobs: str | None
+) -> bool:
     async def work(worker: Worker) -> whole_store.Restored:
         with progress_bar() as show:
             done = await whole_store.restore(
-                worker, directory, manifest, keep, partial(show, "Restoring")
+                worker, directory, manifest, keep, partial(show, "Restoring"), blobs
             )
         actor = audit.command_user()
         await audit.record(worker.engine, actor, "store.restore", manifest.name, domain="")

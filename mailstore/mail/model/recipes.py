@@ -68,6 +68,15 @@ def blobs_of(stored: Iterable[bytes]) -> set[str]:
     return {block.blob for chunk in stored if is_recipe(chunk) for block in decode(chunk).blocks}
 
 
+def digest_in(name: str) -> str:
+    """A blob's name is its digest and its generation."""
+    return name.partition("-")[0]
+
+
+def is_blob(name: str, data: bytes) -> bool:
+    return sha256(data).hexdigest() == digest_in(name)
+
+
 def digest_of(raw: bytes | memoryview) -> bytes:
     return sha256(raw).digest()[:16]
 

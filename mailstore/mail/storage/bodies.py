@@ -11,6 +11,7 @@ import secrets
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
@@ -33,7 +34,7 @@ from mailstore.mail.model.recipes import is_recipe
 from mailstore.mail.model.splitting import MIN_BLOB_BYTES
 from mailstore.mail.model.values import BodyRef, MessageRecord
 from mailstore.mail.storage import ledger, outlines
-from mailstore.mail.storage.blobs import recent, reviews, transfers
+from mailstore.mail.storage.blobs import holds, recent, reviews, transfers
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import MESSAGES, OUTLINES
@@ -137,7 +138,7 @@ async def move_out(store: AccountStore, location: BodyRef) -> int:
     Each chunk is right by itself, so readers may see any mix of old and new ones.
     """
     try:
-        stored = await _chunks(store, location, range(location.chunks))
+        stored = await stored_chunks(store, location, range(location.chunks))
     except NotFound:
         return 0
     if sum(len(chunk) for chunk in stored if not is_recipe(chunk)) < MIN_BLOB_BYTES:
@@ -148,10 +149,32 @@ async def move_out(store: AccountStore, location: BodyRef) -> int:
         return 0
     recipes = await transfers.upload(store, bucket, location, whole, outline_of)
     new = {number: recipe for number, recipe in recipes.items() if not is_recipe(stored[number])}
+    await _replace_chunks(store, location, new)
+    return sum(len(stored[number]) - len(recipe) for number, recipe in new.items())
+
+
+async def move_in(store: AccountStore, location: BodyRef) -> int:
+    """The reverse of `move_out`. Gives the bytes that it takes."""
+    read = partial(stored_chunks, store, location, range(location.chunks))
+    try:
+        if not (whole := await frames(store, location, stored := await read())):
+            return 0
+        # If the body is discarded meanwhile, the sweep must find the chunks that come after that.
+        await reviews.ask(store, [reviews.Review(reviews.Reason.NEW, location)])
+        new = {number: whole[number] for number, chunk in enumerate(stored) if is_recipe(chunk)}
+        await _replace_chunks(store, location, new)
+        if any(map(is_recipe, await read())):
+            raise Unavailable("A message was stored by a server whose clock is ahead of this one.")
+    except NotFound:
+        return 0
+    await holds.release(store, location)
+    return sum(len(frame) - len(stored[number]) for number, frame in new.items())
+
+
+async def _replace_chunks(store: AccountStore, location: BodyRef, new: dict[int, bytes]) -> None:
     rows = [(location.part, *each) for each in new.items()]
     for some in _runs(rows, lambda row: len(row[-1])):
         await store.engine.write(location.pack, [Put(MESSAGES, some)], level=store.level)
-    return sum(len(stored[number]) - len(recipe) for number, recipe in new.items())
 
 
 async def frames(
@@ -226,14 +249,19 @@ async def load_many(store: AccountStore, locations: Sequence[BodyRef]) -> list[b
     return [raws.get(place) for place in range(len(locations))]
 
 
+async def load_sound(store: AccountStore, locations: Sequence[BodyRef]) -> list[bytes | None]:
+    """As `load_many`, but a damaged body gives None too, and so holds up no other."""
+    try:
+        return await load_many(store, locations)
+    except (ZstdError, BlobDamaged):
+        return [await _unless_damaged(store, location) for location in locations]
+
+
 async def load_to_search(store: AccountStore, locations: Sequence[BodyRef]) -> list[bytes | None]:
-    """As `load_many`, but a body with a damaged blob gives None too, and so holds up no other."""
+    """As `load_sound`, without a download of what this worker has just sent out."""
     kept = {at: some for at in locations if (some := recent.frames_of(store.worker, at))}
     others = [location for location in locations if location not in kept]
-    try:
-        raws = dict(zip(others, await load_many(store, others), strict=True))
-    except BlobDamaged:
-        raws = {location: await _unless_damaged(store, location) for location in others}
+    raws = dict(zip(others, await load_sound(store, others), strict=True))
     size = sum(map(rough_size, kept.values())) // _CHEAPER_THAN_PARSING
     return await offload(
         store.account,
@@ -247,10 +275,7 @@ async def load_each(
 ) -> AsyncIterator[tuple[MessageRecord, bytes]]:
     """Those that are still there and can be unpacked, read a few megabytes at a time."""
     for batch in batches(records):
-        try:
-            raws = await load_many(store, [record.fixed.body for record in batch])
-        except (ZstdError, BlobDamaged):
-            raws = [await _unless_damaged(store, record.fixed.body) for record in batch]
+        raws = await load_sound(store, [record.fixed.body for record in batch])
         for record, raw in zip(batch, raws, strict=True):
             if raw is not None:
                 yield record, raw
@@ -264,7 +289,7 @@ async def _unless_damaged(store: AccountStore, location: BodyRef) -> bytes | Non
 
 async def load_chunks(store: AccountStore, location: BodyRef, numbers: range) -> bytes:
     """The raw bytes that these chunks hold."""
-    stored = await _chunks(store, location, numbers)
+    stored = await stored_chunks(store, location, numbers)
     if not any(map(is_recipe, stored)):
         size = rough_size(stored) // _CHEAPER_THAN_PARSING
         return await offload(store.account, size, lambda: decompress(stored))
@@ -273,7 +298,7 @@ async def load_chunks(store: AccountStore, location: BodyRef, numbers: range) ->
     return raw
 
 
-async def _chunks(store: AccountStore, location: BodyRef, numbers: range) -> list[bytes]:
+async def stored_chunks(store: AccountStore, location: BodyRef, numbers: range) -> list[bytes]:
     stored: list[bytes] = []
     for at in range(0, len(numbers), _CALL_CHUNKS):
         keys = [(location.part, number) for number in numbers[at : at + _CALL_CHUNKS]]

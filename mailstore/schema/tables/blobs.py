@@ -42,4 +42,28 @@ BLOB_REVIEWS = Table(
     values={"chunks": "int", "since": "bigint"},
 )
 
-BLOB_TABLES = (OBJECT_STORE, BLOB_GENERATIONS, BLOB_HOLDERS, BLOB_HOLDS, BLOB_REVIEWS)
+BLOB_TERMS = Table(
+    name="blob_terms",
+    comment="How long freed blobs are kept, and whether the object store takes new ones",
+    partition="name",
+    clustering={},
+    values={"setting": "int"},
+)
+
+FREED_BLOBS = Table(
+    name="freed_blobs",
+    comment="The blobs that no body needs, by the day on which they were freed",
+    partition="day_and_share",
+    clustering={"blob_name": "text"},
+    values={},
+)
+
+BLOB_TABLES = (
+    OBJECT_STORE,
+    BLOB_GENERATIONS,
+    BLOB_HOLDERS,
+    BLOB_HOLDS,
+    BLOB_REVIEWS,
+    BLOB_TERMS,
+    FREED_BLOBS,
+)

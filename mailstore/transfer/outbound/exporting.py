@@ -86,7 +86,7 @@ async def _listed(store: AccountStore, contents: Contents, ids: Ids) -> dict[int
 
 async def _write(store: AccountStore, writer: Writer, group: Sequence[_Listed]) -> list[int]:
     """Gives the numbers of the messages that have no body."""
-    raws = await bodies.load_many(store, [each.body for each in group])
+    raws = await bodies.load_sound(store, [each.body for each in group])
     by_folder: dict[NamePath, list[tuple[Entry, bytes]]] = defaultdict(list)
     for each, raw in zip(group, raws, strict=True):
         if raw is not None:

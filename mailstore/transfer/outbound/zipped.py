@@ -96,7 +96,7 @@ class _Writer:
     async def _add(self, file: IO[bytes], group: Sequence[MessageRecord], size: int) -> None:
         store = self._store
         with in_background():
-            raws = await bodies.load_many(store, [record.fixed.body for record in group])
+            raws = await bodies.load_sound(store, [record.fixed.body for record in group])
             pairs = list(zip(group, raws, strict=True))
             await offload(store.account, size, partial(self._compress, file, pairs))
         if unread := [record.number for record, raw in pairs if raw is None]:

@@ -9,10 +9,11 @@ from weakref import WeakKeyDictionary
 from mailstore import metrics
 from mailstore.engines.buckets.bucket import Bucket
 from mailstore.engines.buckets.url import parse_url
-from mailstore.engines.port import Level
+from mailstore.engines.port import Engine, Level
 from mailstore.errors import BlobsUnavailable, StoreError
+from mailstore.mail.storage.blobs import terms
 from mailstore.mail.storage.worker import Worker
-from mailstore.schema.tables.blobs import OBJECT_STORE
+from mailstore.schema.tables.blobs import BLOB_HOLDERS, OBJECT_STORE
 
 log = logging.getLogger(__name__)
 
@@ -33,16 +34,23 @@ async def attach(worker: Worker, url: str) -> None:
             expected, values = None, {"url": "", "store_id": secrets.token_hex(12)}
         else:
             bucket = Bucket(url, row[1])
-            if row[0]:
+            if row[0] and not await _is_left(engine):
                 await _verify_move(bucket, row[0])
             else:
                 await bucket.require_unclaimed()
                 await bucket.claim()
+                await terms.set_closed(engine, False)
             expected, values = {"url": row[0]}, {"url": url}
         await engine.compare_and_set(
             OBJECT_STORE, _NAME, expected=expected, values=values, level=Level.QUORUM
         )
     await refresh(worker)
+
+
+async def _is_left(engine: Engine) -> bool:
+    """All parts have been moved back in, so the store may begin anew with another bucket."""
+    holders = engine.dump(BLOB_HOLDERS)
+    return await terms.is_closed(engine) and await anext(holders, None) is None
 
 
 async def _verify_move(bucket: Bucket, old_url: str) -> None:
@@ -83,7 +91,8 @@ async def watch(worker: Worker) -> None:
     trouble = None
     while True:
         with suppress(StoreError):
-            if bucket := await current(worker):
+            bucket = await refresh(worker)  # a command may have named one
+            if bucket and not await terms.is_closed(worker.engine):
                 trouble = await _look_at(bucket, trouble)
         await asyncio.sleep(WATCH_SECONDS)
 

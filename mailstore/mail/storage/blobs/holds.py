@@ -7,10 +7,11 @@ most one open generation, which new bodies join.
     to join                                 to release
     1. write the holder                     1. delete the holder, and stop if there are others
     2. confirm that the generation is open  2. close the generation, for good
-    3. upload, even if it is there          3. delete the object, if there is still no holder
+    3. upload, even if it is there          3. free the object, if there is still no holder
 
 Both second steps are a compare-and-set of one row. If the writer's comes first, the collector sees
 its holder. If not, the writer takes a new generation, and so another object. No clock is read.
+A freed object is deleted only after some days, for the sake of snapshots: see `freed`.
 """
 
 import asyncio
@@ -23,7 +24,7 @@ from weakref import WeakValueDictionary
 from mailstore.engines.port import Delete, Key, Level, Put
 from mailstore.errors import StoreError, Unavailable
 from mailstore.mail.model.values import BodyRef
-from mailstore.mail.storage.blobs import attachment
+from mailstore.mail.storage.blobs import attachment, freed
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.schema.tables.blobs import BLOB_GENERATIONS, BLOB_HOLDERS, BLOB_HOLDS
 
@@ -97,7 +98,7 @@ async def _release(store: AccountStore, body: Key, name: str) -> None:
     if not await _is_held(store, name, level):
         await _close(store, name)
         # Every replica is asked, since a mistake here would lose mail.
-        if not await _is_held(store, name, Level.ALL):
+        if not await _is_held(store, name, Level.ALL) and not await freed.put_off(engine, name):
             bucket = await attachment.required(store.worker)
             await bucket.verify()  # in another bucket, deleting would succeed and free nothing
             await bucket.delete(key_of(name))

@@ -5,13 +5,13 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator,
 from typing import TypeVar
 
 from mailstore.engines.buckets.bucket import Bucket
-from mailstore.errors import BlobDamaged
+from mailstore.errors import BlobDamaged, BlobsUnavailable
 from mailstore.mail.model import chunks, recipes, splitting
 from mailstore.mail.model.outlines import Outline
 from mailstore.mail.model.recipes import Block
 from mailstore.mail.model.splitting import Blob
 from mailstore.mail.model.values import BodyRef
-from mailstore.mail.storage.blobs import attachment, holds, reviews
+from mailstore.mail.storage.blobs import attachment, holds, reviews, terms
 from mailstore.mail.storage.blobs.reviews import Reason, Review
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
@@ -26,6 +26,8 @@ _CHEAPER_THAN_PARSING = 2
 async def destination(store: AccountStore) -> Bucket | None:
     """Holding takes a quorum. Without one a body stays in the store, until its write is applied."""
     if store.may_be_stale or not await attachment.current(store.worker):
+        return None
+    if await terms.is_closed(store.engine):
         return None
     bucket = await attachment.refresh(store.worker)  # it may have been moved
     assert bucket is not None
@@ -65,6 +67,16 @@ async def upload(
 async def download(store: AccountStore, stored: Sequence[bytes]) -> bytes:
     """The raw bytes of these chunks, some of which are recipes."""
     bucket = await attachment.required(store.worker, store.level)
+    try:
+        return await _download(store, bucket, stored)
+    except (BlobsUnavailable, BlobDamaged):
+        latest = await attachment.refresh(store.worker, store.level)
+        if latest is None or latest is bucket:
+            raise
+    return await _download(store, latest, stored)  # the store has changed its object store
+
+
+async def _download(store: AccountStore, bucket: Bucket, stored: Sequence[bytes]) -> bytes:
     size = len(stored) * chunks.CHUNK_BYTES // _CHEAPER_THAN_PARSING
     wanted = await offload(
         store.account,
