@@ -1,17 +1,17 @@
-"""Bytes a message on Cassandra's disk, table by table, for the capacity plan."""
+"""Bytes a message on a realistic mix of mail, with and without an object store."""
 
+import statistics
+import tempfile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from loadtest.harness import options, rig
-from loadtest.harness.population import LARGEST, SMALLEST
-from loadtest.harness.seeding import seeded
+from loadtest.harness import mix, rig
 from loadtest.harness.timing import table
-from loadtest.scenarios.footprint import count_messages, table_sizes
-from mailstore.cli.options import run
-from mailstore.engines.url import parse_url
+from loadtest.scenarios.footprint import measure
+
+_WORTH_A_ROW = 20  # bytes a message
 
 
 def main(
@@ -19,22 +19,31 @@ def main(
     cluster: Annotated[
         Path, typer.Option("--dir", help="The store's cluster of one node, from `cluster start`.")
     ] = rig.HOME / "cassandra",
-    mailboxes: options.Mailboxes = 200,
-    smallest: options.Size = SMALLEST,
-    largest: options.Size = LARGEST,
+    messages: Annotated[int, typer.Option(min=100, help="In two mailboxes together.")] = 3000,
+    repeated: Annotated[
+        float, typer.Option(min=0, max=0.5, help="The share of files that another account has too.")
+    ] = 0.2,
 ) -> None:
-    """Flushes the keyspace, and divides its files among all the messages in it."""
-    with rig.opened(store) as store:
-        pool = seeded(store, mailboxes, smallest, largest).pool
-        keyspace, messages = parse_url(store).keyspace, run(store, count_messages)
-        rig.mailstore("cluster", "nodetool", "--dir", cluster, "flush", keyspace)
-        sizes = table_sizes(cluster / "node1" / "data" / keyspace)
-    raw = sum(letter.size for letter in pool) // len(pool)
-    large = [(name, size // messages) for name, size in sizes.most_common() if size >= 5 * messages]
+    """Stores the mix twice, in keyspaces that it then drops, and divides the bytes among it."""
+    mailboxes = mix.two_mailboxes(messages, repeated)
+    sizes = [len(each.raw) for mailbox in mailboxes for each in mailbox]
+    with rig.opened(store) as store, tempfile.TemporaryDirectory() as scratch:
+        mboxes = [Path(scratch, f"{number}.mbox") for number in range(len(mailboxes))]
+        for path, mailbox in zip(mboxes, mailboxes, strict=True):
+            rig.write_mbox(path, mailbox)
+        both = [measure(store, cluster, mboxes, blobs=blobs) for blobs in (False, True)]
+    largest = (both[0].tables | both[1].tables).most_common()
+    names = [name for name, size in largest if size >= _WORTH_A_ROW * messages]
     table(
-        f"One replica of {messages:,} messages; the seeded ones have {raw:,} bytes each",
-        ("table", "bytes a message"),
-        [*large, ("all tables", sizes.total() // messages)],
+        f"{messages:,} messages, with a mean of {statistics.mean(sizes):,.0f} bytes "
+        f"and a median of {statistics.median(sizes):,.0f}",
+        ("bytes a message", "without an object store", "with one"),
+        [
+            *((name, *(each.tables[name] // messages for each in both)) for name in names),
+            ("all tables, on one replica", *(each.tables.total() // messages for each in both)),
+            ("the object store", *(sum(each.objects) // messages for each in both)),
+            ("objects a message", *(len(each.objects) / messages for each in both)),
+        ],
     )
 
 
