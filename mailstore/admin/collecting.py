@@ -29,6 +29,8 @@ async def collect(worker: Worker, account: str) -> float:
     store, now, due = AccountStore(worker, account), int(time.time()), NOTHING_DUE
     found: dict[Reason, list[Review]] = {reason: [] for reason in Reason}
     async for review in reviews.waiting(store):
+        if review.since > now + GRACE:  # found by a clock that was far ahead
+            await reviews.ask(store, [review := review._replace(since=now)])
         if review.reason is Reason.SUSPECT and now < review.since + GRACE:
             due = min(due, review.since + GRACE)
         elif len(found[review.reason]) < _AT_A_TIME:
