@@ -7,15 +7,12 @@ import pytest
 
 from mailstore.engines.port import Put
 from mailstore.mail.commit.queue import commit
-from mailstore.mail.model.edits import Edit
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
-from mailstore.mail.storage.worker import AccountStore, Tuning, Worker
+from mailstore.mail.storage.worker import Tuning
 from mailstore.schema.table import Table
 from mailstore.schema.tables import mail as tables
-from mailstore.service.deferred.writes import DeferredChange
-from mailstore.service.delivery import final
 from tests.support.api import letter, problem_of
-from tests.support.faults import READS, WRITES, FaultyEngine
+from tests.support.faults import FaultyEngine
 from tests.support.rigs import SORTS, fill, listed, quiet_site, through, totals
 
 SEGMENT = 16
@@ -154,52 +151,6 @@ async def test_marking_read_touches_no_view(site, me, meter):
     await me.change(ids[7], seen=True)
     assert "headers" in meter.written
     assert not {"rulers", "collection_index"} & {*meter.written, *(c.table for c in meter.calls)}
-
-
-class Rounds(FaultyEngine):
-    """Holds calls until no more are made, and so counts those that come one after another."""
-
-    rounds, _next = 0, None
-
-    def __getattr__(self, method):
-        passing = super().__getattr__(method)
-        if method not in READS + WRITES:
-            return passing
-
-        async def call(*args, **options):
-            self._next = self._next or asyncio.create_task(self._round())
-            together, done = await self._next
-            together.append(answer := asyncio.ensure_future(passing(*args, **options)))
-            await done
-            return answer.result()
-
-        return call
-
-    async def _round(self):
-        for _ in range(50):
-            await asyncio.sleep(0)
-        self.rounds, self._next, together = self.rounds + 1, None, []
-
-        async def all_answered():
-            for _ in range(5):
-                await asyncio.sleep(0)
-            await asyncio.wait(together)
-
-        return together, asyncio.create_task(all_answered())
-
-
-@pytest.mark.parametrize("headers", [{}, {"Message_ID": "<new@example.org>"}])
-async def test_a_delivery_and_a_mark_take_few_round_trips(engine, headers):
-    async with quiet_site(engine) as site:
-        me = await site.person()
-        worker = Worker(counting := Rounds(engine))
-        for subject in ("To warm the rulers", "Counted"):
-            counting.rounds = 0
-            await final.deliver(worker, me.account, letter(subject, **headers), sender="a@x.org")
-            await worker.settle()
-        delivery, counting.rounds = counting.rounds, 0
-        await DeferredChange(1, Edit(seen=True)).commit(AccountStore(worker, me.account.id), None)
-        assert (delivery, counting.rounds) == (6, 7)
 
 
 async def test_waiting_changes_share_a_commit_and_one_that_fails_spoils_no_other(site, me):

@@ -1,6 +1,7 @@
 """Whichever call to the store fails, a change is whole or absent, and its key finishes it once."""
 
 import time
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -108,12 +109,14 @@ async def test_change_is_whole_or_absent_whichever_call_fails(engine, operation,
 @pytest.mark.parametrize("times", [1, FOR_GOOD])
 async def test_commit_point_that_is_lost_on_its_way_is_never_called_unavailable(engine, times):
     faulty = FaultyEngine(engine)
-    async with quiet_site(faulty, tuning=TINY) as site:
+    async with quiet_site(faulty, tuning=replace(TINY, trust=0)) as site:
         me = await site.person()
         url = f"/v1/messages/{(await me.add(letter()))['id']}"
         await me.patch(url, {"seen": True})
+        await site.worker.settle()
         faulty.reset()
         await me.patch(url, {"seen": False})
+        await site.worker.settle()
         faulty.fail(
             [call.method for call in faulty.calls].index("compare_and_set"),
             times=times,
@@ -136,9 +139,10 @@ async def test_same_key_finishes_a_batch_of_several_commits_with_its_first_befor
         put_back = partial(me.post, "/v1/batch", {"ids": ids, "change": {"folder": "inbox"}})
         async with quiet_site(faulty, tuning=small) as shaky:
             unlucky = through(shaky, me)
-            for _ in range(2):  # the second time, all that can be cached is
+            for key in "ab":  # the second time, all that can be cached is
                 faulty.reset()
-                expected = await unlucky.post("/v1/batch", batch)
+                request = {"json": batch, "headers": {"Idempotency-Key": key}}
+                expected = (await unlucky.http.post("/v1/batch", **request)).json()
                 await put_back()
             writes = [n for n, call in enumerate(faulty.calls) if call.method in WRITES]
             assert sum(call.method == "apply" for call in faulty.calls) >= 3

@@ -1,14 +1,11 @@
-"""Planning and committing until no other worker gets in first.
-
-A long plan would lose for ever to a stream of short ones. So a writer who has lost leaves a claim
-in the head, and the others hold back until it has had its turn.
-"""
+"""Planning and committing until no other worker gets in first."""
 
 import asyncio
 import random
 import secrets
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import count, product
 from typing import Generic, TypeVar
@@ -16,20 +13,26 @@ from typing import Generic, TypeVar
 from msgspec.structs import replace
 
 from mailstore.engines.port import Put, Write
-from mailstore.errors import Unavailable
+from mailstore.errors import StoreError, Unavailable
 from mailstore.mail.commit.difference import Difference, difference
+from mailstore.mail.commit.memory import REMEMBERED, KnownRows, Memory
 from mailstore.mail.commit.plan import Plan
+from mailstore.mail.commit.starting import base_head
 from mailstore.mail.commit.waking import wake
 from mailstore.mail.model.values import ChangeSet, Head
 from mailstore.mail.storage import bodies, heads, rows
+from mailstore.mail.storage.redo import PlanTooLarge
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.metrics import COMMIT_RETRIES, COMMITS
-from mailstore.schema.tables.mail import CHANGES
+from mailstore.schema.tables.mail import CHANGES, COLLECTION_INDEX, RECEIPTS, RULERS, THREAD_LINKS
 
 T = TypeVar("T")
 
 CHANGES_TTL = 30 * 24 * 3600
 _GIVE_UP_SECONDS = 30
+# Whoever reads these looks at the head too, and so waits for a batch that is on its way.
+_READ_WITH_THE_HEAD = REMEMBERED | {CHANGES, COLLECTION_INDEX, RECEIPTS, RULERS, THREAD_LINKS}
+_MAX_BATCHES_BEHIND = 256  # of a worker; past that, answers wait for their batches
 
 
 @dataclass(frozen=True)
@@ -41,17 +44,17 @@ class Committed(Generic[T]):
 
 
 async def commit_plan(
-    store: AccountStore, fill: Callable[[Plan], Awaitable[T]], *, bulk: bool
+    store: AccountStore, memory: Memory, fill: Callable[[Plan], Awaitable[T]], *, bulk: bool
 ) -> Committed[T]:
+    """One at a time for an account. A `bulk` plan reads all that it uses, as a repair must."""
     deadline, own_claim = time.monotonic() + _GIVE_UP_SECONDS, 0
     try:
         for losses in count(1):
-            plan = Plan(store, await _turn(store, own_claim))
-            result = await fill(plan)
-            made = await difference(plan)
-            made.writes.extend(await wake(plan, made.change))
-            if head := await _conclude(plan, made):
-                return Committed(result, head, made.unbalanced, made.writes)
+            if bulk:
+                memory.trusted_until = 0
+            if done := await _attempt(store, memory, fill, own_claim, bulk=bulk):
+                return done
+            memory.trusted_until = 0
             COMMIT_RETRIES.inc()
             if time.monotonic() > deadline:
                 break
@@ -59,6 +62,9 @@ async def commit_plan(
                 own_claim = own_claim or secrets.randbits(62) + 1
                 await heads.claim_priority(store, own_claim)
             await asyncio.sleep(random.uniform(0, 0.004))
+    except BaseException:
+        memory.trusted_until = 0
+        raise
     finally:
         if own_claim:
             await heads.claim_priority(store, 0)
@@ -69,28 +75,48 @@ def log_entry(seq: int, operation: bytes, change: ChangeSet) -> Put:
     return Put(CHANGES, [(seq, operation, rows.pack(change))], ttl=CHANGES_TTL)
 
 
-async def _turn(store: AccountStore, own_claim: int) -> Head:
-    """The head, once the writer who has a claim on it has had its turn, or seems to be dead."""
-    reading = await heads.read_applied_head(store)
-    awaited = reading.priority_claim
-    if awaited in (0, own_claim):
-        return reading.head
-    for pause in heads.pauses(store.worker.tuning.patience):
-        await asyncio.sleep(pause)
-        reading = await heads.read_applied_head(store)
-        if reading.priority_claim != awaited:
-            return reading.head
-    await heads.claim_priority(store, own_claim)
-    return reading.head
+async def _attempt(
+    store: AccountStore,
+    memory: Memory,
+    fill: Callable[[Plan], Awaitable[T]],
+    own_claim: int,
+    *,
+    bulk: bool,
+) -> Committed[T] | None:
+    """None if the plan was made from a state that has passed."""
+    base = await base_head(store, memory, own_claim)
+    known = None if bulk else memory.rows or KnownRows(base)
+    plan = Plan(store, base, known)
+    try:
+        result = await fill(plan)
+        made = await difference(plan)
+        made.writes.extend(await wake(plan, made.change))
+    except StoreError:
+        raise
+    except Exception:  # rows of two states need not make sense together
+        if await _stands(plan):
+            raise
+        return None
+    if not made.writes and plan.head == base:
+        head = base if await _stands(plan) else None
+    else:
+        head = await _commit(plan, made, bulk=bulk)
+    if head is None:
+        return None
+    if known := None if head.removed else known or memory.rows:
+        known.learn(plan.fetched)
+        known.follow(head, made.writes)
+    memory.rows = known
+    return Committed(result, head, made.unbalanced, made.writes)
 
 
-async def _conclude(plan: Plan, made: Difference) -> Head | None:
-    """The head that holds the plan, or None if the plan was made from a state that has passed."""
+async def _stands(plan: Plan) -> bool:
+    """For an answer that no compare-and-set bears out."""
+    return (await heads.read_head(plan.store)).head.state == plan.base.state
+
+
+async def _commit(plan: Plan, made: Difference, *, bulk: bool) -> Head | None:
     store, worker = plan.store, plan.store.worker
-    if not made.writes and plan.head == plan.base:
-        later = await heads.read_head(store)
-        return plan.base if later.head.state == plan.base.state else None
-
     head = replace(
         plan.head,
         seq=plan.seq,
@@ -101,8 +127,17 @@ async def _conclude(plan: Plan, made: Difference) -> Head | None:
     )
     made.writes.append(log_entry(head.seq, head.operation, made.change))
     rulers = {**plan.inherited_rulers, **plan.own_rulers, **plan.changed_rulers}
-    if not await heads.advance(store, plan.base, head, made.writes, rulers):
+    try:
+        if not await heads.advance(store, plan.base, head, made.writes):
+            return None
+    except PlanTooLarge:
+        if await _stands(plan):
+            raise
         return None
+    finishing = heads.finish(store, head, made.writes, rulers)
+    if bulk or not _may_answer_early(plan, made.writes):
+        with suppress(StoreError):  # the commit stands all the same: the next reader finishes it
+            await asyncio.shield(finishing)
     plan.is_committed = True
     COMMITS.inc()
     if plan.dropped:
@@ -112,3 +147,11 @@ async def _conclude(plan: Plan, made: Difference) -> Head | None:
     for start, task in product(worker.task_starters, plan.tasks):
         start(plan.account, task)
     return head
+
+
+def _may_answer_early(plan: Plan, writes: Sequence[Write]) -> bool:
+    return (
+        not plan.dropped
+        and len(plan.store.worker.finishing) <= _MAX_BATCHES_BEHIND
+        and all(write.table in _READ_WITH_THE_HEAD for write in writes)
+    )

@@ -1,4 +1,4 @@
-"""What a worker holds to make commits: the changes that wait, and their small bodies."""
+"""What a worker holds to make commits: the changes that wait, their small bodies, and its memory."""
 
 import asyncio
 from collections import deque
@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from cachetools import LRUCache
+
 from mailstore.mail.commit.attempts import Committed
+from mailstore.mail.commit.memory import Memory, memories
 from mailstore.mail.commit.packing import OpenPacks
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
@@ -31,6 +34,7 @@ class Request:
 class Committer:
     queues: dict[str, deque[Request]] = field(default_factory=dict)  # by account
     packs: OpenPacks = field(default_factory=OpenPacks)
+    memories: LRUCache[str, Memory] = field(default_factory=memories)
     # Run inside the plan that delivers a message, to add what must be durable with it.
     delivery_hooks: list[Callable[[Plan, MessageRecord], None]] = field(default_factory=list)
     # Run inside a plan that has added so many bytes under that quota.

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from mailstore.engines.port import Delete, Key, Put, Row, Write
+from mailstore.mail.commit.memory import REMEMBERED, KnownRows
 from mailstore.mail.model.rulers import Recounts, Ruler
 from mailstore.mail.model.uids import PLACES
 from mailstore.mail.model.values import (
@@ -32,8 +33,10 @@ class Plan(Snapshot):
     Each row ends with one value, because a delete would beat a put of the same stamp.
     """
 
-    def __init__(self, store: AccountStore, head: Head) -> None:
+    def __init__(self, store: AccountStore, head: Head, known: KnownRows | None = None) -> None:
         super().__init__(store, head)
+        self._remembered = known
+        self.fetched: dict[tuple[Table, Key], Row | None] = {}  # to remember, if `head` stood
         self.base = head
         self.seq = head.seq + 1
         self.place = 0  # of the operation that is being planned, among those of this commit
@@ -116,6 +119,16 @@ class Plan(Snapshot):
                 if before != known[key]
             }
         return tables
+
+    async def _fetch(self, table: Table, keys: list[Key]) -> list[Row]:
+        if self._remembered is None or table not in REMEMBERED:
+            return await super()._fetch(table, keys)
+        rows = self._remembered.look_up(table, keys)
+        if unknown := [key for key in keys if key not in rows]:
+            width = len(table.clustering)
+            rows |= {row[:width]: row for row in await super()._fetch(table, unknown)}
+            self.fetched.update(((table, key), rows.get(key)) for key in unknown)
+        return [row for row in rows.values() if row]
 
     def _set(self, table: Table, key: Key, value: Any) -> None:
         known = self._known[table]

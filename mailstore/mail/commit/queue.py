@@ -22,6 +22,7 @@ from mailstore.errors import MailstoreError, StoreError
 from mailstore.mail.commit.attempts import Committed, commit_plan
 from mailstore.mail.commit.committer import Request, committer_of
 from mailstore.mail.commit.idempotency import run_once
+from mailstore.mail.commit.memory import Memory
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import preload
 from mailstore.mail.commit.segments import rebalance
@@ -111,7 +112,7 @@ async def _commit_group(store: AccountStore, group: list[Request]) -> None:
         if request.begin:
             request.begin()
     try:
-        done = await commit_plan(store, partial(_plan_group, group), bulk=group[0].bulk)
+        done = await _commit_plan(store, partial(_plan_group, group), bulk=group[0].bulk)
     except Exception as error:
         if isinstance(error, PlanTooLarge) and len(group) > 1:
             await _commit_group(store, group[: len(group) // 2])
@@ -129,8 +130,17 @@ async def _commit_group(store: AccountStore, group: list[Request]) -> None:
     await _rebalance(store, done)
 
 
+async def _commit_plan(store: AccountStore, fill: Operation[T], *, bulk: bool) -> Committed[T]:
+    memories = committer_of(store.worker).memories
+    memory = memories.pop(store.account, None) or Memory()
+    try:
+        return await commit_plan(store, memory, fill, bulk=bulk)
+    finally:
+        memories[store.account] = memory
+
+
 async def _plan_group(group: list[Request], plan: Plan) -> list[tuple[Any, int] | Exception]:
-    if len(group) > 1 or group[0].links or group[0].folders:
+    if len(group) > 1 or group[0].links or group[0].folders or group[0].messages:
         await asyncio.gather(
             preload(
                 plan,
@@ -169,4 +179,4 @@ async def _rebalance(store: AccountStore, done: Committed[Any]) -> None:
     views = done.unbalanced
     with suppress(MailstoreError):
         while views:
-            views = (await commit_plan(store, partial(rebalance, views=views), bulk=True)).result
+            views = (await _commit_plan(store, partial(rebalance, views=views), bulk=True)).result

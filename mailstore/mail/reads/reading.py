@@ -58,6 +58,7 @@ async def _read(
     if store.may_be_stale:  # a second look at the head would prove nothing
         head = await heads.current(store)
         return await look(Snapshot(store, head, may_mix=True)), head, False
+    await heads.await_own_batch(store)
     known = store.worker.recall(store.account)
     guess = known.head if known and not known.wary_looks else None
     head = guess or await _latest_head(store)

@@ -1,11 +1,13 @@
 """The commit protocol.
 
-1. Read the head. If `finished < seq`, finish that commit first.
-2. Read what the change needs, and plan (`plan`, `difference`).
-3. Compare-and-set the head to `seq + 1`, with the plan as `redo`. This is the commit point.
+1. Read or recall the head (`starting`). If `finished < seq`, finish that commit first.
+2. Read or recall what the change needs, and plan (`plan`, `difference`).
+3. Compare-and-set the head to `seq + 1`, with the plan as `redo`. This is the commit point, so the
+   answer need wait no longer.
 4. Send the plan as one batch at the head's `stamp`.
-5. Set `finished = seq`, at that stamp too.
+5. Set `finished = seq`, at that stamp too. In the batch, the mark could be seen before the rows.
 
+Step 3 overwrites `redo`, so it starts only from a head whose batch a quorum is known to have.
 Steps 4 and 5 can be repeated by anyone at any time, because they carry the old stamp. The
 embedded store does them in the transaction of step 3, so that a full disk refuses a commit whole.
 """
@@ -24,14 +26,15 @@ from mailstore.errors import NotFound, OutcomeUnknown, StoreError, Unavailable
 from mailstore.mail.model.rulers import Ruler
 from mailstore.mail.model.values import Head
 from mailstore.mail.storage import redo
-from mailstore.mail.storage.worker import AccountStore
+from mailstore.mail.storage.worker import AccountStore, Finishing
 from mailstore.retrying import Backoff
 from mailstore.schema.tables.mail import CHANGES, HEADS
 
 # Read repair copies only the columns that a read selects. Every plain read therefore selects all
-# of these, and `redo` is trusted only beside them, at SERIAL.
+# of these, and `redo` is replayed only if read beside them, at SERIAL.
 _FIELDS = Head.__struct_fields__
 _COLUMNS = (*_FIELDS, "finished", "wanted")
+_WITH_REDO = (*_COLUMNS, "redo")
 # A server of format 1 takes a head with these for an unfinished commit that it cannot read. It then
 # refuses to serve the account, and tells mail servers to try later.
 SHUT_OUT: dict[str, Value] = {"applied": -1, "redo": redo.encode([], 0)}
@@ -43,12 +46,14 @@ class HeadRow(NamedTuple):
     is_applied: bool
     priority_claim: int  # the claim of a writer who keeps losing, or 0
     applied: int = 0
+    redo: bytes = b""  # if it was asked for
 
 
-async def read_head(store: AccountStore) -> HeadRow:
+async def read_head(store: AccountStore, *, with_redo: bool = False) -> HeadRow:
     """The head as it is, applied or not. An account's first head is made here."""
     engine, account = store.engine, store.account
-    row = await engine.get(HEADS, account, level=store.level, columns=_COLUMNS)
+    columns = _WITH_REDO if with_redo else _COLUMNS
+    row = await engine.get(HEADS, account, level=store.level, columns=columns)
     if row is None:
         if store.may_be_stale:
             return HeadRow(_UNBORN, True, 0)
@@ -68,12 +73,15 @@ async def read_head(store: AccountStore) -> HeadRow:
 async def read_applied_head(store: AccountStore, reading: HeadRow | None = None) -> HeadRow:
     """A head whose commit is applied, and no older than `reading` or this call.
 
-    Below a quorum, nothing is awaited or finished: the state is the last one known to be applied.
+    Below a quorum, no other worker's commit is awaited or finished: the state is the last one
+    known to be applied.
     """
-    reading = reading or await read_head(store)
+    if reading is None:
+        await await_own_batch(store)
+        reading = await read_head(store)
     if reading.head.format != store.format:
         raise Unavailable("This account is stored in another format. Run `mailstore migrate`.")
-    if not reading.is_applied:
+    if not reading.is_applied and not is_remembered(store, reading.head):
         if store.may_be_stale:
             reading = reading._replace(head=replace(reading.head, seq=reading.applied))
         else:
@@ -87,30 +95,58 @@ async def current(store: AccountStore) -> Head:
     return (await read_applied_head(store)).head
 
 
+async def await_own_batch(store: AccountStore) -> None:
+    """Gives a commit that this worker has answered a moment to be applied, to save a read."""
+    own = store.worker.finishing.get(store.account)
+    if own and not own.batch_ended.is_set():
+        with suppress(TimeoutError):
+            async with asyncio.timeout(store.worker.tuning.patience):
+                await own.batch_ended.wait()
+
+
+def is_remembered(store: AccountStore, head: Head) -> bool:
+    """Whether this worker knows its batch to be applied, which it can before the mark says so."""
+    known = store.worker.recall(store.account)
+    return known is not None and known.head == head
+
+
 def pauses(seconds: float) -> Iterator[float]:
     """Growing pauses between looks at the head, for `seconds` in all."""
-    deadline, pause = time.monotonic() + seconds, 0.002
+    deadline, pause = time.monotonic() + seconds, 0.001
     while time.monotonic() < deadline:
         yield pause
         pause = min(pause * 1.5, 0.025)
 
 
-async def advance(
-    store: AccountStore,
-    base: Head,
-    head: Head,
-    writes: Sequence[Write],
-    rulers: Mapping[int, Ruler],
-) -> bool:
-    """Steps 3 to 5, which leave `rulers` true. False means that another commit took this `seq`."""
+async def advance(store: AccountStore, base: Head, head: Head, writes: Sequence[Write]) -> bool:
+    """Step 3. False means that another commit took this `seq`."""
     values = asdict(head) | {"redo": redo.encode(writes, store.worker.tuning.max_writes)}
     rest = Rest(head.stamp, writes, _mark(head)) if store.engine.replicas.is_embedded else None
-    if not await _decide(store, base, head, values, rest):
-        return False
-    # The commit stands now, whatever happens to its batch: the next reader would finish it.
-    with suppress(StoreError):
-        await _finish(store, head, writes, rulers)
-    return True
+    return await _decide(store, base, head, values, rest)
+
+
+def finish(
+    store: AccountStore, head: Head, writes: Sequence[Write], rulers: Mapping[int, Ruler]
+) -> asyncio.Task[None]:
+    """Begins steps 4 and 5, which leave `rulers` true, unless this worker is at them already."""
+    worker, account = store.worker, store.account
+    if (own := worker.finishing.get(account)) and own.head == head:
+        return own.task
+    batch_ended = asyncio.Event()
+
+    async def run() -> None:
+        try:
+            await store.engine.apply(account, head.stamp, writes, level=Level.QUORUM)
+            worker.remember(account, head, rulers)
+            batch_ended.set()
+            await store.engine.write(account, [_mark(head)], level=Level.QUORUM, stamp=head.stamp)
+        finally:
+            batch_ended.set()
+            if worker.finishing.get(account) is finishing:
+                del worker.finishing[account]
+
+    finishing = worker.finishing[account] = Finishing(head, batch_ended, worker.spawn(run()))
+    return finishing.task
 
 
 async def await_replicas(store: AccountStore, head: Head, writes: Sequence[Write]) -> None:
@@ -138,7 +174,8 @@ def _head_row(row: Row) -> HeadRow:
     values["recounts"] = values["recounts"] or b""
     head = Head(**values)
     applied, priority_claim = row[len(_FIELDS) : len(_COLUMNS)]
-    return HeadRow(head, (applied or 0) >= head.seq, priority_claim or 0, applied or 0)
+    encoded = b"".join(filter(None, row[len(_COLUMNS) :]))
+    return HeadRow(head, (applied or 0) >= head.seq, priority_claim or 0, applied or 0, encoded)
 
 
 async def _await_applied(store: AccountStore, reading: HeadRow) -> HeadRow:
@@ -147,8 +184,8 @@ async def _await_applied(store: AccountStore, reading: HeadRow) -> HeadRow:
     age = max(time.time() - head.stamp / 1e6, 0)
     try:
         for pause in pauses(worker.tuning.patience - age):
-            if own := worker.finishing.get((store.account, head.seq)):
-                await asyncio.shield(own)
+            if (own := worker.finishing.get(store.account)) and own.head == head:
+                await asyncio.shield(own.task)
                 return reading._replace(is_applied=True)
             await asyncio.sleep(pause)
             later = await read_head(store)
@@ -156,35 +193,14 @@ async def _await_applied(store: AccountStore, reading: HeadRow) -> HeadRow:
                 return later
             if later.head.seq > head.seq:  # which could not begin before ours was applied
                 return later._replace(head=head, is_applied=True)
-        row = await store.engine.get(
-            HEADS, store.account, level=Level.SERIAL, columns=(*_COLUMNS, "redo")
-        )
+        row = await store.engine.get(HEADS, store.account, level=Level.SERIAL, columns=_WITH_REDO)
         assert row is not None  # a head is never deleted
         reading = _head_row(row)
         if not reading.is_applied:
-            await _finish(store, reading.head, redo.decode(row[-1]), {})
+            await asyncio.shield(finish(store, reading.head, redo.decode(reading.redo), {}))
     except OutcomeUnknown as error:  # of someone else's commit: the caller has changed nothing
         raise Unavailable(str(error)) from error
     return reading._replace(is_applied=True)
-
-
-async def _finish(
-    store: AccountStore, head: Head, writes: Sequence[Write], rulers: Mapping[int, Ruler]
-) -> None:
-    """Steps 4 and 5, once in this worker however many wait for them."""
-    worker, account = store.worker, store.account
-    key = (account, head.seq)
-
-    async def finish() -> None:
-        try:
-            await send(store, head, writes, Level.QUORUM)
-            worker.remember(account, head, rulers)
-        finally:
-            del worker.finishing[key]
-
-    if key not in worker.finishing:
-        worker.finishing[key] = worker.spawn(finish())
-    await asyncio.shield(worker.finishing[key])
 
 
 async def send(store: AccountStore, head: Head, writes: Sequence[Write], level: Level) -> None:

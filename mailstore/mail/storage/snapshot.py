@@ -132,8 +132,10 @@ class Snapshot:
         unknown = [key for key in dict.fromkeys(keys) if key not in known]
         if unknown:
             width = len(table.clustering)
-            found = await self.engine.get_many(table, self.account, unknown, level=self.level)
-            values = {row[:width]: decode(row) for row in found}
+            values = {row[:width]: decode(row) for row in await self._fetch(table, unknown)}
             for key in unknown:
                 known.setdefault(key, values.get(key))
         return [value for key in keys if (value := known[key]) is not None]
+
+    async def _fetch(self, table: Table, keys: list[Key]) -> list[Row]:
+        return await self.engine.get_many(table, self.account, keys, level=self.level)

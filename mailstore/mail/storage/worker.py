@@ -36,6 +36,7 @@ class Tuning:
     max_writes: int = 10_000
     patience: float = 0.6  # seconds to wait for another worker before taking it for dead
     linger: float = 0.02  # seconds, at most, that a commit waits for more writers
+    trust: float = 0.1  # seconds after a look at the head in which a lone writer needs no other
 
 
 class Remembered(NamedTuple):
@@ -44,6 +45,14 @@ class Remembered(NamedTuple):
     head: Head
     rulers: Mapping[int, Ruler]
     wary_looks: int = 0  # while there are any left, reads do not count on this head
+
+
+class Finishing(NamedTuple):
+    """A commit whose batch and mark this worker is sending."""
+
+    head: Head
+    batch_ended: asyncio.Event  # well or not
+    task: asyncio.Task[None]
 
 
 @dataclass(eq=False)
@@ -61,7 +70,7 @@ class Worker:
     # Told the account and the id of each task in the `tasks` of such a commit's plan.
     task_starters: list[Callable[[str, str], None]] = field(default_factory=list)
 
-    finishing: dict[tuple[str, int], asyncio.Task[None]] = field(default_factory=dict, init=False)
+    finishing: dict[str, Finishing] = field(default_factory=dict, init=False)  # by account
     # Apart from the cache, so that a flood of pages cannot push out the rulers that make them.
     _memory: Cache = field(default_factory=lambda: Cache(_RULER_BYTES), init=False)
     _background: set[asyncio.Task[None]] = field(default_factory=set, init=False)
