@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from contextlib import suppress
+from functools import lru_cache
 
 import idna
 
@@ -83,6 +84,7 @@ def _is_local_part(local: str) -> bool:
     )
 
 
+@lru_cache(1024)  # IDNA is slow, and every recipient passes through it
 def _domain(domain: str) -> str:
     """Both `Bücher.example` and `xn--bcher-kva.example` give `bücher.example`."""
     if len(domain) > MAX_ADDRESS:

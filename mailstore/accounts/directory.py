@@ -28,10 +28,21 @@ async def find(engine: Engine, address: str) -> Account:
     raise NotFound(f"There is no account {address}. To make it: mailstore account add {address}")
 
 
-async def resolve(engine: Engine, recipient: str) -> Account | None:
-    """The account that takes mail for `recipient`. A suspended one does, an empty group not."""
-    account = await _addressed(engine, recipient)
+async def resolve(engine: Engine, recipient: str, likely: str | None = None) -> Account | None:
+    """The account that takes mail for `recipient`. A suspended one does, an empty group not.
+
+    No two accounts list one address. So if the `likely` one lists it, its claim need not be read.
+    """
+    account = await get(engine, likely) if likely else None
+    if not (account and lists(account, recipient)):
+        account = await _addressed(engine, recipient)
     return None if account and account.is_group and not account.forward_to else account
+
+
+def lists(account: Account, recipient: str) -> bool:
+    """Whether it has that very address, which no other match can beat."""
+    candidates = matches(recipient)
+    return len(candidates) > 1 and candidates[0] in account.addresses
 
 
 async def _addressed(engine: Engine, recipient: str) -> Account | None:

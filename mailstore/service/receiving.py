@@ -6,6 +6,8 @@ from contextlib import aclosing, suppress
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from cachetools import LRUCache
+
 from mailstore.accounts import directory, domains, records
 from mailstore.accounts.addresses import canonical_domain
 from mailstore.accounts.model import Account
@@ -26,6 +28,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _BOUNCES = "bounces"  # takes its turns for memory and threads as an account would
+_REMEMBERED_RECIPIENTS = 20_000
 
 
 class NoAccounts(MailstoreError):
@@ -55,6 +58,7 @@ class Receiver:
         self._worker = service.worker
         self._origin = Origin(authserv_id=service.authserv_id)
         self._some_account: str | None = None  # which spares a scan for each unknown recipient
+        self._likely: LRUCache[str, str] = LRUCache(_REMEMBERED_RECIPIENTS)  # account ids
 
     async def hosts(self, domain: str) -> bool:
         with suppress(InvalidRequest):  # other hosts choose what is asked
@@ -67,7 +71,12 @@ class Receiver:
         """No catch-all takes what is addressed to a rewritten sender, genuine or not."""
         found: Destination | None = None
         if not srs.is_rewritten(recipient):
-            found = await self._find(partial(directory.resolve, recipient=recipient))
+            likely = self._likely.get(recipient)
+            found = await self._find(partial(directory.resolve, recipient=recipient, likely=likely))
+            if found and directory.lists(found, recipient):
+                self._likely[recipient] = found.id
+            else:
+                self._likely.pop(recipient, None)
         elif original := await srs.original_of(self._worker.engine, recipient):
             here = partial(directory.resolve_outgoing, recipient=original)
             found = await self._find(here) or FirstSender(original)

@@ -9,7 +9,7 @@ import pytest
 from mailstore.engines.port import Level
 from mailstore.errors import TryLater
 from mailstore.mail.model.filters import Rule
-from mailstore.mail.storage.worker import Worker
+from mailstore.mail.storage.worker import Tuning, Worker
 from mailstore.schema.tables.tasks import TASKS
 from mailstore.service.deferred import replaying
 from mailstore.service.delivery.arrivals import Arrival, Origin
@@ -83,9 +83,9 @@ async def test_filters_cost_a_delivery_no_store_calls_once_they_are_in_memory(fa
     await host.set_filters(
         me, rules=(Rule(id="r", query="ann", starred=True),), blocked=("@a.test",)
     )
-    calls = []
+    calls, router.worker.tuning = [], Tuning(trust=0)  # so that the clock plays no part
     for person in (plain, me):
-        for n in range(3):
+        for n in range(4):
             router.worker.engine.reset()
             await router.route(person.account, arrival(person, f"n{n}"))
             await router.worker.settle()

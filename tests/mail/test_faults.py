@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import pytest
 
@@ -128,10 +129,25 @@ async def test_commit_point_that_is_lost_on_its_way_is_never_called_unavailable(
         assert (await me.get(url))["seen"] == (times == 1)
 
 
+class Doomed(FaultyEngine):
+    """Counts writes alone, since the reads between them vary with what a worker remembers."""
+
+    def reset(self):
+        super().reset()
+        self.writes, self.at_write = 0, {}
+
+    def __getattr__(self, method):
+        if method in WRITES:
+            if doom := self.at_write.get(self.writes):
+                doom()
+            self.writes += 1
+        return super().__getattr__(method)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("after", [False, True])
 async def test_same_key_finishes_a_batch_of_several_commits_with_its_first_before(engine, after):
-    faulty, small = FaultyEngine(engine), Tuning(max_writes=70, patience=0.02)
+    faulty, small = Doomed(engine), Tuning(max_writes=70, patience=0.02)
     async with quiet_site(engine, tuning=Tuning(patience=0.02)) as sound:
         me = await sound.person()
         ids, outcomes = await fill(sound.store_of(me), 8), set()
@@ -139,17 +155,17 @@ async def test_same_key_finishes_a_batch_of_several_commits_with_its_first_befor
         put_back = partial(me.post, "/v1/batch", {"ids": ids, "change": {"folder": "inbox"}})
         async with quiet_site(faulty, tuning=small) as shaky:
             unlucky = through(shaky, me)
-            for key in "ab":  # the second time, all that can be cached is
-                faulty.reset()
-                request = {"json": batch, "headers": {"Idempotency-Key": key}}
-                expected = (await unlucky.http.post("/v1/batch", **request)).json()
-                await put_back()
-            writes = [n for n, call in enumerate(faulty.calls) if call.method in WRITES]
+            expected = await unlucky.post("/v1/batch", batch)
+            await shaky.worker.settle()
+            await put_back()
             assert sum(call.method == "apply" for call in faulty.calls) >= 3
 
-            for n in sorted({0, *writes, *(n + 1 for n in writes)}):
-                request = {"json": batch, "headers": {"Idempotency-Key": f"key {n}"}}
-                faulty.fail(n, after=after, times=FOR_GOOD)
+            for write, later in product(range(-1, faulty.writes), (0, 1)):
+                request = {"json": batch, "headers": {"Idempotency-Key": f"key {write} {later}"}}
+                faulty.reset()
+                faulty.at_write[write] = partial(faulty.fail, later, after=after, times=FOR_GOOD)
+                if write < 0:  # among the first reads
+                    faulty.at_write[write]()
                 first = await unlucky.http.post("/v1/batch", **request)
                 await shaky.worker.settle()
                 faulty.reset()

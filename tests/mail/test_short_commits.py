@@ -218,5 +218,5 @@ async def test_memory_of_an_account_is_bounded(engine, account, monkeypatch):
     worker = Worker(engine, tuning=TRUSTING)
     for number in range(1, 11):
         await mark(worker, account, number)
-    assert committer_of(worker).memories.currsize <= 7000
+    assert committer_of(worker).memories.currsize <= 5000
     await assert_sound(account, worker)

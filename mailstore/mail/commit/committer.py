@@ -1,4 +1,4 @@
-"""What a worker holds to make commits: the changes that wait, their small bodies, and its memory."""
+"""What a worker holds to make commits: waiting changes, their small bodies, and its memory."""
 
 import asyncio
 from collections import deque

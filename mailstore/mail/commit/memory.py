@@ -18,22 +18,19 @@ REMEMBERED = frozenset({COLLECTIONS, HEADERS, MEMBERS, THREADS, UID_INDEX})
 
 MAX_BYTES = 32 << 20
 ACCOUNT_BYTES = 256 << 10
-_ROW_BYTES = 500  # its tuple, its key and the bookkeeping of the LRU
+_ROW_BYTES = 500  # its tuple and its key
 _EMPTY_BYTES = 2000
 
 Found = Mapping[tuple[Table, Key], Row | None]  # None where there is no row
 
 
 class KnownRows:
-    """The rows that were used last, as they are once `head` is applied."""
+    """The rows that were read or written last, as they are once `head` is applied."""
 
     def __init__(self, head: Head) -> None:
         self.head = head
-        self._rows: LRUCache[tuple[Table, Key], Row | None] = LRUCache(ACCOUNT_BYTES, _size_of)
-
-    @property
-    def size(self) -> int:
-        return _EMPTY_BYTES + int(self._rows.currsize)
+        self.size = _EMPTY_BYTES
+        self._rows: dict[tuple[Table, Key], Row | None] = {}  # in the order in which they were set
 
     def look_up(self, table: Table, keys: Iterable[Key]) -> dict[Key, Row | None]:
         return {key: self._rows[table, key] for key in keys if (table, key) in self._rows}
@@ -56,7 +53,7 @@ class KnownRows:
                     for key in self.look_up(table, keys):
                         self._set(table, key, None)
                 case DeleteRange():
-                    self._rows.clear()
+                    self._rows, self.size = {}, _EMPTY_BYTES
 
     def _put(self, put: Put) -> None:
         table, width = put.table, len(put.table.clustering)
@@ -71,10 +68,13 @@ class KnownRows:
                 self._set(table, key, tuple(map(values.get, table.columns)))
 
     def _set(self, table: Table, key: Key, row: Row | None) -> None:
-        if _size_of(row) <= ACCOUNT_BYTES // 4:
-            self._rows[table, key] = row
-        else:
-            self._rows.pop((table, key), None)
+        rows = self._rows
+        if (table, key) in rows:
+            self.size -= _size_of(rows.pop((table, key)))
+        rows[table, key] = row
+        self.size += _size_of(row)
+        while self.size > ACCOUNT_BYTES:
+            self.size -= _size_of(rows.pop(next(iter(rows))))
 
 
 @dataclass(eq=False, slots=True)

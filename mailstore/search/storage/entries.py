@@ -14,6 +14,7 @@ from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.parse import parse
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import HEADERS
+from mailstore.search.storage import fresh
 from mailstore.search.text.extracts import Extract, extract
 from mailstore.search.text.header_keys import HeaderKeys
 
@@ -60,8 +61,16 @@ async def make(store: AccountStore, numbers: Sequence[int]) -> AsyncIterator[Ind
         keys = [(number,) for number in numbers[start : start + _BATCH_MESSAGES]]
         found = await store.engine.get_many(HEADERS, store.account, keys, level=store.level)
         for records in batches(map(rows.record_of, sorted(found))):
-            for entry in await from_bodies(store, records, partial(_read, records)):
-                yield entry
+            made = {
+                record.number: entry_of(record, extracted)
+                for record in records
+                if (extracted := fresh.extract_of(store, record.fixed.body))
+            }
+            if unread := [record for record in records if record.number not in made]:
+                read = await from_bodies(store, unread, partial(_read, unread))
+                made |= {entry.number: entry for entry in read}
+            for record in records:
+                yield made[record.number]
 
 
 async def from_bodies(
@@ -70,7 +79,7 @@ async def from_bodies(
     """What `work` makes of their raw messages, which are in memory no longer than it takes."""
     size = sum(record.fixed.size for record in records)
     async with store.worker.budget.for_search(store.account, size):
-        raws = await bodies.load_many(store, [record.fixed.body for record in records])
+        raws = await bodies.load_to_search(store, [record.fixed.body for record in records])
         return await offload(store.account, size, partial(work, raws))
 
 

@@ -16,6 +16,7 @@ from mailstore.mail.model.values import BUILT_IN, HIDDEN, TRASH, BodyRef, Messag
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import arriving, by_uid, collections, messages
 from mailstore.mail.writes.messages import Stored
+from mailstore.search.storage import fresh
 from mailstore.service.delivery import folder_lookup
 from mailstore.service.delivery.arrivals import Incoming
 from mailstore.service.delivery.decisions import Decision
@@ -70,6 +71,7 @@ async def file(
     record = await messages.add(plan, replace(new, state=first), quota=quota, delivered=True)
     for state in others:
         await arriving.add_copy(plan, record, replace(new, state=state), quota=quota)
+    fresh.hand_over(plan.store, body, incoming.mail, incoming.prepared.size)
     filed.folders = [state.folder for state in (first, *others)]
     return filed
 
