@@ -77,7 +77,10 @@ def _access_settings(layout: ClusterLayout) -> dict[str, object]:
         "server_encryption_options": {"internode_encryption": "all", **_mutual_tls()},
     }
     if layout.is_sealed:
-        settings["client_encryption_options"] = {"enabled": True, **_mutual_tls()}
+        clients = _mutual_tls()
+    else:
+        clients = _mutual_tls() | {"optional": True, "require_client_auth": False}
+    settings["client_encryption_options"] = {"enabled": True, **clients}
     return settings
 
 

@@ -5,6 +5,7 @@ import secrets
 import shutil
 import ssl
 from datetime import UTC, datetime, timedelta
+from ipaddress import IPv4Network
 from pathlib import Path
 
 from cryptography import x509
@@ -21,6 +22,8 @@ CQL_PASSWORD = _DIRECTORY / "cql.password"
 JMX_PASSWORDS = _DIRECTORY / "jmx.password"
 KEY = _DIRECTORY / "key.pem"  # followed by its certificate
 CERTIFICATE = _DIRECTORY / "certificate.pem"
+
+_NODES = IPv4Network("127.0.0.0/26")  # which the certificate names, for clients that choose TLS
 
 
 def generate(directory: Path) -> None:
@@ -60,14 +63,16 @@ def client_tls(directory: Path) -> ssl.SSLContext:
 def _self_signed() -> tuple[bytes, bytes]:
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
     name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "mailstore cluster")])
-    certificate = x509.CertificateBuilder(
+    addresses = x509.SubjectAlternativeName(map(x509.IPAddress, _NODES.hosts()))
+    unsigned = x509.CertificateBuilder(
         issuer_name=name,
         subject_name=name,
         public_key=key.public_key(),
         serial_number=x509.random_serial_number(),
         not_valid_before=now - timedelta(days=365),  # the clock may be set back
         not_valid_after=now + timedelta(days=100 * 365),
-    ).sign(key, hashes.SHA256())
+    )
+    certificate = unsigned.add_extension(addresses, critical=False).sign(key, hashes.SHA256())
     pem = serialization.Encoding.PEM
     private = key.private_bytes(
         pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()

@@ -60,6 +60,9 @@ def takes_a_peer(port, context):
 
 def assert_guarded(directory, url):
     assert admits(url, url.user, url.password)
+    with_tls = replace(url, tls_ca=str(directory / credentials.CERTIFICATE))
+    assert admits(with_tls, url.user, url.password)
+    assert not admits(with_tls, url.user, "hunter2")
     for login in ("", "mailstore:hunter2@"):
         store = f"cassandra://{login}{url.place}/mailstore"
         refusal = mailstore("account", "list", "--store", store, check=False).stderr
@@ -117,5 +120,8 @@ def test_cluster_without_secrets_starts_and_is_secured_with_its_data(directory):
     url = parse_url(securing.result().stdout)
     assert query(url, "SELECT * FROM system_schema.keyspaces WHERE keyspace_name = 'kept'")
     assert admits(url, url.user, url.password)
+    with_tls = replace(url, tls_ca=str(directory / credentials.CERTIFICATE))
+    assert admits(with_tls, url.user, url.password)
+    assert not admits(with_tls, url.user, "hunter2")
     assert not admits(url, None, None)
     assert cluster("secure", directory).stdout == securing.result().stdout
