@@ -1,5 +1,6 @@
 """What runs inside the sandbox: one cluster and its servers, and a trial for each seed."""
 
+import os
 import sys
 import time
 from collections import Counter
@@ -16,6 +17,7 @@ from loadtest.faults.imap import judge as imap_judge
 from loadtest.faults.injecting import Deployment
 from loadtest.faults.sabotage import Sabotage
 from loadtest.faults.trial import Trial
+from loadtest.harness.usage import cpu_seconds
 from mailstore.engines.cassandra.session import connect
 from mailstore.schema.migrate import migrate
 
@@ -25,6 +27,7 @@ _LINES = 3  # of each rule; the seed's file has them all
 class Orders(Struct, frozen=True):
     seeds: list[int]
     sabotage: Sabotage | None
+    driver: str | None
     out: str
 
 
@@ -36,21 +39,23 @@ def run(orders: Orders) -> bool:
     session = connect(nodes.STORE, follow_schema=False)
     with session.cluster:
         migrate(session, "mailstore")
+    nodes.archive_classes()
     (relay := Relay()).start()
-    deployment = Deployment(cluster, servers.start(out, orders.sabotage))
+    deployment = Deployment(cluster, servers.start(out, orders.sabotage, orders.driver))
     print(f"Three nodes and three servers were up in {time.monotonic() - began:.0f} s.", flush=True)
     passed = 0
     for seed in orders.seeds:
-        began = time.monotonic()
+        began, used = time.monotonic(), cpu_seconds(os.getpid())
         held = trial.hold(deployment, relay, seed)
         found = [text for each in held.histories.values() for text in judge.violations(each)]
         found += imap_judge.violations(held.imap)
         found += automatic_judge.violations(held.automatic)
         record = {"violations": found, **msgspec.structs.asdict(held)}
         (out / f"seed{seed}.json").write_bytes(msgspec.json.encode(record))
-        print(
-            f"\nSeed {seed} {'FAILED' if found else 'passed'} in {time.monotonic() - began:.0f} s"
+        took = (
+            f"{time.monotonic() - began:.0f} s, with {cpu_seconds(os.getpid()) - used:.0f} s of CPU"
         )
+        print(f"\nSeed {seed} {'FAILED' if found else 'passed'} in {took}")
         print(*(f"  {line}" for line in (*_account(held), *_samples(found))), sep="\n", flush=True)
         passed += not found
     print(f"\n{passed} of {len(orders.seeds)} passed. Histories and logs are in {out}", flush=True)

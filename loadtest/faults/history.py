@@ -80,6 +80,7 @@ class History(Struct, frozen=True):
     last: Exchange  # a read after the healing, once deferred writes have had their time
     counts: dict[str, Counts]  # by collection, at the state of `last`
     differences: list[str]  # what `check` found then
+    garbled: list[str] = []  # the messages of `last` whose bytes could not be read back
 
 
 class Injury(Struct, frozen=True):

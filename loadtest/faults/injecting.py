@@ -6,19 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
-from loadtest.faults import network, servers
+from loadtest.faults import network, servers, traps
 from loadtest.faults.history import Injury
 from loadtest.faults.process import Process
-from loadtest.faults.schedule import Cut, Fault, Harm, OnNodes, OnServer, Skew, Step
-from loadtest.faults.serve import DIE_IN_A_COMMIT, FREEZE_IN_A_COMMIT
+from loadtest.faults.schedule import Cut, Fault, Harm, InACommit, OnNodes, OnServer, Skew, Step
 
 _SIGNALS = {
     Harm.KILL: signal.SIGKILL,
     Harm.RESTART: signal.SIGTERM,
     Harm.FREEZE: signal.SIGSTOP,
-    Harm.KILL_IN_A_COMMIT: DIE_IN_A_COMMIT,
-    Harm.FREEZE_IN_A_COMMIT: FREEZE_IN_A_COMMIT,
 }
+_TRAPS = {Harm.KILL: traps.DIE, Harm.FREEZE: traps.FREEZE}
 
 
 @dataclass(frozen=True)
@@ -32,18 +30,20 @@ def follow(deployment: Deployment, track: Sequence[Step]) -> list[Injury]:
     for step in track:
         time.sleep(step.calm)
         began = time.monotonic()
-        with _suffering(deployment, step.fault):
+        with _suffering(deployment, step.fault) as remark:
             time.sleep(step.seconds)
-        injuries.append(Injury(str(step.fault), began, time.monotonic()))
+        injuries.append(Injury(f"{step.fault}{remark or ''}", began, time.monotonic()))
     return injuries
 
 
-def _suffering(deployment: Deployment, fault: Fault) -> AbstractContextManager[None]:
+def _suffering(deployment: Deployment, fault: Fault) -> AbstractContextManager[str | None]:
     match fault:
         case OnNodes(harm, numbers):
-            return _harmed([deployment.nodes[number] for number in numbers], harm)
+            return _harmed([deployment.nodes[number] for number in numbers], harm, _SIGNALS[harm])
         case OnServer(harm, number):
-            return _harmed([deployment.servers[number]], harm)
+            return _harmed([deployment.servers[number]], harm, _SIGNALS[harm])
+        case InACommit(harm, number, moment):
+            return _trapped(deployment.servers[number], harm, moment)
         case Cut(links):
             return _cut(links)
         case Skew(seconds):
@@ -51,10 +51,10 @@ def _suffering(deployment: Deployment, fault: Fault) -> AbstractContextManager[N
 
 
 @contextmanager
-def _harmed(processes: Sequence[Process], harm: Harm) -> Iterator[None]:
+def _harmed(processes: Sequence[Process], harm: Harm, number: int) -> Iterator[None]:
     for process in processes:
-        process.signal(_SIGNALS[harm])
-    if harm in (Harm.FREEZE, Harm.FREEZE_IN_A_COMMIT):
+        process.signal(number)
+    if harm is Harm.FREEZE:
         for process in processes:
             process.await_frozen()
         yield
@@ -68,6 +68,13 @@ def _harmed(processes: Sequence[Process], harm: Harm) -> Iterator[None]:
         process.start()
     for process in processes:
         process.await_ready()
+
+
+@contextmanager
+def _trapped(server: Process, harm: Harm, moment: traps.Moment) -> Iterator[str | None]:
+    (file := traps.file_of(server.pid)).write_text(moment)
+    with _harmed([server], harm, _TRAPS[harm]):
+        yield ", but no commit came so far" if file.exists() else None
 
 
 @contextmanager

@@ -28,6 +28,7 @@ def violations(history: History) -> list[str]:
         "went back": _went_back(exchanges),
         "unexpected": _unexpected(exchanges),
         "miscounted": _miscounted(history),
+        "garbled": history.garbled,
         "check": history.differences,
         "idle": _idle(history.exchanges),
     }

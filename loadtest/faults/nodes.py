@@ -3,10 +3,15 @@
 They need no secrets, since nothing outside the sandbox can reach them.
 """
 
+import secrets
+import subprocess
 import time
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
 
 import yaml
+from platformdirs import user_cache_path
 
 from loadtest.faults import network
 from loadtest.faults.network import NODES
@@ -16,6 +21,8 @@ from mailstore.cluster import configuration, jars, java, readiness
 from mailstore.cluster.layout import ClusterLayout, Node
 
 _JMX_PORT = 7199
+_FLAGS = SCRATCH / "java-flags"
+_CLASSES = "classes.txt"  # in the node's directory
 _LAYOUT = ClusterLayout(
     name="faults",
     size=len(NODES),
@@ -40,6 +47,12 @@ _MEMBERS = [_OnTheBridge(SCRATCH, number) for number in NODES]
 
 def start(logs: Path) -> dict[int, Process]:
     program, class_path = java.for_nodes(), jars.class_path()
+    is_archived = _archive().exists()
+    _use(
+        f"-XX:SharedArchiveFile={_archive()}"
+        if is_archived
+        else f"-XX:DumpLoadedClassList={_CLASSES}"
+    )
     processes = {}
     for node in _MEMBERS:
         _configure(node)
@@ -47,7 +60,7 @@ def start(logs: Path) -> dict[int, Process]:
         log.write_bytes(b"")
         node.log.symlink_to(log)
         arguments = configuration.arguments(_LAYOUT, node, class_path, _JMX_PORT)
-        command = [*network.inside(node.number), str(program), *arguments]
+        command = [*network.inside(node.number), str(program), f"@{_FLAGS}", *arguments]
         processes[node.number] = process = Process(
             command, java.environment(class_path), log, (node.address, _LAYOUT.port), node.directory
         )
@@ -56,6 +69,37 @@ def start(logs: Path) -> dict[int, Process]:
         process.await_ready()
     await_whole_ring()
     return processes
+
+
+def archive_classes() -> None:
+    """A node starts sooner from an archive of the classes that it loads, which later runs share."""
+    archive, classes = _archive(), _MEMBERS[0].directory / _CLASSES
+    if not archive.exists():
+        draft = archive.with_suffix(f".{secrets.token_hex(4)}")
+        dump = [
+            "-Xshare:dump",
+            f"-XX:SharedClassListFile={classes}",
+            f"-XX:SharedArchiveFile={draft}",
+        ]
+        environment = java.environment(jars.class_path())
+        command = [str(java.for_nodes()), *dump]
+        if not subprocess.run(
+            command, env=environment, capture_output=True, check=False
+        ).returncode:
+            draft.replace(archive)
+    _use(f"-XX:SharedArchiveFile={archive}" if archive.exists() else "")
+
+
+@cache
+def _archive() -> Path:
+    """Java ignores one that another build of it has made."""
+    made_of = repr([java.for_nodes().resolve(), jars.class_path()])
+    return user_cache_path("mailstore") / f"classes-{sha256(made_of.encode()).hexdigest()[:12]}.jsa"
+
+
+def _use(flag: str) -> None:
+    """From each node's next start. The jars are pinned by their hashes, and need no verifying."""
+    _FLAGS.write_text(f'-XX:-BytecodeVerificationRemote "{flag}"' if flag else "")
 
 
 def await_whole_ring() -> None:

@@ -21,6 +21,10 @@ class Process:
     directory: Path | None = None
     _child: subprocess.Popen[bytes] = field(init=False)
 
+    @property
+    def pid(self) -> int:
+        return self._child.pid
+
     def start(self) -> None:
         with self.log.open("ab") as log:
             self._child = subprocess.Popen(
@@ -43,7 +47,7 @@ class Process:
         self._await(lambda: self._child.poll() is not None, "end")
 
     def await_frozen(self) -> None:
-        process = psutil.Process(self._child.pid)
+        process = psutil.Process(self.pid)
         self._await(lambda: process.status() == psutil.STATUS_STOPPED, "freeze")
 
     def _require_running(self) -> None:

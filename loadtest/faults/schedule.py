@@ -11,6 +11,7 @@ from random import Random
 
 from loadtest.faults.network import NODES, Link
 from loadtest.faults.servers import SERVERS
+from loadtest.faults.traps import Moment
 
 # Nodes take about 20 seconds to give one another up. Only then do they refuse, and keep hints.
 _LONG_SECONDS = 24
@@ -20,8 +21,6 @@ class Harm(StrEnum):
     KILL = "kill"
     RESTART = "restart"
     FREEZE = "freeze"
-    KILL_IN_A_COMMIT = "kill in a commit"
-    FREEZE_IN_A_COMMIT = "freeze in a commit"
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,16 @@ class OnServer:
 
 
 @dataclass(frozen=True)
+class InACommit:
+    harm: Harm
+    server: int
+    moment: Moment
+
+    def __str__(self) -> str:
+        return f"{self.harm} in a commit, {self.moment}: server {self.server}"
+
+
+@dataclass(frozen=True)
 class Cut:
     links: tuple[Link, ...]
 
@@ -58,7 +67,7 @@ class Skew:
         return f"skew: {self.seconds:+} s"
 
 
-Fault = OnNodes | OnServer | Cut | Skew
+Fault = OnNodes | OnServer | InACommit | Cut | Skew
 
 
 @dataclass(frozen=True)
@@ -99,12 +108,17 @@ def _links(random: Random) -> tuple[Link, ...]:
 
 
 def _for_servers(random: Random) -> list[Step]:
-    anywhere = random.choice([Harm.KILL, Harm.RESTART, Harm.FREEZE])
-    harms = random.sample([Harm.KILL_IN_A_COMMIT, Harm.FREEZE_IN_A_COMMIT, anywhere], 3)
-    return [
-        Step(random.uniform(1, 3), OnServer(harm, random.choice(SERVERS)), random.uniform(1, 4))
-        for harm in harms
+    """Every seed kills a server that has answered for a commit and has not sent its batch."""
+    others = [moment for moment in Moment if moment is not Moment.ANSWERED]
+    strikes = [
+        (Harm.KILL, Moment.ANSWERED),
+        (Harm.FREEZE, random.choice([Moment.ANSWERED, Moment.ANSWERED, *others])),
+        (random.choice([Harm.KILL, Harm.FREEZE]), random.choice(others)),
     ]
+    faults: list[Fault] = [InACommit(harm, random.choice(SERVERS), at) for harm, at in strikes]
+    faults.append(OnServer(random.choice(list(Harm)), random.choice(SERVERS)))
+    random.shuffle(faults)
+    return [Step(random.uniform(1, 3), fault, random.uniform(1, 4)) for fault in faults]
 
 
 def _for_the_clock(random: Random) -> list[Step]:

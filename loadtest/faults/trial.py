@@ -3,9 +3,10 @@
 import secrets
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import cycle
 from random import Random
 from typing import Any
 
@@ -18,7 +19,7 @@ from loadtest.faults.automatic import clients as actors
 from loadtest.faults.automatic.history import Asked, AutomaticHistory
 from loadtest.faults.automatic.relay import Relay
 from loadtest.faults.clients import Client, Shared
-from loadtest.faults.history import Counts, Exchange, History, Injury, Outcome
+from loadtest.faults.history import Counts, Deed, Exchange, History, Injury, Outcome, Write
 from loadtest.faults.imap import clients as apps
 from loadtest.faults.imap.history import ImapHistory
 from loadtest.faults.injecting import Deployment, follow
@@ -32,6 +33,8 @@ from mailstore.mail.storage.worker import AccountStore, Worker
 
 ACCOUNTS = 2  # for REST and LMTP; the IMAP clients share one more, and one has filters
 CLIENTS_A_SERVER = 2
+
+_TRIES = 10
 
 Sight = tuple[Exchange, dict[str, Counts]]
 
@@ -61,11 +64,15 @@ def hold(deployment: Deployment, relay: Relay, seed: int) -> Trial:
         sights = [_last_sight(clients[0], shared) for shared in accounts]
         automatic = filtered.last_look(http, with_filters, asked, relay)
         settling = time.monotonic() - healed
+        garbled = [
+            list(_garbled(http, shared, last))
+            for shared, (last, _) in zip(accounts, sights, strict=True)
+        ]
     last_looks = mail_apps[0].last_looks(PATIENCE)
     *differences, of_mailbox, of_filtered = run(nodes.STORE, partial(_differences, made))
     histories = {
-        shared.account.address: History(shared.exchanges, *sight, found)
-        for shared, sight, found in zip(accounts, sights, differences, strict=True)
+        shared.account.address: History(shared.exchanges, *sight, found, wrong)
+        for shared, sight, found, wrong in zip(accounts, sights, differences, garbled, strict=True)
     }
     imap = ImapHistory(mailbox.changes, mailbox.looks, last_looks, of_mailbox)
     automatic = structs.replace(automatic, differences=of_filtered)
@@ -124,6 +131,19 @@ def _sight(client: Client, shared: Shared) -> Sight | None:
     listed = _get(client, shared, "/v1/collections")
     counts = {item["id"]: Counts(item["total"], item["unread"]) for item in listed["items"]}
     return (last, counts) if listed["state"] == last.answer.state else None
+
+
+def _garbled(http: httpx.Client, shared: Shared, last: Exchange) -> Iterator[str]:
+    """LMTP puts headers of its own before a message."""
+    for row, server in zip(last.answer.rows, cycle(SERVERS)):
+        url = wire.url(server, f"/v1/messages/{row.id}/raw")
+        for _ in range(_TRIES):
+            response = http.get(url, headers=shared.headers("quorum"), timeout=PATIENCE)
+            if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
+                break
+            time.sleep(1)
+        if not response.content.endswith(wire.letter(Write(row.subject, Deed.ADDED))):
+            yield f"'{row.subject}' reads {response.status_code} {response.content[:200]!r}"
 
 
 def _get(client: Client, shared: Shared, path: str) -> Any:

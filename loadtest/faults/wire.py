@@ -1,6 +1,8 @@
 """Reads and writes as requests, and what their answers mean."""
 
 import smtplib
+from base64 import encodebytes
+from random import Random
 from typing import Any
 
 import httpx
@@ -8,10 +10,12 @@ import httpx
 from loadtest.faults import servers
 from loadtest.faults.history import Answer, Deed, Outcome, Row, Write
 from loadtest.harness.rig import Account
+from mailstore.mail.model.chunks import CHUNK_BYTES
 
 PAGE = 500  # the longest there is; an account stays below it, so one read sees everything
 TIMEOUT_SECONDS = 8
 
+_LARGE_BYTES = CHUNK_BYTES
 _FLAGS = (Deed.SEEN, Deed.STARRED, Deed.ANSWERED)
 _TRY_LATER = (421, 451)  # a server that is stopping, and a store that is away
 _CODES = {
@@ -40,7 +44,7 @@ def write(
     http: httpx.Client, server: int, headers: dict[str, str], write: Write, id: str | None
 ) -> Answer:
     if write.deed is Deed.ADDED:
-        return _ask(http, "POST", url(server, "/v1/messages"), headers, content=_letter(write))
+        return _ask(http, "POST", url(server, "/v1/messages"), headers, content=letter(write))
     message = url(server, f"/v1/messages/{id}")
     if write.deed is Deed.DESTROYED:
         return _ask(http, "DELETE", message, headers)
@@ -49,7 +53,7 @@ def write(
 
 
 def deliver(server: int, account: Account, write: Write) -> Answer:
-    return hand_over(server, "ann@example.org", account.address, _letter(write))
+    return hand_over(server, "ann@example.org", account.address, letter(write))
 
 
 def hand_over(server: int, sender: str, recipient: str, raw: bytes) -> Answer:
@@ -101,5 +105,9 @@ def _row(summary: dict[str, Any]) -> Row:
     return Row(summary["id"], summary["subject"], tuple(deeds))
 
 
-def _letter(write: Write) -> bytes:
-    return f"From: ann@example.org\r\nSubject: {write.subject}\r\n\r\nHello.\r\n".encode()
+def letter(write: Write) -> bytes:
+    """No two have one text. One in twenty is large enough to be stored in several chunks."""
+    random = Random(write.subject)
+    noise = random.randbytes(_LARGE_BYTES if random.random() < 0.05 else 40)
+    head = f"From: ann@example.org\r\nSubject: {write.subject}\r\n\r\n"
+    return head.encode() + encodebytes(noise).replace(b"\n", b"\r\n")
