@@ -6,9 +6,8 @@ from typing import Annotated
 import typer
 
 from loadtest.harness import rig, versions
+from loadtest.harness.versions import LAST_RELEASE
 from loadtest.scenarios import compare
-
-LAST_RELEASE = "f4e76aa"
 
 
 def main(

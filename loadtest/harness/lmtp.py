@@ -8,6 +8,9 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
+from loadtest.harness import rig
+from mailstore.demo.generator import generate
+
 SENDER = "post@example.com"
 
 _TRY_LATER = 451
@@ -51,16 +54,26 @@ def with_attachment(size: int) -> bytes:
     return head + base64.encodebytes(os.urandom(size * 57 // 78)).replace(b"\n", b"\r\n")
 
 
+def fresh_mail(count: int) -> list[bytes]:
+    return [each.raw for each in generate(count, seed=secrets.randbits(30), text_bytes=rig.FIVE_KB)]
+
+
 def rate(port: int, recipient: str, mail: Sequence[bytes], connections: int) -> float:
     """Messages a second."""
+    return rate_over([port] * connections, recipient, mail)
 
-    def deliver(share: Sequence[bytes]) -> None:
+
+def rate_over(ports: Sequence[int], recipient: str, mail: Sequence[bytes]) -> float:
+    """The same, with a connection for each of `ports`."""
+
+    def deliver(port: int, share: Sequence[bytes]) -> None:
         with connect(port) as lmtp:
             for raw in share:
                 lmtp.sendmail(SENDER, [recipient], raw)
 
     mail = list(map(unique, mail))
-    with ThreadPoolExecutor(connections) as threads:
+    shares = [mail[first :: len(ports)] for first in range(len(ports))]
+    with ThreadPoolExecutor(len(ports)) as threads:
         start = time.perf_counter()
-        list(threads.map(deliver, (mail[first::connections] for first in range(connections))))
+        list(threads.map(deliver, ports, shares))
         return len(mail) / (time.perf_counter() - start)

@@ -23,6 +23,7 @@ from mailstore.engines.sqlite.database import holds_store
 from mailstore.engines.url import is_url
 
 HOME = Path(".cache/loadtest")
+CLUSTER = HOME / "cassandra"
 COMMAND = (sys.executable, "-m", "mailstore")
 DOMAIN = "loadtest.invalid"  # every account that a benchmark writes to is in this domain
 FIVE_KB = 3600  # bytes of text that make a raw message of a little over 5 kB
@@ -60,13 +61,25 @@ def opened(store: str | None) -> Iterator[str]:
     if store:
         yield store
         return
-    directory = HOME / "cassandra"
     try:
-        url = mailstore("cluster", "start", "--dir", directory, "--heap", "4G").splitlines()[-1]
+        url = start_node()
         mailstore("migrate", store=url)
         yield url
     finally:
-        mailstore("cluster", "stop", "--dir", directory)
+        stop_node()
+
+
+def start_node() -> str:
+    return mailstore("cluster", "start", "--dir", CLUSTER, "--heap", "4G").splitlines()[-1]
+
+
+def stop_node() -> None:
+    mailstore("cluster", "stop", "--dir", CLUSTER)
+
+
+def in_keyspace(store: str, name: str) -> str:
+    place, mark, query = store.partition("?")
+    return f"{place.rstrip('/').rpartition('/')[0]}/{name}{mark}{query}"
 
 
 @contextmanager
@@ -77,8 +90,7 @@ def scratch_store(beside: str, program: Sequence[str] = COMMAND) -> Iterator[str
         with tempfile.TemporaryDirectory(prefix=name, dir=Path(beside).parent) as directory:
             yield directory
         return
-    place, mark, query = beside.partition("?")
-    url = f"{place.rstrip('/').rpartition('/')[0]}/{name}{mark}{query}"
+    url = in_keyspace(beside, name)
     try:
         mailstore("migrate", store=url, program=program)
         yield url
@@ -155,24 +167,25 @@ class Account:
     token: str
 
 
-def account(store: str, name: str) -> Account:
+def account(store: str, name: str, program: Sequence[str] = COMMAND) -> Account:
     """Made if it is missing."""
     address = f"{name}@{DOMAIN}"
-    if address not in (ids := _account_ids(store)):
-        mailstore("account", "add", address, store=store)
-        ids = _account_ids(store)
-    return Account(ids[address], address, mailstore("account", "token", address, store=store))
+    if address not in (ids := _account_ids(store, program)):
+        mailstore("account", "add", address, store=store, program=program)
+        ids = _account_ids(store, program)
+    token = mailstore("account", "token", address, store=store, program=program)
+    return Account(ids[address], address, token)
 
 
 def fresh_account(store: str, name: str) -> Account:
     return account(store, f"{name}-{time.time_ns():x}")
 
 
-def _account_ids(store: str) -> dict[str, str]:
+def _account_ids(store: str, program: Sequence[str]) -> dict[str, str]:
     if not is_url(store) and not holds_store(Path(store)):
         return {}
-    listed = json.loads(mailstore("account", "list", "--json", store=store))["accounts"]
-    return {entry["address"]: entry["id"] for entry in listed}
+    listed = json.loads(mailstore("account", "list", "--json", store=store, program=program))
+    return {entry["address"]: entry["id"] for entry in listed["accounts"]}
 
 
 def write_mbox(path: Path, mail: Iterable[Generated]) -> None:
@@ -194,11 +207,17 @@ def mbox(messages: int, text_bytes: int = FIVE_KB) -> Path:
     return path
 
 
-def mailbox(store: str, messages: int, text_bytes: int = FIVE_KB, name: str = "inbox") -> Account:
+def mailbox(
+    store: str,
+    messages: int,
+    text_bytes: int = FIVE_KB,
+    name: str = "inbox",
+    program: Sequence[str] = COMMAND,
+) -> Account:
     """An account whose inbox has at least this much generated mail."""
-    found = account(store, f"{name}-{messages}x{text_bytes}")
+    found = account(store, f"{name}-{messages}x{text_bytes}", program)
     done = HOME / f"{found.id}.imported"
     if not done.exists():
-        mailstore("import", found.address, mbox(messages, text_bytes), store=store)
+        mailstore("import", found.address, mbox(messages, text_bytes), store=store, program=program)
         done.touch()
     return found

@@ -40,14 +40,16 @@ class Run:
 
 
 @contextmanager
-def service(store: str, *flags: str, url: str | None = None) -> Iterator[Service]:
+def service(
+    store: str, *flags: str, url: str | None = None, program: Sequence[str] = rig.COMMAND
+) -> Iterator[Service]:
     """The deployment at `url`, or else one that is started on loopback with these flags."""
     _allow_many_connections()
     if url:
         yield Service(url.rstrip("/"), store)
         return
     metrics = f"127.0.0.1:{rig.free_port()}"
-    with rig.serving(store, "--metrics", metrics, *flags) as server:
+    with rig.serving(store, "--metrics", metrics, *flags, program=program) as server:
         yield Service(server.url, store, server.process.pid, f"http://{metrics}/metrics")
 
 

@@ -82,10 +82,10 @@ def table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) 
     """As Markdown, ready for the docs. Each row is printed as soon as it is known."""
     print(f"\n{title}\n")
     for row in chain([columns, ["---"] * len(columns)], rows):
-        print("|", " | ".join(map(_cell, row)), "|", flush=True)
+        print("|", " | ".join(map(cell, row)), "|", flush=True)
 
 
-def _cell(value: object) -> str:
+def cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if value >= 100 else f"{value:.2f}"
     return f"{value:,}" if isinstance(value, int) else str(value)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +14,9 @@ from mailstore.engines.url import parse_url
 
 _LOOKUPS = re.compile(r"^mailstore_cache_lookups_total\{(.*)\} (\S+)$", re.MULTILINE)
 _LABEL = re.compile(r'(\w+)="([^"]*)"')
+_QUIET_SECONDS = 0.6  # longer than the indexer waits before it begins
+_QUIET_CORES = 0.2
+_QUIET_PATIENCE = 90
 
 Lookups = dict[tuple[str, str], float]  # by level and result
 
@@ -37,6 +40,17 @@ def cpu_seconds(pid: int) -> float:
         with suppress(psutil.NoSuchProcess):
             total += sum(process.cpu_times()[:4])
     return total
+
+
+def await_quiet(pids: Sequence[int]) -> None:
+    """Until these processes have ended their indexing and their compactions."""
+    deadline = time.monotonic() + _QUIET_PATIENCE
+    while time.monotonic() < deadline:
+        before = sum(map(cpu_seconds, pids))
+        time.sleep(_QUIET_SECONDS)
+        if sum(map(cpu_seconds, pids)) - before < _QUIET_CORES * _QUIET_SECONDS:
+            return
+    print(f"\nThe servers were still busy after {_QUIET_PATIENCE} s, which may slow the next row.")
 
 
 def proportional_mb(pid: int) -> float:

@@ -9,7 +9,10 @@ from pathlib import Path
 
 Program = tuple[str, ...]
 
+LAST_RELEASE = "f4e76aa"
+
 _CHECKOUT = Path(__file__).parents[2]
+_MODULE = ("-m", "mailstore")
 
 
 def of_checkout() -> Program:
@@ -27,6 +30,12 @@ def of_commit(commit: str) -> Iterator[Program]:
         yield _program(Path(tree))
 
 
+def python_of(program: Program) -> Program:
+    """The interpreter, with that version's packages."""
+    return program[: -len(_MODULE)]
+
+
 def _program(tree: Path) -> Program:
     # Without -P, Python would import the package of the working directory first.
-    return ("env", f"PYTHONPATH={tree}", sys.executable, "-P", "-m", "mailstore")
+    python = (f"PYTHONPATH={tree}", sys.executable, "-P")
+    return ("env", "-u", "PYTHONDONTWRITEBYTECODE", *python, *_MODULE)

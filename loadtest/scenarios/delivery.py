@@ -1,17 +1,11 @@
 """Deliveries into two mailboxes, and pages beside a huge message."""
 
-import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 from loadtest.harness import lmtp, rig
 from loadtest.harness.timing import Client, milliseconds, p99, table
-from mailstore.demo.generator import generate
-
-
-def _fresh_mail(count: int) -> list[bytes]:
-    return [each.raw for each in generate(count, seed=secrets.randbits(30), text_bytes=rig.FIVE_KB)]
 
 
 def compare(url: str, small: int, large: int) -> None:
@@ -21,7 +15,7 @@ def compare(url: str, small: int, large: int) -> None:
         rows = []
         for connections in (8, 1):
             runs = [
-                [lmtp.rate(port, a.address, _fresh_mail(200), connections) for a in (few, many)]
+                [lmtp.rate(port, a.address, lmtp.fresh_mail(200), connections) for a in (few, many)]
                 for _ in range(5)
             ]
             rates = [median(column) for column in zip(*runs, strict=True)]

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 from itertools import cycle
+from typing import Any
 
 from loadtest.harness import rig
 from loadtest.harness.timing import Client, medians, table
@@ -27,12 +28,16 @@ def random_page(client: Client, path: str, collection: str = "inbox") -> Callabl
 
 
 def sample_ids(client: Client, count: int) -> list[str]:
+    return [row["id"] for row in sample_rows(client, count)]
+
+
+def sample_rows(client: Client, count: int) -> list[dict[str, Any]]:
     """Messages from all over the inbox."""
-    ids, total = [], client.get("/v1/messages", in_="inbox")["total"]
+    rows, total = [], client.get("/v1/messages", in_="inbox")["total"]
     for position in range(0, total, max(total * 10 // count, 10)):
         page = client.get("/v1/messages", in_="inbox", sort="size", position=position, limit=10)
-        ids += [item["id"] for item in page["items"]]
-    return ids[:count]
+        rows += page["items"]
+    return rows[:count]
 
 
 def toggling(client: Client, ids: list[str]) -> Callable[[], object]:

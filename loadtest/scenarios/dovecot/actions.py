@@ -22,6 +22,12 @@ _READ = "read one (mailstore also parses it)"
 _MARK = "mark one (only mailstore's is durable)"
 
 
+def random_page(imap: Imap, name: str, messages: int) -> Callable[[], object]:
+    if name in SORTS:
+        return lambda: imap.sorted_page(SORTS[name], random.randrange(messages - 50))
+    return lambda: imap.conversations(random.random())
+
+
 def of_dovecot(imap: Imap, messages: int) -> Actions:
     imap.ask(b"CREATE Archive")
     imap.ask(b"SELECT INBOX")
@@ -30,12 +36,9 @@ def of_dovecot(imap: Imap, messages: int) -> Actions:
     for uid in _spread(messages):  # so that every mark is a change
         imap.ask(rb"UID STORE %d +FLAGS (\Seen)" % uid)
 
-    def page(key: bytes) -> Callable[[], object]:
-        return lambda: imap.sorted_page(key, random.randrange(messages - 50))
-
     return {
-        **{f"page by {name}": page(key) for name, key in SORTS.items()},
-        "page of conversations": lambda: imap.conversations(random.random()),
+        **{f"page by {name}": random_page(imap, name, messages) for name in SORTS},
+        "page of conversations": random_page(imap, "conversations", messages),
         _UNSORTED: lambda: imap.unsorted_page(random.randrange(messages - 50)),
         "counts": lambda: imap.ask(b'LIST "" * RETURN (STATUS (MESSAGES UNSEEN))'),
         _READ: lambda: imap.ask(b"UID FETCH %d BODY.PEEK[]" % random.randint(1, messages)),

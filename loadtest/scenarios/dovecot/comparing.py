@@ -1,9 +1,10 @@
 """Each comparison of mailstore with Dovecot."""
 
 import statistics
+import subprocess
 import time
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 
@@ -13,7 +14,7 @@ from loadtest.scenarios.dovecot import actions, memory, server
 from loadtest.scenarios.dovecot.server import Dovecot
 from mailstore.demo.generator import Generated, generate
 
-_USER = "inbox"
+USER = "inbox"
 _ROUNDS = 4
 _LMTP_ROUNDS = 3
 
@@ -47,19 +48,33 @@ def fill(dovecot: Dovecot, user: str, mail: Iterable[Generated]) -> None:
 
 def prepare(dovecot: Dovecot, messages: int) -> None:
     with server.running(dovecot):
-        fill(dovecot, _USER, generate(messages, text_bytes=rig.FIVE_KB))
-        with dovecot.imap(_USER) as imap:  # the first sort by each key builds an index
+        fill(dovecot, USER, generate(messages, text_bytes=rig.FIVE_KB))
+        with dovecot.imap(USER) as imap:  # the first sort by each key builds an index
             imap.ask(b"SELECT INBOX")
             imap.conversations(0)
             for key in actions.SORTS.values():
                 imap.sorted_page(key, 0)
 
 
+@contextmanager
+def kept(dovecot: Dovecot, messages: int) -> Iterator[None]:
+    """Like `prepare`, but the mail waits for the next run."""
+    mail, resting = dovecot.configuration.parent / "mail" / USER, rig.HOME / f"dovecot-{messages}"
+    if resting.exists():
+        subprocess.run(["mv", resting, mail], check=True)  # which keeps owners, unlike shutil
+    else:
+        prepare(dovecot, messages)
+    try:
+        yield
+    finally:
+        subprocess.run(["mv", mail, resting], check=True)
+
+
 def compare_actions(
     dovecot: Dovecot, ours: Mapping[str, Ours], messages: int, seconds: float
 ) -> None:
     with ExitStack() as stack:
-        sides = [actions.of_dovecot(stack.enter_context(dovecot.imap(_USER)), messages)]
+        sides = [actions.of_dovecot(stack.enter_context(dovecot.imap(USER)), messages)]
         for one in ours.values():
             client = stack.enter_context(one.server.client(one.account.token))
             sides.append(actions.of_mailstore(client))
@@ -77,14 +92,13 @@ def compare_actions(
 def compare_writes(
     dovecot: Dovecot, ours: Mapping[str, Ours], deliveries: int, imported: int
 ) -> None:
-    targets = [(dovecot.lmtp_port, f"{_USER}@{rig.DOMAIN}")]
+    targets = [(dovecot.lmtp_port, f"{USER}@{rig.DOMAIN}")]
     targets += [(one.lmtp_port, one.account.address) for one in ours.values()]
     rates: dict[str, list[float]] = {}
     for connections in (1, 8):
         rounds = []
         for _ in range(1 + _LMTP_ROUNDS):
-            fresh = generate(deliveries, seed=time.time_ns(), text_bytes=rig.FIVE_KB)
-            mail = [each.raw for each in fresh]
+            mail = lmtp.fresh_mail(deliveries)
             rounds.append([_after_a_pause(port, to, mail, connections) for port, to in targets])
         by_side = zip(*rounds[1:], strict=True)
         rates[f"LMTP into that mailbox, {connections} at once"] = [*map(statistics.median, by_side)]
@@ -116,7 +130,7 @@ def _import_rates(dovecot: Dovecot, ours: Mapping[str, Ours], count: int) -> lis
 
 
 def compare_memory(dovecot: Dovecot, pid: int, ours: Mapping[str, Ours]) -> None:
-    columns = [memory.of_dovecot(dovecot, pid, _USER)]
+    columns = [memory.of_dovecot(dovecot, pid, USER)]
     columns += [memory.of_mailstore(one.server, one.account.token) for one in ours.values()]
     table(
         "Memory for each connected client, MB",

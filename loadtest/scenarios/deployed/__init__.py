@@ -1,0 +1,1 @@
+"""mailstore as it is deployed, beside Dovecot and beside the last release."""
