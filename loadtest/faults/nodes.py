@@ -22,6 +22,8 @@ from mailstore.cluster.layout import ClusterLayout, Node
 
 _JMX_PORT = 7199
 _FLAGS = SCRATCH / "java-flags"
+# The jars are pinned by their hashes.
+_UNVERIFIED = "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 _CLASSES = "classes.txt"  # in the node's directory
 _LAYOUT = ClusterLayout(
     name="faults",
@@ -98,8 +100,8 @@ def _archive() -> Path:
 
 
 def _use(flag: str) -> None:
-    """From each node's next start. The jars are pinned by their hashes, and need no verifying."""
-    _FLAGS.write_text(f'-XX:-BytecodeVerificationRemote "{flag}"' if flag else "")
+    """From each node's next start."""
+    _FLAGS.write_text(f'{_UNVERIFIED} "{flag}"' if flag else _UNVERIFIED)
 
 
 def await_whole_ring() -> None:
