@@ -3,7 +3,6 @@
 import sys
 import time
 from contextlib import ExitStack
-from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 
@@ -32,9 +31,9 @@ class Group(StrEnum):
 def _set_up(bench: Bench) -> None:
     """All mailboxes, before any server runs."""
     for size in (SMALL, bench.sizes.messages):
-        bench.mailbox(bench.ours[0], size)
+        bench.mailbox(bench.ours, size)
     bench.mailbox(bench.release, bench.sizes.imported)
-    for version in (bench.release, bench.ours[0]):
+    for version in (bench.release, bench.ours):
         readers.seeded(version, bench.sizes.mailboxes)
 
 
@@ -58,7 +57,6 @@ def main(
     ] = 10_000,
     samples: Annotated[int, typer.Option(min=8, help="Scales the requests of a run.")] = 100,
     runs: Annotated[int, typer.Option(min=1)] = 3,
-    driver: Annotated[str | None, typer.Option(help="One to show beside the default.")] = None,
     release: Annotated[str, typer.Option(help="The commit to compare with.")] = LAST_RELEASE,
     mailboxes: Annotated[int, typer.Option(min=1, help="For the readers.")] = 16,
     fewest: Annotated[int, typer.Option(min=1, help="Readers at the first step.")] = 12_500,
@@ -87,8 +85,7 @@ def main(
         before = Version(release, program, rig.in_keyspace(store, keyspace))
         for version in (now, before):
             rig.mailstore("migrate", store=version.store, program=version.program)
-        ours = [now, replace(now, driver=driver)] if driver else [now]
-        bench = Bench(ours, before, (rig.CLUSTER / credentials.CERTIFICATE).resolve(), sizes)
+        bench = Bench(now, before, (rig.CLUSTER / credentials.CERTIFICATE).resolve(), sizes)
         stack.callback(bench.stop_servers)
         print(cases.EXPLANATION, flush=True)
         for group in groups or Group:

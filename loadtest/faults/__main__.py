@@ -29,11 +29,10 @@ def main(
     sabotage: Annotated[
         Sabotage | None, typer.Option(help="Break the servers' protocol, to see the run fail.")
     ] = None,
-    driver: Annotated[str | None, typer.Option(help="The servers' driver for Cassandra.")] = None,
     out: Annotated[Path, typer.Option(help="For histories and logs.")] = rig.HOME / "faults",
 ) -> None:
     """Runs each seed's faults on one cluster. The exit status is 1 if any promise was broken."""
-    orders = Orders(seeds_in(seeds), sabotage, driver, str(out.resolve()))
+    orders = Orders(seeds_in(seeds), sabotage, str(out.resolve()))
     told = msgspec.json.encode(orders).decode()
     try:
         sandbox.require_programs()

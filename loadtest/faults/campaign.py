@@ -27,7 +27,6 @@ _LINES = 3  # of each rule; the seed's file has them all
 class Orders(Struct, frozen=True):
     seeds: list[int]
     sabotage: Sabotage | None
-    driver: str | None
     out: str
 
 
@@ -41,7 +40,7 @@ def run(orders: Orders) -> bool:
         migrate(session, "mailstore")
     nodes.archive_classes()
     (relay := Relay()).start()
-    deployment = Deployment(cluster, servers.start(out, orders.sabotage, orders.driver))
+    deployment = Deployment(cluster, servers.start(out, orders.sabotage))
     print(f"Three nodes and three servers were up in {time.monotonic() - began:.0f} s.", flush=True)
     passed = 0
     for seed in orders.seeds:

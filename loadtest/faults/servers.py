@@ -30,13 +30,13 @@ def imap_port(server: int) -> int:
     return 1430 + server
 
 
-def start(logs: Path, sabotage: Sabotage | None, driver: str | None) -> dict[int, Process]:
+def start(logs: Path, sabotage: Sabotage | None) -> dict[int, Process]:
     skew(0)
-    store, processes = f"{STORE}?driver={driver}" if driver else STORE, {}
+    processes = {}
     for server in SERVERS:
         command = [
             *(sys.executable, "-m", "loadtest.faults.serve", sabotage or ""),
-            *("--store", store, "--port", str(http_port(server))),
+            *("--store", STORE, "--port", str(http_port(server))),
             *("--lmtp", f"127.0.0.1:{lmtp_port(server)}"),
             *("--imap", f"127.0.0.1:{imap_port(server)}"),
             *("--relay", f"smtp://127.0.0.1:{RELAY_PORT}"),

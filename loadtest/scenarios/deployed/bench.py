@@ -34,7 +34,7 @@ class Sizes:
 
 @dataclass
 class Bench:
-    ours: Sequence[Version]  # one for each driver
+    ours: Version
     release: Version
     authority: Path
     sizes: Sizes
@@ -59,7 +59,7 @@ class Bench:
         return self._cases[version]
 
     def our_cases(self) -> list[Case]:
-        return [case for version in self.ours for case in self.cases(version).values()]
+        return list(self.cases(self.ours).values())
 
     def dovecot(self) -> server.Dovecot:
         if self._dovecot is None:

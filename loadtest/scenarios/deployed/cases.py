@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
 from typing import TypeVar
+from urllib.parse import quote
 
 from loadtest.harness import rig, versions
 from loadtest.harness.versions import Program
@@ -25,27 +26,21 @@ _FORGETTING = Path(versions.__file__).with_name("forgetting.py")
 
 @dataclass(frozen=True)
 class Version:
-    """The code, a store that it has made, and a driver."""
+    """The code, and a store that it has made."""
 
     name: str
     program: Program
     store: str
-    driver: str | None = None
 
-    def url(self, **options: object) -> str:
-        given = {"driver": self.driver, **options}
-        query = "&".join(f"{name}={value}" for name, value in given.items() if value)
-        return f"{self.store}{'&' if '?' in self.store else '?'}{query}" if query else self.store
-
-    def label(self, case: str) -> str:
-        return f"{case}, {self.driver}" if self.driver else case
+    def with_tls(self, authority: Path) -> str:
+        return f"{self.store}?tls_ca={quote(str(authority))}"
 
 
 @dataclass(frozen=True)
 class Worker:
     server: rig.Server
     lmtp_port: int
-    forgetting_port: int | None
+    forgetting_port: int
 
 
 @dataclass(frozen=True)
@@ -54,9 +49,11 @@ class Case:
     version: Version
     workers: Sequence[Worker]
 
-    @property
-    def label(self) -> str:
-        return self.version.label(self.name)
+    def forget_rivals(self) -> None:
+        """The cases share a mailbox, and a worker that has met another writer stays wary."""
+        for worker in self.workers:
+            with _asking(worker) as ask:
+                ask(b"r")
 
     @contextmanager
     def turns(
@@ -65,16 +62,20 @@ class Case:
         """A connection to each worker in turn, for ever. A cold worker has just forgotten."""
         with ExitStack() as stack:
             ready = [
-                (stack.enter_context(connect(each)), stack.enter_context(_forgetting(each)))
+                (stack.enter_context(connect(each)), stack.enter_context(_asking(each)))
                 for each in self.workers
             ]
+            dropped = []
 
             def in_turn() -> Iterator[C]:
-                for connection, forget in cycle(ready):
-                    forget()
+                for connection, ask in cycle(ready):
+                    if self.name == COLD:
+                        dropped.append(ask(b"a"))
                     yield connection
 
             yield in_turn()
+        if not all(dropped[len(ready) :]):
+            raise SystemExit("A cold worker had nothing to forget, so its memory is elsewhere.")
 
     def lmtp_ports(self, connections: int) -> list[int]:
         return [each.lmtp_port for each in islice(cycle(self.workers), connections)]
@@ -82,38 +83,32 @@ class Case:
 
 @contextmanager
 def serving(version: Version, authority: Path) -> Iterator[Mapping[str, Case]]:
-    with_tls = version.url(tls_ca=authority)
-    shapes = {WARM: (version.url(), 1), DEPLOYED: (with_tls, 2), COLD: (with_tls, 2)}
+    with_tls = version.with_tls(authority)
+    shapes = {WARM: (version.store, 1), DEPLOYED: (with_tls, 2), COLD: (with_tls, 2)}
     with ExitStack() as stack:
         cases = {}
         for name, (store, count) in shapes.items():
-            starts = (_worker(version.program, store, is_cold=name == COLD) for _ in range(count))
+            starts = (_worker(version.program, store) for _ in range(count))
             cases[name] = Case(name, version, list(map(stack.enter_context, starts)))
         yield cases
 
 
 @contextmanager
-def _worker(program: Program, store: str, *, is_cold: bool) -> Iterator[Worker]:
-    lmtp_port, forgetting_port = rig.free_port(), rig.free_port() if is_cold else None
-    if is_cold:
-        program = (*versions.python_of(program), str(_FORGETTING), str(forgetting_port))
+def _worker(program: Program, store: str) -> Iterator[Worker]:
+    lmtp_port, forgetting_port = rig.free_port(), rig.free_port()
+    program = (*versions.python_of(program), str(_FORGETTING), str(forgetting_port))
     flags = (*rig.UNCACHED, "--lmtp", f"127.0.0.1:{lmtp_port}")
     with rig.serving(store, *flags, program=program) as server:
         yield Worker(server, lmtp_port, forgetting_port)
 
 
 @contextmanager
-def _forgetting(worker: Worker) -> Iterator[Callable[[], None]]:
-    if worker.forgetting_port is None:
-        yield lambda: None
-        return
-    address, dropped = ("127.0.0.1", worker.forgetting_port), []
+def _asking(worker: Worker) -> Iterator[Callable[[bytes], int]]:
+    address = ("127.0.0.1", worker.forgetting_port)
     with socket.create_connection(address) as line, line.makefile("rb") as answers:
 
-        def forget() -> None:
-            line.sendall(b"!")
-            dropped.append(int(answers.readline()))
+        def ask(what: bytes) -> int:
+            line.sendall(what)
+            return int(answers.readline())
 
-        yield forget
-    if not all(dropped[1:]):
-        raise SystemExit("A cold worker had nothing to forget, so its memory is elsewhere.")
+        yield ask

@@ -21,7 +21,7 @@ def imports(bench: Bench) -> None:
     release, ours = bench.release, bench.ours
 
     def rate(version: Version, used: int) -> float:
-        store, address = version.url(tls_ca=bench.authority), f"{secrets.token_hex(8)}@{rig.DOMAIN}"
+        store, address = version.with_tls(bench.authority), f"{secrets.token_hex(8)}@{rig.DOMAIN}"
         mailstore = partial(rig.mailstore, store=store, program=version.program)
         mailstore("account", "add", address)
         path = rig.mbox(count)
@@ -30,16 +30,14 @@ def imports(bench: Bench) -> None:
             start = perf_counter()
             told = mailstore("import", address, path)
             seconds = perf_counter() - start
-        require(re.search(rf"\b{count} imported", told.replace(",", "")), told)
+        require(re.search(rf"\b{count} added", told.replace(",", "")), told)
         return count / seconds
 
     def run() -> Rows:
         rows = {}
         for used in range(1, min(len(cores), 2) + 1):
-            before = rate(release, used)
-            for version in ours:
-                now = rate(version, used)
-                rows[str(used), version.label("TLS")] = (before, now, now / before)
+            before, now = rate(release, used), rate(ours, used)
+            rows[str(used), "TLS"] = (before, now, now / before)
         return rows
 
     bench.report(

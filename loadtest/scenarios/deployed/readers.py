@@ -21,7 +21,7 @@ seeded(os.environ["MAILSTORE_STORE"], %d)
 
 def readers(bench: Bench) -> None:
     bench.stop_servers()
-    sizes, sides = bench.sizes, (bench.release, *bench.ours)
+    sizes, sides = bench.sizes, (bench.release, bench.ours)
     populations = {version: seeded(version, sizes.mailboxes) for version in sides}
     messages = sum(each.count for each in populations[bench.release].mailboxes)
     cache_size = f"{max(messages * _CACHE_BYTES_A_MESSAGE >> 20, 1)}MiB"
@@ -29,7 +29,7 @@ def readers(bench: Bench) -> None:
 
     def measure(version: Version) -> Sequence[float]:
         flags = ("--cache-size", cache_size)
-        with runs.service(version.url(), *flags, program=version.program) as service:
+        with runs.service(version.store, *flags, program=version.program) as service:
             assert service.pid
             bench.await_quiet(service.pid)
             run = runs.run(service, populations[version], Habits(), stages, sizes.step_seconds)
@@ -40,7 +40,7 @@ def readers(bench: Bench) -> None:
             f"{stage.clients:,}: {step.p99:.0f} ms, {step.failures} failed"
             for stage, step in zip(stages, steps, strict=True)
         )
-        print(f"p99 of {version.label(version.name)} at {'; '.join(shown)}", flush=True)
+        print(f"p99 of {version.name} at {'; '.join(shown)}", flush=True)
         knee = _knee([step.meets_target for step in steps])
         at = steps[knee or 0]
         clients = 0 if knee is None else stages[knee].clients
@@ -53,7 +53,7 @@ def readers(bench: Bench) -> None:
         f"fewer. They share {sizes.mailboxes} mailboxes of {messages:,} messages in all, and a "
         f"cache of {cache_size}.",
         ("Version", "Case", "Readers", "Requests a second", "Median, ms", "p99, ms", "Hits, %"),
-        lambda: {(each.name, each.label(WARM)): measure(each) for each in sides},
+        lambda: {(each.name, WARM): measure(each) for each in sides},
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import cycle, islice
 from math import ceil
+from statistics import median
 
 from loadtest.harness import lmtp
 from loadtest.harness.timing import milliseconds
@@ -23,7 +24,7 @@ _WARM_UP = 2  # times the samples, for the JVM's compiler and the workers' memor
 
 def pages(bench: Bench) -> None:
     messages, samples = bench.sizes.messages, ceil(bench.sizes.samples / _ROUNDS)
-    account, cases = bench.mailbox(bench.ours[0], messages), bench.our_cases()
+    account, cases = bench.mailbox(bench.ours, messages), bench.our_cases()
     totals = {name: requests.total(cases[0], account, name) for name in LISTS}
 
     def ours(case: Case, name: str, count: int = samples) -> list[float]:
@@ -37,7 +38,7 @@ def pages(bench: Bench) -> None:
     def run() -> Rows:
         rows = {}
         for name in LISTS:
-            sides: dict[str, Turn] = {case.label: partial(ours, case, name) for case in cases}
+            sides: dict[str, Turn] = {case.name: partial(ours, case, name) for case in cases}
             ms = by_turns({"Dovecot": partial(theirs, name), **sides}, _ROUNDS)
             for label in sides:
                 rows[name, label] = (ms["Dovecot"], ms[label], ms["Dovecot"] / ms[label])
@@ -58,10 +59,10 @@ def pages(bench: Bench) -> None:
 
 
 def changed(bench: Bench) -> None:
-    account, samples = bench.mailbox(bench.ours[0], bench.sizes.messages), bench.sizes.samples
-    cases = [bench.cases(version)[DEPLOYED] for version in bench.ours]
+    account, samples = bench.mailbox(bench.ours, bench.sizes.messages), bench.sizes.samples
+    case = bench.cases(bench.ours)[DEPLOYED]
 
-    def turn(case: Case, pause: float, *, delivers: bool) -> Iterator[float]:
+    def turn(pause: float, *, delivers: bool) -> Iterator[float]:
         (reader, writer), total = case.workers, requests.total(case, account)
         with reader.server.client(account.token) as client, requests.greeted(writer) as session:
             for name in SORTS:
@@ -75,13 +76,10 @@ def changed(bench: Bench) -> None:
 
     def run() -> Rows:
         rows = {}
-        for case in cases:
-            for when, pause in {"at once": 0, f"after {PAUSE * 1000:.0f} ms": PAUSE}.items():
-                bench.await_quiet()
-                warm, after = by_turns(
-                    {it: partial(turn, case, pause, delivers=it) for it in (False, True)}, 1
-                ).values()
-                rows[when, case.label] = (warm, after, after / warm)
+        for when, pause in {"at once": 0, f"after {PAUSE * 1000:.0f} ms": PAUSE}.items():
+            bench.await_quiet()
+            warm, after = (median(turn(pause, delivers=it)) for it in (False, True))
+            rows[when, case.name] = (warm, after, after / warm)
         return rows
 
     bench.report(

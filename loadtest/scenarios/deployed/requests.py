@@ -18,6 +18,8 @@ from loadtest.scenarios.pages import LISTS
 PAGE = 50
 PAUSE = 0.02  # seconds, in which a worker ends what it does behind its answer
 
+_DESCENDING = {"date": "received_at", "size": "size"}
+
 
 def total(case: Case, account: rig.Account, name: str = "date") -> int:
     with case.workers[-1].server.client(account.token) as client:
@@ -29,8 +31,8 @@ def random_page(client: Client, name: str, total: int) -> float:
     ms, page = _timed(client, "GET", f"{LISTS[name]}&in=inbox&position={position}")
     require(page["total"] == total, f"a page counts {page['total']} rows, not {total}")
     require(len({row["id"] for row in page["items"]}) == PAGE, f"a page by {name} lacks rows")
-    if name in ("date", "size"):
-        keys = [row[name] for row in page["items"]]
+    if field := _DESCENDING.get(name):
+        keys = [row[field] for row in page["items"]]
         require(keys == sorted(keys, reverse=True), f"a page by {name} is out of order")
     return ms
 
