@@ -13,7 +13,7 @@ import httpx
 import pytest
 
 from mailstore.admin import collecting
-from mailstore.schema.tables.blobs import BLOB_TABLES, OBJECT_STORE
+from mailstore.schema.tables.blobs import BLOB_TABLES, BLOB_TERMS, OBJECT_STORE
 from tests.support.api import letter
 
 KEY_ID, SECRET_KEY = "the-key-id", "the-secret-key"
@@ -127,5 +127,5 @@ async def sweep(site, *people, days_ahead=0):
 
 
 async def rows_about_blobs(engine):
-    tables = [table for table in BLOB_TABLES if table is not OBJECT_STORE]
+    tables = [table for table in BLOB_TABLES if table not in (OBJECT_STORE, BLOB_TERMS)]
     return [(table.name, row) for table in tables async for row in engine.dump(table)]
