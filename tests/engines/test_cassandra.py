@@ -201,6 +201,13 @@ async def test_tls_verifies_the_node_and_presents_the_client(cassandra_url, acco
     rows = [(0, n, bytes([n]) * 250_000) for n in range(8)]
     await engine.write(account, [Put(MESSAGES, rows)], level=Q)
     assert await engine.slice(MESSAGES, account, level=Q) == rows
+
+    async def store_again(row):  # small ones go from the loop while the thread sends large ones
+        await engine.write(account, [Put(MESSAGES, [row])], level=Q)
+        return await engine.get(MESSAGES, account, row[:2], level=Q)
+
+    mixed = [(1, n, bytes([n]) * (10, 20_000, 300_000)[n % 3]) for n in range(30)]
+    assert await asyncio.gather(*map(store_again, mixed)) == mixed
     await engine.close()
     with pytest.raises(Unavailable, match="certificate verify failed"):
         await open_engine(f"{store}/other")

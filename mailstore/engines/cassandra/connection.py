@@ -6,6 +6,7 @@ Here an event loop writes its own queries and reads their answers.
 
 import asyncio
 import os
+import ssl
 import threading
 from contextlib import suppress
 from typing import Any
@@ -13,10 +14,28 @@ from typing import Any
 from cassandra.io.libevreactor import LibevConnection
 
 
+class SharedTlsSocket(ssl.SSLSocket):
+    """For the loop and the driver's thread, which OpenSSL forbids to use it at the same moment."""
+
+    _turn = threading.RLock()  # one will do for all sockets, since none of these calls waits
+
+    def send(self, *args: Any, **kwargs: Any) -> int:
+        with self._turn:
+            return super().send(*args, **kwargs)
+
+    def recv(self, *args: Any, **kwargs: Any) -> bytes:
+        with self._turn:
+            return super().recv(*args, **kwargs)
+
+    def close(self) -> None:
+        with self._turn:  # it drops TLS before it closes, and a send in between would be plain
+            super().close()
+
+
 class DirectConnection(LibevConnection):  # type: ignore[misc]
     """Whoever sent last reads. So a heartbeat is heard even if the loop is held up, or has ended.
 
-    TLS is left to the driver's thread, since only one thread may use such a socket.
+    With TLS, its socket must be a `SharedTlsSocket`.
     """
 
     # Each system call gives up the interpreter's lock, and the driver makes one for every 4 KiB.
@@ -33,9 +52,6 @@ class DirectConnection(LibevConnection):  # type: ignore[misc]
         super().__init__(*args, **kwargs)
 
     def push(self, data: bytes) -> None:
-        if self.ssl_context:
-            super().push(data)
-            return
         loop = asyncio._get_running_loop()
         with self._deque_lock:
             self._choose_reader(loop)

@@ -10,7 +10,7 @@ from cassandra.cluster import EXEC_PROFILE_DEFAULT, Cluster, ExecutionProfile, S
 from cassandra.policies import ConstantReconnectionPolicy, DCAwareRoundRobinPolicy, TokenAwarePolicy
 from cassandra.query import tuple_factory
 
-from mailstore.engines.cassandra.connection import DirectConnection
+from mailstore.engines.cassandra.connection import DirectConnection, SharedTlsSocket
 from mailstore.engines.cassandra.failures import DRIVER_ERRORS, reason
 from mailstore.engines.url import CassandraUrl, parse_url
 from mailstore.errors import InvalidRequest, Unavailable
@@ -90,4 +90,5 @@ def _tls(url: CassandraUrl) -> ssl.SSLContext | None:
             context.load_cert_chain(url.tls_cert, url.tls_key, password="")
     except OSError as error:
         raise InvalidRequest(f"cannot load the store's {files}: {error.strerror}") from error
+    context.sslsocket_class = SharedTlsSocket
     return context
