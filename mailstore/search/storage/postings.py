@@ -3,8 +3,7 @@
 A message is known by its slot, which is its number less the first number of its run.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, compress, count
 
@@ -12,7 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mailstore.search.storage.packing import Integers
+from mailstore.search.storage.vocabulary import Vocabulary
 from mailstore.search.text.tokens import GAP
+
+_STRETCH_BYTES = 1 << 20  # of tokens that are read at once, so that the arrays stay in the cache
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,30 +28,60 @@ class Postings:
 
 def invert(messages: Iterable[tuple[int, bytes]]) -> Postings:
     """The postings of (slot, tokens) pairs, which come in order of slot."""
-    ids: defaultdict[bytes, int] = defaultdict(count().__next__)
-    gap = ids[GAP]
-    occurrences = [np.empty(0, np.int64)]
-    places = [np.empty(0, np.int64)]
-    for slot, tokens in messages:
-        terms = tokens.split()
-        occurrences.append(np.fromiter(map(ids.__getitem__, terms), np.int64, len(terms)))
-        places.append(np.arange(slot << 24, (slot << 24) + len(terms)))
-    terms = sorted(ids.keys() - {GAP})
-    ranks = np.empty(len(ids), np.int64)
-    ranks[[ids[term] for term in terms]] = np.arange(len(terms))
-    ranks[gap] = -1
+    vocabulary = Vocabulary()
+    gap = vocabulary.ids[GAP]
+    stretches = [_Stretch.read(vocabulary, each) for each in _stretches(messages)]
+    terms = sorted(vocabulary.ids.keys() - {GAP})
+    ranks = np.empty(len(vocabulary.ids), np.int64)
+    ranks[[vocabulary.ids[term] for term in terms]] = np.arange(len(terms)) << 40
+    ranks[gap] = -1 << 40
 
     # One sort does it all: 23 bits of term, 16 of slot and 24 of position.
-    keys = ranks[np.concatenate(occurrences)] << 40 | np.concatenate(places)
+    keys, at = np.empty(sum(len(stretch.ids) for stretch in stretches), np.int64), 0
+    for stretch in stretches:
+        keys[at : (at := at + len(stretch.ids))] = ranks.take(stretch.ids) | stretch.places()
     keys.sort()
     keys = keys[np.searchsorted(keys, 0) :]
-    firsts = np.flatnonzero(np.diff(keys >> 24, prepend=-1))
-    repeats = np.diff(firsts, append=len(keys))
-    heads = keys[firsts]
-    counts = np.bincount(heads >> 40, minlength=len(terms))
-    return Postings(
-        terms, counts, heads >> 24 & 0xFFFF, repeats, to_steps(keys & 0xFFFFFF, repeats)
-    )
+    positions = keys.astype(np.int32) & 0xFFFFFF
+    keys >>= 24
+    is_first = np.ones(len(keys) + 1, bool)
+    is_first[1:-1] = keys[1:] != keys[:-1]
+    firsts = np.flatnonzero(is_first)
+    heads = keys.take(firsts[:-1])
+    counts = np.diff(np.searchsorted(heads, np.arange(len(terms) + 1) << 16))
+    heads &= 0xFFFF
+    positions[1:] -= positions[:-1] * ~is_first[1:-1]  # as `to_steps`, in place
+    return Postings(terms, counts, heads, np.diff(firsts), positions)
+
+
+@dataclass(frozen=True, slots=True)
+class _Stretch:
+    """The terms of some neighbouring messages."""
+
+    ids: Integers  # of each occurrence
+    slots: Integers  # of each message
+    lengths: Integers  # of each message, in terms
+
+    @classmethod
+    def read(cls, vocabulary: Vocabulary, messages: Mapping[int, bytes]) -> "_Stretch":
+        ids, offsets = vocabulary.read(b" ".join(messages.values()))
+        bounds = edges(np.array([len(tokens) + 1 for tokens in messages.values()]))
+        return cls(ids, np.array(list(messages)), np.diff(np.searchsorted(offsets, bounds)))
+
+    def places(self) -> Integers:
+        """The slot and the position of each occurrence."""
+        return spans(self.slots << 24, self.lengths)
+
+
+def _stretches(messages: Iterable[tuple[int, bytes]]) -> Iterator[dict[int, bytes]]:
+    stretch, size = {}, 0
+    for slot, tokens in messages:
+        stretch[slot] = tokens
+        if (size := size + len(tokens)) >= _STRETCH_BYTES:
+            yield stretch
+            stretch, size = {}, 0
+    if stretch:
+        yield stretch
 
 
 def combine(parts: Sequence[Postings], live: NDArray[np.bool_]) -> Postings:

@@ -1,8 +1,10 @@
 """What IMAP sorts, threads and searches a message by, of its header (RFC 5256, RFC 5957)."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from hashlib import blake2b
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -24,6 +26,7 @@ KEPT_FIELDS = {
 }
 
 _MAX_TEXT_BYTES = 2000
+_REMEMBERED_CHARACTERS = 200
 _ADDRESS_FIELDS = {"from", "to", "cc", "bcc"}
 _READ_FIELDS = {*KEPT_FIELDS, "date", "references", "in-reply-to"}
 _SPACES = re.compile(r"[ \t]{2,}|\t")
@@ -53,29 +56,48 @@ class HeaderKeys(Struct, frozen=True, array_like=True, gc=False):
     message_id_text: bytes = b""
 
 
+class _AddressKeys(NamedTuple):
+    mailbox: bytes = b""  # of the first address, or the name of its group
+    display: bytes = b""
+    text: bytes = b""
+
+
 def header_keys(mail: Mail) -> HeaderKeys:
     fields: dict[str, list[str]] = {}
     for name, value in mail.written_headers:
-        if name.lower() in _READ_FIELDS:
-            fields.setdefault(name.lower(), []).append(value)
+        if (name := name.lower()) in _READ_FIELDS:
+            fields.setdefault(name, []).append(value)
 
     def first(name: str) -> str:
         return fields[name][0] if name in fields else ""
 
+    def addresses(name: str) -> _AddressKeys:
+        values = fields.get(name, ())
+        is_short = len(values) <= 1 and len(first(name)) <= _REMEMBERED_CHARACTERS
+        return (_remembered_keys if is_short else _address_keys)(name, *values)
+
     day = parse_day(first("date"))
     subject, is_reply = standard_base_subject(casemap(mail.subject))
     references = _ids(first("references")) or _ids(first("in-reply-to"))[:1]
+    sender, to, cc, bcc = map(addresses, ("from", "to", "cc", "bcc"))
     return HeaderKeys(
-        mail.sent_at or 0,
-        day.toordinal() if day else 0,
-        subject.encode()[:MAX_KEY_BYTES],
-        int(is_reply),
-        *_address_keys(first("from")),
-        *_address_keys(first("to")),
-        _address_keys(first("cc"))[0],
-        int.from_bytes(b"".join(_ids(first("message-id"))[:1]), "little", signed=True),
-        b"".join(references),
-        *(_field_text(name, fields.get(name, ())) for name in KEPT_FIELDS),
+        sent_at=mail.sent_at or 0,
+        sent_day=day.toordinal() if day else 0,
+        base_subject=subject.encode()[:MAX_KEY_BYTES],
+        is_reply=int(is_reply),
+        from_mailbox=sender.mailbox,
+        from_display=sender.display,
+        to_mailbox=to.mailbox,
+        to_display=to.display,
+        cc_mailbox=cc.mailbox,
+        message_id=int.from_bytes(b"".join(_ids(first("message-id"))[:1]), "little", signed=True),
+        references=b"".join(references),
+        from_text=sender.text,
+        to_text=to.text,
+        cc_text=cc.text,
+        bcc_text=bcc.text,
+        subject_text=_field_text("subject", fields.get("subject", ())),
+        message_id_text=_field_text("message-id", fields.get("message-id", ())),
     )
 
 
@@ -92,7 +114,7 @@ def readings(name: str, value: str) -> Iterator[str]:
         yield comparable(", ".join(f"{who} <{where}>" if who else where for who, where in named))
 
 
-def _field_text(name: str, values: Iterable[str]) -> bytes:
+def _field_text(name: str, values: Sequence[str]) -> bytes:
     text = b""
     for value in values:
         for reading in readings(name, value):
@@ -102,11 +124,15 @@ def _field_text(name: str, values: Iterable[str]) -> bytes:
     return text
 
 
-def _address_keys(value: str) -> tuple[bytes, bytes]:
-    """The first address's mailbox, which may be a group's name, and how it is displayed."""
-    for each in mailboxes_in(value[:_MAX_TEXT_BYTES].encode()):
-        return _key((each.local_part or b"").decode()), _key(_name(each) or _address(each))
-    return b"", b""
+def _address_keys(name: str, *values: str) -> _AddressKeys:
+    text = _field_text(name, values)
+    for each in mailboxes_in(values[0][:_MAX_TEXT_BYTES].encode()) if values else ():
+        mailbox = (each.local_part or b"").decode()
+        return _AddressKeys(_key(mailbox), _key(_name(each) or _address(each)), text)
+    return _AddressKeys(text=text)
+
+
+_remembered_keys = lru_cache(maxsize=4096)(_address_keys)
 
 
 def _name(mailbox: Mailbox) -> str:
@@ -123,6 +149,8 @@ def _key(text: str) -> bytes:
 
 def _ids(value: str) -> list[bytes]:
     """Digests of the valid ones, however they were quoted or folded."""
+    if not value:
+        return []
     ids = _MESSAGE_ID.findall(value.replace('"', "").replace(" ", ""))
     if len(ids) > MAX_REFERENCES:
         ids = ids[:1] + ids[1 - MAX_REFERENCES :]

@@ -119,10 +119,10 @@ def tokenise(mail: Mail) -> bytes:
     further: dict[bytes, None] = {}
     for terms in _terms(mail):
         if size < MAX_ORDERED_BYTES:
-            kept.append(b" ".join(terms))
-            size += len(kept[-1])
+            kept.append(terms)
+            size += len(terms)
         elif len(further) < MAX_FURTHER_WORDS:
-            further.update(dict.fromkeys(terms))
+            further.update(dict.fromkeys(terms.split()))
         else:
             further[OVERSIZED] = None
             break
@@ -140,20 +140,20 @@ def tokenise_body(mail: Mail) -> bytes | None:
     return _part(_body_terms(mail, []), mail)
 
 
-def _part(pieces: Iterable[list[bytes]], mail: Mail) -> bytes | None:
+def _part(pieces: Iterable[bytes], mail: Mail) -> bytes | None:
     """None if the message may be so large that `tokenise` does not keep it all in order."""
     kept, size = [b""], words.MAX_WORD_BYTES * len(mail.headers)
     for terms in pieces:
-        kept.append(joined := b" ".join(terms))
-        if (size := size + len(joined) + 1) > MAX_ORDERED_BYTES // 8:
+        kept.append(terms)
+        if (size := size + len(terms) + 1) > MAX_ORDERED_BYTES // 8:
             return None
     return b" ".join([*kept, b""])
 
 
 def tokenise_texts(texts: Iterable[str]) -> bytes:
     """For the texts of a message's files."""
-    pieces = (piece for text in texts for piece in (*_pieces(text), [GAP]))
-    return b" ".join([b"", *map(b" ".join, pieces), b""])
+    pieces = (piece for text in texts for piece in (*_pieces(text), GAP))
+    return b" ".join([b"", *pieces, b""])
 
 
 def has_document(tokens: bytes) -> bool:
@@ -187,21 +187,21 @@ def _digest(text: str) -> bytes:
     return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest().encode()
 
 
-def _terms(mail: Mail) -> Iterator[list[bytes]]:
-    """Lists of terms, none of them empty."""
+def _terms(mail: Mail) -> Iterator[bytes]:
+    """In pieces, each of one term or more with a space between them."""
     if header := _header_terms(mail):
         yield header
     yield from _field_terms(mail)
     yield from _body_terms(mail, list(filter(None, unshown_passages(mail))))
 
 
-def _field_terms(mail: Mail) -> Iterator[list[bytes]]:
+def _field_terms(mail: Mail) -> Iterator[bytes]:
     if mail.has_attachments:
-        yield [HAS_ATTACHMENT]
+        yield HAS_ATTACHMENT
     if mail.attachments and any(documents_of(mail)):
-        yield [HAS_DOCUMENT]
+        yield HAS_DOCUMENT
     if mail.message_id:
-        yield [message_id_word(mail.message_id)]
+        yield message_id_word(mail.message_id)
     yield from _field(Field.SUBJECT, mail.subject)
     for field, addresses in (
         (Field.FROM, [mail.sender] if mail.sender else []),
@@ -221,31 +221,29 @@ def _field_terms(mail: Mail) -> Iterator[list[bytes]]:
         yield from _field(Field.FILENAME, attachment.name or "")
 
 
-def _body_terms(mail: Mail, unshown: list[str]) -> Iterator[list[bytes]]:
-    shown = list(mail.further_texts())
+def _body_terms(mail: Mail, unshown: list[str]) -> Iterator[bytes]:
     given, first = set[bytes](), b""
     for piece in _pieces(mail.text):
         if unshown:
-            given.update(piece)
-        if shown and not first:
-            first = b" %b " % b" ".join(piece)
+            given.update(piece.split())
+        first = first or b" %b " % piece
         yield piece
-    for text in shown:
-        yield [GAP]
+    for text in mail.further_texts():
+        yield GAP
         for piece in _pieces(text):
             # Most HTML says just what the plain text does.
-            if b" %b " % b" ".join(piece) not in first:
+            if b" %b " % piece not in first:
                 if unshown:
-                    given.update(piece)
+                    given.update(piece.split())
                 yield piece
     for passage in unshown:
         for piece in _pieces(passage):
-            if new := [word for word in dict.fromkeys(piece) if word not in given]:
+            if new := [word for word in dict.fromkeys(piece.split()) if word not in given]:
                 given.update(new)
-                yield [_FURTHER_WORD + word for word in new]
+                yield _marked(b" ".join(new), _FURTHER_WORD)
 
 
-def _address(field: Field, address: Address) -> list[bytes]:
+def _address(field: Field, address: Address) -> bytes:
     terms, name = [], address.name or ""
     for email in spellings(address.email):
         terms.append(address_word(email) + MARK + field.value)
@@ -253,22 +251,22 @@ def _address(field: Field, address: Address) -> list[bytes]:
         if "+" in local:
             plain = f"{local.partition('+')[0]}@{domain}"
             terms.append(subaddress_word(plain) + MARK + field.value)
-        terms += [term for piece in _field(field, f"{name} {email}") for term in piece]
+        terms += _field(field, f"{name} {email}")
         name = ""
-    return terms
+    return b" ".join(terms)
 
 
 _remembered_address = lru_cache(maxsize=2048)(_address)
 
 
 @lru_cache(maxsize=512)
-def _routing_terms(name: str, value: str) -> list[bytes]:
+def _routing_terms(name: str, value: str) -> bytes:
     if name in _LIST_FIELDS:
-        names = [address_word(each) + MARK + Field.LIST.value for each in _list_names(value)]
-        pieces: Iterable[list[bytes]] = [names, *_field(Field.LIST, value.replace("<mailto:", "<"))]
+        pieces = [address_word(each) + MARK + Field.LIST.value for each in _list_names(value)]
+        pieces += _field(Field.LIST, value.replace("<mailto:", "<"))
     else:
-        pieces = (_address(Field.DELIVERED_TO, each) for each in parse_addresses(value))
-    return [term for piece in pieces for term in piece] or [GAP]
+        pieces = [_address(Field.DELIVERED_TO, each) for each in parse_addresses(value)]
+    return b" ".join(pieces) or GAP
 
 
 def _list_names(value: str) -> Iterator[str]:
@@ -279,29 +277,36 @@ def _list_names(value: str) -> Iterator[str]:
             yield from (f"{label}.{host}", f"{label}@{host}", host)
 
 
-def _header_terms(mail: Mail) -> list[bytes]:
-    terms = [field_term(name) for name, _ in mail.headers]
+def _header_terms(mail: Mail) -> bytes:
+    terms = list(dict.fromkeys([field_term(name) for name, _ in mail.headers]))
     text = " ".join([value for name, value in mail.headers if not is_trace_field(name)])
     if len(text) > _MAX_HEADER_CHARACTERS:
         terms.append(OVERSIZED)
-    for word in words.split_uncut(text[:_MAX_HEADER_CHARACTERS]):
-        if len(word) <= words.MAX_WORD_BYTES:
-            terms.append(_HEADER_WORD + word)
-        else:
-            starts = range(0, len(word) - MAX_INFIX_BYTES, MAX_INFIX_BYTES)
-            terms += [_HEADER_WORD + word[at : at + words.MAX_WORD_BYTES] for at in starts]
-    return list(dict.fromkeys(terms))
+    if found := dict.fromkeys(words.split_uncut(text[:_MAX_HEADER_CHARACTERS])):
+        if max(map(len, found)) > words.MAX_WORD_BYTES:
+            found = dict.fromkeys(piece for word in found for piece in _overlapping(word))
+        terms.append(_marked(b" ".join(found), _HEADER_WORD))
+    return b" ".join(terms)
 
 
-def _field(field: Field, text: str) -> Iterator[list[bytes]]:
-    sign, suffix = field.sign, MARK + field.value
+def _overlapping(word: bytes) -> list[bytes]:
+    starts = range(0, max(len(word) - MAX_INFIX_BYTES, 1), MAX_INFIX_BYTES)
+    return [word[at : at + words.MAX_WORD_BYTES] for at in starts]
+
+
+def _field(field: Field, text: str) -> Iterator[bytes]:
     for piece in _pieces(text):
-        yield [sign + word + suffix for word in piece]
-    yield [GAP]
+        yield _marked(piece, field.sign, MARK + field.value)
+    yield GAP
 
 
-def _pieces(text: str) -> Iterator[list[bytes]]:
-    """The words of a text, a little at a time, so that a huge one needs no huge list."""
+def _marked(piece: bytes, sign: bytes, suffix: bytes = b"") -> bytes:
+    """With `sign` before each of its words, and `suffix` after each."""
+    return sign + piece.replace(b" ", b"%b %b" % (suffix, sign)) + suffix
+
+
+def _pieces(text: str) -> Iterator[bytes]:
+    """The words of a text, a little at a time, so that no call holds the GIL for long."""
     for piece in _PIECE.finditer(text):
-        if found := words.split(piece[0]):
+        if found := words.spaced(piece[0]):
             yield found

@@ -9,7 +9,11 @@ import re
 import unicodedata
 from operator import add
 
+import numpy as np
+
 MAX_WORD_BYTES = 40
+
+_FEW_BYTES = 400  # up to here, a list of the words is quicker than an array of the bytes
 
 _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Myanmar, Khmer
@@ -41,19 +45,35 @@ _ASCII_FOLDS = bytes(
     byte if byte > 127 else ord(chr(byte).lower()) if chr(byte).isalnum() else 32
     for byte in range(256)
 )
+_SHAPES = bytes(byte if byte == 32 else ord("x") for byte in range(256))
+_TOO_LONG = b"x" * (MAX_WORD_BYTES + 1)
 
 
 def split(text: str) -> list[bytes]:
-    words = split_uncut(text)
-    if words and max(map(len, words)) > MAX_WORD_BYTES:
-        return [word[:MAX_WORD_BYTES] for word in words]
-    return words
+    return spaced(text).split()
+
+
+def spaced(text: str) -> bytes:
+    """Its words, with one space between them."""
+    folded = _folded(text)
+    if len(folded) > MAX_WORD_BYTES and _TOO_LONG in folded.translate(_SHAPES):
+        return b" ".join([word[:MAX_WORD_BYTES] for word in folded.split()])
+    if len(folded) <= _FEW_BYTES:
+        return b" ".join(folded.split())
+    characters = np.frombuffer(folded, np.uint8)
+    is_kept = characters != 32
+    is_kept[1:] |= characters[:-1] != 32
+    return characters[is_kept].tobytes().rstrip()
 
 
 def split_uncut(text: str) -> list[bytes]:
+    return _folded(text).split()
+
+
+def _folded(text: str) -> bytes:
     if not text.isascii():
         text = BEYOND_ASCII.sub(_fold_stretch, compose(text.replace("\r\n", "\n")))
-    return fold_ascii(text).split()
+    return fold_ascii(text)
 
 
 def fold_ascii(text: str) -> bytes:

@@ -6,6 +6,7 @@ import email.header
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 
 from mailstore.mail.model import folder_names
 from mailstore.mail.model.keywords import is_keyword, is_tag, tag_name_for
@@ -15,6 +16,7 @@ from mailstore.transfer.formats import names
 from mailstore.transfer.found import Marks
 
 _MAX_HEADER_BYTES = 2**16
+_REMEMBERED_CHARACTERS = 200
 _BLANK_LINE = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(
     rb"\n(status|x-(?:status|keywords|imap|mozilla-(?:status2?|keys)|gmail-labels|gm-thrid))"
@@ -69,6 +71,12 @@ def of_mbox_message(fields: Fields, choose: names.Choose) -> Marks:
 
 
 def of_message(fields: Fields) -> Marks:
+    is_short = sum(map(len, fields.values())) <= _REMEMBERED_CHARACTERS
+    return (_remembered if is_short else _of_message)(*fields.items())
+
+
+def _of_message(*pairs: tuple[str, str]) -> Marks:
+    fields = dict(pairs)
     if "x-mozilla-status" in fields:
         status = _hex(fields, "x-mozilla-status")
         keys = fields.get("x-mozilla-keys", "").split()
@@ -91,6 +99,9 @@ def of_message(fields: Fields) -> Marks:
         answered="A" in letters,
         draft="T" in letters,
     )
+
+
+_remembered = lru_cache(maxsize=256)(_of_message)  # most mail has one of a few sets of flags
 
 
 def of_keywords(keywords: Iterable[str]) -> Marks:
@@ -138,4 +149,4 @@ def _labels(value: str) -> list[str]:
 
 def _hex(fields: Fields, name: str) -> int:
     value = fields.get(name, "")
-    return int(value, 16) if re.fullmatch("[0-9a-fA-F]{1,8}", value) else 0
+    return int(value, 16) if value and re.fullmatch("[0-9a-fA-F]{1,8}", value) else 0

@@ -43,7 +43,7 @@ _SENDER = re.compile(rb"\S+@\S+|MAILER-DAEMON|")
 
 _MAX_HEADER_BYTES = 2**18
 _BLANK_LINE = re.compile(rb"\n\r?\n")
-_CONTENT_LENGTH = re.compile(rb"(?im)^content-length:[ \t]*(\d{1,12})[ \t]*\r?$")
+_CONTENT_LENGTH = re.compile(rb"(?im)\ncontent-length:[ \t]*(\d{1,12})[ \t]*\r?$")
 _LINE_ENDS = re.compile(rb"(?:\r?\n){0,2}")
 # An export and Takeout escape every line, and pass on whatever length a sender claimed.
 _ALWAYS_ESCAPES = re.compile(rb"(mailstore|\d+@xxx)\s")
@@ -164,7 +164,7 @@ class _Reader:
         """Where the entry ends by its `Content-Length`, if that can be believed."""
         held = self._held
         blank = _BLANK_LINE.search(held, 0, min(before, _MAX_HEADER_BYTES))
-        length = blank and _CONTENT_LENGTH.search(held, 0, blank.start())
+        length = blank and _CONTENT_LENGTH.search(b"\n" + held[: blank.start()])
         if not blank or not length or int(length[1]) > MAX_MESSAGE_BYTES:
             return None
         end = blank.end() + int(length[1])
