@@ -2,7 +2,7 @@
 
 import asyncio
 from bisect import bisect_left
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 
@@ -21,21 +21,32 @@ from mailstore.search.storage.runs import Run, RunGone
 
 _WINDOW_BLOCKS = 48
 
+Encoded = tuple[list[Block], dict[str, bytes]]  # the blocks of a run, and its columns by name
+# Called like `offload`. The work can be pickled, so another process may do it.
+Encoder = Callable[[str, int, Callable[[], Encoded]], Awaitable[Encoded]]
 
-async def build(store: AccountStore, entries: Sequence[IndexEntry], first: int, end: int) -> Run:
-    def encode() -> tuple[list[Block], dict[str, bytes]]:
-        inverted = postings.invert((entry.number - first, entry.tokens) for entry in entries)
-        made = {name: Column.of(name, entries, first, end).encode() for name in columns.NAMES}
-        return list(blocks.encode(inverted, END)), made
 
+async def build(
+    store: AccountStore,
+    entries: Sequence[IndexEntry],
+    first: int,
+    end: int,
+    encoder: Encoder = offload,
+) -> Run:
     weight = sum(len(entry.tokens) for entry in entries)
-    encoded, made = await offload(store.account, weight, encode)
+    encoded, made = await encoder(store.account, weight, partial(_encode, entries, first, end))
     writer = runs.RunWriter(store)
     await writer.add_blocks(encoded)
     for name, data in made.items():
         await writer.add_column(name, data)
     run = await writer.finish(first=first, end=end, messages=len(entries), weight=weight)
     return replace(run, last_document=max((e.number for e in entries if e.has_document), default=0))
+
+
+def _encode(entries: Sequence[IndexEntry], first: int, end: int) -> Encoded:
+    inverted = postings.invert((entry.number - first, entry.tokens) for entry in entries)
+    made = {name: Column.of(name, entries, first, end).encode() for name in columns.NAMES}
+    return list(blocks.encode(inverted, END)), made
 
 
 async def build_of_files(

@@ -9,6 +9,8 @@ from typing import Self
 from mailstore.errors import StoreError
 from mailstore.mail.model.values import MessageRecord
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import offload
+from mailstore.search.indexing.building import Encoder
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
 from mailstore.search.storage.entries import IndexEntry, entry_of
 from mailstore.search.text.extracts import Extract
@@ -19,9 +21,11 @@ log = logging.getLogger(__name__)
 class Feed:
     """Only saves work. Whatever it is not given, or loses, is indexed from the stored mail."""
 
-    def __init__(self, store: AccountStore, sizes: Sizes | None = None) -> None:
+    def __init__(
+        self, store: AccountStore, sizes: Sizes | None = None, encoder: Encoder = offload
+    ) -> None:
         self._sizes = sizes or Sizes()
-        self._upkeep = Upkeep(store, self._sizes)
+        self._upkeep = Upkeep(store, self._sizes, encoder=encoder)
         self._pending: dict[int, IndexEntry] = {}
         self._building: asyncio.Task[None] | None = None
 

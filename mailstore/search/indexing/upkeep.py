@@ -15,6 +15,7 @@ from mailstore.mail.model.values import ALL, DELETED, HIDDEN
 from mailstore.mail.storage import bitmaps, heads, ledger
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.offloading import offload
 from mailstore.schema.tables.search import SEARCH_RUNS, SEARCH_TAIL
 from mailstore.search.indexing import building
 from mailstore.search.indexing.turns import Turns
@@ -51,6 +52,7 @@ class Upkeep:
     sizes: Sizes
     retire: Callable[[AccountStore, list[Run]], Awaitable[None]] = runs.erase
     turns: Turns = field(default_factory=Turns)  # a worker shares them among its accounts
+    encoder: building.Encoder = offload
 
     async def catch_up(self, known: Mapping[int, IndexEntry]) -> bool:
         """Indexes all mail, and says whether any has files that are yet to be read.
@@ -192,7 +194,7 @@ class Upkeep:
                     break
                 taken.append(entry)
                 weight += len(entry.tokens)
-            run = await building.build(store, taken, first, end)
+            run = await building.build(store, taken, first, end, self.encoder)
         left_over = await manifest.publish(store, run, current)
         if run not in left_over:
             await tail.delete_below(store, end)

@@ -24,7 +24,8 @@ from mailstore.transfer.collections import Numbers, choose_folder, paths_of
 from mailstore.transfer.found import Choice, NamePath, Notice, Position, Skipped, Source
 from mailstore.transfer.inbound.adding import Adder, Sorted
 from mailstore.transfer.inbound.batches import ImportBatch
-from mailstore.transfer.inbound.parsing import parsing
+from mailstore.transfer.inbound.indexing import feeding
+from mailstore.transfer.inbound.parsing import parsing, spare_cores
 from mailstore.transfer.inbound.processes import process_pool, run
 from mailstore.transfer.top_up import folders, sightings
 from mailstore.transfer.top_up.following import Follower
@@ -85,9 +86,9 @@ async def import_mail(
     default = folder if isinstance(folder, int) else await choose_folder(store, folder)
     history = await load_history(store, of_all_mail=mode is Mode.RESTORE)
     path = paths_of(history.collections, Kind.FOLDER)[default]
-    id, parsers = source_id(name, path), 0 if reader else None
+    id, parsers = source_id(name, path), 0 if reader else spare_cores()
     async with AsyncExitStack() as stack:
-        feed = await stack.enter_async_context(Feed(store)) if index else None
+        feed = await stack.enter_async_context(feeding(store, apart=parsers > 0)) if index else None
         reader = reader or await stack.enter_async_context(process_pool(1, interrupt=True))
         most = _SURVEYED if in_any_folder else None
         survey = await _survey(reader, source, path, history, id, most)

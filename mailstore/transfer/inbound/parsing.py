@@ -18,7 +18,7 @@ from mailstore.transfer.top_up.sightings import Seen
 
 Source = Callable[[], Iterable[Seen]]
 
-_MAX_PARSERS = 3  # the one process that writes keeps up with no more
+_MAX_PARSERS = 4  # the one process that writes keeps up with no more
 # A batch of this size is parsed where it was read, and nothing more is read until it is stored.
 _LARGE_BYTES = 2 * BATCH_BYTES
 
@@ -27,18 +27,17 @@ _batches: Iterator[ImportBatch]  # in the reading process
 
 @asynccontextmanager
 async def parsing(
-    source: Source, reader: ProcessPoolExecutor, *, index: bool, parsers: int | None = None
+    source: Source, reader: ProcessPoolExecutor, *, index: bool, parsers: int = 0
 ) -> AsyncIterator[AsyncIterator[ImportBatch]]:
-    """With no `parsers`, the reading process parses too. By default, the cores decide."""
-    if parsers is None:
-        parsers = _spare_cores()
+    """With no `parsers`, the reading process parses too."""
     async with process_pool(parsers or 1) as pool:
         pipeline = _Pipeline(reader, pool, parsers, index)
         async with aclosing(pipeline.batches(source)) as in_order:
             yield in_order
 
 
-def _spare_cores() -> int:
+def spare_cores() -> int:
+    """How many parsers are worth starting."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     return min(cores - 1, _MAX_PARSERS) if cores and cores > 2 else 0
 

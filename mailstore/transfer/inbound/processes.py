@@ -1,7 +1,6 @@
 """A process pool that leaves Ctrl-C to its parent, and never outlives it."""
 
 import asyncio
-import gc
 import multiprocessing
 import os
 import resource
@@ -18,9 +17,6 @@ from mailstore.errors import MailstoreError
 from mailstore.offloading import outliving
 
 T = TypeVar("T")
-
-# For the garbage collector: more than a batch holds, so that one is not walked again and again.
-YOUNG_OBJECTS = 100_000
 
 # A worker holds this except while it does a task. Were it to exit halfway through sending a
 # result, the pool would wait for the rest for ever.
@@ -72,7 +68,6 @@ def limit_memory(spare_bytes: int) -> None:
 
 
 def _start_worker(lifeline: Connection) -> None:
-    gc.set_threshold(YOUNG_OBJECTS)
     _between_tasks.acquire()
     threading.Thread(target=_exit_when_cut, args=[lifeline], daemon=True).start()
 
