@@ -1,6 +1,7 @@
 """What the commands share: their common options, and a worker to run on."""
 
 import asyncio
+import gc
 import sys
 import time
 from collections.abc import Awaitable, Callable
@@ -72,6 +73,7 @@ def run(
         finally:
             await worker.close()
 
+    gc.set_threshold(20_000)  # with the stock 700, the rows of one commit are walked many times
     return asyncio.run(on_worker())
 
 

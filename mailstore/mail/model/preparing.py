@@ -1,12 +1,13 @@
 """A message made ready for a commit. This is pure CPU, so another thread or process can do it."""
 
+from collections.abc import Sequence
 from hashlib import blake2b
 
 from msgspec import Struct
 
 from mailstore.errors import InvalidRequest, TooLarge
 from mailstore.mail.model import chunks, outlines
-from mailstore.mail.model.derived import derive
+from mailstore.mail.model.derived import Derived, derive
 from mailstore.mail.model.links import Links
 from mailstore.mail.model.values import MAX_MESSAGE_BYTES
 from mailstore.mime.message import Mail
@@ -34,11 +35,32 @@ class PreparedMessage(Struct, frozen=True, gc=False):
 def prepare(
     raw: bytes, mail: Mail, *, received_at: int, draft_id: str | None = None
 ) -> PreparedMessage:
-    if len(raw) > MAX_MESSAGE_BYTES:
+    return prepare_many([raw], [mail], [received_at], draft_id)[0]
+
+
+def prepare_many(
+    raws: Sequence[bytes], mails: Sequence[Mail], times: Sequence[int], draft_id: str | None = None
+) -> list[PreparedMessage]:
+    """Takes each step for all of them in turn, so that its code stays in the CPU's cache."""
+    if any(len(raw) > MAX_MESSAGE_BYTES for raw in raws):
         raise TooLarge(f"A message may have at most {MAX_MESSAGE_BYTES >> 20} MiB.")
-    received_at = min(max(received_at, EARLIEST), LATEST)
-    derived = derive(mail, received_at=received_at, size=len(raw), draft_id=draft_id)
-    outline, compressed = outlines.outline_of(raw), chunks.compress(raw)
+    times = [min(max(time, EARLIEST), LATEST) for time in times]
+    derived = [
+        derive(mail, received_at=time, size=len(raw), draft_id=draft_id)
+        for raw, mail, time in zip(raws, mails, times, strict=True)
+    ]
+    outlined = list(map(outlines.outline_of, raws))
+    compressed = list(map(chunks.compress, raws))
+    return list(map(_assembled, raws, times, derived, outlined, compressed))
+
+
+def _assembled(
+    raw: bytes,
+    received_at: int,
+    derived: Derived,
+    outline: outlines.Outline,
+    compressed: Sequence[bytes],
+) -> PreparedMessage:
     return PreparedMessage(
         summary=derived.summary,
         received_at=received_at,

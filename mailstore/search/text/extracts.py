@@ -1,5 +1,7 @@
 """All that the index takes from a message's bytes."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from mailstore.mime.message import Mail
@@ -14,5 +16,14 @@ class Extract(Struct, frozen=True, gc=False):
 
 
 def extract(mail: Mail) -> Extract:
-    tokens = tokenise(mail)
-    return Extract(tokens, header_keys(mail), bool(mail.attachments) and has_document(tokens))
+    return extract_many([mail])[0]
+
+
+def extract_many(mails: Sequence[Mail]) -> list[Extract]:
+    """Takes each step for all of them in turn, so that its code stays in the CPU's cache."""
+    return [
+        Extract(tokens, keys, bool(mail.attachments) and has_document(tokens))
+        for mail, tokens, keys in zip(
+            mails, list(map(tokenise, mails)), list(map(header_keys, mails)), strict=True
+        )
+    ]

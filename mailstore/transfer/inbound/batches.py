@@ -1,18 +1,20 @@
 """The half of an import that needs no store: cuts mail into batches, and parses them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from mailstore.mail.model.preparing import PreparedMessage, prepare
+from mailstore.mail.model.preparing import PreparedMessage, prepare_many
 from mailstore.mail.model.values import MAX_TAGS
 from mailstore.mail.writes.intake import IMPORT_BATCH
+from mailstore.mime.message import Mail
 from mailstore.mime.parse import parse
-from mailstore.search.text.extracts import Extract, extract
+from mailstore.search.text.extracts import Extract, extract_many
 from mailstore.transfer.allowed import allowed_marks, allowed_path
 from mailstore.transfer.finding.arrivals import first_past
 from mailstore.transfer.found import (
     Choice,
     Collections,
+    Found,
     NamePath,
     Notice,
     Numbering,
@@ -22,6 +24,7 @@ from mailstore.transfer.found import (
 from mailstore.transfer.top_up.sightings import Gap, Seen, Sighting, Wanted
 
 BATCH_BYTES = 8 * 2**20  # of raw mail
+_GROUP_BYTES = 256 << 10  # of raw mail that goes through the steps of parsing together
 _SETTLED_BATCH = 10_000  # only so that progress shows
 
 
@@ -87,22 +90,46 @@ def parsed(batch: ImportBatch, *, index: bool) -> ImportBatch:
     """Takes the raw mail out of `batch`, which its reader may still hold."""
     unparsed, batch.unparsed = batch.unparsed, []
     done = replace(batch, messages=[], extracts={})
-    for wanted in unparsed:
-        _add(done, wanted, index=index)
+    for group in _groups(unparsed):
+        _add(done, group, index=index)
     return done
 
 
-def _add(batch: ImportBatch, wanted: Wanted, *, index: bool) -> None:
-    sighting, found = wanted
-    mail = parse(found.raw)
-    received_at = found.received_at
-    if received_at is None:
-        received_at = first_past(mail.received_at, mail.sent_at, found.file_time)
-    prepared = prepare(found.raw, mail, received_at=received_at)
-    batch.messages.append((prepared, sighting))
-    if len(found.marks.tags) > MAX_TAGS and (surplus := allowed_marks(found.marks)[1]):
-        names = ", ".join(repr("/".join(path)) for path in surplus)
-        reason = f"has more than the {MAX_TAGS} that a message may have, and lost {names}"
-        batch.skipped.append(Skipped(f"the tag list of the message {mail.subject[:80]!r}", reason))
+def _groups(unparsed: Iterable[Wanted]) -> Iterator[list[Wanted]]:
+    """A large message is alone in its group, so memory holds only one such parsed."""
+    group: list[Wanted] = []
+    size = 0
+    for wanted in unparsed:
+        if group and size + len(wanted.found.raw) > _GROUP_BYTES:
+            yield group
+            group, size = [], 0
+        group.append(wanted)
+        size += len(wanted.found.raw)
+    if group:
+        yield group
+
+
+def _add(batch: ImportBatch, group: Sequence[Wanted], *, index: bool) -> None:
+    sightings, found = zip(*group, strict=True)
+    raws = [each.raw for each in found]
+    mails = list(map(parse, raws))
+    prepared = prepare_many(raws, mails, list(map(_arrival, found, mails)))
+    batch.messages += zip(prepared, sightings, strict=True)
+    batch.skipped += filter(None, map(_lost_tags, found, mails))
     if index:
-        batch.extracts[prepared.digest] = extract(mail)
+        digests = [each.digest for each in prepared]
+        batch.extracts.update(zip(digests, extract_many(mails), strict=True))
+
+
+def _arrival(found: Found, mail: Mail) -> int:
+    if found.received_at is not None:
+        return found.received_at
+    return first_past(mail.received_at, mail.sent_at, found.file_time)
+
+
+def _lost_tags(found: Found, mail: Mail) -> Skipped | None:
+    if len(found.marks.tags) <= MAX_TAGS or not (surplus := allowed_marks(found.marks)[1]):
+        return None
+    names = ", ".join(repr("/".join(path)) for path in surplus)
+    reason = f"has more than the {MAX_TAGS} that a message may have, and lost {names}"
+    return Skipped(f"the tag list of the message {mail.subject[:80]!r}", reason)
