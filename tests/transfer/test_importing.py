@@ -1,10 +1,15 @@
 import os
+from contextlib import nullcontext
 from functools import partial
 
 import pytest
 
-from mailstore.errors import InvalidRequest, MailstoreError, StoreError
-from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.errors import InvalidRequest, MailstoreError, OverQuota, StoreError
+from mailstore.mail.model.orders import Order, view_of
+from mailstore.mail.model.values import ALL
+from mailstore.mail.storage import heads
+from mailstore.mail.storage.snapshot import Snapshot
+from mailstore.mail.storage.worker import AccountStore, Tuning, Worker
 from mailstore.mail.writes.intake import IMPORT_BATCH
 from mailstore.transfer.finding.generated import generated
 from mailstore.transfer.found import Marks
@@ -143,3 +148,18 @@ async def test_an_import_that_the_store_fails_stops_and_can_be_run_again(site, m
 async def test_the_death_of_the_parsing_process_is_an_error_and_not_an_end(site, me):
     with pytest.raises(MailstoreError, match="ended unexpectedly"):
         await import_mail(site.store_of(me), partial(os._exit, 0))
+
+
+@pytest.mark.parametrize("quota", [None, 1_000_000])
+async def test_an_import_splits_segments_seldom_and_leaves_none_overfull(engine, me, quota):
+    worker = Worker(engine, tuning=Tuning(segment_size=256))
+    store = AccountStore(worker, me.account.id, quota=quota)
+    with pytest.raises(OverQuota) if quota else nullcontext():
+        await import_mail(store, partial(generated, 3 * IMPORT_BATCH, text_bytes=1000), index=False)
+    await worker.settle()
+
+    ruler = await Snapshot(store, await heads.current(store)).ruler(view_of(ALL, Order.DATE))
+    sizes = [segment.live for segment in ruler.segments()]
+    assert max(sizes) <= 256 < sum(sizes)
+    # One split cuts equal pieces, which one after each batch would not.
+    assert max(sizes) - min(sizes) <= 1

@@ -33,7 +33,7 @@ async def plan_entries(
         plan.set_ruler(view, new, counts)
         pairs = zip(old.strips, new.strips, strict=True)
         recounted += [(view, *strip[:-1]) for before, strip in pairs if strip is not before]
-        if needs_upkeep(new, counts, plan.store.worker.tuning):
+        if needs_upkeep(plan, new, counts):
             unbalanced.add(view)
     plan.write(*row_writes(COLLECTION_INDEX, puts, deletes))
     if recounted:

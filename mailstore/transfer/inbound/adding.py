@@ -8,6 +8,8 @@ from hashlib import blake2b
 from msgspec import structs
 
 from mailstore.mail.commit.plan import Plan
+from mailstore.mail.commit.queue import commit
+from mailstore.mail.commit.segments import put_off_splits, rebalance
 from mailstore.mail.model.preparing import PreparedMessage
 from mailstore.mail.model.values import INBOX, Kind, MessageRecord, MessageState
 from mailstore.mail.reads.reading import read
@@ -45,6 +47,7 @@ class Adder:
         self._store, self._fingerprints, self._matcher = store, fingerprints, matcher
         self._numbers, self._numberings = numbers, numberings
         self._met: dict[int, int] = {}  # message numbers by the hash of a place; 0 until committed
+        self._grown: set[int] = set()  # the views that may have overfull segments
 
     async def sort(self, found: Sequence[tuple[PreparedMessage, Sighting]]) -> Sorted:
         """This needs no commit of mail, so it can run beside that of the batch before."""
@@ -69,9 +72,17 @@ class Adder:
 
     async def add(self, mail: Sorted) -> tuple[list[tuple[MessageRecord, bytes]], int]:
         """The new records with the digests of their bytes, and how many lost their UIDs."""
-        records = await intake.import_stored(
-            self._store, mail.new, partial(self._add, mail.sightings)
-        )
+        plans: list[Plan] = []
+
+        async def add(plan: Plan, batch: Sequence[Stored]) -> list[MessageRecord]:
+            put_off_splits(plan)
+            plans.append(plan)
+            return await self._add(mail.sightings, plan, batch)
+
+        try:
+            records = await intake.import_stored(self._store, mail.new, add)
+        finally:
+            self._grown.update(view for plan in plans for view in plan.changed_rulers)
         added, renumbered = [], 0
         for record, new in zip(records, mail.new, strict=True):
             if record:
@@ -80,6 +91,12 @@ class Adder:
                 renumbered += self._numberings.is_renumbered(place, record.state)
                 added.append((record, new.prepared.digest))
         return added, renumbered
+
+    async def split_segments(self) -> None:
+        """Those that `add` left overfull. Failing this, the next commit to touch one splits it."""
+        while self._grown:
+            split = partial(rebalance, views=self._grown)
+            self._grown, _ = await commit(self._store, split, bulk=True)
 
     async def repeats(self, mail: Sorted) -> AsyncIterator[list[Match]]:
         """In rounds that have no message twice. Each must be committed before the next is asked."""

@@ -185,6 +185,7 @@ class _Import:
 
     async def finish(self, survey: Survey, links: Sequence[Link]) -> None:
         before = self.tally
+        await self._adder.split_segments()
         await self._follow(list(self._matcher.settled.values()), self._mode)
         await self._numberings.close()
         if self._mode is Mode.MIRROR:
@@ -205,7 +206,11 @@ class _Import:
             tell(_NOTHING_FOUND if is_whole else _NOT_WHOLE)
 
     async def _commit(self, batch: ImportBatch, count: int, mail: Sorted) -> None:
-        added, renumbered = await self._adder.add(mail)
+        try:
+            added, renumbered = await self._adder.add(mail)
+        except OverQuota:
+            await self._adder.split_segments()
+            raise
         if self._feed:
             await self._feed.add((record, batch.extracts[digest]) for record, digest in added)
         await self._follow(mail.matches, self._mode)
