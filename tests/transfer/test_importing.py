@@ -11,8 +11,10 @@ from mailstore.mail.storage import heads
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Tuning, Worker
 from mailstore.mail.writes.intake import IMPORT_BATCH
+from mailstore.search.storage import manifest
 from mailstore.transfer.finding.generated import generated
 from mailstore.transfer.found import Marks
+from mailstore.transfer.inbound import importing, indexing
 from mailstore.transfer.inbound.importing import import_mail
 from tests.support.faults import FaultyEngine
 from tests.transfer.accounts import contents, import_paths, paths, summaries
@@ -163,3 +165,12 @@ async def test_an_import_splits_segments_seldom_and_leaves_none_overfull(engine,
     assert max(sizes) <= 256 < sum(sizes)
     # One split cuts equal pieces, which one after each batch would not.
     assert max(sizes) - min(sizes) <= 1
+
+
+async def test_with_spare_cores_another_process_builds_the_index(site, me, monkeypatch):
+    monkeypatch.setattr(importing, "spare_cores", lambda: 1)
+    monkeypatch.setattr(indexing, "_WORTH_A_PROCESS", 0)
+    store = site.store_of(me)
+    await import_mail(store, partial(generated, 70, text_bytes=0))
+    assert [run.messages for run in (await manifest.load(store)).runs] == [63]
+    assert len(await me.walk(q="from:example")) > 0
