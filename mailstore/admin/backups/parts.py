@@ -23,7 +23,7 @@ async def copy(worker: Worker, parts: Parts, names: Iterable[str]) -> bool:
                 continue
             bucket = await attachment.required(worker)
             data = await bucket.get(holds.key_of(name))
-            if not (data and await asyncio.to_thread(recipes.is_blob, name, data)):
+            if data is None or not await asyncio.to_thread(recipes.is_blob, name, data):
                 await bucket.verify()
                 return False
             await asyncio.to_thread(files.write, path, data)

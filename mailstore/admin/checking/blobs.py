@@ -60,7 +60,7 @@ async def check_objects(
 
     async def examine(name: str) -> None:
         data = await bucket.get(holds.key_of(name))
-        if data and await asyncio.to_thread(recipes.is_blob, name, data):
+        if data is not None and await asyncio.to_thread(recipes.is_blob, name, data):
             return
         await bucket.verify()
         if any([name in await _blobs_of(store, body) for body in needs[name]]):
