@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
@@ -136,13 +136,17 @@ class Server:
 
 @contextmanager
 def serving(
-    store: str, *flags: str, program: Sequence[str] = COMMAND, admin_token: str = ""
+    store: str,
+    *flags: str,
+    program: Sequence[str] = COMMAND,
+    admin_token: str = "",
+    log: IO[bytes] | None = None,
 ) -> Iterator[Server]:
     """Runs a server until the block ends. It is ready when it answers /readyz."""
     port = free_port()
     command = [*program, "serve", "--port", str(port), *flags]
     env = environment(store) | ({"MAILSTORE_ADMIN_TOKEN": admin_token} if admin_token else {})
-    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL, stderr=log) as process:
         server = Server(port, process)
         try:
             while not _is_ready(server):

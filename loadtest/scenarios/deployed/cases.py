@@ -15,11 +15,12 @@ from loadtest.harness.versions import Program
 C = TypeVar("C")
 
 WARM, DEPLOYED, COLD = "warm", "deployed", "cold"
-EXPLANATION = """\
+LOG = rig.HOME / "workers.log"
+EXPLANATION = f"""\
 Warm is one worker without TLS. Deployed is two workers with TLS to Cassandra, which take turns.
 Cold is deployed, but the worker is made to forget all rulers, rows and tokens before each timed
 request, as it would among more accounts than it can remember. Cassandra's own caches stay warm.
-No page or message is cached."""
+No page or message is cached. The workers log to {LOG}."""
 
 _FORGETTING = Path(versions.__file__).with_name("forgetting.py")
 
@@ -98,7 +99,7 @@ def _worker(program: Program, store: str) -> Iterator[Worker]:
     lmtp_port, forgetting_port = rig.free_port(), rig.free_port()
     program = (*versions.python_of(program), str(_FORGETTING), str(forgetting_port))
     flags = (*rig.UNCACHED, "--lmtp", f"127.0.0.1:{lmtp_port}")
-    with rig.serving(store, *flags, program=program) as server:
+    with LOG.open("ab") as log, rig.serving(store, *flags, program=program, log=log) as server:
         yield Worker(server, lmtp_port, forgetting_port)
 
 
