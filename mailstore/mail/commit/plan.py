@@ -42,6 +42,7 @@ class Plan(Snapshot):
         self.place = 0  # of the operation that is being planned, among those of this commit
         self.now = int(time.time())
         self.is_committed = False
+        self.puts_off_splits = False  # its maker will `rebalance` after the last of many commits
         self.delivered: list[int] = []
         self.sends: tuple[FinishedSend, ...] = ()
         self.tasks: list[str] = []  # to start once this is committed, if it has written them

@@ -10,15 +10,15 @@ import asyncio
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
-from weakref import WeakSet
 
 from mailstore.engines.port import DeleteRange
 from mailstore.mail.commit.plan import Plan, row_writes
 from mailstore.mail.model.rulers import Recounts, Ruler, Segment
 from mailstore.schema.tables.mail import COLLECTION_INDEX, RULERS
 
-_OVERFILL = 8  # times its size that a segment may reach while splits are put off
-_putting_off = WeakSet[Plan]()
+# How many times its size a segment may reach while splits are put off. A split reads its whole
+# segment and takes a commit, so a few, into many pieces, cost less.
+_OVERFILL = 8
 
 
 class Stretch(NamedTuple):
@@ -29,17 +29,9 @@ class Stretch(NamedTuple):
     rewrite: bool
 
 
-def put_off_splits(plan: Plan) -> None:
-    """For one of many commits that add mail, whose maker will `rebalance` after the last.
-
-    A split reads its whole segment and takes a commit, so few, into many pieces, cost less.
-    """
-    _putting_off.add(plan)
-
-
 def needs_upkeep(plan: Plan, ruler: Ruler, changed: Recounts) -> bool:
     tuning = plan.store.worker.tuning
-    size, overfill = tuning.segment_size, _OVERFILL if plan in _putting_off else 1
+    size, overfill = tuning.segment_size, _OVERFILL if plan.puts_off_splits else 1
     for index, (live, dead) in changed.items():
         if live > size * overfill or _is_decayed(live, dead, size):
             return True

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
-from mailstore.mail.commit.segments import put_off_splits, rebalance
+from mailstore.mail.commit.segments import rebalance
 from mailstore.mail.model.preparing import PreparedMessage
 from mailstore.mail.model.values import INBOX, Kind, MessageRecord, MessageState
 from mailstore.mail.reads.reading import read
@@ -75,7 +75,7 @@ class Adder:
         plans: list[Plan] = []
 
         async def add(plan: Plan, batch: Sequence[Stored]) -> list[MessageRecord]:
-            put_off_splits(plan)
+            plan.puts_off_splits = True
             plans.append(plan)
             return await self._add(mail.sightings, plan, batch)
 
