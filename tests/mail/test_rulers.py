@@ -75,7 +75,8 @@ async def segments_at(store):
 async def test_what_pages_and_deliveries_read(engine, size):
     account, _ = await new_account(engine)
     await fill(new_worker(engine, account), size)
-    one, other = new_worker(engine, account), new_worker(engine, account)
+    roomy = Tuning(segment_size=32)  # so that no delivery here splits a segment
+    one, other = new_worker(engine, account, roomy), new_worker(engine, account, roomy)
     warm = ["collection_index", "headers", "heads"]
 
     await page(one)
