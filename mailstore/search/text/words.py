@@ -63,7 +63,7 @@ def spaced(text: str) -> bytes:
     characters = np.frombuffer(folded, np.uint8)
     is_kept = characters != 32
     is_kept[1:] |= characters[:-1] != 32
-    return characters[is_kept].tobytes().rstrip()
+    return bytes(characters[is_kept]).rstrip()
 
 
 def split_uncut(text: str) -> list[bytes]:
