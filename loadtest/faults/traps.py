@@ -16,7 +16,7 @@ from typing import Any
 from unittest.mock import patch
 
 from loadtest.faults.sandbox import SCRATCH
-from mailstore.engines.port import Engine, Table
+from mailstore.engines.port import Engine
 from mailstore.schema.tables.mail import HEADS
 
 DIE, FREEZE = signal.SIGUSR1, signal.SIGUSR2
@@ -44,18 +44,17 @@ class Trap:
         signal.signal(FREEZE, partial(self._arm, signal.SIGSTOP))
 
     def around(self, open_engine: Callable[..., Awaitable[Engine]]) -> Callable[..., Any]:
-        """Wraps the port, and so works with any driver."""
-
         async def open_trapped(*args: Any, **options: Any) -> Engine:
             engine = await open_engine(*args, **options)
-            for name, trapped in {"compare_and_set": self._decide, "apply": self._apply}.items():
-                patch.object(engine, name, partial(trapped, getattr(engine, name))).start()
+            decide = partial(self._decide, engine.compare_and_set)
+            patch.object(engine, "compare_and_set", decide).start()
+            patch.object(engine, "apply", partial(self._apply, engine.apply)).start()
             return engine
 
         return open_trapped
 
     async def _decide(
-        self, decide: Callable[..., Awaitable[bool]], table: Table, *args: Any, **options: Any
+        self, decide: Callable[..., Awaitable[bool]], table: object, *args: Any, **options: Any
     ) -> bool:
         is_commit = table is HEADS and options["expected"] is not None
         if is_commit:

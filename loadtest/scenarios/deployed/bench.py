@@ -16,7 +16,7 @@ from loadtest.scenarios.dovecot import comparing, server
 
 K = TypeVar("K")
 Turn = Callable[[], Iterable[float]]  # makes some requests, and gives the time of each
-Rows = Mapping[tuple[str, ...], Sequence[float]]  # the figures of one run, by their labels
+Rows = Mapping[tuple[str, str], Sequence[float]]  # the figures of one run, by their labels
 
 SMALL = 1000
 
