@@ -198,7 +198,7 @@ async def test_tls_verifies_the_node_and_presents_the_client(cassandra_url, acco
     store += f"?tls_cert={tmp_path}/cert&tls_key={tmp_path}/key&tls_ca={tmp_path}"
 
     engine = await open_engine(f"{store}/ca")
-    rows = [(0, n, bytes([n]) * 250_000) for n in range(8)]
+    rows = [(0, n, bytes([n]) * 250_000) for n in range(32)]  # more than the socket takes
     await engine.write(account, [Put(MESSAGES, rows)], level=Q)
     assert await engine.slice(MESSAGES, account, level=Q) == rows
 

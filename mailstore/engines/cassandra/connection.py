@@ -67,12 +67,13 @@ class DirectConnection(LibevConnection):  # type: ignore[misc]
         with self._deque_lock:
             data = b"".join(self._gathered)
             self._gathered.clear()
+            size = self.out_buffer_size
             if data and not self.deque and not self._sending:
                 with suppress(OSError):  # the driver's thread will meet it again, and handle it
-                    data = data[self._socket.send(data) :]
+                    # One piece: if TLS sends part of it, the next send must be of the same bytes.
+                    data = data[self._socket.send(data[:size]) :]
             if not data:
                 return
-            size = self.out_buffer_size
             self.deque.extend(data[start : start + size] for start in range(0, len(data), size))
         super().push(b"")  # wakes the driver's thread
 
