@@ -7,7 +7,7 @@ goes after. So a crash at any point leaves the account as it was or as it should
 
 from collections.abc import Callable
 
-from mailstore.accounts import claims, domain_index, domain_limits, domains, index, records
+from mailstore.accounts import claims, domain_index, domain_limits, domains, index, records, shares
 from mailstore.accounts.domain_index import Entry, entries_of
 from mailstore.accounts.model import Account
 from mailstore.accounts.records import AccountRecord
@@ -38,6 +38,8 @@ async def _settle(
         record = await _record(engine, account_id)
         if (account := wanted(record)) == record.account:
             return account
+        if record.account and account.domains - record.account.domains:
+            await shares.require_trusted_delegates(engine, account)
         had, has = entries_of(record.account), entries_of(account)
         try:
             is_saved = await _save(engine, record, account, has - had)

@@ -75,8 +75,7 @@ async def grant(engine: Engine, owner: Account, delegate: Account, rights: Right
         row = await engine.get(SHARES, owner.id, key, level=Level.SERIAL)
         if row is None:
             await _require_room(engine, owner, delegate)
-            await _require_trusted_provider(engine, owner, delegate)
-            custody.require_trusted(delegate, owner)
+            await _require_trusted(engine, owner, delegate)
         await _list(engine, owner.id, delegate.id)
         created_at = row[2] if row else int(time.time())
         if await engine.compare_and_set(
@@ -184,6 +183,23 @@ async def _require_room(engine: Engine, owner: Account, delegate: Account) -> No
         raise TooLarge(f"A mailbox may be shared with at most {MAX_DELEGATES} accounts.")
     if len(await given_to(engine, delegate.id)) >= MAX_MAILBOXES:
         raise TooLarge(f"At most {MAX_MAILBOXES} mailboxes may be shared with one account.")
+
+
+async def require_trusted_delegates(engine: Engine, owner: Account) -> None:
+    """For an account as it would be once it has gained a domain."""
+    for share in await given_by(engine, owner.id):
+        try:
+            await _require_trusted(engine, owner, share.delegate)
+        except InvalidRequest as error:
+            raise InvalidRequest(
+                f"{owner.address} is shared with {share.delegate.address}, and after this change "
+                f"that share would be refused. End the share, or mend its cause: {error}"
+            ) from None
+
+
+async def _require_trusted(engine: Engine, owner: Account, delegate: Account) -> None:
+    await _require_trusted_provider(engine, owner, delegate)
+    custody.require_trusted(delegate, owner)
 
 
 async def _require_trusted_provider(engine: Engine, owner: Account, delegate: Account) -> None:

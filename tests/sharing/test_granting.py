@@ -146,6 +146,26 @@ async def test_a_way_in_that_an_admin_made_earlier_opens_no_other_domains_mailbo
         assert await is_let_into(outsider) == (not factors)
 
 
+async def test_a_shared_mailbox_gains_no_domain_that_its_delegate_may_not_reach(site):
+    (boss, ann), [outsider] = await firm(site, "boss", "ann"), await firm(site, "out")
+    engine, owner, far = site.worker.engine, boss.account, outsider.account.domain
+    known = {"password": "the admin knows it"}
+    delegate = await lifecycle.update(engine, ann.account.id, by=(owner.domain,), **known)
+    await shares.grant(engine, owner, delegate, Rights.READ)
+    await lifecycle.add_alias(engine, owner.id, f"chief@{owner.domain}")
+    changes = (
+        partial(lifecycle.add_alias, engine, owner.id, f"chief@{far}"),
+        partial(lifecycle.rename, engine, owner.id, f"head@{far}"),
+        partial(hosting.add_admin, engine, far, owner.id),
+    )
+    for change in changes:
+        with pytest.raises(InvalidRequest, match="is shared with"):
+            await change()
+    await lifecycle.update(engine, delegate.id, by="operator", password=PASSWORD)
+    for change in changes:
+        assert far in (await change()).domains
+
+
 async def test_rival_changes_leave_a_share_listed_exactly_while_it_holds(site):
     boss, ann = await firm(site, "boss", "ann")
     engine = site.worker.engine
