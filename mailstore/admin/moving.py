@@ -14,7 +14,7 @@ from mailstore.admin import collecting
 from mailstore.admin.checking.orphans import large_bodies
 from mailstore.errors import BlobDamaged
 from mailstore.mail.model.values import BodyRef
-from mailstore.mail.storage import bodies
+from mailstore.mail.storage import relocation
 from mailstore.mail.storage.blobs import holds, transfers
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.blobs import BLOB_HOLDS
@@ -35,7 +35,7 @@ class Moved:
 async def move_out(
     store: AccountStore, moved: Moved, on_progress: OnProgress = lambda done, total: None
 ) -> None:
-    await _move(store, await large_bodies(store), bodies.move_out, moved, on_progress)
+    await _move(store, await large_bodies(store), relocation.move_out, moved, on_progress)
 
 
 async def move_in(
@@ -44,7 +44,7 @@ async def move_in(
     """The object store must be closed, or new mail would go on needing it."""
     held = {(pack, part) async for pack, part, _ in holds.of_account(store)}
     outside = [body for body in await large_bodies(store) if body.key in held]
-    damaged = await _move(store, outside, bodies.move_in, moved, on_progress)
+    damaged = await _move(store, outside, relocation.move_in, moved, on_progress)
     await collecting.collect(store.worker, store.account)
     async for _, (pack, part, _, noted_at), _ in store.engine.dump(BLOB_HOLDS, store.account):
         is_recent = time.time() < noted_at + _LONGEST_WRITE

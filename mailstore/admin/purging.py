@@ -2,19 +2,24 @@
 
 import asyncio
 import logging
+import re
 import time
+from collections.abc import Sequence
 
+from mailstore.engines.buckets.bucket import Bucket
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError
 from mailstore.mail.storage.blobs import attachment, freed, holds, terms, transfers
 from mailstore.mail.storage.worker import Worker
-from mailstore.schema.tables.blobs import BLOB_HOLDERS
 from mailstore.schema.tables.tasks import TASK_CLOCKS
 
 log = logging.getLogger(__name__)
 
 _CLOCK = "purge"
 _TURN = 3600  # seconds, after which another server takes up a purge that has not ended
+_ROUND_DAYS = 32  # in which the whole bucket is searched for strays
+_FOLDERS = [holds.folder_of(f"{number:02x}") for number in range(256)]
+_BLOB = re.compile(r"[0-9a-f]+-[0-9a-f]{16}")
 
 
 async def purge(worker: Worker, now: float) -> None:
@@ -25,12 +30,36 @@ async def purge(worker: Worker, now: float) -> None:
 
     async def delete(name: str) -> None:
         # A restored snapshot can list a blob as freed, and yet have a message that needs it.
-        if not await engine.slice(BLOB_HOLDERS, name, limit=1, level=Level.ALL):
+        if not await holds.is_held(engine, name, Level.ALL):
             await bucket.delete(holds.key_of(name))
 
     async for names in freed.due(engine, now):
         await bucket.verify()
+        if not bucket.is_ours:
+            return
         await transfers.each_of(names, delete)
+    await bucket.verify()
+    if bucket.is_ours:
+        turn = int(now // freed.DAY) % _ROUND_DAYS
+        await free_strays(engine, bucket, _FOLDERS[turn::_ROUND_DAYS])
+
+
+async def free_strays(engine: Engine, bucket: Bucket, folders: Sequence[str] = _FOLDERS) -> None:
+    """Frees the blobs that nothing holds, such as those that came after a restored snapshot.
+
+    A writer holds a blob before it uploads, so one that is on its way is never taken for a stray.
+    """
+
+    async def free(name: str) -> None:
+        if _BLOB.fullmatch(name) and not await holds.is_held(engine, name, Level.QUORUM):
+            await holds.close(engine, name)
+            await freed.note(engine, name)
+
+    for folder in folders:
+        after = ""
+        while names := await bucket.names(folder, after):
+            await transfers.each_of(names, free)
+            after = names[-1]
 
 
 async def watch(worker: Worker) -> None:

@@ -84,6 +84,7 @@ WHOLE = Share(0, 1)
 
 class Engine(Protocol):
     replicas: Replicas
+    identity: str  # where the store is, which a copy of its files or rows does not take along
 
     async def get(
         self,

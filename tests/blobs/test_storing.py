@@ -12,7 +12,7 @@ from mailstore.engines.port import Level
 from mailstore.mail.model.chunks import CHUNK_BYTES
 from mailstore.mail.model.preparing import prepare_raw
 from mailstore.mail.model.recipes import BLOCK_BYTES
-from mailstore.mail.storage import bodies
+from mailstore.mail.storage import bodies, relocation
 from mailstore.mail.storage.blobs import attachment
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.service.deferred import replaying
@@ -107,11 +107,11 @@ async def test_a_stored_body_moves_out_in_place(own_engine, directory_bucket):
     async with quiet_site(own_engine) as site:
         store = site.store_of(await site.person())
         (body,) = await bodies.save(store, [prepared := prepare_raw(raw, received_at=0)])
-        assert await bodies.move_out(store, body) == 0
+        assert await relocation.move_out(store, body) == 0
         await attachment.attach(other := Worker(own_engine), directory_bucket.url)
         moving = AccountStore(other, store.account)
-        assert await bodies.move_out(moving, body) > len(prepared.body) - 1500
-        assert await bodies.move_out(moving, body) == 0
+        assert await relocation.move_out(moving, body) > len(prepared.body) - 1500
+        assert await relocation.move_out(moving, body) == 0
         assert await bodies.load(store, body) == raw  # by a worker that was never given the URL
 
 

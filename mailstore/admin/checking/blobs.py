@@ -13,7 +13,7 @@ from mailstore.mail.model import recipes
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.values import BodyRef
 from mailstore.mail.storage import bodies, heads, rows
-from mailstore.mail.storage.blobs import holds, transfers
+from mailstore.mail.storage.blobs import holds, spool, transfers
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.blobs import BLOB_HOLDERS, BLOB_HOLDS
 from mailstore.schema.tables.mail import HEADERS
@@ -61,6 +61,7 @@ async def check_objects(
     async def examine(name: str) -> None:
         data = await bucket.get(holds.key_of(name))
         if data is not None and await asyncio.to_thread(recipes.is_blob, name, data):
+            await spool.keep(store.worker, name, data)
             return
         await bucket.verify()
         if any([name in await _blobs_of(store, body) for body in needs[name]]):

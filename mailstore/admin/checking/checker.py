@@ -15,7 +15,7 @@ from mailstore.errors import BlobsUnavailable, Unavailable
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.storage import heads
-from mailstore.mail.storage.blobs import attachment
+from mailstore.mail.storage.blobs import attachment, spool
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.search.indexing import checking as search_index
@@ -45,10 +45,11 @@ async def check(
             if len(report.mended) == mended:
                 break
         try:
-            await _check_blobs(store, report, repair, spares)
-            outline_faults = await check_outlines(store, repair=repair)
-            (report.mended if repair else report.differences).extend(outline_faults)
-            await _check_search(store, report, repair)
+            with spool.opened(worker):
+                await _check_blobs(store, report, repair, spares)
+                outline_faults = await check_outlines(store, repair=repair)
+                (report.mended if repair else report.differences).extend(outline_faults)
+                await _check_search(store, report, repair)
         except BlobsUnavailable as error:
             report.unchecked = str(error)
         if repair:

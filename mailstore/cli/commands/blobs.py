@@ -10,13 +10,13 @@ from typing import Annotated
 import typer
 
 from mailstore.accounts import directory
-from mailstore.admin import moving
+from mailstore.admin import moving, purging
 from mailstore.admin.moving import Moved, OnProgress
 from mailstore.cli.commands.backup import counted
 from mailstore.cli.options import Json, Store, run
 from mailstore.cli.output.progress import progress_bar, say
 from mailstore.engines.buckets.bucket import Bucket
-from mailstore.errors import InvalidRequest, NotFound, StoreError
+from mailstore.errors import Conflict, InvalidRequest, NotFound, StoreError
 from mailstore.mail.storage.blobs import attachment, terms
 from mailstore.mail.storage.worker import AccountStore, Worker
 
@@ -29,7 +29,7 @@ Move = Callable[[AccountStore, Moved, OnProgress], Awaitable[None]]
 
 @app.command()
 def status(store: Store, as_json: Json = False) -> None:
-    """Show the store's object store. Exits with 1 if it is in use and does not answer."""
+    """Show the store's object store. Exits with 1 if it does not answer, or is another's."""
 
     async def work(worker: Worker) -> None:
         bucket = await _bucket(worker)
@@ -42,6 +42,9 @@ def status(store: Store, as_json: Json = False) -> None:
             print(f"{bucket.url} keeps freed parts for {counted(days, 'day')}.")
         if not is_closed:
             await bucket.verify()
+            if not bucket.is_ours:
+                say(attachment.not_ours(bucket))
+                raise typer.Exit(1)
 
     run(store, work)
 
@@ -61,7 +64,9 @@ def move_out(
     async def work(worker: Worker) -> Moved:
         if blobs:
             await attachment.attach(worker, blobs)
-        await (await _bucket(worker)).verify()
+        await (bucket := await _bucket(worker)).verify()
+        if not bucket.is_ours:
+            raise Conflict(attachment.not_ours(bucket))
         await terms.set_closed(worker.engine, False)
         return await _each_account(worker, address, moving.move_out)
 
@@ -95,6 +100,27 @@ def keep(
 
     run(store, work)
     print(f"Freed parts are kept for {counted(days, 'day')}.")
+
+
+@app.command("take-over")
+def take_over(
+    store: Store,
+    yes: Annotated[bool, typer.Option("--yes", help="The old store is out of use.")] = False,
+) -> None:
+    """Let this store, which was moved or restored, add and delete parts in the old one's place."""
+
+    async def work(worker: Worker) -> None:
+        await (bucket := await _bucket(worker)).verify()
+        if not bucket.is_ours and not yes:
+            raise InvalidRequest(
+                f"{bucket.url} belongs to {bucket.owner}. Parts that only that store needs"
+                " will be deleted. If it is out of use for good, add --yes."
+            )
+        await bucket.claim()
+        await purging.free_strays(worker.engine, bucket)
+        print(f"{bucket.url} belongs to this store.")
+
+    run(store, work)
 
 
 async def _bucket(worker: Worker) -> Bucket:

@@ -18,30 +18,42 @@ PATIENCE = 5.0  # seconds for a call, and one more for each of its megabytes
 PATIENCE_WHEN_AWAY = 1.0
 REST = 2.0  # seconds after a call has hung, in which no other is tried
 _MARKERS = "stores"
-_MARKER = b"This bucket holds parts of the mail of the mailstore that this file is named for.\n"
 
 
 class Bucket:
-    """A call that fails raises `BlobsUnavailable`."""
+    """A call that fails raises `BlobsUnavailable`.
 
-    def __init__(self, url: str, store_id: str) -> None:
+    The marker is named by an id that copies of the store share. It holds the identity of the one
+    among them, the *owner*, that may add and delete objects.
+    """
+
+    def __init__(self, url: str, store_id: str, identity: str) -> None:
         self.url, self.store_id = url, store_id
+        self.owner: str | None = None  # as `verify` last found it
+        self._identity = identity
         self._objects = _objects_at(url)
         self._marker = f"{_MARKERS}/{store_id}"
         self._is_away = False
         self._rests_until = 0.0
 
+    @property
+    def is_ours(self) -> bool:
+        return self.owner == self._identity
+
     async def require_unclaimed(self) -> None:
         await self._timed("create", self._objects.create, PATIENCE)
-        others = await self._timed("list", lambda: self._objects.names(_MARKERS), PATIENCE)
-        if set(others or ()) - {self.store_id}:
+        markers = await self._timed("list", lambda: self._objects.names(_MARKERS, ""), PATIENCE)
+        if markers == [self.store_id]:
+            await self.verify()
+        if markers and not self.is_ours:
             raise Conflict(
                 f"The object store {self.url} belongs to another store."
                 " Give each store a bucket or a prefix of its own."
             )
 
     async def claim(self) -> None:
-        await self.put(self._marker, _MARKER)
+        await self.put(self._marker, self._identity.encode())
+        self.owner = self._identity
 
     async def verify(self, patience: float | None = None) -> None:
         """It answers, and is this store's. Only then does a missing object mean anything."""
@@ -53,7 +65,7 @@ class Bucket:
                 "unmarked",
                 f"it lacks this store's marker, {self._marker}, so it is the wrong one or is empty",
             )
-        self._is_away = False
+        self.owner, self._is_away = found.decode(errors="replace").strip(), False
 
     async def require_back(self) -> None:
         """After a failure, callers wait only briefly, or they would crowd out other requests."""
@@ -76,6 +88,9 @@ class Bucket:
 
     async def size(self, key: str) -> int | None:
         return await self._call("size", lambda: self._objects.size(key))
+
+    async def names(self, folder: str, after: str) -> list[str]:
+        return await self._call("list", lambda: self._objects.names(folder, after)) or []
 
     async def delete(self, key: str) -> None:
         await self._call("delete", lambda: self._objects.delete(key))

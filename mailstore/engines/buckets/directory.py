@@ -1,12 +1,15 @@
 """Objects as files. obstore's own local store does not sync what it writes."""
 
 import asyncio
+import heapq
 import os
 import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
+
+from mailstore.engines.buckets.port import PAGE
 
 T = TypeVar("T")
 
@@ -42,8 +45,9 @@ class Directory:
 
         await _in_thread(remove)
 
-    async def names(self, folder: str) -> list[str]:
-        return await _in_thread(lambda: [path.name for path in (self._root / folder).glob("[!.]*")])
+    async def names(self, folder: str, after: str) -> list[str]:
+        later = (path.name for path in (self._root / folder).glob("[!.]*") if path.name > after)
+        return await _in_thread(lambda: heapq.nsmallest(PAGE, later))
 
     async def create(self) -> None:
         def make() -> None:

@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+PAGE = 1000
+
 
 class Objects(Protocol):
     """A missing object is a `FileNotFoundError`, and any other failure another `OSError`.
@@ -18,8 +20,8 @@ class Objects(Protocol):
 
     async def delete(self, key: str) -> None: ...
 
-    async def names(self, folder: str) -> list[str]:
-        """Of the objects in a small folder."""
+    async def names(self, folder: str, after: str) -> list[str]:
+        """Of about `PAGE` objects in a folder, in order. There are none once all are given."""
 
     async def create(self) -> None:
         """Makes the place for a first object, if that is ours to do."""

@@ -12,6 +12,7 @@ from typing import Any
 from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
 from obstore.store import S3Store
 
+from mailstore.engines.buckets.port import PAGE
 from mailstore.engines.buckets.url import S3Url
 
 # With none of these, obstore asks the machine's metadata service, which few machines have.
@@ -49,10 +50,12 @@ class S3:
         async with self._calling() as client:
             await client.delete_async(key)
 
-    async def names(self, folder: str) -> list[str]:
+    async def names(self, folder: str, after: str) -> list[str]:
         async with self._calling() as client:
-            listed = await client.list_with_delimiter_async(folder)
-        return [each["path"].rpartition("/")[2] for each in listed["objects"]]
+            offset = f"{folder}/{after}" if after else None
+            async for page in client.list(folder, offset=offset, chunk_size=PAGE):
+                return [each["path"].rpartition("/")[2] for each in page]
+        return []
 
     async def create(self) -> None:
         """The operator makes the bucket, and a prefix needs no making."""

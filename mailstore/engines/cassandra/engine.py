@@ -30,6 +30,7 @@ from mailstore.schema.keyspace import replication_of
 from mailstore.schema.migrate import require_current
 from mailstore.schema.table import Table
 from mailstore.schema.tables import TABLES
+from mailstore.schema.tables.blobs import OBJECT_STORE
 
 PAGE_ROWS = 5000
 SCAN_ROWS = 200  # a row may be large
@@ -48,6 +49,7 @@ class CassandraEngine:
         try:
             _require_schema(session, url.keyspace)
             self.replicas = sites.replicas_of(url, replication_of(session, url.keyspace) or {})
+            self.identity = _identity_of(session, url.keyspace)
             session.set_keyspace(url.keyspace)
             # Routing to a replica needs the keyspace's replication, and nothing else of the schema.
             session.cluster.refresh_keyspace_metadata(url.keyspace, max_schema_agreement_wait=0)
@@ -201,6 +203,13 @@ class CassandraEngine:
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def _identity_of(session: Session, keyspace: str) -> str:
+    """Clusters often share a name, but a table gets a new id wherever it is made."""
+    query = "SELECT id FROM system_schema.tables WHERE keyspace_name = %s AND table_name = %s"
+    (table_id,) = session.execute(query, (keyspace, OBJECT_STORE.name)).one()
+    return f"keyspace {keyspace} of {session.cluster.metadata.cluster_name} (table {table_id})"
 
 
 def _require_schema(session: Session, keyspace: str) -> None:

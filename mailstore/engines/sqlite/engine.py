@@ -39,6 +39,8 @@ class SqliteEngine:
     def __init__(self, directory: Path, *, create: bool) -> None:
         """Blocks while it sets the store up."""
         self._threads = Threads(set_up(directory, create=create))
+        # The inode tells it from a copy at the same path on another host.
+        self.identity = f"{directory.resolve().as_uri()} (inode {directory.stat().st_ino})"
 
     async def get(
         self,

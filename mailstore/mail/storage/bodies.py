@@ -11,7 +11,6 @@ import secrets
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
 from itertools import accumulate, pairwise
 from typing import TypeVar
 
@@ -28,13 +27,13 @@ from mailstore.errors import (
     Unavailable,
 )
 from mailstore.mail.model.chunks import CHUNK_BYTES, compress, decompress, rough_size
-from mailstore.mail.model.outlines import decode, outline_of
+from mailstore.mail.model.outlines import decode
 from mailstore.mail.model.preparing import PreparedMessage
 from mailstore.mail.model.recipes import is_recipe
 from mailstore.mail.model.splitting import MIN_BLOB_BYTES
 from mailstore.mail.model.values import BodyRef, MessageRecord
 from mailstore.mail.storage import ledger, outlines
-from mailstore.mail.storage.blobs import holds, recent, reviews, transfers
+from mailstore.mail.storage.blobs import recent, reviews, transfers
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
 from mailstore.schema.tables.mail import MESSAGES, OUTLINES
@@ -91,14 +90,14 @@ async def save(store: AccountStore, prepared_messages: Sequence[PreparedMessage]
 
 async def write(store: AccountStore, packs: Sequence[Pack]) -> None:
     outlined = [row for pack in packs for row in outlines.rows_of(pack.outlines)]
-    puts = [Put(OUTLINES, rows) for rows in _runs(outlined, lambda row: len(row[-1]))]
+    puts = [Put(OUTLINES, rows) for rows in runs(outlined, lambda row: len(row[-1]))]
     try:
         await _send_out(store, packs)
         await ledger.note(store, MESSAGES, [pack.name for pack in packs], along_with=puts[:1])
         for put in puts[1:]:
             await store.engine.write(store.account, [put], level=store.level)
         for pack in packs:
-            for rows in _runs(pack.rows, lambda row: len(row[-1])):
+            for rows in runs(pack.rows, lambda row: len(row[-1])):
                 await store.engine.write(pack.name, [Put(MESSAGES, rows)], level=store.level)
     except DiskFull:  # the part that fitted would take the room of mail that fits whole
         with suppress(StoreError):
@@ -130,51 +129,6 @@ async def _send_out(store: AccountStore, packs: Sequence[Pack]) -> None:
             recent.keep(store.worker, body, chunks)
 
     await transfers.each_of(large, send)
-
-
-async def move_out(store: AccountStore, location: BodyRef) -> int:
-    """Sends a stored body's large parts to the object store. Gives the bytes that this frees.
-
-    Each chunk is right by itself, so readers may see any mix of old and new ones.
-    """
-    try:
-        stored = await stored_chunks(store, location, range(location.chunks))
-    except NotFound:
-        return 0
-    if sum(len(chunk) for chunk in stored if not is_recipe(chunk)) < MIN_BLOB_BYTES:
-        return 0
-    if not (bucket := await transfers.destination(store)):
-        return 0
-    if not (whole := await frames(store, location, stored)):
-        return 0
-    recipes = await transfers.upload(store, bucket, location, whole, outline_of)
-    new = {number: recipe for number, recipe in recipes.items() if not is_recipe(stored[number])}
-    await _replace_chunks(store, location, new)
-    return sum(len(stored[number]) - len(recipe) for number, recipe in new.items())
-
-
-async def move_in(store: AccountStore, location: BodyRef) -> int:
-    """The reverse of `move_out`. Gives the bytes that it takes."""
-    read = partial(stored_chunks, store, location, range(location.chunks))
-    try:
-        if not (whole := await frames(store, location, stored := await read())):
-            return 0
-        # If the body is discarded meanwhile, the sweep must find the chunks that come after that.
-        await reviews.ask(store, [reviews.Review(reviews.Reason.NEW, location)])
-        new = {number: whole[number] for number, chunk in enumerate(stored) if is_recipe(chunk)}
-        await _replace_chunks(store, location, new)
-        if any(map(is_recipe, await read())):
-            raise Unavailable("A message was stored by a server whose clock is ahead of this one.")
-    except NotFound:
-        return 0
-    await holds.release(store, location)
-    return sum(len(frame) - len(stored[number]) for number, frame in new.items())
-
-
-async def _replace_chunks(store: AccountStore, location: BodyRef, new: dict[int, bytes]) -> None:
-    rows = [(location.part, *each) for each in new.items()]
-    for some in _runs(rows, lambda row: len(row[-1])):
-        await store.engine.write(location.pack, [Put(MESSAGES, some)], level=store.level)
 
 
 async def frames(
@@ -335,7 +289,7 @@ async def gone(store: AccountStore, locations: Iterable[BodyRef]) -> list[BodyRe
 
 def batches(records: Sequence[MessageRecord]) -> Iterator[Sequence[MessageRecord]]:
     """As many at a time as `load_many` should be asked for."""
-    return _runs(records, lambda record: record.fixed.size)
+    return runs(records, lambda record: record.fixed.size)
 
 
 async def discard(store: AccountStore, locations: Iterable[BodyRef]) -> None:
@@ -362,7 +316,7 @@ def chunk_keys(location: BodyRef) -> list[Key]:
     return [(location.part, chunk) for chunk in range(location.chunks)]
 
 
-def _runs(items: Sequence[T], size_of: Callable[[T], int]) -> Iterator[Sequence[T]]:
+def runs(items: Sequence[T], size_of: Callable[[T], int]) -> Iterator[Sequence[T]]:
     """Cuts `items` into what one call to the store should carry."""
     start = size = 0
     for stop, item in enumerate(items, 1):

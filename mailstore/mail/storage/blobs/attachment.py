@@ -33,7 +33,7 @@ async def attach(worker: Worker, url: str) -> None:
         if row is None:
             expected, values = None, {"url": "", "store_id": secrets.token_hex(12)}
         else:
-            bucket = Bucket(url, row[1])
+            bucket = Bucket(url, row[1], engine.identity)
             if row[0] and not await _is_left(engine):
                 await _verify_move(bucket, row[0])
             else:
@@ -61,6 +61,13 @@ async def _verify_move(bucket: Bucket, old_url: str) -> None:
         raise BlobsUnavailable(f"{error} {advice}") from None
 
 
+def not_ours(bucket: Bucket) -> str:
+    return (
+        f"The object store {bucket.url} belongs to {bucket.owner}. This store is a copy or has"
+        " been moved, so it only reads there. If it replaces that one: mailstore blobs take-over"
+    )
+
+
 def known(worker: Worker) -> Bucket | None:
     return _known.get(worker)
 
@@ -81,19 +88,22 @@ async def refresh(worker: Worker, level: Level = Level.QUORUM) -> Bucket | None:
     bucket = known(worker)
     url, store_id = await worker.engine.get(OBJECT_STORE, _NAME, level=level) or ("", "")
     if url and (bucket is None or bucket.url != url):
-        bucket = Bucket(url, store_id)
+        bucket = Bucket(url, store_id, worker.engine.identity)
     _known[worker] = bucket = bucket or known(worker)
     return bucket
 
 
 async def watch(worker: Worker) -> None:
     """Logs when the object store goes and when it comes back, and keeps its gauge."""
-    trouble = None
+    trouble = owner = None
     while True:
         with suppress(StoreError):
             bucket = await refresh(worker)  # a command may have named one
             if bucket and not await terms.is_closed(worker.engine):
                 trouble = await _look_at(bucket, trouble)
+                if bucket.owner != owner and not bucket.is_ours and not trouble:
+                    log.warning("%s", not_ours(bucket))
+                owner = bucket.owner
         await asyncio.sleep(WATCH_SECONDS)
 
 

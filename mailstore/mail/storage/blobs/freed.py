@@ -14,9 +14,13 @@ async def put_off(engine: Engine, name: str) -> bool:
     """False if the blob is to be deleted at once."""
     if not await terms.keep_days(engine) and not await terms.is_closed(engine):
         return False
+    await note(engine, name)
+    return True
+
+
+async def note(engine: Engine, name: str) -> None:
     partition = f"{int(time.time() // DAY)}/{name[:2]}"
     await engine.write(partition, [Put(FREED_BLOBS, [(name,)])], level=Level.QUORUM)
-    return True
 
 
 async def due(engine: Engine, now: float) -> AsyncIterator[list[str]]:

@@ -21,7 +21,7 @@ from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
-from mailstore.engines.port import Delete, Key, Level, Put
+from mailstore.engines.port import Delete, Engine, Key, Level, Put
 from mailstore.errors import StoreError, Unavailable
 from mailstore.mail.model.values import BodyRef
 from mailstore.mail.storage.blobs import attachment, freed
@@ -33,8 +33,12 @@ _ATTEMPTS = 5
 _turns = WeakValueDictionary[tuple[Worker, str], asyncio.Lock]()
 
 
+def folder_of(name: str) -> str:
+    return f"blobs/{name[:2]}"
+
+
 def key_of(name: str) -> str:
-    return f"blobs/{name[:2]}/{name}"
+    return f"{folder_of(name)}/{name}"
 
 
 async def join(store: AccountStore, body: BodyRef, digest: str) -> str:
@@ -95,24 +99,25 @@ async def _release(store: AccountStore, body: Key, name: str) -> None:
     await engine.write(name, [Delete(BLOB_HOLDERS, [body])], level=level)
     if await engine.get(BLOB_HOLDERS, name, body, level=level):
         raise Unavailable("A blob is held by a server whose clock is ahead of this one's.")
-    if not await _is_held(store, name, level):
-        await _close(store, name)
+    if not await is_held(engine, name, level):
+        await close(engine, name)
         # Every replica is asked, since a mistake here would lose mail.
-        if not await _is_held(store, name, Level.ALL) and not await freed.put_off(engine, name):
+        if not await is_held(engine, name, Level.ALL) and not await freed.put_off(engine, name):
             bucket = await attachment.required(store.worker)
             await bucket.verify()  # in another bucket, deleting would succeed and free nothing
-            await bucket.delete(key_of(name))
+            if bucket.is_ours:
+                await bucket.delete(key_of(name))
     await engine.write(store.account, [Delete(BLOB_HOLDS, [(*body, name)])], level=level)
 
 
-async def _is_held(store: AccountStore, name: str, level: Level) -> bool:
-    return bool(await store.engine.slice(BLOB_HOLDERS, name, limit=1, level=level))
+async def is_held(engine: Engine, name: str, level: Level) -> bool:
+    return bool(await engine.slice(BLOB_HOLDERS, name, limit=1, level=level))
 
 
-async def _close(store: AccountStore, name: str) -> None:
+async def close(engine: Engine, name: str) -> None:
     """If the row does not have this generation, it never will again."""
     digest, _, generation = name.partition("-")
-    await store.engine.compare_and_set(
+    await engine.compare_and_set(
         BLOB_GENERATIONS,
         digest,
         expected={"generation": generation},

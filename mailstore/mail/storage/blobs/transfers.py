@@ -11,7 +11,7 @@ from mailstore.mail.model.outlines import Outline
 from mailstore.mail.model.recipes import Block
 from mailstore.mail.model.splitting import Blob
 from mailstore.mail.model.values import BodyRef
-from mailstore.mail.storage.blobs import attachment, holds, reviews, terms
+from mailstore.mail.storage.blobs import attachment, holds, reviews, spool, terms
 from mailstore.mail.storage.blobs.reviews import Reason, Review
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
@@ -33,7 +33,7 @@ async def destination(store: AccountStore) -> Bucket | None:
     assert bucket is not None
     await bucket.require_back()
     await bucket.verify()
-    return bucket
+    return bucket if bucket.is_ours else None
 
 
 async def upload(
@@ -87,7 +87,9 @@ async def _download(store: AccountStore, bucket: Bucket, stored: Sequence[bytes]
 
     async def fetch(run: list[Block]) -> None:
         start = run[0].start
-        data = await bucket.get(holds.key_of(run[0].blob), range(start, run[-1].stop)) or b""
+        name, span = run[0].blob, range(start, run[-1].stop)
+        data = await spool.read(store.worker, name, span)
+        data = data or await bucket.get(holds.key_of(name), span) or b""
         frames.update({block: data[block.start - start : block.stop - start] for block in run})
 
     def assemble() -> bytes:
