@@ -28,6 +28,7 @@ from mailstore.errors import MailstoreError
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.preparing import prepare
 from mailstore.mail.model.values import MessageState
+from mailstore.mail.storage.blobs import attachment
 from mailstore.mail.writes import intake
 from mailstore.mime.parse import parse
 from mailstore.schema.tables.mail import HEADERS
@@ -35,6 +36,7 @@ from tests.admin.test_checking import DAMAGE
 from tests.analytics.planted import SIZES, adjusted_rand_index, planted_mail, words_of
 from tests.support.accounts import rows_in
 from tests.support.api import letter
+from tests.support.blobs import InDirectory, file_of, with_files
 from tests.support.proxy import Proxy
 from tests.support.rigs import NEW_YEAR_2020, fill, ids_of, quiet_site
 
@@ -147,8 +149,9 @@ async def test_usage_passes_more_dead_rows_than_one_read_may(analyze, own_store_
     assert found["domains"] == [{"domain": "(none)", "messages": 1, "bytes": 24}]
 
 
-async def test_check_finds_planted_damage_and_leaves_it(analyze, own_store_url, site):
-    expected = {}
+async def test_check_finds_planted_damage_and_leaves_it(analyze, own_store_url, site, tmp_path):
+    expected, bucket = {}, InDirectory(tmp_path / "blobs")
+    await attachment.attach(site.worker, bucket.url)
     for n, kind in enumerate(["lost index row", None, "wrong count", "lost thread", None]):
         person = await site.person(f"p{n}@example.com")
         await fill(site.store_of(person), 24, thread_size=3)
@@ -156,7 +159,11 @@ async def test_check_finds_planted_damage_and_leaves_it(analyze, own_store_url, 
             damage, expected[person.account.address] = DAMAGE[kind]
             await damage(site.store_of(person))
             site.people.remove(person)
+    await person.add(with_files(file_of(20_000)))
     await site.worker.settle()
+    (bucket.path / min(bucket.sizes())).unlink()
+    expected[person.account.address] = "is missing"
+    site.people.remove(person)
     before = await rows_in(site.worker.engine)
 
     found = await analyze("check", own_store_url, status=1)
