@@ -1,9 +1,11 @@
 import asyncio
 from email import message_from_bytes, policy
 from email.message import EmailMessage
+from unittest.mock import AsyncMock
 
 import pytest
 
+from mailstore import children
 from mailstore.engines.port import Level
 from mailstore.mail.storage.worker import Worker
 from mailstore.schema.tables.search import FILE_TEXTS
@@ -68,7 +70,7 @@ async def test_each_format_is_found_by_its_words_and_the_result_names_the_file(s
     ids=["time", "memory"],
 )
 async def test_a_file_past_a_limit_is_found_by_name_and_never_read_again(site, me, limits, padding):
-    site.indexer.file_limits, store = limits, site.store_of(me)
+    site.indexer.readers.limits, store = limits, site.store_of(me)
     attached = {"heavy.odt": odt("buried", before=padding()), "light.odt": odt("afterwards")}
     await me.add(attaching("Both", attached))
     await settle(site, me)
@@ -77,6 +79,15 @@ async def test_a_file_past_a_limit_is_found_by_name_and_never_read_again(site, m
     await me.add(letter())
     assert await found(me, "heavy afterwards") == ["Both"]
     assert await found(me, "buried") == []
+
+
+async def test_an_account_keeps_its_reading_process_to_itself(site, me, monkeypatch):
+    start, other = AsyncMock(wraps=children.start), await site.person()
+    monkeypatch.setattr(children, "start", start)
+    for person, word, started in [(me, "kettle", 1), (me, "teapot", 1), (other, "saucer", 2)]:
+        await person.add(attaching("Notes", {"notes.odt": odt(word)}))
+        await settle(site, person)
+        assert (await found(person, word), start.call_count) == (["Notes"], started)
 
 
 async def test_an_attached_message_is_found_by_its_text_and_by_its_files(site, me):

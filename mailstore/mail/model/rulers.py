@@ -76,8 +76,8 @@ def _pack_later(one: Sequence[object], other: Sequence[object]) -> bytes:
 def _unpack(strip: Strip) -> _Unpacked:
     firsts, generations = msgpack.decode(strip.later_bounds) if strip.later_bounds else ((), ())
     lives, deads = msgpack.decode(strip.later_counts) if strip.later_counts else ([], [])
-    if len(lives) != len(firsts):  # one replica can have counts without the split before them
-        lives, deads = ((counts + [0] * len(firsts))[: len(firsts)] for counts in (lives, deads))
+    if len(lives) != (size := len(firsts)):  # a replica can have counts without the split before
+        lives, deads = [*lives, *[0] * size][:size], [*deads, *[0] * size][:size]
     return _Unpacked(
         (strip.first, *firsts),
         (strip.generation, *generations),

@@ -26,14 +26,18 @@ class Reader:
     """Has one child at a time, started when needed. It is for the files of one account only."""
 
     def __init__(self, limits: Limits) -> None:
-        self._limits = limits
+        self.limits = limits
         self._child: Process | None = None
+
+    @property
+    def has_child(self) -> bool:
+        return self._child is not None
 
     async def text_of(self, format: str, content: bytes) -> str:
         """Empty if the file cannot be read. Raises Unavailable if no file can."""
         child = self._child or await self._start()
         try:
-            async with asyncio.timeout(self._limits.file_seconds):
+            async with asyncio.timeout(self.limits.file_seconds):
                 await _ask(child, format, content)
                 return await _answer(child)
         except _FAILURES:
@@ -46,7 +50,7 @@ class Reader:
             await children.end(child)
 
     async def _start(self) -> Process:
-        limits = (self._limits.memory_bytes, self._limits.cpu_seconds, MAX_CHARACTERS)
+        limits = (self.limits.memory_bytes, self.limits.cpu_seconds, MAX_CHARACTERS)
         try:
             self._child = await children.start(f"{__package__}.child", *limits)
             await asyncio.wait_for(_answer(self._child), _START_SECONDS)

@@ -9,6 +9,7 @@ files are compared with the texts that were stored.
 
 import struct
 from collections.abc import Sequence
+from contextlib import aclosing
 from functools import partial
 
 import numpy as np
@@ -22,7 +23,7 @@ from mailstore.mail.storage import heads
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
-from mailstore.search.documents.reader import Limits
+from mailstore.search.documents.reader import Limits, Reader
 from mailstore.search.indexing import building
 from mailstore.search.indexing.files import FileUpkeep, tokens_of
 from mailstore.search.indexing.upkeep import Sizes, Upkeep
@@ -67,8 +68,9 @@ async def rebuild(store: AccountStore, sizes: Sizes | None = None) -> None:
     await manifest.clear(store)
     await runs.erase(store, old)
     has_unread_files = await upkeep.catch_up({})
-    while has_unread_files:
-        has_unread_files = await FileUpkeep(upkeep, Limits()).advance()
+    async with aclosing(Reader(Limits())) as reader:
+        while has_unread_files:
+            has_unread_files = await FileUpkeep(upkeep, reader).advance()
     await upkeep.sweep()
 
 

@@ -6,7 +6,6 @@ step makes a run, however small, and runs are merged as they come to weigh alike
 
 import time
 from collections.abc import Hashable, Sequence
-from contextlib import aclosing
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,7 +17,7 @@ from mailstore.mail.storage.worker import AccountStore
 from mailstore.mime.message import Attachment
 from mailstore.mime.parse import parse
 from mailstore.offloading import offload
-from mailstore.search.documents.reader import MAX_CHARACTERS, Limits, Reader
+from mailstore.search.documents.reader import MAX_CHARACTERS, Reader
 from mailstore.search.indexing import building
 from mailstore.search.indexing.upkeep import Upkeep
 from mailstore.search.storage import blocks, entries, file_texts, manifest, runs, tail
@@ -38,7 +37,7 @@ _MOST_NUMBERS = 1 << 16  # that `postings.invert` takes
 @dataclass(frozen=True)
 class FileUpkeep:
     upkeep: Upkeep
-    limits: Limits
+    reader: Reader
 
     async def advance(self) -> bool:
         """Takes one step, and says whether another may be due."""
@@ -78,17 +77,16 @@ class FileUpkeep:
         snapshot = Snapshot(store, await heads.current(store))
         tokens: dict[int, bytes] = {}
         weight, deadline = 0, time.monotonic() + TURN_SECONDS
-        async with aclosing(Reader(self.limits)) as reader:
-            for number in numbers:
-                is_enough = time.monotonic() > deadline or weight >= self.upkeep.sizes.built_weight
-                if number >= end or (tokens and is_enough):
-                    return tokens, min(number, end)
-                for record in (await snapshot.records([number])).values():
-                    tokens[number] = await tokens_of(store, await self._texts(reader, record))
-                    weight += len(tokens[number])
+        for number in numbers:
+            is_enough = time.monotonic() > deadline or weight >= self.upkeep.sizes.built_weight
+            if number >= end or (tokens and is_enough):
+                return tokens, min(number, end)
+            for record in (await snapshot.records([number])).values():
+                tokens[number] = await tokens_of(store, await self._texts(record))
+                weight += len(tokens[number])
         return tokens, end
 
-    async def _texts(self, reader: Reader, record: MessageRecord) -> list[FileText]:
+    async def _texts(self, record: MessageRecord) -> list[FileText]:
         store = self.upkeep.store
         if (stored := await file_texts.load(store, record)) is not None:
             return stored
@@ -96,7 +94,7 @@ class FileUpkeep:
         documents, digest = await entries.from_bodies(store, [record], _documents)
         texts = store.worker.cache.get(read_ahead_key(store, digest))
         if texts is None:
-            texts = await texts_in(store, documents, reader, self.limits)
+            texts = await texts_in(store, documents, self.reader)
         await heads.current(store)  # which raises if the account has been removed meanwhile
         return await file_texts.keep(store, record, texts) if documents else []
 
@@ -114,11 +112,11 @@ class FileUpkeep:
 
 
 async def texts_in(
-    store: AccountStore, documents: Sequence[tuple[Attachment, str]], reader: Reader, limits: Limits
+    store: AccountStore, documents: Sequence[tuple[Attachment, str]], reader: Reader
 ) -> list[FileText]:
     """Of one message's documents, as far as the limits go."""
     texts, allowance = [], MAX_MESSAGE_CHARACTERS
-    deadline = time.monotonic() + limits.message_seconds
+    deadline = time.monotonic() + reader.limits.message_seconds
     for attachment, format in documents:
         if format in PLAIN_FORMATS:
             read = partial(plain_text, attachment, format, MAX_CHARACTERS)

@@ -11,7 +11,7 @@ from mailstore.errors import NotFound, StoreError
 from mailstore.mail.model.values import ChangeSet, Head
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.offloading import in_background
-from mailstore.search.documents.reader import Limits
+from mailstore.search.documents.readers import Readers
 from mailstore.search.indexing import read_ahead
 from mailstore.search.indexing.files import FileUpkeep
 from mailstore.search.indexing.turns import Turns
@@ -42,9 +42,8 @@ class Indexer:
         self._worker = worker
         self.delay = delay
         self.grace = grace
-        self.file_limits = Limits()
+        self.readers = Readers(_READERS)
         self._turns = Turns()
-        self._readers = asyncio.Semaphore(_READERS)
         self._reading: dict[str, asyncio.Task[None]] = {}
         self._to_read: set[str] = set()
         self._closing = asyncio.Event()
@@ -100,12 +99,11 @@ class Indexer:
     async def close(self) -> None:
         """Gives up on indexing, which any worker will take up again."""
         self._closing.set()
-        read_ahead.close(self._worker)
         passes = [*self._waiting.values(), *self._running.values(), *self._reading.values()]
         for task in passes:
             task.cancel()
         await asyncio.gather(*passes, return_exceptions=True)
-        await asyncio.gather(*self._erasing)
+        await asyncio.gather(*self._erasing, self.readers.aclose(), read_ahead.close(self._worker))
 
     async def _pass(self, account: str) -> None:
         await asyncio.sleep(self.delay)
@@ -125,14 +123,14 @@ class Indexer:
         return has_unread_files
 
     async def _read_files(self, account: str) -> None:
-        """A short turn at a time. The semaphore is fair, so accounts alternate."""
-        files = FileUpkeep(self._upkeep(account), self.file_limits)
+        """A short turn at a time. Readers are lent fairly, so accounts alternate."""
+        upkeep = self._upkeep(account)
 
         async def take_turns() -> None:
             while account in self._to_read and not self._closing.is_set():
                 self._to_read.remove(account)
-                async with self._readers:
-                    if await files.advance():
+                async with self.readers.lend(account) as reader:
+                    if await FileUpkeep(upkeep, reader).advance():
                         self._to_read.add(account)
 
         try:
