@@ -1,15 +1,23 @@
 """A program that can be killed, frozen and started again."""
 
+import os
 import socket
 import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
 
 PATIENCE = 240  # seconds; only a run that is about to fail waits this long
+
+
+def give_way(thread: int) -> None:
+    """To any program that is starting, which on few cores would take most of a seed's time."""
+    with suppress(ProcessLookupError):
+        os.setpriority(os.PRIO_PROCESS, thread, os.getpriority(os.PRIO_PROCESS, os.getpid()) + 10)
 
 
 @dataclass
@@ -42,6 +50,8 @@ class Process:
                 return probe.connect_ex(self.address) == 0
 
         self._await(is_ready, "get ready")
+        for thread in psutil.Process(self.pid).threads():
+            give_way(thread.id)
 
     def await_end(self) -> None:
         self._await(lambda: self._child.poll() is not None, "end")
