@@ -1,5 +1,6 @@
 """The whole app in the test's own process, and people who use it through REST."""
 
+import asyncio
 import secrets
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -120,7 +121,15 @@ class Site:
         """It needs no closing."""
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         transport = httpx.ASGITransport(held_to_its_description(self.app))
-        return httpx.AsyncClient(transport=transport, base_url="http://mail.test", headers=headers)
+        hooks = {"response": [self._await_batches]}
+        return httpx.AsyncClient(
+            transport=transport, base_url="http://mail.test", headers=headers, event_hooks=hooks
+        )
+
+    async def _await_batches(self, _):
+        """A batch follows its answer, and would race a test that next reads rows or fails calls."""
+        if own := [each.task for each in self.worker.finishing.values()]:
+            await asyncio.wait(own, timeout=1)  # unless the test is holding one back
 
     async def person(self, address=None, **settings):
         account, token = await new_account(self.worker.engine, address, **settings)
