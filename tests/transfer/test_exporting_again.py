@@ -84,14 +84,14 @@ async def test_an_export_that_was_cut_short_says_so_and_goes_on(
         for name in names:
             await me.add(letter(name))
 
-        async def load_many(store, locations, real=bodies.load_many, last=names[-1]):
+        async def load_sound(store, locations, real=bodies.load_sound, last=names[-1]):
             if (raws := await real(store, locations)) == [letter(last)]:
                 raise Unavailable("The store is away.")
             return raws
 
         with monkeypatch.context() as patch:
             patch.setattr(
-                "mailstore.transfer.outbound.exporting.bodies", SimpleNamespace(load_many=load_many)
+                "mailstore.transfer.outbound.exporting.bodies", SimpleNamespace(load_sound=load_sound)
             )
             with pytest.raises(Unavailable):
                 await export(format)

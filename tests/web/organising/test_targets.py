@@ -121,8 +121,8 @@ async def test_mail_that_comes_after_select_all_is_not_ticked(tab):
 
 
 async def test_a_long_ticked_list_shows_what_came_and_went_and_later_mail_can_be_added(tab):
-    first, *_ = await deliver(tab.me, *LONG)
     [filed] = await deliver(tab.me, "Filed", folder="archive", start=LATER)
+    first, *_ = await deliver(tab.me, *LONG)
     await expect(tab.whereabouts).to_contain_text("of 90")
     await tab.press("*", "a")
     await deliver(tab.me, "New", "Newer", start=LATER)
