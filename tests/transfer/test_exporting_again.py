@@ -91,7 +91,8 @@ async def test_an_export_that_was_cut_short_says_so_and_goes_on(
 
         with monkeypatch.context() as patch:
             patch.setattr(
-                "mailstore.transfer.outbound.exporting.bodies", SimpleNamespace(load_sound=load_sound)
+                "mailstore.transfer.outbound.exporting.bodies",
+                SimpleNamespace(load_sound=load_sound),
             )
             with pytest.raises(Unavailable):
                 await export(format)
