@@ -164,4 +164,11 @@ async def _new_accounts(worker: Worker) -> list[rig.Account]:
 
 
 async def _differences(accounts: list[rig.Account], worker: Worker) -> list[list[str]]:
-    return [(await check(AccountStore(worker, each.id))).differences for each in accounts]
+    return [await _checked(AccountStore(worker, each.id)) for each in accounts]
+
+
+async def _checked(store: AccountStore) -> list[str]:
+    try:
+        return (await check(store)).differences
+    except Exception as error:  # a broken protocol can leave rows that not even the checker reads
+        return [f"the checker failed with {error!r}"]
