@@ -12,6 +12,7 @@ from mailstore.mail.model.preparing import prepare_raw
 from mailstore.mail.storage import bodies
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.service.destroyed import erasing
+from tests.support.api import running_site
 from tests.support.blobs import (
     destroy,
     embedded_store,
@@ -23,7 +24,7 @@ from tests.support.blobs import (
 )
 from tests.support.faults import READS, WRITES, Killed
 from tests.support.imap import Client
-from tests.support.servers import free_port
+from tests.support.servers import eventually, free_port
 
 RAW = with_files(file_of(20_000))
 PREPARED = prepare_raw(RAW, received_at=0)
@@ -190,3 +191,25 @@ async def test_a_copy_and_kept_mail_hold_their_blobs(site_with, directory_bucket
         site.worker.undelete_days = 0
         await erasing.expire(site.worker, me.account.id)
         await assert_nothing_is_left(site, directory_bucket)
+
+
+@embedded_store
+async def test_a_forward_keeps_its_file_as_a_draft_and_in_the_queue(site_with, directory_bucket):
+    async with site_with(directory_bucket) as site:
+        me, you = await site.person(), await site.person()
+        original = await me.add(RAW)
+        forward = {"forward_id": original["id"], "to": [{"email": you.account.address}]}
+        draft = await me.post("/v1/drafts", forward)
+        await destroy(me, original)
+        await sweep(site, me, days_ahead=8)
+        sent = await me.post("/v1/send", {"draft_id": draft["id"]})
+        await destroy(me, sent)
+        await sweep(site, me, days_ahead=8)
+        assert await you.walk() == []
+        async with running_site(site.worker.engine) as other:
+            other.service.runner.run_soon(me.account.id, sent["task"])
+            (received,) = await eventually(lambda: you.walk(**{"in": "inbox"}))
+        (file,) = (await you.get(f"/v1/messages/{received['id']}"))["attachments"]
+        download = await you.http.get(f"/v1/messages/{received['id']}/attachments/{file['id']}")
+        assert download.content == file_of(20_000)
+        assert len(directory_bucket.sizes()) == 1
