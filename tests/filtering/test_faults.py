@@ -1,5 +1,6 @@
 """Filters when the store fails, and what they cost when it does not."""
 
+import time
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
@@ -9,10 +10,13 @@ import pytest
 from mailstore.engines.port import Level
 from mailstore.errors import TryLater
 from mailstore.mail.model.filters import Rule
-from mailstore.mail.storage.worker import Tuning, Worker
+from mailstore.mail.model.values import INBOX, MessageState
+from mailstore.mail.storage.worker import AccountStore, Tuning, Worker
 from mailstore.schema.tables.tasks import TASKS
-from mailstore.service.deferred import replaying
+from mailstore.service.deferred import deliveries, replaying
+from mailstore.service.deferred.writes import DeferredAddition
 from mailstore.service.delivery.arrivals import Arrival, Origin
+from mailstore.tasks import wakeups
 from tests.filtering.conftest import GRACE, REQUIRE, destroyed, filed, hosting
 from tests.support.api import letter
 from tests.support.faults import FaultyEngine
@@ -137,3 +141,24 @@ async def test_without_a_quorum_each_address_of_an_account_is_still_filtered(eng
             return await filed(me) == {"Inbox": ["Both"], "Archive": ["Both"]}
 
         await eventually(is_in_both)
+
+
+@embedded_only
+async def test_deferred_mail_that_became_a_task_has_its_wake_up_whichever_call_fails(faulty):
+    host, router = faulty
+    await host.site.service.runner.stop()
+    store, began = AccountStore(router.worker, (await host.person()).account.id), int(time.time())
+    write, engine = DeferredAddition(MessageState(INBOX), began, False), store.engine
+    for step in count():
+        engine.reset()
+        engine.fail(step, times=1000)
+        with suppress(TryLater):
+            await deliveries.hand_over(store, write, letter(), f"operation {step}")
+        await store.worker.settle()
+        if not engine.failed:
+            break
+    engine.reset()
+    tasks = {task for task, *_ in await engine.slice(TASKS, store.account, level=Level.QUORUM)}
+    noted = {task async for _, task in wakeups.walk(engine, began, int(time.time()) + 60)}
+    assert len(tasks) > 1
+    assert tasks <= noted

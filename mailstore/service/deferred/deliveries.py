@@ -5,6 +5,8 @@ command may then replay the write, but only a server can filter. So mail that ma
 handed to a task, and all other mail is filed at once.
 """
 
+import time
+
 from msgspec import msgpack
 
 from mailstore.mail.commit.plan import Plan
@@ -19,6 +21,7 @@ from mailstore.tasks import wakeups
 from mailstore.tasks.rows import new_task, put_task
 
 KIND = "deferred_delivery"  # its payload is the write, and the message is the blob with its id
+_COMMIT_SECONDS = 45  # by then a commit has been made or given up
 
 
 async def needs_filtering(store: AccountStore, write: DeferredAddition) -> bool:
@@ -41,10 +44,12 @@ async def hand_over(
         plan.write(put_task(task))
         return True
 
+    # The commit may stand though this worker never hears so, and then nobody hands over again.
+    await wakeups.note(store.engine, store.account, task.id, time.time() + _COMMIT_SECONDS)
     await temporary_blobs.save(store, task.id, stored, ttl=LONGEST_WAIT)
     async with temporary_blobs.unless_refused(store, task.id):
         is_queued, _ = await commit(store, queue)
-    if is_queued:  # should this fail, the sweep finds the task
+    if is_queued:
         await wakeups.note(store.engine, store.account, task.id)
     else:
         await temporary_blobs.discard(store, task.id)
