@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from mailstore.engines.buckets.bucket import Bucket
 from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError
-from mailstore.mail.storage.blobs import attachment, freed, holds, terms, transfers
+from mailstore.mail.storage.blobs import attachment, freed, holds, terms, transfers, twins
 from mailstore.mail.storage.worker import Worker
 from mailstore.schema.tables.tasks import TASK_CLOCKS
 
@@ -23,9 +23,15 @@ _BLOB = re.compile(r"[0-9a-f]+-[0-9a-f]{16}")
 
 
 async def purge(worker: Worker, now: float) -> None:
-    """It can be cut short anywhere, and run twice at once."""
+    """It can be cut short anywhere, and repeated."""
     engine, bucket = worker.engine, await attachment.refresh(worker)
     if bucket is None or await terms.is_closed(engine):
+        return
+    await bucket.verify()
+    if not bucket.is_ours:
+        return
+    if not await twins.renew_seal(engine, bucket):
+        log.warning("%s", twins.advice(bucket))
         return
 
     async def delete(name: str) -> None:
@@ -34,14 +40,11 @@ async def purge(worker: Worker, now: float) -> None:
             await bucket.delete(holds.key_of(name))
 
     async for names in freed.due(engine, now):
-        await bucket.verify()
-        if not bucket.is_ours:
+        if not await twins.may_delete(engine, bucket):
             return
         await transfers.each_of(names, delete)
-    await bucket.verify()
-    if bucket.is_ours:
-        turn = int(now // freed.DAY) % _ROUND_DAYS
-        await free_strays(engine, bucket, _FOLDERS[turn::_ROUND_DAYS])
+    turn = int(now // freed.DAY) % _ROUND_DAYS
+    await free_strays(engine, bucket, _FOLDERS[turn::_ROUND_DAYS])
 
 
 async def free_strays(engine: Engine, bucket: Bucket, folders: Sequence[str] = _FOLDERS) -> None:

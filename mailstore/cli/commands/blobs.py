@@ -17,7 +17,7 @@ from mailstore.cli.options import Json, Store, run
 from mailstore.cli.output.progress import progress_bar, say
 from mailstore.engines.buckets.bucket import Bucket
 from mailstore.errors import Conflict, InvalidRequest, NotFound, StoreError
-from mailstore.mail.storage.blobs import attachment, terms
+from mailstore.mail.storage.blobs import attachment, terms, twins
 from mailstore.mail.storage.worker import AccountStore, Worker
 
 app = typer.Typer(
@@ -44,6 +44,9 @@ def status(store: Store, as_json: Json = False) -> None:
             await bucket.verify()
             if not bucket.is_ours:
                 say(attachment.not_ours(bucket))
+                raise typer.Exit(1)
+            if await twins.is_disputed(worker.engine, bucket):
+                say(twins.advice(bucket))
                 raise typer.Exit(1)
 
     run(store, work)
@@ -116,7 +119,10 @@ def take_over(
                 f"{bucket.url} belongs to {bucket.owner}. Parts that only that store needs"
                 " will be deleted. If it is out of use for good, add --yes."
             )
+        if not yes and await twins.is_disputed(worker.engine, bucket):
+            raise InvalidRequest(twins.advice(bucket))
         await bucket.claim()
+        await twins.seal(worker.engine, bucket)
         await purging.free_strays(worker.engine, bucket)
         print(f"{bucket.url} belongs to this store.")
 

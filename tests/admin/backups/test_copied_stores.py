@@ -74,6 +74,38 @@ async def test_a_copy_only_reads_until_it_takes_over(
     site.people.clear()  # the old store has lost its parts
 
 
+async def test_a_twin_with_the_same_identity_deletes_nothing(
+    site, command, directory_bucket, own_store_url
+):
+    await attachment.attach(site.worker, directory_bucket.url)
+    ada, bob = await two_with_one_report(site)
+    await purging.purge(site.worker, in_days(0))
+    await site.worker.settle()
+    async with worker_on(own_store_url) as worker, quiet_site(worker.engine) as twin:
+        worker.engine.identity = site.worker.engine.identity
+        await restore_snapshot(site.worker.engine, worker.engine)
+        await attachment.refresh(twin.worker)
+        await bob.add(with_files(file_of(20_000, 3)))
+        all_three = directory_bucket.sizes()
+        await removal.remove(twin.worker, ada.account.id, grace=0)
+        await removal.remove(twin.worker, bob.account.id, grace=0)
+        for day in (1, 2, 99):
+            await purging.purge(twin.worker, in_days(day))
+            await purging.purge(site.worker, in_days(day))
+        assert directory_bucket.sizes() == all_three
+
+    status, said = await command("blobs", "status")
+    assert (status, "Another copy" in said) == (1, True)
+    with pytest.raises(InvalidRequest, match="--yes"):
+        await command("blobs", "take-over")
+    await command("blobs", "take-over", "--yes")
+    assert (await command("blobs", "status"))[0] == 0
+    for person in (ada, bob):
+        await removal.remove(site.worker, person.account.id, grace=0)
+    await purging.purge(site.worker, in_days(31))
+    assert not directory_bucket.sizes()
+
+
 async def test_the_daily_purge_finds_strays_and_leaves_all_else(site, any_bucket, monkeypatch):
     for module in (directory, s3):
         monkeypatch.setattr(module, "PAGE", 1)

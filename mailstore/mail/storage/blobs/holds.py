@@ -24,7 +24,7 @@ from weakref import WeakValueDictionary
 from mailstore.engines.port import Delete, Engine, Key, Level, Put
 from mailstore.errors import StoreError, Unavailable
 from mailstore.mail.model.values import BodyRef
-from mailstore.mail.storage.blobs import attachment, freed
+from mailstore.mail.storage.blobs import attachment, freed, twins
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.schema.tables.blobs import BLOB_GENERATIONS, BLOB_HOLDERS, BLOB_HOLDS
 
@@ -104,8 +104,7 @@ async def _release(store: AccountStore, body: Key, name: str) -> None:
         # Every replica is asked, since a mistake here would lose mail.
         if not await is_held(engine, name, Level.ALL) and not await freed.put_off(engine, name):
             bucket = await attachment.required(store.worker)
-            await bucket.verify()  # in another bucket, deleting would succeed and free nothing
-            if bucket.is_ours:
+            if await twins.may_delete(engine, bucket):
                 await bucket.delete(key_of(name))
     await engine.write(store.account, [Delete(BLOB_HOLDS, [(*body, name)])], level=level)
 

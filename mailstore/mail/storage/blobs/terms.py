@@ -1,4 +1,4 @@
-"""What the operator has said about the object store. Every process reads it from the store."""
+"""The terms on which a store uses its object store. Every process reads them from the store."""
 
 from mailstore.engines.port import Engine, Level, Put
 from mailstore.schema.tables.blobs import BLOB_TERMS
@@ -22,6 +22,16 @@ async def is_closed(engine: Engine) -> bool:
 
 async def set_closed(engine: Engine, closed: bool) -> None:
     await _set(engine, "closed", int(closed))
+
+
+async def seals(engine: Engine) -> tuple[int, int]:
+    """The last two that this store has left in the bucket. See `twins`."""
+    return await _get(engine, "earlier_seal", 0), await _get(engine, "seal", 0)
+
+
+async def set_seals(engine: Engine, earlier: int, latest: int) -> None:
+    await _set(engine, "earlier_seal", earlier)
+    await _set(engine, "seal", latest)
 
 
 async def _get(engine: Engine, name: str, default: int) -> int:
