@@ -30,8 +30,12 @@ def opened_to(domains: tuple[str, ...], account: Account) -> Account:
     return replace(account, trusted_in=tuple(sorted(set(earlier) & set(domains))))
 
 
+def is_trusted(delegate: Account, owner: Account) -> bool:
+    return delegate.trusted_in is None or owner.domains <= set(delegate.trusted_in)
+
+
 def require_trusted(delegate: Account, owner: Account) -> None:
-    if delegate.trusted_in is None or owner.domains <= set(delegate.trusted_in):
+    if is_trusted(delegate, owner):
         return
     first = "reset its second factors, and then " if "passkey" in delegate.factor_kinds else ""
     raise InvalidRequest(

@@ -119,13 +119,19 @@ async def revoke_all(engine: Engine, account_id: str) -> None:
 async def mailbox_of(
     engine: Engine, delegation: Delegation, lowest: Level = Level.QUORUM
 ) -> SharedMailbox | None:
-    """None once the share or its owner has ended, and while the owner is suspended."""
+    """None once the share or its owner has ended, and while the owner is suspended.
+
+    Custody is checked here too, since a grant can pass a change to either account on its way.
+    """
     engine, owner_id = falling_back(engine, lowest), delegation.account_id
-    row, owner = await asyncio.gather(
+    row, owner, delegate = await asyncio.gather(
         engine.get(SHARES, owner_id, (delegation.delegate_id,), level=Level.QUORUM),
         directory.get(engine, owner_id),
+        directory.get(engine, delegation.delegate_id),
     )
-    return SharedMailbox(owner, Rights(row[1])) if row and owner and not owner.suspended else None
+    if row and owner and delegate and not owner.suspended and custody.is_trusted(delegate, owner):
+        return SharedMailbox(owner, Rights(row[1]))
+    return None
 
 
 async def mailboxes_of(

@@ -8,7 +8,7 @@ from functools import partial
 
 import pytest
 
-from mailstore.accounts import forwards, hosting, lifecycle, saving, shares, tokens
+from mailstore.accounts import custody, forwards, hosting, lifecycle, saving, shares, tokens
 from mailstore.accounts.model import Scope
 from mailstore.accounts.shares import Rights
 from mailstore.cli.main import app_for
@@ -44,6 +44,15 @@ async def session_of(site, person):
 async def may_open(person, owner):
     answer = await person.http.get("/v1/account", params={"mailbox": owner.account.id})
     return answer.is_success
+
+
+async def test_a_grant_that_passes_a_change_of_custody_opens_nothing(site, engine):
+    [boss], [ann] = await firm(site, "boss"), await firm(site, "ann")
+    await saving.change(engine, ann.account.id, partial(custody.opened_to, (ann.account.domain,)))
+    await shares.grant(engine, boss.account, ann.account, Rights.READ)  # as she was before
+    assert not await may_open(ann, boss)
+    await saving.change(engine, ann.account.id, partial(replace, trusted_in=None))
+    assert await may_open(ann, boss)
 
 
 async def test_an_owner_shares_within_the_domain_and_only_from_a_fresh_session(site):
