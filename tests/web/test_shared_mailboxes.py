@@ -58,6 +58,7 @@ async def test_a_delegate_can_do_what_its_rights_allow_for_as_long_as_it_has_the
         await tab.page.evaluate(REFRESH)
         await tab.button("Archive").click()
         await expect(tab.toast).to_contain_text("1 conversation archived")
+        await expect(tab.reader.get_by_role("heading", name="Late parcel")).to_be_visible()
         await tab.press("r")
         await expect(tab.toast).to_have_text("You may not send from this mailbox.")
 
