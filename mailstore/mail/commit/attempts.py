@@ -29,7 +29,7 @@ from mailstore.schema.tables.mail import CHANGES, COLLECTION_INDEX, RECEIPTS, RU
 T = TypeVar("T")
 
 CHANGES_TTL = 30 * 24 * 3600
-_GIVE_UP_SECONDS = 30
+GIVE_UP_SECONDS = 30
 # Whoever reads these looks at the head too, and so waits for a batch that is on its way.
 _READ_WITH_THE_HEAD = REMEMBERED | {CHANGES, COLLECTION_INDEX, RECEIPTS, RULERS, THREAD_LINKS}
 _MAX_BATCHES_BEHIND = 256  # of a worker; past that, answers wait for their batches
@@ -47,7 +47,7 @@ async def commit_plan(
     store: AccountStore, memory: Memory, fill: Callable[[Plan], Awaitable[T]], *, bulk: bool
 ) -> Committed[T]:
     """One at a time for an account. A `bulk` plan reads all that it uses, as a repair must."""
-    deadline, own_claim = time.monotonic() + _GIVE_UP_SECONDS, 0
+    deadline, own_claim = time.monotonic() + GIVE_UP_SECONDS, 0
     try:
         for losses in count(1):
             if bulk:

@@ -9,6 +9,7 @@ import time
 
 from msgspec import msgpack
 
+from mailstore.mail.commit.attempts import GIVE_UP_SECONDS
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.storage import heads
@@ -21,7 +22,7 @@ from mailstore.tasks import wakeups
 from mailstore.tasks.rows import new_task, put_task
 
 KIND = "deferred_delivery"  # its payload is the write, and the message is the blob with its id
-_COMMIT_SECONDS = 45  # by then a commit has been made or given up
+_COMMIT_SECONDS = 1.5 * GIVE_UP_SECONDS  # by then a commit has been made or given up
 
 
 async def needs_filtering(store: AccountStore, write: DeferredAddition) -> bool:
