@@ -142,6 +142,13 @@ class BlobDamaged(Unavailable):
         super().__init__("A part of a message is missing or damaged in the object store.", 60)
 
 
+class RowDamaged(Unavailable):
+    user_message = "A part of this mailbox is damaged on the server. Tell your admin."
+
+    def __init__(self, table: str, number: int) -> None:
+        super().__init__(f"Row {number} of the account's {table} is incomplete or damaged.", 60)
+
+
 class OutcomeUnknown(StoreError):
     """The write may have taken effect, or may yet."""
 

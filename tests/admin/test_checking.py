@@ -141,6 +141,21 @@ async def test_lost_record_takes_its_rows_and_counts_with_it(engine, site, me):
     assert collections["inbox"]["total"] == 23
 
 
+@pytest.mark.parametrize("cell", ["summary", "traits", "filing"])
+async def test_a_record_that_cannot_be_read_is_named_and_nothing_is_touched(site, me, cell):
+    store = site.store_of(me)
+    await fill(store, 3)
+    whole = (await stored(store, HEADERS))[1]
+    cells = {name: each for name, each in zip(HEADERS.columns, whole, strict=True) if name != cell}
+    await plant(store, Delete(HEADERS, [whole[:1]]))
+    await plant(store, Put(HEADERS, [tuple(cells.values())], tuple(cells)))
+    for repair in (False, True):
+        (difference,) = (await check(store, repair=repair)).differences
+        assert difference.startswith("Row 2 of the account's headers is incomplete")
+    await plant(store, Put(HEADERS, [whole]))
+    assert await check(store) == Report()
+
+
 async def test_lost_folder_comes_back_with_its_mail(site, me):
     folder = await me.make("folder", "Work")
     await me.add(letter(), folder=folder)

@@ -11,7 +11,7 @@ from mailstore.admin.checking.orphans import remove_orphans
 from mailstore.admin.checking.outlines import check_outlines
 from mailstore.admin.checking.survey import survey
 from mailstore.admin.checking.suspects import AllCounts, Finding, Suspect
-from mailstore.errors import BlobsUnavailable, Unavailable
+from mailstore.errors import BlobsUnavailable, RowDamaged, Unavailable
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.storage import heads
@@ -57,6 +57,11 @@ async def check(
                 report.bodies_removed = await remove_orphans(store)
             except Unavailable:
                 report.bodies_removed = None
+    except RowDamaged as error:  # without that row, a repair could take its mail for a stray
+        report.differences.append(
+            f"{error} The rest of the account was not checked."
+            " Repair the cluster's replicas, or restore the account from a backup."
+        )
     finally:
         await worker.settle()
     return report

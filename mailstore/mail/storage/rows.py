@@ -1,8 +1,9 @@
 """An account's values as rows of its tables, and back."""
 
-from msgspec import msgpack
+from msgspec import DecodeError, msgpack
 
 from mailstore.engines.port import Row
+from mailstore.errors import RowDamaged
 from mailstore.mail.model.rulers import Strip
 from mailstore.mail.model.values import (
     Collection,
@@ -17,13 +18,19 @@ from mailstore.mail.model.values import (
 _fixed = msgpack.Decoder(FixedFields).decode
 _state = msgpack.Decoder(MessageState).decode
 _thread = msgpack.Decoder(Thread).decode
+_UNREADABLE = (DecodeError, TypeError)  # the latter for a cell that is missing
 _PAST_COUNTS = 5 + len(Counts._fields)
 pack = msgpack.Encoder().encode
 
 
 def record_of(row: Row) -> MessageRecord:
     number, summary, fixed, state = row
-    return MessageRecord(number, summary, _fixed(fixed), _state(state))
+    try:
+        if summary is not None:
+            return MessageRecord(number, summary, _fixed(fixed), _state(state))
+    except _UNREADABLE:
+        pass
+    raise RowDamaged("headers", number)
 
 
 def record_row(record: MessageRecord) -> Row:
@@ -31,7 +38,10 @@ def record_row(record: MessageRecord) -> Row:
 
 
 def thread_of(row: Row) -> Thread:
-    return _thread(row[1])
+    try:
+        return _thread(row[1])
+    except _UNREADABLE:
+        raise RowDamaged("threads", row[0]) from None
 
 
 def thread_row(thread: Thread) -> Row:
