@@ -22,6 +22,12 @@ from mailstore.schema.tables import TABLES
 
 ENGINES = ["sqlite", pytest.param("cassandra", marks=pytest.mark.cassandra)]
 SCHEMA_SECONDS = 120
+# The tests that kill a node start their own. This one need not sync, which halves a migration.
+_NEVER_KILLED = (
+    "-Dcassandra.skip_sync=true",
+    "-Dcassandra.test.flush_local_schema_changes=false",
+    "-Dcassandra.unsafesystem=true",
+)
 
 # For what the engine has no part in, or where other tests already take the same path on Cassandra.
 embedded_only = pytest.mark.parametrize("store_url", ["sqlite"], indirect=True)
@@ -60,7 +66,10 @@ def cluster_url(tmp_path_factory):
         return
     directory = tmp_path_factory.mktemp("cassandra")
     try:
-        yield nodes.start(directory, 1, testing=True).rpartition("/")[0]
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("JAVA_TOOL_OPTIONS", " ".join(_NEVER_KILLED))
+            url = nodes.start(directory, 1, testing=True)
+        yield url.rpartition("/")[0]
     finally:
         nodes.stop(directory)
     shutil.rmtree(directory)
