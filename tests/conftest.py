@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -26,6 +27,12 @@ pytest_plugins = [
     "tests.support.valkey",
     "tests.support.blobs",
 ]
+
+
+def pytest_collection_finish():
+    """As the server does. Otherwise each full collection walks thousands of tests."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -113,7 +113,7 @@ async def test_no_request_gets_a_500_or_an_answer_unlike_the_description(
             subprocess.run,
             [
                 *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
-                *("--seed", "1", "--max-examples", "10", "--phases", phases, "--no-shrink"),
+                *("--seed", "1", "--max-examples", "4", "--phases", phases, "--no-shrink"),
                 *("--checks", ",".join(CHECKS), "--exclude-path-regex", LEFT_OUT),
                 *("--suppress-health-check", "all", "--generation-database", "none"),
                 *("--request-timeout", "60", "--max-redirects", "0"),

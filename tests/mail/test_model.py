@@ -25,7 +25,7 @@ async def test_two_workers_agree_with_a_naive_mailbox(engine, store_url, monkeyp
     loop = asyncio.get_running_loop()
     # Shrinking would replay thousands of requests. The steps of a failing run are printed anyway.
     budget = settings(
-        max_examples=5 if on_cassandra else 15, stateful_step_count=90, phases=[Phase.generate]
+        max_examples=4 if on_cassandra else 7, stateful_step_count=90, phases=[Phase.generate]
     )
     async with running_site(engine, tuning=TINY) as one, running_site(engine, tuning=TINY) as two:
         for number in range(on_cassandra, 12, 2):

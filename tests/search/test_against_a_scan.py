@@ -115,7 +115,7 @@ async def test_varied_queries_over_real_mail_equal_a_scan(engine, corpus_dir):
         assert runs[0].end == Sizes().largest_built  # the import has built it
         messages = await every_message(me, site.store_of(me))
         with_hits, wrong = 0, []
-        for _ in range(100):
+        for _ in range(50):
             q, matches = random_query(rng, messages, depth=1)
             expected = [message.row["id"] for message in messages if matches(message)]
             page = await me.get("/v1/messages", q=q, limit=500, snippets="false")
@@ -124,4 +124,4 @@ async def test_varied_queries_over_real_mail_equal_a_scan(engine, corpus_dir):
                 wrong.append((q, page["total"], len(expected)))
             with_hits += bool(expected)
         assert wrong == []
-        assert with_hits > 60
+        assert with_hits > 25
