@@ -17,15 +17,19 @@ from mailstore.errors import MailstoreError
 
 
 def seeds_in(text: str) -> list[int]:
+    return [seed for each in text.split(",") for seed in _range_in(each)]
+
+
+def _range_in(text: str) -> range:
     bounds = re.fullmatch(r"([0-9]{1,9})(?:-([0-9]{1,9}))?", text)
     seeds = range(int(bounds[1]), int(bounds[2] or bounds[1]) + 1) if bounds else range(0)
     if not 0 < len(seeds) <= 1000:
         raise typer.BadParameter(f"{text!r} is not a seed, or a range of up to 1,000 such as 1-20.")
-    return list(seeds)
+    return seeds
 
 
 def main(
-    seeds: Annotated[str, typer.Argument(help="One seed, or a range such as 1-20.")] = "1",
+    seeds: Annotated[str, typer.Argument(help="Seeds and ranges, such as 1-20,30.")] = "1",
     sabotage: Annotated[
         Sabotage | None, typer.Option(help="Break the servers' protocol, to see the run fail.")
     ] = None,

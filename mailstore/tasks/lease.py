@@ -7,7 +7,6 @@ taken the task, the old holder can record nothing more, whatever its clock says.
 import asyncio
 import secrets
 import time
-from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, Self
 
@@ -15,7 +14,7 @@ from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError
 from mailstore.schema.tables.tasks import TASK_STATES
 from mailstore.tasks.rows import RELEASED, Status, Task, TaskState, read_state
-from mailstore.tasks.wakeups import note
+from mailstore.tasks.wakeups import try_to_note
 
 
 class LeaseLost(Exception):
@@ -89,8 +88,8 @@ class Lease:
         self._ends = ends
 
     async def _note(self, due: float) -> None:
-        with suppress(StoreError):  # the sweep stands in for a missing note
-            await note(self._engine, self.account, self.task.id, due)
+        """The sweep stands in for a missing note."""
+        await try_to_note(self._engine, self.account, self.task.id, due)
 
     async def _write(self, changes: dict[str, Any]) -> None:
         """Keeps trying for as long as the lease lasts: a lost record means repeated work."""

@@ -16,7 +16,7 @@ from collections.abc import (
 from contextlib import asynccontextmanager, suppress
 
 from mailstore.engines.port import Engine
-from mailstore.errors import MailstoreError, StoreError, TryLater
+from mailstore.errors import MailstoreError, OutcomeUnknown, StoreError, TryLater
 from mailstore.metrics import TASK_BACKLOG
 from mailstore.tasks import marks, sweeps, wakeups
 from mailstore.tasks.alarms import Alarms
@@ -38,6 +38,7 @@ AT_ONCE = 8  # tasks of each kind, so that a slow relay holds up nothing but sen
 LONGEST_BACK_OFF = 900
 CRASHES = 8  # attempts at a handler that raises what it should not
 GRACE = 3  # seconds that running tasks get to finish when the worker stops
+_COMMIT_TERMS = 5  # in so many, a commit that has begun is made or given up
 
 
 class Runner:
@@ -96,8 +97,12 @@ class Runner:
     @asynccontextmanager
     async def causing(self, account: str, task: Task) -> AsyncIterator[None]:
         """Goes around the commit that may write `task`, and starts the task if it did."""
-        await wakeups.note(self.engine, account, task.id, time.time() + self._term)
-        yield
+        try:
+            async with wakeups.guarding(self.engine, account, task.id, self._term):
+                yield
+        except (OutcomeUnknown, asyncio.CancelledError):  # the commit may go on without its caller
+            self._spawn(self._note_past_commit(account, task))
+            raise
         self.run_soon(account, task.id)
 
     def expect(self, account: str, task: Task) -> None:
@@ -117,6 +122,11 @@ class Runner:
         spawned = asyncio.create_task(work)
         self._spawned.add(spawned)
         spawned.add_done_callback(self._spawned.discard)
+
+    async def _note_past_commit(self, account: str, task: Task) -> None:
+        for lead in (self._term, _COMMIT_TERMS * self._term):
+            while not await wakeups.try_to_note(self.engine, account, task.id, time.time() + lead):
+                await asyncio.sleep(self._term / 3)
 
     async def _await_commit(self, account: str, task: Task) -> None:
         with suppress(StoreError):

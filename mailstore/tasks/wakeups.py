@@ -4,11 +4,14 @@ A note is written before the thing that it guards (the commit, the lease, the ba
 at any point leaves one behind. A note for a task that is over, or never came to be, is harmless.
 """
 
+import asyncio
 import time
 import zlib
 from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
 
 from mailstore.engines.port import Engine, Level, Put
+from mailstore.errors import StoreError
 from mailstore.schema.tables.tasks import TASK_CLOCKS, WAKEUPS
 
 SHARDS = 2
@@ -23,6 +26,30 @@ async def note(engine: Engine, account: str, task_id: str, due: float = 0) -> No
     bucket = _bucket(second // 60, zlib.crc32(account.encode()) % SHARDS)
     put = Put(WAKEUPS, [(second, account, task_id, True)], ttl=second - now + KEPT)
     await engine.write(bucket, [put], level=Level.QUORUM)
+
+
+async def try_to_note(engine: Engine, account: str, task_id: str, due: float) -> bool:
+    with suppress(StoreError):
+        await note(engine, account, task_id, due)
+        return True
+    return False
+
+
+@asynccontextmanager
+async def guarding(engine: Engine, account: str, task_id: str, lead: float) -> AsyncIterator[None]:
+    """Keeps a note ahead of a commit, which may wait in its queue for longer than `lead`."""
+
+    async def renew() -> None:
+        while True:
+            await asyncio.sleep(lead / 3)
+            await try_to_note(engine, account, task_id, time.time() + lead)
+
+    await note(engine, account, task_id, time.time() + lead)
+    renewing = asyncio.create_task(renew())
+    try:
+        yield
+    finally:
+        renewing.cancel()
 
 
 async def walk(engine: Engine, start: int, end: int) -> AsyncIterator[tuple[str, str]]:

@@ -1,7 +1,7 @@
 import asyncio
 import secrets
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 
@@ -17,6 +17,7 @@ from mailstore.tasks.rows import Task, TaskState, first_id, look_up, new_task, p
 from mailstore.tasks.runner import AT_ONCE, Runner
 from tests.support.post import until
 from tests.support.servers import eventually
+from tests.support.stores import embedded_only
 
 DAY = 86400
 
@@ -287,3 +288,24 @@ async def test_sweep_deletes_old_finished_tasks_and_keeps_every_unfinished_one(e
     assert await kept(TASKS) == [recent.id]
     await marks.unfinished(engine, account, time.time() + 30 * DAY)
     assert await kept(TASKS) == await kept(TASK_STATES) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("caller", ["killed", "told nothing"])
+@embedded_only
+async def test_a_task_is_run_though_its_commit_outlasts_the_first_note(engine, account, caller):
+    async def handler(lease):
+        pass
+
+    task, author = new_task("test", b""), Runner(engine, {}, term=1)
+    async with running(engine, handler, term=1):
+        with suppress(OutcomeUnknown):
+            async with author.causing(account, task):
+                if caller == "told nothing":
+                    raise OutcomeUnknown("No answer.")
+                await asyncio.sleep(wakeups.NOTICE + 1)
+                await author.stop()
+        await asyncio.sleep(wakeups.NOTICE + 0.8 if caller == "told nothing" else 0)
+        await write(engine, account, task)
+        assert (await ended(engine, account, task)).status == "done"
+    await author.stop()

@@ -5,12 +5,9 @@ until it has caught up. One that has a task needs nothing more, however many com
 head says which events any webhook wants, so other commits read and write nothing for this.
 """
 
-from contextlib import suppress
-
 from msgspec.structs import replace
 
 from mailstore.engines.port import Put, Write
-from mailstore.errors import StoreError
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.values import ChangeSet
 from mailstore.mail.model.webhooks import POSTING, Cursor, bits_of, types_in
@@ -38,7 +35,6 @@ async def wake(plan: Plan, change: ChangeSet) -> list[Write]:
 
 async def starting(plan: Plan, task: Task) -> Put:
     """The task's row. A server starts the task once the plan is committed, here or by a command."""
-    with suppress(StoreError):  # the sweep stands in for a missing note
-        await wakeups.note(plan.engine, plan.account, task.id, plan.now + TERM)
+    await wakeups.try_to_note(plan.engine, plan.account, task.id, plan.now + TERM)
     plan.tasks.append(task.id)
     return put_task(task)

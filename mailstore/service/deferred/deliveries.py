@@ -5,8 +5,6 @@ command may then replay the write, but only a server can filter. So mail that ma
 handed to a task, and all other mail is filed at once.
 """
 
-import time
-
 from msgspec import msgpack
 
 from mailstore.mail.commit.attempts import GIVE_UP_SECONDS
@@ -46,10 +44,10 @@ async def hand_over(
         return True
 
     # The commit may stand though this worker never hears so, and then nobody hands over again.
-    await wakeups.note(store.engine, store.account, task.id, time.time() + _COMMIT_SECONDS)
-    await temporary_blobs.save(store, task.id, stored, ttl=LONGEST_WAIT)
-    async with temporary_blobs.unless_refused(store, task.id):
-        is_queued, _ = await commit(store, queue)
+    async with wakeups.guarding(store.engine, store.account, task.id, _COMMIT_SECONDS):
+        await temporary_blobs.save(store, task.id, stored, ttl=LONGEST_WAIT)
+        async with temporary_blobs.unless_refused(store, task.id):
+            is_queued, _ = await commit(store, queue)
     if is_queued:
         await wakeups.note(store.engine, store.account, task.id)
     else:
