@@ -1,6 +1,7 @@
 """A program that can be killed, frozen and started again."""
 
 import os
+import re
 import socket
 import subprocess
 import time
@@ -12,6 +13,7 @@ from pathlib import Path
 import psutil
 
 PATIENCE = 240  # seconds; only a run that is about to fail waits this long
+_NO_STORE = re.compile(rb"mailstore: Cassandra at \S+ is unavailable")
 
 
 def give_way(thread: int) -> None:
@@ -45,6 +47,8 @@ class Process:
 
     def await_ready(self) -> None:
         def is_ready() -> bool:
+            if self._child.poll() is not None and self._found_no_store():
+                self.start()  # as systemd and Compose do
             self._require_running()
             with socket.socket() as probe:
                 return probe.connect_ex(self.address) == 0
@@ -59,6 +63,10 @@ class Process:
     def await_frozen(self) -> None:
         process = psutil.Process(self.pid)
         self._await(lambda: process.status() == psutil.STATUS_STOPPED, "freeze")
+
+    def _found_no_store(self) -> bool:
+        """A server does not start while its nodes are away."""
+        return _NO_STORE.match(self.log.read_bytes().splitlines()[-1]) is not None
 
     def _require_running(self) -> None:
         if self._child.poll() is not None:
