@@ -16,11 +16,11 @@ K = TypeVar("K")
 class Client:
     """One open HTTP connection. A library's client would cost as much as the page that it times."""
 
-    def __init__(self, port: int, token: str) -> None:
+    def __init__(self, port: int, token: str, scheme: str = "Bearer") -> None:
         self._socket = socket.create_connection(("127.0.0.1", port))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._file = self._socket.makefile("rb")
-        self._headers = f"Host: 127.0.0.1\r\nAuthorization: Bearer {token}\r\n"
+        self._headers = f"Host: 127.0.0.1\r\nAuthorization: {scheme} {token}\r\n"
 
     def __enter__(self) -> Self:
         return self

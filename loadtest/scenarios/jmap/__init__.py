@@ -1,0 +1,1 @@
+"""JMAP pages beside REST pages, and beside those of Cyrus."""
