@@ -1,5 +1,6 @@
 """The `mailstore` command."""
 
+import os
 import re
 import sys
 from collections.abc import Sequence
@@ -58,11 +59,15 @@ def _print_version(wanted: bool) -> None:
 
 
 def _root(
+    context: typer.Context,
     _version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Print the version.")
     ] = False,
 ) -> None:
     """A hosted e-mail backend on Apache Cassandra."""
+    # `serve` reads the file itself, since its --config may name another.
+    if context.invoked_subcommand != "serve" and (path := os.environ.get("MAILSTORE_CONFIG")):
+        import_module("mailstore.cli.commands.serve").load_settings(path)
 
 
 def _without_passwords(message: str) -> str:

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import platformdirs
 import typer
@@ -22,6 +22,8 @@ from mailstore.mail.storage.worker import Worker
 
 T = TypeVar("T")
 
+STORE_HELP = "A directory for the embedded engine, or cassandra://host/keyspace."
+
 _PROGRESS_SECONDS = 3
 _DOUBT = """\
 {alias}, an alias of {owner}, is in a domain that has no account here. Mail that is sent \
@@ -34,6 +36,25 @@ def default_store() -> str:
     return platformdirs.user_data_dir("mailstore")
 
 
+def variable_of(option: str) -> str:
+    return f"MAILSTORE_{option.upper().replace('-', '_')}"
+
+
+def setting(
+    panel: str, name: str, help: str, metavar: str, *, can_negate: bool = False, **details: Any
+) -> Any:
+    """An option of `serve`, which the environment and the settings file can give too."""
+    return typer.Option(
+        f"--{name}/--no-{name}" if can_negate else f"--{name}",
+        envvar=variable_of(name),
+        show_envvar=False,
+        help=help,
+        metavar=metavar,
+        rich_help_panel=panel,
+        **details,
+    )
+
+
 Store = Annotated[
     str,
     typer.Option(
@@ -41,7 +62,7 @@ Store = Annotated[
         envvar="MAILSTORE_STORE",
         default_factory=default_store,
         show_default="the user's data directory",
-        help="A directory for the embedded engine, or cassandra://host/keyspace.",
+        help=STORE_HELP,
     ),
 ]
 Json = Annotated[bool, typer.Option("--json", envvar="MAILSTORE_JSON", help="Print JSON.")]

@@ -12,20 +12,12 @@ from mailstore.accounts.identity_providers import Provider
 from mailstore.accounts.oidc import choosing, code_flow
 from mailstore.accounts.oidc.client import Client
 from mailstore.cli.commands.account_options import read_password
+from mailstore.cli.commands.server_options import SsoNetworks
 from mailstore.cli.options import Json, Store, run
 from mailstore.errors import InvalidRequest
 from mailstore.mail.storage.worker import Worker
 from mailstore.server.settings import parse_networks
 from mailstore.service.admin.single_sign_on import ProviderReport, Setup, detail_of, report
-
-SsoNetworks = Annotated[
-    str | None,
-    typer.Option(
-        envvar="MAILSTORE_SSO_NETWORKS",
-        metavar="NETWORK,…",
-        help="Private networks in which identity providers may be.",
-    ),
-]
 
 
 def sso(

@@ -3,17 +3,15 @@
 import os
 from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
-import typer
 
 from mailstore.cache.shared import Shared
-from mailstore.cli import demo, loading
+from mailstore.cli import demo, loading, settings_file
 from mailstore.cli.amounts import parse_size
-from mailstore.cli.commands import app_options, mail_options
-from mailstore.cli.commands.domain_sso import SsoNetworks
-from mailstore.cli.options import Store, default_store, run
+from mailstore.cli.commands import app_options, mail_options, server_options
+from mailstore.cli.options import default_store, run, setting
 from mailstore.engines.buckets.url import parse_url
 from mailstore.engines.levels import level_named
 from mailstore.engines.sqlite.database import FILE_NAME
@@ -22,8 +20,22 @@ from mailstore.mail.storage.worker import Worker
 from mailstore.server.settings import MailSettings, Settings
 
 
-def _option(variable: str, help: str, **limits: Any) -> Any:
-    return typer.Option(envvar=f"MAILSTORE_{variable}", help=help, **limits)
+def load_settings(path: str | None) -> None:
+    if path:
+        settings_file.load(path, serve)
+
+
+Config = Annotated[
+    str | None,
+    setting(
+        "Server",
+        "config",
+        "Read settings from this TOML file.",
+        "FILE",
+        callback=load_settings,
+        is_eager=True,
+    ),
+]
 
 
 def _is_set_aside(store: str) -> bool:
@@ -41,49 +53,17 @@ def _is_set_aside(store: str) -> bool:
 
 
 def serve(
-    store: Store,
-    host: Annotated[str, _option("HOST", "The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, _option("PORT", "The port to listen on.", min=1, max=65535)] = 8080,
-    workers: Annotated[int, _option("WORKERS", "How many processes serve.", min=1)] = 1,
-    with_demo: Annotated[
-        bool,
-        typer.Option("--demo", envvar="MAILSTORE_DEMO", help="Make an account of generated mail."),
-    ] = False,
-    demo_messages: Annotated[
-        int | None, _option("DEMO_MESSAGES", "Its size, by default 3,000. Implies --demo.", min=1)
-    ] = None,
-    read_level: Annotated[
-        str, _option("READ_LEVEL", "Read at one, two, three, quorum or all.", metavar="LEVEL")
-    ] = "quorum",
-    write_level: Annotated[
-        str, _option("WRITE_LEVEL", "Below a quorum, writes may be deferred.", metavar="LEVEL")
-    ] = "quorum",
-    cache_size: Annotated[
-        str, _option("CACHE_SIZE", "Each worker's cache; 0 for none.")
-    ] = "128MiB",
-    cache: Annotated[
-        str | None, _option("CACHE", "A Valkey or Redis that workers share.", metavar="URL")
-    ] = None,
-    blobs: Annotated[
-        str | None,
-        _option("BLOBS", "Keep large parts of mail at s3://… or file://….", metavar="URL"),
-    ] = None,
-    metrics: Annotated[
-        str | None, _option("METRICS", "Serve Prometheus metrics here.", metavar="HOST:PORT")
-    ] = None,
-    log_requests: Annotated[bool, _option("LOG_REQUESTS", "Log a line for each request.")] = False,
-    cors_origins: Annotated[
-        str | None,
-        _option("CORS_ORIGINS", "Let these sites' pages call the API.", metavar="ORIGIN,..."),
-    ] = None,
-    trash_days: Annotated[
-        float, _option("TRASH_DAYS", "Empty trash and spam after this; 0 for never.", min=0)
-    ] = Settings.trash_days,
-    undelete_days: Annotated[
-        float,
-        _option("UNDELETE_DAYS", "Keep destroyed mail this long; 0 for not.", min=0, max=36500),
-    ] = Settings.undelete_days,
-    sso_networks: SsoNetworks = None,
+    *,
+    _config: Config = None,
+    host: server_options.Host = "127.0.0.1",
+    port: server_options.Port = 8080,
+    workers: server_options.Workers = 1,
+    store: server_options.Store,
+    blobs: server_options.Blobs = None,
+    trash_days: server_options.TrashDays = Settings.trash_days,
+    undelete_days: server_options.UndeleteDays = Settings.undelete_days,
+    with_demo: server_options.Demo = False,
+    demo_messages: server_options.DemoMessages = None,
     lmtp: mail_options.Lmtp = None,
     socketmap: mail_options.Socketmap = None,
     dkim_keys: mail_options.DkimKeys = None,
@@ -94,7 +74,6 @@ def serve(
     retry_hours: mail_options.RetryHours = MailSettings.retry_hours,
     webhook: mail_options.WebhookUrl = None,
     webhook_secret: mail_options.WebhookSecret = None,
-    webhook_networks: mail_options.WebhookNetworks = None,
     rspamd: mail_options.RspamdUrl = None,
     sieve_before: mail_options.SieveBefore = None,
     sieve_global: mail_options.SieveGlobal = None,
@@ -113,8 +92,22 @@ def serve(
     max_connections: app_options.MaxConnections = Settings.max_connections,
     max_client_connections: app_options.MaxClientConnections = Settings.max_client_connections,
     max_account_connections: app_options.MaxAccountConnections = Settings.max_account_connections,
+    cache_size: server_options.CacheSize = "128MiB",
+    cache: server_options.Cache = None,
+    read_level: server_options.ReadLevel = "quorum",
+    write_level: server_options.WriteLevel = "quorum",
+    cors_origins: server_options.CorsOrigins = None,
+    sso_networks: server_options.SsoNetworks = None,
+    webhook_networks: server_options.WebhookNetworks = None,
+    metrics: server_options.Metrics = None,
+    log_requests: server_options.LogRequests = False,
 ) -> None:
-    """Serve REST, the browser client and mail apps, and run tasks."""
+    """Serve REST, the browser client and mail apps, and run tasks.
+
+    Each option is also a variable and a key of the settings file: --cache-size
+    is MAILSTORE_CACHE_SIZE and cache-size. A flag beats a variable, which beats
+    the file.
+    """
     # Imported here, so that the other commands start quickly.
     with loading.for_good():
         from mailstore.api import cors
