@@ -13,7 +13,8 @@ from mailstore.mail.reads.folders import whole_index
 from mailstore.mail.reads.reading import read
 from mailstore.service import folders
 from mailstore.service.by_uid import folder_reads, folder_writes
-from tests.mail.machine import Machine, on_the_loop, one_of, picks
+from tests.mail.machine import Machine
+from tests.mail.rule_parts import on_the_loop, one_of, picks
 from tests.support.api import problem_of
 
 SYSTEM = ("seen", "starred", "answered", "deleted", "draft")
