@@ -24,6 +24,7 @@ import yaml
 
 from mailstore.cluster import configuration, jars, java
 from mailstore.cluster.layout import ClusterLayout, Node
+from tests.deploy.conftest import ROOT
 from tests.support.programs import need
 from tests.support.servers import PATIENCE
 
@@ -201,7 +202,7 @@ class Containers:
 
 def _environment(**settings):
     path = f"{Path(sys.executable).parent}:/usr/sbin:{os.environ['PATH']}"
-    return {"PATH": path, "HOME": "/run", "LANG": "C.UTF-8", **settings}
+    return {"PATH": path, "HOME": "/run", "LANG": "C.UTF-8", "PYTHONPATH": str(ROOT), **settings}
 
 
 def _class_path():

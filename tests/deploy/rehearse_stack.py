@@ -3,7 +3,6 @@
 It takes minutes and needs root, so it runs only when named.
 """
 
-import imaplib
 import os
 import secrets
 import signal
@@ -16,6 +15,7 @@ from email.utils import formatdate
 import httpx
 import pytest
 
+from tests.deploy.apps import POP3S_PORT, Apps, Jmap
 from tests.deploy.conftest import DOMAIN, HOST, set_up
 from tests.deploy.containers import Containers, wait
 from tests.deploy.internet import (
@@ -33,6 +33,7 @@ from tests.support.servers import PATIENCE
 pytestmark = [pytest.mark.cassandra, pytest.mark.slow]
 
 NODES = ("cassandra1", "cassandra2", "cassandra3")
+AUTHORITY = "caddy.volume/pki/authorities/local/root.crt"
 ADA = {"address": f"ada@{DOMAIN}", "password": secrets.token_hex(8)}
 BOB = f"bob@{FAR_DOMAIN}"
 
@@ -64,7 +65,7 @@ def far_server(containers):
 
 @pytest.fixture(scope="module")
 def stack(containers, far_server):
-    """As `docker compose up`, and an account."""
+    """As `docker compose up`, with POP3 added as the manual says, and an account."""
     with (containers.directory / "rspamd/override.d/options.inc").open("a") as options:
         options.write("disable_hyperscan = true;\n")  # compiling its patterns takes half a minute
     for name in (*NODES, "valkey", "rspamd", "postfix", "caddy", "certificate"):
@@ -72,7 +73,7 @@ def stack(containers, far_server):
     wait(lambda: all(map(containers.is_healthy, NODES)))
     succeed(containers.run("roles"))
     succeed(containers.run("migrate"))
-    containers.start("mailstore")
+    containers.start("mailstore", MAILSTORE_POP3S=f"{containers.address('mailstore')}:{POP3S_PORT}")
     add = ("account", "add", ADA["address"], "--password-stdin")
     succeed(containers.run("migrate", *add, input=ADA["password"]))
     wait(lambda: containers.is_healthy("mailstore"))
@@ -83,7 +84,7 @@ def stack(containers, far_server):
 @pytest.fixture
 def browser(stack):
     """Makes clients that reach Caddy from some address."""
-    authority = stack.directory / "caddy.volume/pki/authorities/local/root.crt"
+    authority = stack.directory / AUTHORITY
 
     def name_the_site(request):
         request.extensions["sni_hostname"] = HOST
@@ -110,6 +111,26 @@ def ada(browser):
         f"Bearer {client.post('/v1/sessions', json=ADA).json()['token']}"
     )
     return client
+
+
+@pytest.fixture
+def apps(stack, browser):
+    """Once the server shows Caddy's certificate."""
+    trust = ssl.create_default_context(cafile=stack.directory / AUTHORITY)
+    trust.check_hostname = False  # it is reached by its address
+    apps = Apps(stack.address("mailstore"), trust, **ADA)
+
+    def signs_in():
+        with suppress(ssl.SSLCertVerificationError), apps.imap():
+            return True
+
+    wait(signs_in)
+    return apps
+
+
+@pytest.fixture(scope="module")
+def one_node_dead(stack):
+    stack.stop(NODES[2], signal.SIGKILL)
 
 
 def send_in(stack, raw, *, source, sender, to=ADA["address"]):
@@ -190,19 +211,32 @@ def test_sent_mail_has_a_signature_that_the_dns_records_bear_out(stack, ada, far
     assert all(f"{check}=pass" in results for check in ("dkim", "spf", "dmarc")), results
 
 
-def test_a_mail_app_is_shown_caddys_certificate_and_told_the_published_ports(stack, browser):
-    authority = stack.directory / "caddy.volume/pki/authorities/local/root.crt"
-    trust = ssl.create_default_context(cafile=authority)
-    trust.check_hostname = False  # it is reached by its address
+def use_every_protocol(stack, ada, apps, far_server, word):
+    jmap = Jmap(ada, f"https://{HOST}")
+    with jmap.events() as stream:
+        send_in(stack, proper_letter(word, BOB), source=FAR_SERVER, sender=BOB)
+        assert any("StateChange" in line for line in stream.iter_lines())
+    raw = ada.get(f"/v1/messages/{prepared(ada, word)[0]['id']}/raw").content
+    assert apps.found_by_imap(word) == raw
+    assert apps.latest_by_pop3() == raw
+    assert jmap.found(word) == raw
+    assert jmap.download(jmap.upload(word.encode())) == word.encode()
 
-    def signs_in():
-        with (
-            suppress(ssl.SSLCertVerificationError),
-            imaplib.IMAP4_SSL(stack.address("mailstore"), 1993, ssl_context=trust) as imap,
-        ):
-            return imap.login(*ADA.values())
+    apps.put_script(word)
+    assert word in [script["name"] for script in ada.get("/v1/scripts").json()["items"]]
 
-    wait(signs_in)
+    before = len(far_server.received)
+    for starttls in (False, True):
+        apps.submit(letter(f"Sent {starttls}", sender=apps.address, to=BOB), BOB, starttls=starttls)
+    wait(lambda: len(far_server.received) == before + 2)
+    assert all(b"DKIM-Signature:" in sent.content for sent in far_server.received[before:])
+
+
+def test_every_protocol_is_served_under_caddys_certificate(stack, ada, apps, far_server):
+    use_every_protocol(stack, ada, apps, far_server, "Picnic")
+
+
+def test_mail_apps_are_told_the_published_ports(browser):
     assert "<port>993</port>" in browser(VISITOR).get("/mail/config-v1.1.xml").text
 
 
@@ -250,9 +284,15 @@ def test_a_second_start_finds_the_roles_made_and_the_cache_was_used(stack):
     assert "mailstore:changed" in channels
 
 
+@pytest.mark.usefixtures("one_node_dead")
+def test_with_one_node_dead_every_protocol_goes_on(stack, ada, apps, far_server):
+    use_every_protocol(stack, ada, apps, far_server, "Outage")
+    succeed(stack.run("migrate", "check"))
+
+
+@pytest.mark.usefixtures("one_node_dead")
 def test_with_two_nodes_dead_it_is_unready_until_restarted_at_the_level_one(stack, ada):
-    for node in NODES[1:]:
-        stack.stop(node, signal.SIGKILL)
+    stack.stop(NODES[1], signal.SIGKILL)
     wait(lambda: not stack.is_healthy("mailstore"))
     assert stack.stop("mailstore", signal.SIGTERM) == 0
     stack.start("mailstore", MAILSTORE_READ_LEVEL="one", MAILSTORE_WRITE_LEVEL="one")
