@@ -69,7 +69,9 @@ class Containers:
         lines = (directory / ".env").read_text().splitlines()
         self.variables = dict(line.split("=", 1) for line in lines if line[0] != "#")
         text = (directory / "compose.yaml").read_text()
-        self.compose = yaml.safe_load(re.sub(r"\$\{(\w+):[-?](.*?)}", self._variable, text))
+        # As Compose does, this parses first, so that an empty variable gives empty text, not null.
+        parsed = json.dumps(yaml.safe_load(text))
+        self.compose = json.loads(re.sub(r"\$\{(\w+):[-?](.*?)}", self._variable, parsed))
         self.subnets = {
             name: ip_network(network["ipam"]["config"][0]["subnet"])
             for name, network in self.compose["networks"].items()
@@ -79,7 +81,7 @@ class Containers:
         self._namespaces, self._running = [], {}
 
     def _variable(self, match):
-        return self.variables.get(match[1], match[2])
+        return json.dumps(self.variables.get(match[1], match[2]))[1:-1]
 
     def address(self, service, network="front"):
         return self.compose["services"][service]["networks"][network]["ipv4_address"]

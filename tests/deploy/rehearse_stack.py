@@ -68,6 +68,9 @@ def stack(containers, far_server):
     """As `docker compose up`, with POP3 added as the manual says, and an account."""
     with (containers.directory / "rspamd/override.d/options.inc").open("a") as options:
         options.write("disable_hyperscan = true;\n")  # compiling its patterns takes half a minute
+    # Caddy 2.6 would leave a name that is not public to the on-demand rule, which refuses it.
+    caddyfile, site = containers.directory / "Caddyfile", "{$MAIL_HOST} {\n"
+    caddyfile.write_text(caddyfile.read_text().replace(site, f"{site}\ttls internal\n"))
     for name in (*NODES, "valkey", "rspamd", "postfix", "caddy", "certificate"):
         containers.start(name)
     wait(lambda: all(map(containers.is_healthy, NODES)))

@@ -19,7 +19,7 @@ from mailstore.server.settings import Settings
 from mailstore.service.admin.dns_records import records_for
 from mailstore.smtp.server import parse_listener
 from tests.deploy.conftest import DOMAIN, HOST, ROOT, copy_of_deploy, set_up
-from tests.deploy.containers import wait
+from tests.deploy.containers import Containers, wait
 from tests.support.programs import need
 
 pytestmark = pytest.mark.slow
@@ -40,6 +40,11 @@ def test_compose_takes_the_file_only_after_the_setup(deploy, tmp_path):
     accepted(tool("docker-compose", "docker-compose", "config", cwd=deploy))
     bare = tool("docker-compose", "docker-compose", "config", cwd=copy_of_deploy(tmp_path))
     assert "run setup.sh" in bare.stderr
+
+
+def test_the_rehearsal_reads_an_unset_variable_as_compose_does(deploy):
+    service = Containers(deploy).compose["services"]["mailstore"]
+    assert service["environment"]["MAILSTORE_BLOBS"] == ""
 
 
 def test_each_setup_has_secrets_of_its_own_and_keeps_them(deploy, tmp_path):
