@@ -45,7 +45,7 @@ class Inbox:
             shape = (found["total"], found["position"], len(whole))
             if shape != (total, position, ROWS) or whole != {*found["ids"]}:
                 raise SystemExit(f"The page at {position:,} of {listing} is wrong: {shape}")
-        pick = random.Random(0).randint
+        pick = random.Random(1).randint  # with REST's seed, it would find each page just read
         return lambda: self._send(self._page(listing, pick(0, last)))
 
     def toggling(self) -> Callable[[], object]:
