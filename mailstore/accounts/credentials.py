@@ -10,7 +10,7 @@ from mailstore.engines.port import Engine
 
 REVOCATIONS = Topic("revocations", look_back=30)
 
-Protocol = Literal["imap", "pop", "submission", "managesieve", "rest"]
+Protocol = Literal["imap", "pop", "submission", "managesieve", "jmap", "rest"]
 
 
 class SignInMark(NamedTuple):

@@ -99,7 +99,7 @@ async def wired(app: FastAPI, worker: Worker, settings: Settings) -> AsyncIterat
     async with AsyncExitStack() as stack:
         stack.push_async_callback(service.indexer.close)
         stack.push_async_callback(service.providers.aclose)
-        stack.push_async_callback(service.lists.close)
+        stack.push_async_callback(service.guard.close)
         _add_handlers(handlers, service, settings.mail, stack)
         for work in _background_work(service, settings.mail):
             await stack.enter_async_context(_in_background(work))
@@ -148,7 +148,7 @@ def new_service(worker: Worker, handlers: Mapping[str, Handler], settings: Setti
         providers=providers,
         access_tokens=AccessTokens(worker.engine, providers),
         exporter=zipped,
-        lists=Guard(settings.mail.networks_for_webhooks(), at_once=32),
+        guard=Guard(settings.mail.networks_for_webhooks(), at_once=32),
         sending_limits=settings.mail.limits,
         operator_scripts=settings.mail.operator_scripts(),
         trash_days=settings.trash_days,

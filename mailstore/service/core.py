@@ -2,10 +2,14 @@
 
 from collections.abc import AsyncGenerator, Callable, Collection
 from dataclasses import dataclass, field
+from typing import Any
+
+from cachetools import TTLCache
 
 from mailstore.accounts.oidc.access_tokens import AccessTokens
 from mailstore.accounts.oidc.client import Client
 from mailstore.accounts.sign_in.grants import Grants
+from mailstore.accounts.sign_in.history import REWRITE_SECONDS
 from mailstore.accounts.sign_in.known_passwords import KnownPasswords
 from mailstore.accounts.sign_in.revocations import Revocations
 from mailstore.connections.listening import Network
@@ -43,7 +47,11 @@ class Service:
     exporter: Exporter
     admission: Admission = field(default_factory=Admission)
     painter: Painter = field(default_factory=Painter)
-    lists: Guard  # for posts that unsubscribe
+    guard: Guard  # for posts that unsubscribe from a list, or verify a push subscription
+    # What `sign_in.requests` has lately given, by a digest of the credential.
+    signed_in: TTLCache[bytes, Any] = field(
+        default_factory=lambda: TTLCache(10_000, REWRITE_SECONDS)
+    )
     sending_limits: SendingLimits
     operator_scripts: OperatorScripts
     trash_days: float  # 0 keeps trash and spam for ever

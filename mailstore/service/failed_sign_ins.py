@@ -42,14 +42,14 @@ def noted(protocol: Protocol, client: str, name: str = "") -> Iterator[None]:
 
 
 @contextmanager
-def token_noted(client: str, secret: str | None, *, as_admin: bool = False) -> Iterator[None]:
+def token_noted(client: str, secret: str | None, *, as_admin: bool = False, protocol: Protocol = "rest") -> Iterator[None]:
     """Goes around checking a bearer token. Only the admin token can be guessed."""
     try:
         yield
     except Unauthorized:
         if secret:
             is_guess = as_admin and not tokens.is_secret(secret)
-            note("rest", client, reason="credentials" if is_guess else "token")
+            note(protocol, client, reason="credentials" if is_guess else "token")
         raise
 
 

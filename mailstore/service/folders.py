@@ -78,7 +78,7 @@ async def delete(access: Access, store: AccountStore, number: int, path: Path) -
     """
     folder, _ = await read(store, lambda snapshot: snapshot.collection(number))
     if access.may(Scope.DESTROY):
-        await emptying.destroy_if_in_trash(store, number)
+        await emptying.destroy_mail(store, number, only_in_trash=True)
     await emptying.delete_collection(store, access.service.runner, number, None)
     if folder.subscribed and not access.share:
         with suppress(MailstoreError):  # the folder is gone all the same

@@ -74,7 +74,7 @@ async def _charge(access: Access, store: AccountStore) -> None:
 
 async def _post(access: Access, url: str) -> None:
     """Outside any operation, so that a slow list holds no place in admission."""
-    guard = access.service.lists
+    guard = access.service.guard
     try:
         checked_url(url, access.service.webhook_networks)
     except InvalidRequest:

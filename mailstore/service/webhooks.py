@@ -107,7 +107,7 @@ async def add(
         )
 
         async def add(plan: Plan) -> str:
-            if len(await stored.load(plan)) >= MAX_WEBHOOKS:
+            if sum(not each.push for each in (await stored.load(plan)).values()) >= MAX_WEBHOOKS:
                 raise TooLarge(f"An account may have at most {MAX_WEBHOOKS} webhooks.")
             await webhooks.put(plan, hook)
             if enabled:
@@ -259,7 +259,7 @@ async def _require_fresh_if_session(access: Access) -> None:
 
 def _may_see(access: Access, hook: Webhook) -> bool:
     caller = _caller(access)
-    return caller.is_session or caller.id == hook.token
+    return not hook.push and (caller.is_session or caller.id == hook.token)
 
 
 def _caller(access: Access) -> Token:

@@ -7,7 +7,7 @@ import pytest
 
 import mailstore
 
-PROTOCOLS = ("api", "imap", "managesieve", "pop", "smtp")
+PROTOCOLS = ("api", "http", "imap", "jmap", "managesieve", "pop", "smtp")
 PARTS = {"worker", "engine", "store", "indexer", "runner", "watcher", "grants", "admission"}
 
 

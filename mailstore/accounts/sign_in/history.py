@@ -130,6 +130,27 @@ async def end(engine: Engine, account: Account, id: str) -> None:
             await announce_revocation(engine, account.id)
 
 
+def id_of(credential: Credential) -> str:
+    return _described(credential)[1]
+
+
+async def holding(engine: Engine, account: Account) -> set[str]:
+    """The ids of the credentials that still hold."""
+    return await _holding(engine, account, await tokens.tokens_of(engine, account))
+
+
+async def _holding(engine: Engine, account: Account, held: list[Token]) -> set[str]:
+    apps, provider_mark = await asyncio.gather(
+        app_passwords.app_passwords_of(engine, account), vouching.mark_for(engine, account)
+    )
+    ids = {token.id for token in held} | {each.id for each in apps}
+    if provider_mark:
+        ids.add(provider_mark)
+    if await factor_policy.password_suffices(engine, account):
+        ids.add(password_mark(account.password_hash))
+    return ids
+
+
 def _described(credential: Credential) -> tuple[Method, str, str]:
     """How it signs in, what tells it from others of its kind, and its name."""
     match credential:
@@ -145,22 +166,15 @@ def _described(credential: Credential) -> tuple[Method, str, str]:
 
 async def _rows(engine: Engine, account: Account) -> tuple[dict[str, _Row], set[str]]:
     """The sign-ins by id, and the credentials that still hold."""
-    stored, held, apps, provider_mark = await asyncio.gather(
+    stored, held = await asyncio.gather(
         engine.slice(SIGN_INS, account.id, level=Level.QUORUM),
         tokens.tokens_of(engine, account),
-        app_passwords.app_passwords_of(engine, account),
-        vouching.mark_for(engine, account),
     )
     # A session is listed even if its row could not be written. The note of an end can outlast the
     # rest of its row.
     sessions = [_row_of(token) for token in held if token.is_session]
     rows = {row.id: row for row in (*sessions, *map(_Row._make, stored)) if row.signed_in_at}
-    ids = [token.id for token in held] + [each.id for each in apps]
-    if provider_mark:
-        ids.append(provider_mark)
-    if await factor_policy.password_suffices(engine, account):
-        ids.append(password_mark(account.password_hash))
-    return rows, set(ids)
+    return rows, await _holding(engine, account, held)
 
 
 def _is_active(row: _Row, held: set[str]) -> bool:

@@ -1,7 +1,7 @@
 """What the log says of a commit: the messages, threads and collections that it changed."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, cast
 
 from mailstore.mail.commit.plan import Replaced
 from mailstore.mail.model.edits import wordless
@@ -16,7 +16,9 @@ from mailstore.mail.model.values import (
     MessageRecord,
 )
 from mailstore.schema.table import Table
+from mailstore.schema.tables.filters import FILTERS
 from mailstore.schema.tables.mail import COLLECTIONS, HEADERS, THREADS
+from mailstore.schema.tables.submissions import SUBMISSIONS
 
 
 def change_set(
@@ -37,7 +39,34 @@ def change_set(
         touched=tuple(touched),
         listed=None if listed == stored else listed,
         sends=sends,
+        flagged=tuple(_flagged(records)),
+        folders=_delta(replaced[COLLECTIONS], _as_counted),
+        reshapes_folders=_delta(replaced[COLLECTIONS], _as_placed) != Delta(),
+        touches_sending=bool(replaced.get(FILTERS) or replaced.get(SUBMISSIONS))
+        or any(_as_sent(old) != _as_sent(new) for old, new in records.values()),
     )
+
+
+def _flagged(records: Replaced) -> Iterator[tuple[int, int, int]]:
+    """A message gets a new modseq just when its folder or its flags change."""
+    for (number,), (old, new) in records.items():
+        before, after = (0 if not r or r.state.deleted else r.state.thread for r in (old, new))
+        if before != after or (after and old.state.modseq != new.state.modseq):
+            yield cast(int, number), before, after
+
+
+def _as_sent(record: MessageRecord | None) -> object:
+    return (record.state.delivery or record.state.timer) if record else None
+
+
+def _as_placed(folder: Collection) -> object:
+    if folder.deleted or folder.kind is not Kind.FOLDER:
+        return None
+    return folder.name, folder.parent, folder.subscribed, folder.sort_order
+
+
+def _as_counted(folder: Collection) -> object:
+    return (placed := _as_placed(folder)) and (placed, folder.counts.listed)
 
 
 def _as_listed(record: MessageRecord) -> object:

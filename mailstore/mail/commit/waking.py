@@ -26,7 +26,7 @@ async def wake(plan: Plan, change: ChangeSet) -> list[Write]:
     hooks = await webhooks.load(plan)
     writes: list[Write] = []
     for hook in hooks.values():
-        if not (hook.off or hook.task or happened.isdisjoint(hook.events)):
+        if not (hook.off or hook.task or happened.isdisjoint(hook.wanted)):
             task = new_task(POSTING, hook.id.encode())
             writes.append(await starting(plan, task))
             hooks[hook.id] = replace(hook, task=task.id, cursor=Cursor(plan.base.seq))

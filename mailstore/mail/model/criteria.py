@@ -1,6 +1,6 @@
 """Asking a folder for some of its messages, in some order, as IMAP and JMAP do.
 
-Unlike the query language of the REST API, these match substrings and not words.
+Unlike the query language of the REST API, all but `HasWords` match substrings and not words.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from pyroaring import AbstractBitMap
 
 Mark = Literal["seen", "starred", "answered", "deleted", "draft"]
 # `sent_day` is the ordinal of the Date field's day in its own zone, or 0 if there is none.
-Quantity = Literal["modseq", "received_at", "sent_day", "crlf_size"]
+Quantity = Literal["modseq", "received_at", "sent_day", "size", "crlf_size"]
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -55,6 +55,30 @@ class BodyHolds:
 
 
 @dataclass(frozen=True, slots=True)
+class HasWords:
+    """In a row, anywhere that the query language looks."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class HasAttachment:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class InFolder:
+    folder: int
+
+
+@dataclass(frozen=True, slots=True)
+class InThread:
+    """Some message of its thread meets the criteria."""
+
+    part: "Criteria"
+
+
+@dataclass(frozen=True, slots=True)
 class Not:
     part: "Criteria"
 
@@ -70,7 +94,9 @@ class AnyOf:
 
 
 Substring = FieldHolds | BodyHolds
-Criterion = Among | Marked | HasKeyword | Between | Substring
+Criterion = (
+    Among | Marked | HasKeyword | Between | Substring | HasWords | HasAttachment | InFolder | InThread
+)
 Criteria = Criterion | Not | AllOf | AnyOf
 
 EVERYTHING = AllOf(())

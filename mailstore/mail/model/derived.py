@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from mailstore.mail.model.links import Links, links_of
 from mailstore.mail.model.orders import sort_text
-from mailstore.mail.model.summaries import fixed_summary, summary_of
+from mailstore.mail.model.summaries import fixed_summary, is_whole, summary_of
 from mailstore.mail.model.values import FixedFields, MessageRecord
 from mailstore.mime.message import Address, Mail
 from mailstore.mime.subjects import base_subject
@@ -21,6 +21,7 @@ class Derived(Struct, frozen=True, gc=False):
     recipient: bytes
     subject: bytes
     links: Links
+    is_summary_whole: bool
 
 
 def derive(mail: Mail, *, received_at: int, size: int, draft_id: str | None) -> Derived:
@@ -31,6 +32,7 @@ def derive(mail: Mail, *, received_at: int, size: int, draft_id: str | None) -> 
         recipient=_sort_name(mail.to[0] if mail.to else None),
         subject=sort_text(subject),
         links=links_of(mail, subject),
+        is_summary_whole=is_whole(mail),
     )
 
 
@@ -45,7 +47,7 @@ def derive_again(record: MessageRecord, mail: Mail) -> Derived:
 
 def renewed(record: MessageRecord, new: Derived) -> MessageRecord:
     keys = {"sender": new.sender, "recipient": new.recipient, "subject": new.subject}
-    fixed = replace(record.fixed, **keys, version=VERSION)
+    fixed = replace(record.fixed, **keys, version=VERSION, is_summary_whole=new.is_summary_whole)
     return replace(record, summary=new.summary, fixed=fixed)
 
 

@@ -5,6 +5,7 @@ These are stored by the names of their fields, so a new field needs a default.
 
 from msgspec import Struct
 
+from mailstore.mail.model.identities import Identity
 from mailstore.mail.model.vacation import Vacation
 from mailstore.mail.model.values import MessageState
 
@@ -59,6 +60,11 @@ class Filters(Struct, frozen=True, kw_only=True):
     vacation: Vacation | None = None
     image_senders: tuple[str, ...] = ()  # the addresses whose remote images load unasked
     rsvps: tuple[Rsvp, ...] = ()  # oldest first
+    identities: tuple[Identity, ...] = ()  # those that have settings of their own
+
+    @property
+    def vacation_or_default(self) -> Vacation:
+        return self.vacation or Vacation()
 
     def script(self, name: str | None) -> Script | None:
         return next((script for script in self.scripts if script.name == name), None)

@@ -3,7 +3,16 @@
 import re
 from contextlib import suppress
 
+from mailstore.mail.model.criteria import Mark
+
 MAX_KEYWORD = 255
+# What JMAP calls the flags that IMAP writes with a backslash (RFC 8621 section 4.1.1).
+SYSTEM_KEYWORDS: dict[str, Mark] = {
+    "$seen": "seen",
+    "$flagged": "starred",
+    "$answered": "answered",
+    "$draft": "draft",
+}
 
 _KEYWORD = re.compile(rf"[^\x00-\x20\x7f-\U0010ffff(){{%*\"\\\]]{{1,{MAX_KEYWORD}}}")
 _TO_ESCAPE = re.compile(r'[^!-~]|["%&()*;<=>[\\\]{}]')

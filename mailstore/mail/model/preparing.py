@@ -30,6 +30,7 @@ class PreparedMessage(Struct, frozen=True, gc=False):
     body: bytes  # its compressed chunks, end to end
     chunk_sizes: tuple[int, ...]
     outline: bytes  # encoded
+    is_summary_whole: bool
 
 
 def prepare(
@@ -74,6 +75,7 @@ def _assembled(
         body=b"".join(compressed),
         chunk_sizes=tuple(map(len, compressed)),
         outline=outlines.encode(outline),
+        is_summary_whole=derived.is_summary_whole,
     )
 
 

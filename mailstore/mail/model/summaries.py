@@ -4,6 +4,7 @@ The part of a message's row that never changes is made once, on arrival, and sto
 page is put together without decoding it.
 """
 
+import unicodedata
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -19,6 +20,8 @@ from mailstore.mail.model.values import (
     MessageState,
     Thread,
 )
+from mailstore.mime.addresses import parse_addresses
+from mailstore.mime.encoded_words import decode_words
 from mailstore.mime.message import Address, Mail
 
 RECIPIENTS = 5
@@ -30,6 +33,7 @@ EMAIL_CHARACTERS = 320
 NO_SUMMARY = b"{}"
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_SUMMARISED = ("from", "to", "subject")
 _BOOLEAN = ("false", "true")
 
 
@@ -70,6 +74,23 @@ def fixed_summary(mail: Mail, *, received_at: int, size: int, draft_id: str | No
     if draft_id is not None:
         fields["draft_id"] = draft_id
     return orjson.dumps(fields)
+
+
+def is_whole(mail: Mail) -> bool:
+    """Whether the summary has exactly what the fields From, To and Subject say, as JMAP reads them."""
+    named = [(name.lower(), value) for name, value in mail.written_headers if len(name) <= 7]
+    fields = {name: value for name, value in named if name in _SUMMARISED}
+    if sum(name in fields for name, _ in named) > len(fields) or "subject" not in fields:
+        return False
+    people = [*(authors := parse_addresses(fields.get("from", ""))), *mail.to]
+    texts = [mail.subject, *(each.name or "" for each in people)]
+    return (
+        len(authors) == 1
+        and (0 < len(mail.to) <= RECIPIENTS or "to" not in fields)
+        and decode_words(fields["subject"]).strip() == mail.subject[:SUBJECT_CHARACTERS]
+        and all(len(each.name or "") + len(each.email) <= NAME_CHARACTERS for each in people)
+        and unicodedata.is_normalized("NFC", "\n".join(texts))
+    )
 
 
 def summary_json(ids: Ids, record: MessageRecord) -> bytes:

@@ -89,6 +89,7 @@ class FixedFields(Struct, frozen=True, array_like=True, gc=False):
     crlf_size: int = 0  # with every line ending in CRLF, as IMAP and POP serve it
     version: int = 0  # of the code that made the texts, the summary and the links: see `derived`
     is_checked: bool = False  # its first Authentication-Results is from the operator's mail server
+    is_summary_whole: bool = False  # see `summaries.is_whole`
 
 
 DeliveryStatus = Literal["sent", "pending", "delayed", "held", "cancelled", "failed"]
@@ -234,6 +235,7 @@ class Collection(Struct, frozen=True):
     uid_validity: int = 0  # a built-in one has the head's `first_uid_validity`
     uid_next: int = 1
     highest_modseq: int = 1
+    sort_order: int = 0  # where a JMAP client lists it among its siblings
 
 
 BUILT_IN = {
@@ -282,3 +284,9 @@ class ChangeSet(Struct, frozen=True, array_like=True):
     # flagged as deleted is gone, and its UID, its draft flag and its plain keywords do not exist.
     listed: Delta | None = None
     sends: tuple[FinishedSend, ...] = ()  # of one commit, and only if a webhook wants them
+    # The rest are of one commit, as JMAP sees it. First, each message that came, went, or changed
+    # its folder, keywords or thread: its number, and its thread before and after, or 0 for none.
+    flagged: tuple[tuple[int, int, int], ...] = ()
+    folders: Delta = Delta()
+    reshapes_folders: bool = False  # more than their counts has changed
+    touches_sending: bool = False  # an identity, the vacation reply or a submission may have changed

@@ -1,6 +1,7 @@
 """An account's webhooks. These are stored by the names of their fields."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Literal
 
@@ -23,7 +24,8 @@ class EventType(StrEnum):
     SENT = "send.finished"
 
 
-_BITS = {kind: 1 << place for place, kind in enumerate(EventType)}
+PUSH = "push"  # in place of a type: anything that a JMAP client would see
+_BITS = {kind: 1 << place for place, kind in enumerate([PUSH, *EventType])}
 
 
 class Cursor(Struct, frozen=True):
@@ -35,6 +37,16 @@ class Cursor(Struct, frozen=True):
     cut_at: int = 0
     posted: int = 0  # of the events of those commits
     failing_since: int = 0
+
+
+class Push(Struct, frozen=True):
+    """What makes a webhook one of JMAP's push subscriptions. It is off until it is verified."""
+
+    device: str
+    code: str
+    expires_at: int
+    types: tuple[str, ...] | None
+    keys: tuple[bytes, bytes] | None  # the public key and the secret of RFC 8291
 
 
 class Webhook(Struct, frozen=True, kw_only=True):
@@ -49,6 +61,15 @@ class Webhook(Struct, frozen=True, kw_only=True):
     off: OffReason | None = None
     task: str | None = None  # while it has something to post
     cursor: Cursor = Cursor()  # where that task begins
+    push: Push | None = None  # then `token` names a credential of any kind
+
+    @property
+    def wanted(self) -> Sequence[str]:
+        return (PUSH,) if self.push else self.events
+
+    @property
+    def has_expired(self) -> bool:
+        return self.push is not None and self.push.expires_at <= time.time()
 
 
 class Attempt(Struct, frozen=True):
@@ -60,14 +81,15 @@ class Attempt(Struct, frozen=True):
     error: str | None
 
 
-def bits_of(kinds: Iterable[EventType]) -> int:
+def bits_of(kinds: Iterable[str]) -> int:
     return sum({_BITS[kind] for kind in kinds})
 
 
-def types_in(change: ChangeSet) -> set[EventType]:
+def types_in(change: ChangeSet) -> set[str]:
     """A change is what `/v1/changes` would show."""
     deltas = (change.listed or change.messages, change.threads, change.collections)
-    happened = {
+    happened: dict[str, bool] = {
+        PUSH: bool(change.flagged) or change.folders != Delta() or change.touches_sending,
         EventType.DELIVERED: bool(change.delivered),
         EventType.CHANGED: any(delta != Delta() for delta in deltas),
         EventType.SENT: bool(change.sends),

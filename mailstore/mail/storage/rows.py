@@ -62,4 +62,4 @@ def collection_of(row: Row) -> Collection:
 
 def collection_row(c: Collection) -> Row:
     of_imap = (c.keyword, c.subscribed, c.uid_validity, c.uid_next, c.highest_modseq)
-    return (c.number, c.kind.value, c.name, c.parent, c.deleted, *c.counts, *of_imap)
+    return (c.number, c.kind.value, c.name, c.parent, c.deleted, *c.counts, *of_imap, c.sort_order)

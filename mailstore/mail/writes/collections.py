@@ -38,6 +38,17 @@ from mailstore.schema.tables.undelete import DELETED_FOLDERS
 MAX_NAME = 255
 
 
+class NameTaken(Conflict):
+    def __init__(self, kind: Kind, name: str, holder: int) -> None:
+        super().__init__(f"There is already a {kind} named {name!r} there.")
+        self.holder = holder
+
+
+class HasChildren(Conflict):
+    def __init__(self, kind: Kind) -> None:
+        super().__init__(f"That {kind} has others inside it. Delete or move those first.")
+
+
 async def create(
     plan: Plan, kind: Kind, name: str, parent: int = NO_PARENT, *, keyword: str = ""
 ) -> Collection:
@@ -134,22 +145,27 @@ async def retire(plan: Plan, number: int) -> Collection:
 
     It takes no more mail, and stays until it has been emptied and can be erased.
     """
-    collection = await plan.collection(number)
-    if number in BUILT_IN:
-        raise Conflict(f"{collection.name} is built in, and cannot be deleted.")
-    if await plan.engine.slice(
-        COLLECTION_NAMES, plan.account, (number,), limit=1, level=plan.level
-    ):
-        raise Conflict(f"That {collection.kind} has others inside it. Delete or move those first.")
-    timed = await load_set(plan, TIMED) if collection.kind is Kind.FOLDER else None
-    if timed and timed & await load_set(plan, number):
-        raise Conflict("That folder holds snoozed or scheduled mail. Cancel or move that first.")
+    collection = await require_deletable(plan, number)
     for key in name_keys(collection):
         plan.delete(COLLECTION_NAMES, key)
     plan.set_collection(number, replace(collection, deleted=True))
     plan.head = replace(plan.head, collections=plan.head.collections - 1)
     if collection.kind is Kind.FOLDER and plan.store.worker.undelete_days:
         await _note_deleted(plan, collection)
+    return collection
+
+
+async def require_deletable(plan: Plan, number: int) -> Collection:
+    collection = await plan.collection(number)
+    if number in BUILT_IN:
+        raise Conflict(f"{collection.name} is built in, and cannot be deleted.")
+    if await plan.engine.slice(
+        COLLECTION_NAMES, plan.account, (number,), limit=1, level=plan.level
+    ):
+        raise HasChildren(collection.kind)
+    timed = await load_set(plan, TIMED) if collection.kind is Kind.FOLDER else None
+    if timed and timed & await load_set(plan, number):
+        raise Conflict("That folder holds snoozed or scheduled mail. Cancel or move that first.")
     return collection
 
 
@@ -205,8 +221,8 @@ async def place(plan: Plan, collection: Collection) -> None:
     kind, name, parent = collection.kind, collection.name, collection.parent
     _check_name(name)
     await require_kind(plan, kind, [] if parent == NO_PARENT else [parent])
-    if await find_named(plan, kind, name, parent):
-        raise Conflict(f"There is already a {kind} named {name!r} there.")
+    if holder := await find_named(plan, kind, name, parent):
+        raise NameTaken(kind, name, holder)
     for key in name_keys(collection):
         plan.put(COLLECTION_NAMES, (*key, collection.number))
     plan.set_collection(collection.number, collection)

@@ -45,6 +45,7 @@ async def commit_new_message(
     folder: int,
     once: IdempotencyKey | None = None,
     also: Sequence[int] = (),
+    bulk: bool = False,
 ) -> tuple[T, Head]:
     """Stores a body, and commits an operation that adds its message to `folder`.
 
@@ -66,7 +67,7 @@ async def commit_new_message(
 
     try:
         links, folders = prepared.links.all, [folder, ALL, *also]
-        result = await commit(store, run, once=once, links=links, folders=folders, begin=pack.close)
+        result = await commit(store, run, once=once, bulk=bulk, links=links, folders=folders, begin=pack.close)
     except MailstoreError as error:
         if not isinstance(error, OutcomeUnknown):
             store.worker.spawn(discard())

@@ -76,6 +76,7 @@ def numbered(plan: Plan, new: Stored, wanted: MessageState) -> MessageRecord:
         prepared.crlf_size,
         derived.VERSION,
         new.is_checked,
+        prepared.is_summary_whole,
     )
     state = replace(wanted, entered_seq=plan.seq, entered_at=plan.now)
     return MessageRecord(number, prepared.summary, fixed, state)

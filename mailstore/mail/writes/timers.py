@@ -31,7 +31,7 @@ from mailstore.mail.writes.steps import STEP
 SNOOZED, SCHEDULED = "Snoozed", "Scheduled"
 
 MAX_TIMERS = 5000  # of an account; listing them, and every alarm, reads them all
-_FURTHEST = 3653 * 86400
+FURTHEST = 3653 * 86400  # seconds
 _SLACK = 600  # for the client's clock; an earlier time is a mistake, and a send is for good
 _NOT_SNOOZED = (SENT, DRAFTS, *HIDDEN)
 
@@ -51,7 +51,7 @@ async def require_room(snapshot: Snapshot, more: int) -> None:
 def check_time(at: int, now: float) -> None:
     if at < now - _SLACK:
         raise InvalidRequest("That time has passed.")
-    if at > now + _FURTHEST:
+    if at > now + FURTHEST:
         raise InvalidRequest("A time may be at most ten years ahead.")
 
 

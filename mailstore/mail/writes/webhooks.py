@@ -50,6 +50,6 @@ def cursor_of(hook: Webhook, state: TaskState) -> Cursor:
 
 
 def _save(plan: Plan, hooks: dict[str, Webhook]) -> None:
-    wanted = bits_of(kind for hook in hooks.values() if not hook.off for kind in hook.events)
+    wanted = bits_of(kind for hook in hooks.values() if not hook.off for kind in hook.wanted)
     plan.put(WEBHOOKS, row_of(hooks))
     plan.head = replace(plan.head, webhook_events=wanted)

@@ -85,6 +85,7 @@ COLLECTIONS = Table(
         "uid_validity": "bigint",
         "uid_next": "bigint",
         "highest_modseq": "bigint",
+        "sort_order": "int",
     },
 )
 

@@ -20,7 +20,7 @@ from mailstore.search.folders import filtering, threads
 from mailstore.search.folders.source import Source
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.search.query.index import outlasting_runs
-from mailstore.search.storage.columns import ascending
+from mailstore.search.storage.columns import in_order_of
 from mailstore.search.storage.packing import Integers
 
 T = TypeVar("T")
@@ -103,7 +103,7 @@ async def _sorting(
         for key, reverse in order:
             values = (await source.column(key.value, numbers)).values
             keys.append(-values if reverse else values)
-        places = await offload(account, len(numbers) * len(keys), partial(_sorted, keys))
+        places = await offload(account, len(numbers) * len(keys), partial(in_order_of, keys))
         cache.put(name, (numbers, places), numbers.nbytes + places.nbytes)
     return places
 
@@ -121,11 +121,3 @@ async def _threads(
     references = await column("references")
     work = partial(threads.by_references, messages, is_reply.values, ids.values, references)
     return await offload(account, size + len(references.labels), work)
-
-
-def _sorted(keys: Sequence[Integers]) -> Integers:
-    """Ties stay in the folder's order, even under a reversed key (RFC 5256 section 3)."""
-    order = ascending(keys[-1])
-    for values in keys[-2::-1]:
-        order = order[ascending(values[order])]
-    return order

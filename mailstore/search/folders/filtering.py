@@ -20,13 +20,21 @@ from mailstore.mail.model.criteria import (
     Criteria,
     Criterion,
     FieldHolds,
+    HasAttachment,
     HasKeyword,
+    HasWords,
+    InFolder,
+    InThread,
     Marked,
     Not,
     Substring,
     criteria_in,
 )
 from mailstore.mail.model.uids import UidIndex, bitmap_of
+from mailstore.mail.storage.bitmaps import load_set
+from mailstore.search.query.language import phrase_of
+from mailstore.search.text.syntax import Phrase, Word
+from mailstore.search.text.tokens import HAS_ATTACHMENT
 from mailstore.search.folders import substrings
 from mailstore.search.folders.source import Source
 from mailstore.search.folders.substrings import Bounds
@@ -64,6 +72,16 @@ async def _bounds(source: Source, entries: UidIndex, criterion: Criterion) -> Bo
             return Bounds(uids, uids | _uids_of(entries, possible - certain))
         case Among(given):
             return Bounds(BitMap(given), BitMap(given))
+        case HasWords(text):
+            mask = _among(entries.numbers, await source.having(phrase_of(text)))
+        case HasAttachment():
+            mask = _among(entries.numbers, await source.having(Phrase((Word(HAS_ATTACHMENT),))))
+        case InFolder(folder):
+            mask = _among(entries.numbers, await load_set(source.snapshot, folder))
+        case InThread(part):
+            threads = await source.threads(entries.numbers)
+            meets = await matching(source, entries, part, bitmap_of(entries.uids))
+            mask = np.isin(threads, threads[meets])
         case Marked(mark):
             mask = np.array([getattr(each, mark) for each in entries.palette], bool)[entries.flags]
         case HasKeyword(number):

@@ -4,7 +4,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from pyroaring import BitMap
 
+from mailstore.mail.model.values import MERGED
+from mailstore.mail.storage.bitmaps import load_set
+from mailstore.search.query.matching import looks_in_files
+from mailstore.search.query.ordering import survivors
+from mailstore.search.text.syntax import Phrase
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.offloading import offload
 from mailstore.search.indexing.indexer import Indexer
@@ -41,3 +47,19 @@ class Source:
             whole = await offload(account, work, partial(whole.followed_by, more))
             cache.put(key, (whole, size := size + more.weigh()), size)
         return Column(whole.values[numbers], whole.labels)
+
+    async def threads(self, numbers: Integers) -> Integers:
+        stored = await self.column("thread", numbers)
+        merged = await load_set(self.snapshot, MERGED)
+        return await survivors(self.snapshot, stored.values, merged)
+
+    async def having(self, phrase: Phrase | None) -> BitMap:
+        """The messages that the query language would find."""
+        if phrase is None:
+            return BitMap()
+        index = await self.index()
+        found, _ = await index.find(phrase)
+        if looks_in_files(phrase):
+            self.snapshot.is_fleeting |= index.has_unread_files
+            found |= (await index.find_in_files(phrase))[0]
+        return found

@@ -202,9 +202,9 @@ class _Parser:
         if field and field in _ADDRESS_FIELDS and (token["bare"] or "").lower() == "me":
             return Me(field)
         if operator is None or field:
-            return _text(value, field)
+            return phrase_of(value, field)
         if _is_sentence(token):
-            return And(tuple(filter(None, (_text(operator, None), _text(value, None)))))
+            return And(tuple(filter(None, (phrase_of(operator, None), phrase_of(value, None)))))
         found = _filter(operator, value.strip(), self.now)
         if operator != "is" and isinstance(found, In):
             start = token.start("bare") if token["bare"] else token.start("quoted") - 1
@@ -212,7 +212,7 @@ class _Parser:
         return found
 
 
-def _text(typed: str, field: Field | None) -> Phrase | None:
+def phrase_of(typed: str, field: Field | None = None) -> Phrase | None:
     whole = _LIST_NAME if field is Field.LIST else _ADDRESS if field in _ADDRESS_FIELDS else None
     if whole and (address := whole.fullmatch(typed)):
         return Phrase((Word(tokens.address_word(address[1])),), field, address[1])

@@ -96,7 +96,7 @@ async def _conversations(snapshot: Snapshot, index: Index, matches: Matches) -> 
         index.column("thread", numbers),
         bitmaps.load_set(snapshot, MERGED),
     )
-    threads = await _survivors(snapshot, stored.values, merged)
+    threads = await survivors(snapshot, stored.values, merged)
     size = int(threads.max(initial=0)) + 1
     # One integer orders messages by date and then by number, and gives back their place.
     bits = len(numbers).bit_length()
@@ -127,7 +127,7 @@ async def _conversations(snapshot: Snapshot, index: Index, matches: Matches) -> 
     return Hits(snapshot, Order.CONVERSATION, rows, numbers[best[rows] & (1 << bits) - 1], key_at)
 
 
-async def _survivors(snapshot: Snapshot, threads: Integers, merged: BitMap) -> Integers:
+async def survivors(snapshot: Snapshot, threads: Integers, merged: BitMap) -> Integers:
     """Runs never change, so they may name a thread that has been merged since they were made."""
     if not merged:
         return threads

@@ -124,5 +124,13 @@ def ascending(values: Integers) -> Integers:
     return keys & (1 << bits) - 1
 
 
+def in_order_of(keys: Sequence[Integers]) -> Integers:
+    """Ties stay in the order given, even under a negated key (RFC 5256 section 3)."""
+    order = ascending(keys[-1])
+    for values in keys[-2::-1]:
+        order = order[ascending(values[order])]
+    return order
+
+
 def _ranks(texts: list[bytes], labels: list[bytes]) -> list[int]:
     return list(map(dict(zip(labels, count())).__getitem__, texts))

@@ -47,6 +47,7 @@ async def records_for(
         Record(f"_dmarc.{name}", "TXT", "v=DMARC1; p=quarantine"),
         *(Record(f"{each}.{name}", "CNAME", f"{host}.") for each in SETTINGS_LABELS),
         *(Record(f"_{_service(e)}._tcp.{name}", "SRV", f"0 1 {e.port} {host}.") for e in endpoints),
+        Record(f"_jmap._tcp.{name}", "SRV", f"0 1 443 {host}."),  # RFC 8620 section 2.2
     ]
 
 

@@ -9,7 +9,7 @@ from pyroaring import BitMap
 
 from mailstore.errors import NotFound, StoreError
 from mailstore.mail.commit.plan import Plan
-from mailstore.mail.commit.queue import commit
+from mailstore.mail.commit.queue import Operation, commit
 from mailstore.mail.model.destroyed import subtree
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
 from mailstore.mail.model.values import BUILT_IN, NO_PARENT, TRASH, Head
@@ -30,12 +30,14 @@ AT_ONCE = 1000  # a collection of up to this many messages is emptied before the
 
 
 async def delete_collection(
-    store: AccountStore, runner: Runner, number: int, once: IdempotencyKey | None
+    store: AccountStore, runner: Runner, number: int, once: IdempotencyKey | None, check: Operation[None] | None = None,
 ) -> tuple[str | None, Head]:
-    """Gives the id of the task that goes on emptying it, unless that is done."""
+    """Gives the id of the task that goes on emptying it, unless that is done. `check` may refuse."""
     task = new_task(KIND, number.to_bytes(4))
 
     async def operation(plan: Plan) -> tuple[str, bool]:
+        if check:
+            await check(plan)
         await collections.retire(plan, number)
         plan.write(put_task(task))
         return task.id, len(await load_set(plan, number)) <= AT_ONCE
@@ -66,15 +68,17 @@ async def delete_those_inside(
             await delete_collection(store, runner, each, None)
 
 
-async def destroy_if_in_trash(store: AccountStore, number: int) -> None:
-    """Destroys a folder's mail, for as long as the folder is somewhere inside the trash."""
+async def destroy_mail(store: AccountStore, number: int, *, only_in_trash: bool = False) -> None:
+    """Destroys a folder's mail. `only_in_trash` stops unless the folder is somewhere inside that."""
+
+    async def may(snapshot: Snapshot) -> bool:
+        return not only_in_trash or await _is_in_trash(snapshot, number)
 
     async def doomed(snapshot: Snapshot) -> BitMap:
-        is_in_trash = await _is_in_trash(snapshot, number)
-        return await load_set(snapshot, number) if is_in_trash else BitMap()
+        return await load_set(snapshot, number) if await may(snapshot) else BitMap()
 
     async def destroy(numbers: Sequence[int], plan: Plan) -> None:
-        if await _is_in_trash(plan, number):
+        if await may(plan):
             records = await plan.records(numbers)
             await messages.destroy(plan, [n for n in records if records[n].state.folder == number])
 

@@ -40,7 +40,7 @@ class Forward(NamedTuple):
 @reading(Scope.READ, shared=True)
 async def vacation(access: Access, store: AccountStore) -> tuple[Vacation, Head]:
     stored, head = await read(store, load)
-    return stored.vacation or Vacation(), head
+    return stored.vacation_or_default, head
 
 
 @writing(Scope.MODIFY, Scope.SEND, shared=True)

@@ -36,6 +36,23 @@ from mailstore.tasks.rows import new_task, put_task
 from mailstore.tasks.runner import Runner
 
 
+class NoRecipients(InvalidRequest):
+    def __init__(self) -> None:
+        super().__init__("The message has no recipient.")
+
+
+class InvalidRecipients(InvalidRequest):
+    def __init__(self, message: str, emails: list[str]) -> None:
+        super().__init__(message)
+        self.emails = emails
+
+
+class TooManyRecipients(TooLarge):
+    def __init__(self, most: int) -> None:
+        super().__init__(f"A message may have at most {most:,} recipients.")
+        self.most = most
+
+
 @dataclass(frozen=True, slots=True)
 class SendingLimits:
     """In recipients, for each account."""
@@ -134,12 +151,20 @@ async def enqueue(
 def distinct_recipients(emails: Iterable[str], most: int) -> tuple[str, ...]:
     """Each once, as it was first spelled."""
     distinct: dict[str, str] = {}
-    for email in map(wire_address, emails):
-        distinct.setdefault(email.lower(), email)
-        if len(distinct) > most:
-            raise TooLarge(f"A message may have at most {most:,} recipients.")
+    faults: dict[str, str] = {}
+    for given in emails:
+        try:
+            distinct.setdefault((email := wire_address(given)).lower(), email)
+        except InvalidRequest as error:
+            faults[given] = str(error)
+        if len(distinct) + len(faults) > most:
+            break
+    if faults:
+        raise InvalidRecipients(next(iter(faults.values())), list(faults))
+    if len(distinct) > most:
+        raise TooManyRecipients(most)
     if not distinct:
-        raise InvalidRequest("The message has no recipient.")
+        raise NoRecipients
     return tuple(distinct.values())
 
 

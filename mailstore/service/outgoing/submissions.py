@@ -38,7 +38,7 @@ _NAMING = ("to", "cc", "bcc", "resent-to", "resent-cc", "resent-bcc")
 
 
 @dataclass(frozen=True, slots=True)
-class _Completed:
+class Completed:
     senders: list[str]
     envelope: Envelope
     outgoing: bytes
@@ -62,11 +62,11 @@ async def submit(
     """Also gives the message's subject and what it replies to. `by_name` is for `sent_copies`."""
     distinct = sending.distinct_recipients(recipients, allowed.per_message)
 
-    def complete() -> tuple[_Completed, IdempotencyKey | None]:
+    def read() -> tuple[Completed, IdempotencyKey | None]:
         message = read_submitted(raw)
-        return _complete(message, sender, distinct), _key_of(message, sender, distinct)
+        return complete(message, sender, distinct), _key_of(message, sender, distinct)
 
-    ready, once = await offload(account.id, len(raw), complete)
+    ready, once = await offload(account.id, len(raw), read)
     sent, _ = await _queue(store, account, delegate, ready, runner, allowed, by_name, once)
     return sent, ready.heading
 
@@ -89,14 +89,14 @@ async def send_raw(
     `with_it` is done in the same commit. If it raises, nothing is sent.
     """
 
-    def complete() -> tuple[_Completed, bytes]:
+    def read() -> tuple[Completed, bytes]:
         message = read_submitted(raw)
         sender = wire_address(senders_in(message)[0])
         named = recipients_in(message) if recipients is None else recipients
         distinct = sending.distinct_recipients(named, allowed.per_message)
-        return _complete(message, sender, distinct), blake2b(raw).digest()
+        return complete(message, sender, distinct), blake2b(raw).digest()
 
-    ready, digest = await offload(account.id, len(raw), complete)
+    ready, digest = await offload(account.id, len(raw), read)
     once = once and IdempotencyKey(once.key, once.request + digest, SentMessage)
     sent, head = await _queue(
         store, account, delegate, ready, runner, allowed, by_name, once, with_it
@@ -108,7 +108,7 @@ async def _queue(
     store: AccountStore,
     account: Account,
     delegate: Account | None,
-    ready: _Completed,
+    ready: Completed,
     runner: Runner,
     allowed: sending.SendingLimits,
     by_name: bool,
@@ -130,7 +130,8 @@ async def _queue(
     return await unless_repeated(store, once, queueing)
 
 
-def _complete(message: Submitted, sender: str, recipients: tuple[str, ...]) -> _Completed:
+def complete(message: Submitted, sender: str, recipients: tuple[str, ...]) -> Completed:
+    """With the fields that it lacks (RFC 6409 section 8), and without those that are blind."""
     senders, new_id, now = senders_in(message), None, int(time.time())
     added: dict[str, str] = {}
     if not message.has("date"):
@@ -147,7 +148,7 @@ def _complete(message: Submitted, sender: str, recipients: tuple[str, ...]) -> _
         sent_at=None if "date" in added else mail.sent_at,
     )
     subject, size = mail.subject[:SUBJECT_CHARACTERS], len(shown) + len(message.body)
-    return _Completed(
+    return Completed(
         senders,
         Envelope(sender, recipients, size, subject, (mail.message_id or "")[:SUBJECT_CHARACTERS]),
         b"".join([shown, message.body]),

@@ -10,7 +10,7 @@ from msgspec import msgpack
 from mailstore.accounts.model import Account
 from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import AccountState, ChangeSet, FinishedSend
-from mailstore.mail.model.webhooks import Cursor, EventType, Webhook, types_in
+from mailstore.mail.model.webhooks import PUSH, Cursor, EventType, Webhook, types_in
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.schema.tables.mail import CHANGES
@@ -26,8 +26,12 @@ _change = msgpack.Decoder(ChangeSet).decode
 @dataclass(frozen=True, slots=True)
 class Event:
     type: EventType
+    is_push: bool = False
     messages: tuple[int, ...] = ()
     send: FinishedSend | None = None
+
+    def is_for(self, hook: Webhook) -> bool:
+        return (PUSH if self.is_push else self.type) in hook.wanted
 
 
 @dataclass(slots=True)
@@ -35,7 +39,7 @@ class Stretch:
     """What some commits did, as far as webhooks care."""
 
     end: int
-    types: set[EventType] = field(default_factory=set)
+    types: set[str] = field(default_factory=set)
     delivered: list[int] = field(default_factory=list)
     sends: list[FinishedSend] = field(default_factory=list)
 
@@ -48,6 +52,8 @@ class Stretch:
             yield Event(EventType.SENT, send=send)
         if EventType.CHANGED in self.types:
             yield Event(EventType.CHANGED)
+        if PUSH in self.types:
+            yield Event(EventType.CHANGED, is_push=True)
 
 
 async def read_stretch(store: AccountStore, seq: int, end: int) -> Stretch:

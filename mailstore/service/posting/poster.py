@@ -19,6 +19,11 @@ from mailstore.accounts import directory, tokens
 from mailstore.accounts.model import Account
 from mailstore.connections.listening import Network
 from mailstore.connections.outbound import Guard, Unreachable
+from mailstore.accounts.sign_in import history
+from mailstore.engines.port import Engine
+from mailstore.mail.model.values import AccountState
+from mailstore.service.mirroring import pushing
+from mailstore.service.mirroring.pushing import Request
 from mailstore.errors import NotFound, TryLater
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
@@ -77,11 +82,11 @@ class _Run:
         while hook := await self._hook(now := await self._snapshot()):
             cursor = webhooks.cursor_of(hook, self.lease.state)
             stretch = await events.read_stretch(self.store, cursor.seq, cursor.end or now.head.seq)
-            if not stretch.types.isdisjoint(hook.events):
+            if not stretch.types.isdisjoint(hook.wanted):
                 if not cursor.end:
                     await self._save(cursor := Cursor(cursor.seq, stretch.end, int(time.time())))
                 for place, event in enumerate(stretch.events()):
-                    is_due = place >= cursor.posted and event.type in hook.events
+                    is_due = place >= cursor.posted and event.is_for(hook)
                     if is_due and not await self._tell(event, replace(cursor, posted=place)):
                         return
                 await self._save(Cursor(stretch.end))
@@ -108,7 +113,7 @@ class _Run:
     async def _rest(self, seq: int, plan: Plan) -> bool:
         if hook := await self._hook(plan):
             since = await events.read_stretch(self.store, seq, plan.base.seq)
-            if since.end < plan.base.seq or not since.types.isdisjoint(hook.events):
+            if since.end < plan.base.seq or not since.types.isdisjoint(hook.wanted):
                 return False
             await webhooks.put(plan, replace(hook, task=None))
         return True
@@ -126,11 +131,12 @@ class _Run:
             account = await directory.get(engine, self.store.account)
             if account is None or (hook := await self._hook(snapshot)) is None:
                 return False
-            if all(token.id != hook.token for token in await tokens.tokens_of(engine, account)):
+            if not await _holds(engine, account, hook):
                 await self._switch_off("revoked")
                 return False
-            body = await events.body_of(event, hook, cursor, account, snapshot)
-            attempt = await _post(guard, account, hook, event, events.id_of(hook, cursor), body)
+            if (request := await _request(event, hook, cursor, account, snapshot)) is None:
+                return True
+            attempt = await _post(guard, account, hook, event, events.id_of(hook, cursor), request)
         await stored.save_attempts(self.store, id, [attempt, *earlier])
         if attempt.error:
             await self._fail(hook, cursor, attempt)
@@ -152,7 +158,9 @@ class _Run:
 
     async def _switch_off(self, reason: notices.Failure) -> None:
         async def switch_off(plan: Plan) -> None:
-            if hook := await self._hook(plan):
+            if (hook := await self._hook(plan)) and hook.push:  # its client subscribes again
+                await webhooks.remove(plan, hook.id)
+            elif hook:
                 await webhooks.put(plan, replace(hook, off=reason, task=None))
                 await notices.leave(plan, hook, reason)
 
@@ -160,14 +168,30 @@ class _Run:
         log.info("A webhook of account %s is switched off (%s).", self.store.account, reason)
 
 
+async def _holds(engine: Engine, account: Account, hook: Webhook) -> bool:
+    if hook.push:
+        return not hook.has_expired and hook.token in await history.holding(engine, account)
+    return any(token.id == hook.token for token in await tokens.tokens_of(engine, account))
+
+
+async def _request(
+    event: Event, hook: Webhook, cursor: Cursor, account: Account, snapshot: Snapshot
+) -> Request | None:
+    if hook.push:
+        since = str(AccountState(snapshot.head.epoch, cursor.seq))
+        return await pushing.state_change(snapshot.store, hook.push, since, snapshot.head)
+    body = await events.body_of(event, hook, cursor, account, snapshot)
+    return signed_headers(hook.key, events.id_of(hook, cursor), body), body
+
+
 async def _post(
-    guard: Guard, account: Account, hook: Webhook, event: Event, id: str, body: bytes
+    guard: Guard, account: Account, hook: Webhook, event: Event, id: str, request: Request
 ) -> Attempt:
     status, error, began = None, None, time.monotonic()
     try:
         if account.suspended:
             raise Unreachable("The account is suspended.")
-        status = await guard.post(hook.url, signed_headers(hook.key, id, body), body)
+        status = await guard.post(hook.url, *request)
         if not 200 <= status < 300:
             error = f"The webhook answered {status}."
     except Unreachable as trouble:

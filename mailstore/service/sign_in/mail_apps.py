@@ -8,6 +8,7 @@ from mailstore.accounts.addresses import canonical, canonical_domain
 from mailstore.accounts.credentials import Bearer, Password, Protocol
 from mailstore.accounts.sign_in import app_passwords, history
 from mailstore.connections import sasl
+from mailstore.engines.port import Level
 from mailstore.errors import Forbidden, InvalidRequest, MailstoreError, Unauthorized
 from mailstore.metrics import APP_SIGN_INS
 from mailstore.service import consistency, failed_sign_ins, sessions
@@ -23,6 +24,16 @@ async def with_password(
     """The secret is an app password, a token, or the account's password. It opens no session."""
     proving = _actor(service, address, secret, client)
     return await _signed_in(service, proving, address=address, protocol=protocol, client=client)
+
+
+async def with_token(service: Service, secret: str, *, protocol: Protocol, client: str) -> Access:
+    """A token or a session, which needs no address beside it."""
+    with failed_sign_ins.token_noted(client, secret, protocol=protocol):
+        grant = await sessions.grant_of(service, secret, Level.QUORUM, afresh=False)
+    levels = consistency.at_least_quorum(service)
+    actor = Actor(grant.account, Bearer(grant.account.id, secret, grant.token))
+    await history.note(service.worker.engine, actor.credential, protocol, client)
+    return await sessions.access_of(service, actor, levels, levels.reads)
 
 
 async def with_sasl(

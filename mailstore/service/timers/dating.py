@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass
 
 from mailstore.mail.model.preparing import PreparedMessage, prepare
+from mailstore.mail.model.submissions import Submission
 from mailstore.mail.model.summaries import SUBJECT_CHARACTERS
 from mailstore.mime.compose import date_field, new_message_id
 from mailstore.mime.compose_fields import wire_address
@@ -21,10 +22,12 @@ class Dated:
     copy: PreparedMessage  # the sender's, which keeps its Bcc
 
 
-def dated(raw: bytes, most_recipients: int) -> Dated:
+def dated(raw: bytes, most_recipients: int, asked: Submission | None = None) -> Dated:
+    """The envelope is that of the submission, or else comes from the header."""
     message, now = read_submitted(raw), int(time.time())
     senders = senders_in(message)
-    recipients = distinct_recipients(recipients_in(message), most_recipients)
+    named = asked.recipients if asked else recipients_in(message)
+    recipients = distinct_recipients(named, most_recipients)
     added = {"date": f"Date: {date_field(now)}\r\n"}  # RFC 5322 section 3.6.1
     if not message.has("message-id"):
         added["message-id"] = f"Message-ID: <{new_message_id(senders[0])}>\r\n"
@@ -36,5 +39,6 @@ def dated(raw: bytes, most_recipients: int) -> Dated:
     copy, outgoing = without(), without("bcc", "resent-bcc")
     mail = parse(copy)
     subject, id = (text[:SUBJECT_CHARACTERS] for text in (mail.subject, mail.message_id or ""))
-    envelope = Envelope(wire_address(senders[0]), recipients, len(outgoing), subject, id)
+    sender = asked.sender if asked else wire_address(senders[0])
+    envelope = Envelope(sender, recipients, len(outgoing), subject, id)
     return Dated(senders, envelope, outgoing, prepare(copy, mail, received_at=now))

@@ -22,8 +22,9 @@ from mailstore.mail.model.summaries import rfc3339, summary_of
 from mailstore.mail.model.values import INBOX, BodyRef, MessageRecord, MessageState
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
+from mailstore.mail.storage.submissions import load as load_submissions
 from mailstore.mail.storage.worker import AccountStore, Worker
-from mailstore.mail.writes import messages, timers
+from mailstore.mail.writes import messages, submissions, timers
 from mailstore.mail.writes.intake import commit_new_message
 from mailstore.mail.writes.messages import Stored
 from mailstore.mime.compose import compose
@@ -82,8 +83,12 @@ class Dispatcher:
             raise Forbidden("The account was suspended.")
         delegate = await _delegate_of(store, record)
         raw = await bodies.load(store, record.fixed.body)
-        ready = await offload(account.id, len(raw), partial(dated, raw, self.allowed.per_message))
-        await require_senders(store.engine, account, delegate, ready.senders)
+        submitted, _ = await read(store, load_submissions)
+        asked = next((each for each in submitted if each.waits_as == record.number), None)
+        date = partial(dated, raw, self.allowed.per_message, asked)
+        ready = await offload(account.id, len(raw), date)
+        senders = [*ready.senders, ready.envelope.sender]
+        await require_senders(store.engine, account, delegate, senders)
         file = partial(_replace_by_copy, record)
         envelope = replace(ready.envelope, scheduled=id)
         outgoing, copy = ready.outgoing, ready.copy
@@ -122,6 +127,11 @@ async def _replace_by_copy(scheduled: MessageRecord, plan: Plan, copy: Stored) -
     if row and (original := plan.ids.find_message(row[2])):
         await messages.change(plan, [original], Edit(answered=True))
     await messages.drop(plan, [old.number])
+    for asked in await load_submissions(plan):
+        if asked.waits_as == old.number:
+            await submissions.put(plan, replace(asked, waits_as=0, send_at=plan.now))
+            if sent := await submissions.in_place_of_copy(plan, asked.message, copy):
+                return sent
     state = replace(copy.state, tags=old.state.tags, starred=old.state.starred)
     standing = {n for n, tag in (await plan.collections(state.tags)).items() if not tag.deleted}
     state = replace(state, tags=tuple(sorted(standing)))

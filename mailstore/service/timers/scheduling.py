@@ -6,6 +6,7 @@ cancel it is to move it to Drafts.
 
 import secrets
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from hashlib import blake2b
 
@@ -17,7 +18,7 @@ from mailstore.mail.model.compositions import Composition, ScheduledMessage
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
 from mailstore.mail.model.preparing import PreparedMessage
 from mailstore.mail.model.summaries import rfc3339, with_draft_id
-from mailstore.mail.model.values import ALL, DRAFTS, BodyRef, Head, Kind, MessageState, Timer
+from mailstore.mail.model.values import ALL, DRAFTS, BodyRef, Head, Kind, MessageRecord, MessageState, Timer
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import collections, messages, timers
@@ -38,7 +39,7 @@ _NEAR = 3600  # seconds, within which today's allowance says whether a message c
 
 
 @dataclass(frozen=True, slots=True)
-class _Waiting:
+class Waiting:
     prepared: PreparedMessage
     message_id: str
     recipients: int
@@ -77,8 +78,8 @@ async def schedule(
         written = await write_out(store, account, mail)
         assert written.mail.message_id
         links = (source.reply_to_id or answers, source.forward_id)
-        waiting = _Waiting(written.prepared, written.mail.message_id, recipients, *links, draft)
-        return await _set_aside(store, waiting, timer_for(at, delegate), runner, allowed, once)
+        waiting = Waiting(written.prepared, written.mail.message_id, recipients, *links, draft)
+        return await set_aside(store, waiting, timer_for(at, delegate), runner, allowed, once)
 
     return await unless_repeated(store, once, write())
 
@@ -104,8 +105,8 @@ async def schedule_raw(
     async def write() -> tuple[ScheduledMessage, Head]:
         await require_senders(store.engine, account, delegate, ready.senders)
         envelope = ready.envelope
-        waiting = _Waiting(ready.copy, envelope.message_id, len(envelope.recipients), answers)
-        return await _set_aside(store, waiting, timer_for(at, delegate), runner, allowed, once)
+        waiting = Waiting(ready.copy, envelope.message_id, len(envelope.recipients), answers)
+        return await set_aside(store, waiting, timer_for(at, delegate), runner, allowed, once)
 
     return await unless_repeated(store, once, write())
 
@@ -114,14 +115,16 @@ def timer_for(at: int, delegate: Account | None) -> Timer:
     return Timer("send", at, DRAFTS, delegate=delegate.id if delegate else "")
 
 
-async def _set_aside(
+async def set_aside(
     store: AccountStore,
-    waiting: _Waiting,
+    waiting: Waiting,
     timer: Timer,
     runner: Runner,
     allowed: SendingLimits,
     once: IdempotencyKey | None,
+    with_it: Callable[[Plan, MessageRecord], Awaitable[None]] | None = None,
 ) -> tuple[ScheduledMessage, Head]:
+    """`with_it` is done in the same commit."""
     at = timer.at
     timers.check_time(at, time.time())
     await read(store, lambda snapshot: timers.require_room(snapshot, 1))
@@ -139,6 +142,8 @@ async def _set_aside(
             await messages.drop(plan, [latest.number])
             state = replace(state, tags=latest.state.tags, starred=latest.state.starred)
         record = await messages.add(plan, Stored(prepared, body, state), quota=store.quota)
+        if with_it:
+            await with_it(plan, record)
         links = (waiting.reply_to_id or "", waiting.forward_id or "")
         plan.put(writing.DRAFTS, (draft_id, record.number, *links))
         id, thread_id = ids.message(record.number), ids.thread(record.state.thread)

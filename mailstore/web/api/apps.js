@@ -2,7 +2,7 @@
 
 import { request } from "./http.js";
 
-/** @typedef {"rest" | "imap" | "pop" | "submission" | "managesieve"} Protocol */
+/** @typedef {"rest" | "imap" | "pop" | "submission" | "managesieve" | "jmap"} Protocol */
 
 /**
  * @typedef {object} AppPassword
