@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import orjson
 from fastapi import Request, Response
 
-from mailstore.api.streaming import response_from
+from mailstore.http.streaming import response_from
 from mailstore.mail.model.values import AccountState, Head
 from mailstore.service.rendering import Rendering
 from mailstore.service.spool import Spool

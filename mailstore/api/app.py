@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from starlette.routing import BaseRoute
 from starlette.types import Lifespan
 
 from mailstore.api import (
@@ -113,7 +114,10 @@ _RESOURCES = (
 )
 
 
-def create_app(lifespan: Lifespan[FastAPI], cors_origins: Sequence[str] = ()) -> FastAPI:
+def create_app(
+    lifespan: Lifespan[FastAPI], cors_origins: Sequence[str] = (), beside: Sequence[BaseRoute] = ()
+) -> FastAPI:
+    """`beside` are the routes of another protocol on the same port."""
     app = FastAPI(
         title="mailstore",
         version=version("mailstore"),
@@ -125,6 +129,7 @@ def create_app(lifespan: Lifespan[FastAPI], cors_origins: Sequence[str] = ()) ->
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # `Observing` does these
     )
+    app.router.routes += beside
     for resource in _RESOURCES:
         app.router.routes += resource.router.routes  # an included router is matched twice
     app.include_router(health.router)

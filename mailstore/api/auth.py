@@ -16,8 +16,8 @@ from fastapi.security.base import SecurityBase
 from mailstore.accounts.model import Scope
 from mailstore.api import cookies, mailbox_choice
 from mailstore.api.consistency import consistency_of
-from mailstore.api.state import service_of
 from mailstore.errors import Forbidden, Unauthorized
+from mailstore.http.requests import client_of, service_of
 from mailstore.service import failed_sign_ins, mailboxes, sessions
 from mailstore.service.access import Access
 from mailstore.service.admin import admins
@@ -145,8 +145,3 @@ def refuse_other_sites(request: Request) -> None:
         is_ours = True
     if not is_ours:
         raise Forbidden("A page of another site may not sign in here or use the cookie.")
-
-
-def client_of(request: Request) -> str:
-    """Behind a proxy that uvicorn trusts, this is the address that the proxy forwarded."""
-    return request.client.host if request.client else "unknown"

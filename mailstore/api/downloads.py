@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import AsyncGenerator
-from urllib.parse import quote
 
 from fastapi import Request, Response
 
@@ -10,8 +9,9 @@ from mailstore.api.answers import STATE_HEADER
 from mailstore.api.head import is_head
 from mailstore.api.problems import problem
 from mailstore.api.ranges import part_wanted
-from mailstore.api.streaming import Generated, response_from
 from mailstore.errors import MailstoreError
+from mailstore.http.attachments import INERT, attachment_headers, guards
+from mailstore.http.streaming import Generated, response_from
 from mailstore.mail.model.values import Head
 from mailstore.service.content import WHOLE, File
 from mailstore.service.previews import Page
@@ -19,7 +19,6 @@ from mailstore.service.spool import Spool
 
 _MEDIA_TYPE = re.compile(r"[a-z]+/[a-z0-9][a-z0-9.+_-]{0,126}")
 _ACTIVE = re.compile(r"^multipart/|html|[/+]xml|xsl|svg|script|css|wasm")
-_INERT = "default-src 'none'; sandbox"
 _FRAME_POLICY = (
     "default-src 'none'; img-src 'self' data:{remote}; style-src 'unsafe-inline'; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'self'; "
@@ -59,12 +58,12 @@ def streamed_download(
 async def zip_download(archive: Spool, head: Head) -> Response:
     """It gives no name, so that a link can."""
     headers = {"Content-Type": "application/zip", "Content-Disposition": "attachment"}
-    return await response_from(archive, _guards(head, _INERT) | headers)
+    return await response_from(archive, _guards(head) | headers)
 
 
 async def previewed(page: Page, head: Head) -> Response:
     headers = {"Content-Type": page.content_type, "Mailstore-Pages": str(page.pages)}
-    return await response_from(page.body, _guards(head, _INERT) | headers)
+    return await response_from(page.body, _guards(head) | headers)
 
 
 async def framed(document: Spool, head: Head, *, remote: bool) -> Response:
@@ -73,21 +72,9 @@ async def framed(document: Spool, head: Head, *, remote: bool) -> Response:
     return await response_from(document, headers)
 
 
+def _guards(head: Head, policy: str = INERT) -> dict[str, str]:
+    return guards(policy) | {STATE_HEADER: str(head.state)}
+
+
 def _attachment(name: str, media_type: str, head: Head) -> dict[str, str]:
-    name = re.sub(r"[\x00-\x1f\x7f/\\\u202a-\u202e\u2066-\u2069]", "_", name)[-200:]
-    plain = re.sub(r'[^ -~]|["%]', "_", name)
-    return _guards(head, _INERT) | {
-        "Content-Type": media_type,  # here, so that no charset is claimed for it
-        "Content-Disposition": f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name)}",
-    }
-
-
-def _guards(head: Head, policy: str) -> dict[str, str]:
-    return {
-        STATE_HEADER: str(head.state),
-        "Cache-Control": "no-store",
-        "Content-Security-Policy": policy,
-        "Referrer-Policy": "no-referrer",
-        "X-Content-Type-Options": "nosniff",
-        "X-DNS-Prefetch-Control": "off",
-    }
+    return attachment_headers(name, media_type) | {STATE_HEADER: str(head.state)}

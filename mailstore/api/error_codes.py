@@ -11,7 +11,6 @@ from fastapi import FastAPI
 from fastapi.routing import APIRoute
 
 from mailstore.api.downloads import RangeNotSatisfiable
-from mailstore.api.limits import TooSlow
 from mailstore.api.problems import MEDIA_TYPE, InternalError, Problem
 from mailstore.errors import (
     AnchorNotFound,
@@ -28,6 +27,7 @@ from mailstore.errors import (
     Unauthorized,
     Unavailable,
 )
+from mailstore.http.streaming import TooSlow
 
 Kind = type[MailstoreError]
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])

@@ -98,3 +98,12 @@ class Summary(Filed):
 
 class TaskAccepted(BaseModel):
     task: str = Field(description="Follow it at /v1/tasks/{id}")
+
+
+# Describes a route that reads its body with `body_of`.
+RAW_MESSAGE = {
+    "requestBody": {
+        "required": True,
+        "content": {"message/rfc822": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}

@@ -50,6 +50,29 @@ def parse_addresses(value: str) -> tuple[Address, ...]:
     return _remembered(value) if len(value) < 200 else _parse(value)
 
 
+def parse_groups(value: str) -> list[tuple[str | None, tuple[Address, ...]]]:
+    """Each group with its name, and each run of addresses outside any under None."""
+    groups: list[tuple[str | None, tuple[Address, ...]]] = []
+    name, start, entry = None, 0, 0
+
+    def close(end: int) -> None:
+        if (members := parse_addresses(value[start:end])) or name is not None:
+            groups.append((name, members))
+
+    for token in _TOKEN.finditer(value):
+        if token.lastgroup == "group" and name is None:
+            close(entry)
+            phrase = next(_entries(value[entry : token.start()]), _Entry()).phrase
+            name, start = _name(phrase) or "", token.end()
+        elif token[0] == ";" and name is not None:
+            close(token.start())
+            name, start = None, token.end()
+        if token.lastgroup == "separator":
+            entry = token.end()
+    close(len(value))
+    return groups
+
+
 def spellings(email: str) -> tuple[str, ...]:
     """As it is written, and then with an international domain in its other form (RFC 5890)."""
     if email.isascii() and "xn--" not in email.lower():

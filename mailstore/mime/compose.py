@@ -49,13 +49,13 @@ def compose_bounce(mail: Mail, failed: str, original: bytes) -> bytes:
     )
     header = original[:_QUOTED_HEADER].partition(b"\r\n\r\n")[0].decode(errors="replace")
     parts = [_text("plain", mail.text), [status.encode()], _text("rfc822-headers", f"{header}\n")]
-    return b"".join([_header(mail), *_multipart("report; report-type=delivery-status", parts)])
+    return b"".join([_header(mail), *multipart("report; report-type=delivery-status", parts)])
 
 
 def compose_itip(mail: Mail, method: str, calendar: str) -> bytes:
     """`mail` with a calendar as its other form, which is where calendar programs look for it."""
     parts = [_text("plain", mail.text), _text(f"calendar; method={method}", calendar)]
-    return b"".join([_header(mail), *_multipart("alternative", parts)])
+    return b"".join([_header(mail), *multipart("alternative", parts)])
 
 
 def _header(mail: Mail) -> bytes:
@@ -98,14 +98,14 @@ def _body(mail: Mail) -> Part:
         html = _text("html", mail.html)
         if shown:
             images = (_attachment(one, "inline") for one in shown)
-            html = _multipart('related; type="text/html"', [html, *images])
-        body = _multipart("alternative", [body, html]) if mail.text else html
+            html = multipart('related; type="text/html"', [html, *images])
+        body = multipart("alternative", [body, html]) if mail.text else html
     if attached:
-        body = _multipart("mixed", [body, *(_attachment(one, "attachment") for one in attached)])
+        body = multipart("mixed", [body, *(_attachment(one, "attachment") for one in attached)])
     return body
 
 
-def _multipart(subtype: str, parts: Sequence[Part]) -> Part:
+def multipart(subtype: str, parts: Sequence[Part]) -> Part:
     boundary = f"=_{secrets.token_hex(12)}"
     pieces = [f'Content-Type: multipart/{subtype};\r\n boundary="{boundary}"\r\n'.encode()]
     for part in parts:
@@ -113,34 +113,46 @@ def _multipart(subtype: str, parts: Sequence[Part]) -> Part:
     return [*pieces, f"\r\n--{boundary}--\r\n".encode()]
 
 
-def _text(subtype: str, text: str) -> Part:
+def encoded_text(text: str) -> tuple[str, Part]:
+    """In UTF-8, with its transfer encoding."""
     data = _with_line_feeds(text.encode().replace(b"\0", b""))
     encoding = "7bit"
     if not _is_7bit(data) or data[-1:] not in (b"", b"\n"):
         encoding = "quoted-printable"
         # SMTP ends the last line whether we do or not; a soft break keeps the text as typed.
         data = binascii.b2a_qp(data) + (b"" if data.endswith(b"\n") else b"=\n")
+    return encoding, [data.replace(b"\n", b"\r\n")]
+
+
+def encoded_file(
+    kind: str, content: bytes, charset: str | None, method: str | None
+) -> tuple[str, str, Part]:
+    """With the type that it goes under, and its transfer encoding."""
+    # RFC 2046 forbids base64 for message and multipart, so what needs it goes as a plain file.
+    if kind == "message/rfc822" and _is_7bit(lines := _with_line_feeds(content)):
+        return kind, "7bit", [lines.replace(b"\n", b"\r\n")]
+    if kind.startswith(("message/", "multipart/")):
+        kind = "application/octet-stream"
+    elif kind.startswith("text/"):
+        kind += _charset(content, charset)
+    if kind.startswith("text/calendar"):
+        kind += _method(content, method)
+    return kind, "base64", _base64(content)
+
+
+def _text(subtype: str, text: str) -> Part:
+    encoding, body = encoded_text(text)
     head = (
         f"Content-Type: text/{subtype}; charset=utf-8\r\n"
         f"Content-Transfer-Encoding: {encoding}\r\n\r\n"
     )
-    return [head.encode(), data.replace(b"\n", b"\r\n")]
+    return [head.encode(), *body]
 
 
 def _attachment(attachment: Attachment, disposition: str) -> Part:
-    content_type, content = media_type(attachment.content_type), attachment.content
-    name = attachment.name
-    # RFC 2046 forbids base64 for message and multipart, so what needs it goes as a plain file.
-    if content_type == "message/rfc822" and _is_7bit(lines := _with_line_feeds(content)):
-        encoding, body = "7bit", [lines.replace(b"\n", b"\r\n")]
-    else:
-        encoding, body = "base64", _base64(content)
-        if content_type.startswith(("message/", "multipart/")):
-            content_type, name = "application/octet-stream", _telling_name(attachment)
-        elif content_type.startswith("text/"):
-            content_type += _charset(attachment)
-        if content_type.startswith("text/calendar"):
-            content_type += _method(attachment)
+    kind, described = media_type(attachment.content_type), (attachment.charset, attachment.method)
+    content_type, encoding, body = encoded_file(kind, attachment.content, *described)
+    name = attachment.name if content_type.startswith(kind) else _telling_name(attachment)
     filename = parameter("filename", name[-255:]) if name else ""
     head = (
         f"Content-Type: {content_type}\r\n"
@@ -158,18 +170,18 @@ def _telling_name(file: Attachment) -> str:
     return f"{name}.eml" if is_message and not name.lower().endswith(".eml") else name
 
 
-def _charset(file: Attachment) -> str:
+def _charset(content: bytes, given: str | None) -> str:
     """ASCII bytes do not show it: ISO-2022-JP has no others."""
-    declared = file.charset if _CHARSET_NAME.fullmatch(file.charset or "") else None
-    is_utf8 = not (declared and file.content.isascii()) and _is_utf8(file.content)
+    declared = given if _CHARSET_NAME.fullmatch(given or "") else None
+    is_utf8 = not (declared and content.isascii()) and _is_utf8(content)
     charset = "utf-8" if is_utf8 else declared
     return f"; charset={charset}" if charset else ""
 
 
-def _method(calendar: Attachment) -> str:
+def _method(calendar: bytes, given: str | None) -> str:
     """Mail apps offer to answer an invitation only if its type says so (RFC 6047 section 2.4)."""
-    stated = _METHOD.search(calendar.content, 0, _BLOCK)
-    method = stated[1].decode() if stated else calendar.method or ""
+    stated = _METHOD.search(calendar, 0, _BLOCK)
+    method = stated[1].decode() if stated else given or ""
     return f";\r\n method={method.upper()}" if _METHOD_NAME.fullmatch(method) else ""
 
 

@@ -6,7 +6,7 @@ plain ASCII is encoded. Only an address can be refused, since it has no encoded 
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
 import idna
@@ -79,13 +79,42 @@ def literal_field(name: str, text: str) -> str:
 
 def address_field(name: str, addresses: Iterable[Address]) -> str:
     """Empty if there are no addresses."""
+    words = _joined(map(_entry, addresses))
+    return _fold(name, words) if words else ""
+
+
+def draft_address_field(name: str, groups: Iterable[tuple[str | None, Sequence[Address]]]) -> str:
+    """Those under None are in no group. What is no address yet is kept, as a name without one."""
+    entries = []
+    for group, addresses in groups:
+        members = _joined([_draft_entry(each) for each in addresses])
+        if group is not None:
+            *first, last = _phrase(one_line(group) or "group")
+            members = [*first, f"{last} :" if last.endswith("?=") else f"{last}:", *members]
+            members[-1] += ";"
+        entries.append(members)
+    return _fold(name, words) if (words := _joined(entries)) else ""
+
+
+def _draft_entry(address: Address) -> list[str]:
+    try:
+        return _entry(address)
+    except InvalidRequest:
+        return [*_phrase(one_line(f"{address.name or ''} {address.email}")), "<>"]
+
+
+def _entry(address: Address) -> list[str]:
+    phrase, email = one_line(address.name or ""), wire_address(address.email)
+    return [*_phrase(phrase), f"<{email}>"] if phrase else [email]
+
+
+def _joined(entries: Iterable[list[str]]) -> list[str]:
     words: list[str] = []
-    for address in addresses:
+    for entry in filter(None, entries):
         if words:
             words[-1] += ","
-        phrase, email = one_line(address.name or ""), wire_address(address.email)
-        words += [*_phrase(phrase), f"<{email}>"] if phrase else [email]
-    return _fold(name, words) if words else ""
+        words += entry
+    return words
 
 
 def mailbox_field(name: str, address: Address) -> str:

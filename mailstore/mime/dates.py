@@ -32,17 +32,17 @@ _HALF_DAY = re.compile(r"\b(\d\d?)(:[\d:]+) ?([AP])M\b")
 
 def parse_date(value: str) -> int | None:
     """Seconds since 1970; None if `value` is no date, or an impossible or absurd one."""
-    moment = _moment(value)
+    moment = parse_moment(value)
     return int(moment.timestamp()) if moment else None
 
 
 def parse_day(value: str) -> date | None:
     """The day as it is written, whatever the time and the zone."""
-    moment = _moment(value)
+    moment = parse_moment(value)
     return moment.date() if moment else None
 
 
-def _moment(value: str) -> datetime | None:
+def parse_moment(value: str) -> datetime | None:
     try:
         if usual := _USUAL.match(value):  # nearly all are, and this is several times as fast
             day, month, year, time, zone = usual.groups()

@@ -62,9 +62,9 @@ def _read(usage: Usage, raw: bytes, prefix: str) -> Mail:
         cc=addresses("cc"),
         bcc=addresses("bcc"),
         reply_to=addresses("reply-to"),
-        message_id=next(iter(_ids(message_id) or message_id.strip("<>").split()), None),
-        in_reply_to=_ids(ids("in-reply-to")),
-        references=_ids(ids("references")),
+        message_id=next(iter(message_ids(message_id) or message_id.strip("<>").split()), None),
+        in_reply_to=message_ids(ids("in-reply-to")),
+        references=message_ids(ids("references")),
         thread_index=value("thread-index"),
         sent_at=parse_date(value("date")),
         received_at=_received_at(fields),
@@ -94,7 +94,7 @@ def _as_text(fields: list[tuple[str, str]], charset: str | None) -> tuple[_Field
     return tuple(written), tuple(decoded)
 
 
-def _ids(value: str) -> tuple[str, ...]:
+def message_ids(value: str) -> tuple[str, ...]:
     """Message ids are opaque. Of too many, the thread's root and the latest are kept."""
     if not value:
         return ()

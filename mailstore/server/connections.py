@@ -1,7 +1,7 @@
 """An HTTP connection that does not wait for its client for ever.
 
 uvicorn times only the silence after an answer. A client that sends nothing, never ends its headers
-or stops reading would keep its descriptor. The time for a request's body is in `api.limits`.
+or stops reading would keep its descriptor. The time for a request's body is in `http.streaming`.
 """
 
 import asyncio

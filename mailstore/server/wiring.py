@@ -10,6 +10,7 @@ from functools import partial
 
 import msgspec
 from fastapi import FastAPI
+from starlette.types import Lifespan
 
 from mailstore.accounts.oidc.access_tokens import AccessTokens
 from mailstore.accounts.oidc.client import Client
@@ -23,6 +24,7 @@ from mailstore.cache.shared import Shared
 from mailstore.connections.outbound import Guard
 from mailstore.engines.connect import open_engine
 from mailstore.engines.metered import metered
+from mailstore.jmap import endpoints
 from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.model.webhooks import POSTING
 from mailstore.mail.reads.watching import Watcher
@@ -75,7 +77,11 @@ def app_from_environment() -> FastAPI:
         finally:
             await worker.close()
 
-    return create_app(lifespan, settings.cors_origins)
+    return new_app(lifespan, settings)
+
+
+def new_app(lifespan: Lifespan[FastAPI], settings: Settings) -> FastAPI:
+    return create_app(lifespan, settings.cors_origins, endpoints.ROUTES)
 
 
 def _tune_interpreter() -> None:

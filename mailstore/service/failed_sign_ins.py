@@ -42,7 +42,9 @@ def noted(protocol: Protocol, client: str, name: str = "") -> Iterator[None]:
 
 
 @contextmanager
-def token_noted(client: str, secret: str | None, *, as_admin: bool = False, protocol: Protocol = "rest") -> Iterator[None]:
+def token_noted(
+    client: str, secret: str | None, *, as_admin: bool = False, protocol: Protocol = "rest"
+) -> Iterator[None]:
     """Goes around checking a bearer token. Only the admin token can be guessed."""
     try:
         yield

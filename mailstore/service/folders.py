@@ -11,6 +11,7 @@ from mailstore.errors import Conflict, InvalidRequest, MailstoreError, TooLarge
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.folders import FolderTree, Path, same_path, tree_of
+from mailstore.mail.model.revisions import TooManyTags
 from mailstore.mail.model.values import MAX_COLLECTIONS, MAX_TAGS, NO_PARENT, Kind
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import catalog
@@ -98,7 +99,7 @@ async def ensure_keywords(
     access.require(Scope.INSERT if access.may(Scope.INSERT) else Scope.MODIFY)
     wanted = list(dict.fromkeys(keywords))
     if len(wanted) > 2 * MAX_TAGS:
-        raise TooLarge(f"A message may have at most {MAX_TAGS} tags.")
+        raise TooManyTags
 
     async def operation(plan: Plan) -> dict[str, int]:
         return {keyword: await collections.ensure_keyword(plan, keyword) for keyword in wanted}

@@ -125,7 +125,9 @@ class Runner:
 
     async def _note_past_commit(self, account: str, task: Task) -> None:
         for lead in (self._term, _COMMIT_TERMS * self._term):
-            while not await wakeups.try_to_note(self.engine, account, task.id, time.time() + lead):
+            while True:
+                if await wakeups.try_to_note(self.engine, account, task.id, time.time() + lead):
+                    break
                 await asyncio.sleep(self._term / 3)
 
     async def _await_commit(self, account: str, task: Task) -> None:

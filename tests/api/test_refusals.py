@@ -223,6 +223,6 @@ async def test_body_that_stalls_ends_its_connection(me, monkeypatch, path):
         yield b"{"
         await asyncio.Event().wait()
 
-    monkeypatch.setattr("mailstore.api.limits.PATIENCE", 0.05)
+    monkeypatch.setattr("mailstore.http.streaming.PATIENCE", 0.05)
     answer = await me.http.post(path, content=stall())
     assert (answer.status_code, answer.headers["Connection"]) == (408, "close")

@@ -12,11 +12,10 @@ from fastapi import FastAPI
 from mailstore.accounts import lifecycle, tokens
 from mailstore.accounts.model import Account
 from mailstore.admin.checking.checker import check
-from mailstore.api.app import create_app
 from mailstore.errors import NotFound
 from mailstore.mail.storage.worker import AccountStore, Tuning, Worker
 from mailstore.server.settings import Settings
-from mailstore.server.wiring import wired
+from mailstore.server.wiring import new_app, wired
 from mailstore.service import sessions
 from mailstore.service.consistency import choose
 from tests.support.error_codes import held_to_its_description
@@ -151,7 +150,7 @@ async def running_site(engine, *, tuning=None, **settings):
     """Takes the fields of `Settings`. It ends with a check of everyone's mailbox."""
     worker = Worker(engine, tuning=tuning or Tuning())
     chosen = Settings(store="", **settings)
-    app = create_app(lambda app: wired(app, worker, chosen), chosen.cors_origins)
+    app = new_app(lambda app: wired(app, worker, chosen), chosen)
     site = Site(app, worker, [])
     try:
         async with app.router.lifespan_context(app):

@@ -12,13 +12,13 @@ from mailstore.api.auth import (
     CanModify,
     CanRead,
     SignedIn,
-    client_of,
 )
 from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
 from mailstore.errors import RateLimited
+from mailstore.http.requests import client_of
 from mailstore.mail.model.values import Head
 from mailstore.service import identities, own_account
 from mailstore.service.access import Access

@@ -5,7 +5,7 @@ from typing import Literal
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from mailstore.api.state import service_of
+from mailstore.http.requests import service_of
 from mailstore.service import health
 
 router = APIRouter(tags=["health"])

@@ -13,8 +13,8 @@ from starlette.requests import ClientDisconnect
 from mailstore.api import setup_documents
 from mailstore.api.auth import CanRead
 from mailstore.api.routing import router_for
-from mailstore.api.state import service_of
 from mailstore.errors import InvalidRequest, NotFound
+from mailstore.http.requests import service_of
 from mailstore.service.endpoints import Endpoint, Protocol, Security
 from mailstore.service.sign_in import app_passwords
 from mailstore.service.sign_in.mail_apps import is_settings_host, login_name

@@ -14,10 +14,10 @@ from mailstore.api.auth import (
 from mailstore.api.edits import Change, edit_of
 from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
-from mailstore.api.models import Filed, Summary, TaskAccepted
+from mailstore.api.models import RAW_MESSAGE, Filed, Summary, TaskAccepted
 from mailstore.api.routing import router_for
-from mailstore.api.streaming import RAW_MESSAGE, body_of
 from mailstore.errors import OverQuota
+from mailstore.http.streaming import body_of
 from mailstore.mail.model.summaries import summary_json
 from mailstore.mail.model.values import MessageState
 from mailstore.service import messages

@@ -12,8 +12,8 @@ from mailstore.api.downloads import streamed_download
 from mailstore.api.error_codes import refuses
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
-from mailstore.api.streaming import body_of
 from mailstore.errors import ConfirmationRequired, Conflict
+from mailstore.http.streaming import body_of
 from mailstore.mail.model.summaries import rfc3339
 from mailstore.service.moving import exports, imports
 from mailstore.service.moving.uploaded import PART_BYTES, File

@@ -20,11 +20,11 @@ from mailstore.api.compositions import (
 )
 from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
-from mailstore.api.models import TaskAccepted
+from mailstore.api.models import RAW_MESSAGE, TaskAccepted
 from mailstore.api.routing import router_for
-from mailstore.api.streaming import RAW_MESSAGE, body_of
 from mailstore.api.times import Delay, Moment, sending_time
 from mailstore.errors import InvalidRequest, OverQuota, RateLimited
+from mailstore.http.streaming import body_of
 from mailstore.service import submitting, writing
 
 router = router_for("writing")

@@ -11,15 +11,14 @@ from mailstore.api import cookies
 from mailstore.api.auth import (
     Enrolling,
     Leaving,
-    client_of,
     refuse_other_sites,
 )
 from mailstore.api.error_codes import refuses
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
 from mailstore.api.sign_in import Session, agent_of, opened
-from mailstore.api.state import service_of
 from mailstore.errors import Forbidden, RateLimited, SecondFactorRequired, Unauthorized, WrongCode
+from mailstore.http.requests import client_of, service_of
 from mailstore.service import sessions
 from mailstore.service.sign_in import factors, freshness
 

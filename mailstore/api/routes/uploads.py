@@ -13,8 +13,8 @@ from mailstore.api.auth import (
 from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.routing import router_for
-from mailstore.api.streaming import body_of
 from mailstore.errors import OverQuota
+from mailstore.http.streaming import body_of
 from mailstore.mail.model.summaries import rfc3339
 from mailstore.service import writing
 

@@ -95,7 +95,15 @@ class AnyOf:
 
 Substring = FieldHolds | BodyHolds
 Criterion = (
-    Among | Marked | HasKeyword | Between | Substring | HasWords | HasAttachment | InFolder | InThread
+    Among
+    | Marked
+    | HasKeyword
+    | Between
+    | Substring
+    | HasWords
+    | HasAttachment
+    | InFolder
+    | InThread
 )
 Criteria = Criterion | Not | AllOf | AnyOf
 

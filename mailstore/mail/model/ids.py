@@ -54,15 +54,15 @@ class Ids:
         return _BUILT_IN_IDS.get(number) or f"c{self._collection_mark(number)}{number:x}"
 
     def find_message(self, id: str) -> int | None:
-        number = _number_in(id)
+        number = number_in(id[1 + _DIGITS :])
         return number if number and self.message(number) == id else None
 
     def find_thread(self, id: str) -> int | None:
-        number = _number_in(id)
+        number = number_in(id[1 + _DIGITS :])
         return number if number and self.thread(number) == id else None
 
     def find_collection(self, id: str) -> int | None:
-        number = _number_in(id)
+        number = number_in(id[1 + _DIGITS :])
         is_own = number and number >= FIRST_OWN and self.collection(number) == id
         return number if is_own else _BUILT_IN_NUMBERS.get(id)
 
@@ -88,8 +88,7 @@ class Ids:
         return self._mark
 
 
-def _number_in(id: str) -> int | None:
-    digits = id[1 + _DIGITS :]
+def number_in(digits: str) -> int | None:
     return int(digits, 16) if _NUMBER.fullmatch(digits) else None
 
 

@@ -4,7 +4,8 @@ from collections.abc import Set
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from mailstore.errors import InvalidRequest
+from mailstore.errors import InvalidRequest, TooLarge
+from mailstore.mail.model.values import MAX_TAGS
 
 T = TypeVar("T")
 
@@ -13,6 +14,11 @@ class NotOneFolder(InvalidRequest):
     def __init__(self, count: int) -> None:
         super().__init__("A message is in exactly one folder.")
         self.count = count
+
+
+class TooManyTags(TooLarge):
+    def __init__(self) -> None:
+        super().__init__(f"A message may have at most {MAX_TAGS} tags.")
 
 
 @dataclass(frozen=True, slots=True)

@@ -77,7 +77,7 @@ def fixed_summary(mail: Mail, *, received_at: int, size: int, draft_id: str | No
 
 
 def is_whole(mail: Mail) -> bool:
-    """Whether the summary has exactly what the fields From, To and Subject say, as JMAP reads them."""
+    """Whether the summary has all that From, To and Subject say, just as JMAP reads them."""
     named = [(name.lower(), value) for name, value in mail.written_headers if len(name) <= 7]
     fields = {name: value for name, value in named if name in _SUMMARISED}
     if sum(name in fields for name, _ in named) > len(fields) or "subject" not in fields:

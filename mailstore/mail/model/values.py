@@ -289,4 +289,6 @@ class ChangeSet(Struct, frozen=True, array_like=True):
     flagged: tuple[tuple[int, int, int], ...] = ()
     folders: Delta = Delta()
     reshapes_folders: bool = False  # more than their counts has changed
-    touches_sending: bool = False  # an identity, the vacation reply or a submission may have changed
+    touches_sending: bool = (
+        False  # an identity, the vacation reply or a submission may have changed
+    )

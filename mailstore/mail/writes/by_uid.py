@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 from pyroaring import BitMap
 
-from mailstore.errors import TooLarge
 from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.preloading import preload
 from mailstore.mail.model.folders import FlagChange, FlagsStored
+from mailstore.mail.model.revisions import TooManyTags
 from mailstore.mail.model.summaries import without_draft_id
 from mailstore.mail.model.uids import Flags, UidEntry, UidIndex, flags_of
 from mailstore.mail.model.values import MAX_TAGS, Kind, MessageRecord, MessageState
@@ -105,7 +105,7 @@ async def with_flags(plan: Plan, old: MessageState, flags: Flags) -> MessageStat
     tags = sorted(each.number for each in known if each.kind is Kind.TAG)
     keywords = sorted(each.number for each in known if each.kind is Kind.KEYWORD)
     if max(len(tags), len(keywords)) > MAX_TAGS:
-        raise TooLarge(f"A message may have at most {MAX_TAGS} tags.")
+        raise TooManyTags
     return replace(
         old,
         seen=flags.seen,

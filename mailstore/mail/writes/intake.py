@@ -67,7 +67,9 @@ async def commit_new_message(
 
     try:
         links, folders = prepared.links.all, [folder, ALL, *also]
-        result = await commit(store, run, once=once, bulk=bulk, links=links, folders=folders, begin=pack.close)
+        result = await commit(
+            store, run, once=once, bulk=bulk, links=links, folders=folders, begin=pack.close
+        )
     except MailstoreError as error:
         if not isinstance(error, OutcomeUnknown):
             store.worker.spawn(discard())

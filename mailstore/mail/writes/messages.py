@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from mailstore.errors import InvalidRequest, OverQuota, TooLarge
+from mailstore.errors import InvalidRequest, OverQuota
 from mailstore.mail.commit.committer import committer_of
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model import derived
 from mailstore.mail.model.edits import Edit
 from mailstore.mail.model.preparing import PreparedMessage
+from mailstore.mail.model.revisions import TooManyTags
 from mailstore.mail.model.values import (
     HIDDEN,
     INBOX,
@@ -177,5 +178,5 @@ def marked(old: MessageState, edit: Edit) -> MessageState:
 def _tags(tags: Iterable[int]) -> tuple[int, ...]:
     distinct = tuple(sorted(set(tags)))
     if len(distinct) > MAX_TAGS:
-        raise TooLarge(f"A message may have at most {MAX_TAGS} tags.")
+        raise TooManyTags
     return distinct

@@ -30,7 +30,9 @@ async def waiting(snapshot: Snapshot, every: Sequence[Submission]) -> dict[str, 
 
 
 async def put(plan: Plan, submission: Submission) -> None:
-    every = list(({each.id: each for each in await load(plan)} | {submission.id: submission}).values())
+    every = list(
+        ({each.id: each for each in await load(plan)} | {submission.id: submission}).values()
+    )
     while len(every) > MAX_KEPT or len(pack(every)) > _MAX_BYTES:
         needed = {submission.id, *await waiting(plan, every)}
         over = [each.id for each in every if each.id not in needed]

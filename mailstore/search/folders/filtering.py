@@ -32,12 +32,12 @@ from mailstore.mail.model.criteria import (
 )
 from mailstore.mail.model.uids import UidIndex, bitmap_of
 from mailstore.mail.storage.bitmaps import load_set
-from mailstore.search.query.language import phrase_of
-from mailstore.search.text.syntax import Phrase, Word
-from mailstore.search.text.tokens import HAS_ATTACHMENT
 from mailstore.search.folders import substrings
 from mailstore.search.folders.source import Source
 from mailstore.search.folders.substrings import Bounds
+from mailstore.search.query.language import phrase_of
+from mailstore.search.text.syntax import Phrase, Word
+from mailstore.search.text.tokens import HAS_ATTACHMENT
 
 Mask = NDArray[np.bool_]
 

@@ -8,15 +8,15 @@ from pyroaring import BitMap
 
 from mailstore.mail.model.values import MERGED
 from mailstore.mail.storage.bitmaps import load_set
-from mailstore.search.query.matching import looks_in_files
-from mailstore.search.query.ordering import survivors
-from mailstore.search.text.syntax import Phrase
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.offloading import offload
 from mailstore.search.indexing.indexer import Indexer
 from mailstore.search.query.index import Index, open_index
+from mailstore.search.query.matching import looks_in_files
+from mailstore.search.query.ordering import survivors
 from mailstore.search.storage.columns import Column
 from mailstore.search.storage.packing import Integers
+from mailstore.search.text.syntax import Phrase
 
 
 @dataclass(slots=True)

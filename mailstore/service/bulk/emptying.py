@@ -30,9 +30,13 @@ AT_ONCE = 1000  # a collection of up to this many messages is emptied before the
 
 
 async def delete_collection(
-    store: AccountStore, runner: Runner, number: int, once: IdempotencyKey | None, check: Operation[None] | None = None,
+    store: AccountStore,
+    runner: Runner,
+    number: int,
+    once: IdempotencyKey | None,
+    check: Operation[None] | None = None,
 ) -> tuple[str | None, Head]:
-    """Gives the id of the task that goes on emptying it, unless that is done. `check` may refuse."""
+    """Gives the id of the task that goes on emptying it, if any. `check` may refuse."""
     task = new_task(KIND, number.to_bytes(4))
 
     async def operation(plan: Plan) -> tuple[str, bool]:
@@ -69,7 +73,7 @@ async def delete_those_inside(
 
 
 async def destroy_mail(store: AccountStore, number: int, *, only_in_trash: bool = False) -> None:
-    """Destroys a folder's mail. `only_in_trash` stops unless the folder is somewhere inside that."""
+    """Destroys a folder's mail. `only_in_trash` stops unless the folder is inside the trash."""
 
     async def may(snapshot: Snapshot) -> bool:
         return not only_in_trash or await _is_in_trash(snapshot, number)

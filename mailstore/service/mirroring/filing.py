@@ -101,7 +101,9 @@ def _prepare(raw: bytes, received_at: int | None) -> PreparedMessage:
     if not mail.headers:
         raise NotAMessage
     return prepare(
-        raw, mail, received_at=min(mail.received_at or now, now) if received_at is None else received_at
+        raw,
+        mail,
+        received_at=min(mail.received_at or now, now) if received_at is None else received_at,
     )
 
 
@@ -177,7 +179,12 @@ async def save_folder(
 
 @writing(Scope.MODIFY, shared=True)
 async def delete_folder(
-    access: Access, store: AccountStore, number: int, condition: Unchanged | None, *, with_mail: bool
+    access: Access,
+    store: AccountStore,
+    number: int,
+    condition: Unchanged | None,
+    *,
+    with_mail: bool,
 ) -> None:
     """Mail that comes while its mail is being destroyed goes to the trash."""
 

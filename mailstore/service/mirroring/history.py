@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from mailstore.accounts.model import Scope
-from mailstore.errors import Conflict, InvalidRequest, StateTooOld
+from mailstore.errors import InvalidRequest, MailstoreError, StateTooOld
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.ids import seq_of
 from mailstore.mail.model.values import ChangeSet, Head
@@ -40,7 +40,7 @@ class Logged(NamedTuple):
     head: Head
 
 
-class StateMismatch(Conflict):
+class StateMismatch(MailstoreError):
     def __init__(self) -> None:
         super().__init__("That is no longer the state.")
 

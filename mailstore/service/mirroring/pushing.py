@@ -73,7 +73,11 @@ async def subscribe(
     checked_url(url, access.service.webhook_networks)
     push = Push(device, secrets.token_hex(16), _expiry(expires_at), types, keys)
     id = f"p{secrets.token_hex(8)}"
-    greeting = {"@type": "PushVerification", "pushSubscriptionId": id, "verificationCode": push.code}
+    greeting = {
+        "@type": "PushVerification",
+        "pushSubscriptionId": id,
+        "verificationCode": push.code,
+    }
     try:
         verification = _request(push, greeting)
     except (ValueError, http_ece.ECEException):

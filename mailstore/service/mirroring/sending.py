@@ -89,7 +89,8 @@ async def _submit(
     )
 
     async def hold(plan: Plan, copy: MessageRecord) -> None:
-        await submissions.put(plan, replace(submission, waits_as=copy.number))
+        nonlocal submission
+        await submissions.put(plan, submission := replace(submission, waits_as=copy.number))
 
     async def file(plan: Plan, copy: Stored) -> MessageRecord:
         await submissions.put(plan, submission)

@@ -4,6 +4,7 @@ Mail has the account's state, and the log says what changed. The other types are
 state is made of their content: see `Fingerprint`.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from hashlib import blake2b
 from typing import NamedTuple
@@ -24,13 +25,14 @@ from mailstore.service.operations import reading
 
 QUOTA, VACATION = "storage", "singleton"  # the ids of the two
 
+_FINGERPRINT = re.compile(r"([0-9]{1,9})-([0-9a-f]+)-[0-9a-f]+")
 _OF_MAIL = frozenset({"Email", "Thread", "Mailbox", "EmailDelivery"})
 _OF_SETTINGS = frozenset({"Identity", "EmailSubmission", "VacationResponse"})
 TYPES = _OF_MAIL | _OF_SETTINGS | {"Quota"}
 
 
 class Fingerprint(NamedTuple):
-    """Of a list that grows at its end. It tells a later list what was added, or may have changed."""
+    """Of a list that grows at its end. By it, a later list can tell what is new."""
 
     length: int
     ids: str
@@ -47,9 +49,9 @@ class Fingerprint(NamedTuple):
 
 def changes_since(state: str, things: Mapping[str, object]) -> tuple[list[str], list[str]]:
     """The ids that were added, and those that may have changed. It cannot tell of a removal."""
-    length, _, rest = state.partition("-")
-    then = Fingerprint.of(things, int(length) if length.isascii() and length.isdigit() and len(length) < 9 else 0)
-    if str(then.length) != length or then.ids != rest.partition("-")[0]:
+    known = _FINGERPRINT.fullmatch(state)
+    then = Fingerprint.of(things, int(known[1]) if known else 0)
+    if not known or then.ids != known[2]:
         raise StateTooOld("The changes since that state are not known. Load the list afresh.")
     ids = list(things)
     return ids[then.length :], [] if str(then) == state else ids[: then.length]

@@ -17,16 +17,14 @@ from msgspec.structs import replace
 
 from mailstore.accounts import directory, tokens
 from mailstore.accounts.model import Account
+from mailstore.accounts.sign_in import history
 from mailstore.connections.listening import Network
 from mailstore.connections.outbound import Guard, Unreachable
-from mailstore.accounts.sign_in import history
 from mailstore.engines.port import Engine
-from mailstore.mail.model.values import AccountState
-from mailstore.service.mirroring import pushing
-from mailstore.service.mirroring.pushing import Request
 from mailstore.errors import NotFound, TryLater
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
+from mailstore.mail.model.values import AccountState
 from mailstore.mail.model.webhooks import Attempt, Cursor, Webhook
 from mailstore.mail.storage import heads
 from mailstore.mail.storage import webhooks as stored
@@ -35,6 +33,8 @@ from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import webhooks
 from mailstore.metrics import ACCOUNT_WEBHOOK_POSTS
 from mailstore.service.delivery.signing import PATIENCE, signed_headers
+from mailstore.service.mirroring import pushing
+from mailstore.service.mirroring.pushing import Request
 from mailstore.service.posting import events, notices
 from mailstore.service.posting.events import Event
 from mailstore.tasks.lease import Lease, LeaseLost

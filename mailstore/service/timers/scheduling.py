@@ -18,7 +18,16 @@ from mailstore.mail.model.compositions import Composition, ScheduledMessage
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
 from mailstore.mail.model.preparing import PreparedMessage
 from mailstore.mail.model.summaries import rfc3339, with_draft_id
-from mailstore.mail.model.values import ALL, DRAFTS, BodyRef, Head, Kind, MessageRecord, MessageState, Timer
+from mailstore.mail.model.values import (
+    ALL,
+    DRAFTS,
+    BodyRef,
+    Head,
+    Kind,
+    MessageRecord,
+    MessageState,
+    Timer,
+)
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import collections, messages, timers

@@ -34,6 +34,7 @@ export const PROTOCOL_NAMES = {
   pop: "POP3",
   submission: "SMTP",
   managesieve: "ManageSieve",
+  jmap: "JMAP",
 };
 
 /** @returns {Promise<{items: AppPassword[]}>} */

@@ -6,13 +6,13 @@ from typing import Annotated, Literal, Self
 from fastapi import Request, Response
 from pydantic import AwareDatetime, BaseModel, Field, Strict
 
-from mailstore.api.auth import AnAdmin, client_of, refuse_other_sites
+from mailstore.api.auth import AnAdmin, refuse_other_sites
 from mailstore.api.error_codes import refuses
 from mailstore.api.models import RequestModel
 from mailstore.api.routes.admin import Reference
 from mailstore.api.routing import router_for
-from mailstore.api.state import service_of
 from mailstore.errors import ConfirmationRequired, Forbidden, Unauthorized
+from mailstore.http.requests import client_of, service_of
 from mailstore.service.admin import links as admin_links
 from mailstore.service.admin.links import Link
 from mailstore.service.sign_in import links

@@ -5,13 +5,13 @@ from typing import Self
 from fastapi import Request, Response
 from pydantic import BaseModel, Field, model_validator
 
-from mailstore.api.auth import Enrolling, SignedIn, client_of, refuse_other_sites
+from mailstore.api.auth import Enrolling, SignedIn, refuse_other_sites
 from mailstore.api.error_codes import refuses
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
 from mailstore.api.sign_in import Session, agent_of, opened
-from mailstore.api.state import service_of
 from mailstore.errors import ConfirmationRequired, Conflict, Forbidden, RateLimited, Unauthorized
+from mailstore.http.requests import client_of, service_of
 from mailstore.service.sign_in import passkeys
 from mailstore.service.sign_in.passkeys import Asker, Json
 

@@ -5,13 +5,13 @@ from dataclasses import asdict
 from fastapi import Request, Response
 from pydantic import BaseModel, Field
 
-from mailstore.api.auth import SignedIn, client_of, refuse_other_sites
+from mailstore.api.auth import SignedIn, refuse_other_sites
 from mailstore.api.error_codes import refuses
 from mailstore.api.models import RequestModel
 from mailstore.api.routing import router_for
 from mailstore.api.sign_in import Session, agent_of, opened
-from mailstore.api.state import service_of
 from mailstore.errors import Forbidden, NotFound, RateLimited, Unauthorized
+from mailstore.http.requests import client_of, service_of
 from mailstore.service.sign_in import single_sign_on
 
 router = router_for("account", prefix="/v1/sessions")

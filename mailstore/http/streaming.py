@@ -1,21 +1,46 @@
 """Bodies that may be large, between a client and a spool."""
 
+import asyncio
+import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 
-from fastapi import Request, Response
-from fastapi.responses import StreamingResponse
-from starlette.types import Receive, Scope, Send
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Message, Receive, Scope, Send
 
+from mailstore.errors import MailstoreError
 from mailstore.service.spool import Spool
 
-# Describes a route that reads its body with `body_of`.
-RAW_MESSAGE = {
-    "requestBody": {
-        "required": True,
-        "content": {"message/rfc822": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
+PATIENCE = 60.0  # seconds that a body may fall behind the slowest rate
+_SLOWEST_RATE = 1000  # bytes a second
+
+
+class TooSlow(MailstoreError):
+    code = "request_timeout"
+    status = 408
+
+
+def bounded(receive: Receive, limit: int, too_large: Exception) -> Receive:
+    """Only the time spent waiting for the client counts against it."""
+    received, patience = 0, PATIENCE
+
+    async def receiving() -> Message:
+        nonlocal received, patience
+        began = time.monotonic()
+        try:
+            async with asyncio.timeout(patience):
+                message = await receive()
+        except TimeoutError:
+            raise TooSlow("The request's body came too slowly.") from None
+        size = len(message.get("body", b""))
+        patience = min(PATIENCE, patience - (time.monotonic() - began) + size / _SLOWEST_RATE)
+        received += size
+        if received > limit:
+            raise too_large
+        return message
+
+    return receiving
 
 
 @asynccontextmanager

@@ -1,0 +1,1 @@
+"""What the two protocols that are served over HTTP share: REST and JMAP."""

@@ -1,0 +1,1 @@
+"""Every type of data but Email, with a module for each."""
