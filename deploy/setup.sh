@@ -102,4 +102,5 @@ _imaps._tcp.$domain. SRV 0 1 993 $host.
 _submissions._tcp.$domain. SRV 0 1 465 $host.
 _submission._tcp.$domain. SRV 0 1 587 $host.
 _sieve._tcp.$domain. SRV 0 1 4190 $host.
+_jmap._tcp.$domain. SRV 0 1 443 $host.
 END

@@ -12,7 +12,7 @@ from typing import Any, cast
 from mailstore.engines.port import Columns, Engine, Row
 from mailstore.schema.table import Table
 from mailstore.schema.tables.accounts import ACCOUNTS
-from mailstore.schema.tables.mail import HEADS, RULERS
+from mailstore.schema.tables.mail import COLLECTIONS, HEADS, RULERS
 
 # A head without these is there, and must be refused, or its account would seem to be empty.
 _SINCE_FORMAT_2 = ("format", "first_uid_validity", "last_uid_validity")
@@ -22,6 +22,7 @@ _WRITING = ("signatures", "undo_send_seconds")
 # Columns that a sound row may lack. One that a migration adds to a table belongs here.
 _OPTIONAL: dict[Table, set[str]] = {
     HEADS: {"redo", "applied", "finished", "wanted", "recounts", *_FEATURES, *_SINCE_FORMAT_2},
+    COLLECTIONS: {"sort_order"},
     RULERS: {"later_counts", "later_bounds"},
     ACCOUNTS: {"removed", "administers", "factors", "trusted_in", *_FORWARDING, *_WRITING},
 }

@@ -1,6 +1,7 @@
 """A request's calls, each in its turn (RFC 8620 section 3)."""
 
 import logging
+from collections.abc import Collection
 
 import msgspec
 import orjson
@@ -31,13 +32,17 @@ async def answer(own: Access, body: bytes, into: Spool) -> None:
     batch = Batch(own, frozenset(request.using), dict(request.created_ids or {}))
     responses: list[Invocation] = []
     await into.write(b'{"methodResponses":[')
-    for name, arguments, call_id in request.method_calls:
-        batch.implied = [(name, arguments)]
-        while batch.implied:
-            response, text = await _respond(batch, *batch.implied.pop(0), call_id, responses)
-            await into.write(b"," * bool(responses) + text)
-            responses.append(response)
-            batch.room -= len(text)
+
+    async def make(invocation: Invocation, using: Collection[str]) -> None:
+        response, text = await _respond(batch, invocation, using, responses)
+        await into.write(b"," * bool(responses) + text)
+        responses.append(response)
+        batch.room -= len(text)
+
+    for invocation in request.method_calls:
+        await make(invocation, batch.using)
+        while batch.implied:  # the client has not named these, so `using` need not have them
+            await make((*batch.implied.pop(0), invocation[2]), session.CAPABILITIES)
     rest: Json = {"sessionState": session_state}
     if request.created_ids is not None:
         rest["createdIds"] = batch.created_ids
@@ -60,11 +65,12 @@ def _read(body: bytes) -> _Request:
 
 
 async def _respond(
-    batch: Batch, name: str, arguments: Json, call_id: str, earlier: list[Invocation]
+    batch: Batch, invocation: Invocation, using: Collection[str], earlier: list[Invocation]
 ) -> tuple[Invocation, bytes]:
     """What a write has done is told whatever room is left."""
+    name, arguments, call_id = invocation
     try:
-        response = (name, await _call(batch, name, resolved(arguments, earlier)), call_id)
+        response = (name, await _call(batch, name, using, resolved(arguments, earlier)), call_id)
         text = orjson.dumps(response)
         batch.require_room(0 if is_write(name) and batch.room > 0 else len(text))
         return response, text
@@ -82,9 +88,9 @@ async def _respond(
     return response, orjson.dumps(response)
 
 
-async def _call(batch: Batch, name: str, arguments: Json) -> Json:
+async def _call(batch: Batch, name: str, using: Collection[str], arguments: Json) -> Json:
     capability, method = METHODS.get(name, ("", None))
-    if method is None or capability not in batch.using:
+    if method is None or capability not in using:
         raise MethodError("unknownMethod", "No capability in `using` has that method.")
     batch.require_room(1)
     if is_write(name):

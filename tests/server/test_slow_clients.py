@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, closing, suppress
 import pytest
 import uvicorn
 
-from mailstore.api import limits
+from mailstore.http import streaming
 from mailstore.server import listening, process
 from mailstore.server.connections import MAX_HEAD_BYTES, Connection
 from mailstore.server.settings import MailSettings
@@ -111,7 +111,7 @@ async def test_body_that_trickles_is_refused(me, monkeypatch, path):
             yield b" "
             await asyncio.sleep(0.01)
 
-    monkeypatch.setattr(limits, "PATIENCE", 0.05)
+    monkeypatch.setattr(streaming, "PATIENCE", 0.05)
     assert problem_of(await me.http.post(path, content=trickle())) == (408, "request_timeout")
 
 

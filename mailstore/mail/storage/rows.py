@@ -55,9 +55,9 @@ def strip_of(row: Row) -> Strip:
 
 def collection_of(row: Row) -> Collection:
     number, kind, name, parent, deleted, *counts = row[:_PAST_COUNTS]
-    return Collection(
-        number, Kind(kind), name, parent, deleted, Counts(*counts), *row[_PAST_COUNTS:]
-    )
+    keyword, subscribed, uid_validity, uid_next, highest_modseq, sort_order = row[_PAST_COUNTS:]
+    of_apps = keyword, subscribed, uid_validity, uid_next, highest_modseq, sort_order or 0
+    return Collection(number, Kind(kind), name, parent, deleted, Counts(*counts), *of_apps)
 
 
 def collection_row(c: Collection) -> Row:

@@ -73,7 +73,7 @@ async def delete_those_inside(
 
 
 async def destroy_mail(store: AccountStore, number: int, *, only_in_trash: bool = False) -> None:
-    """Destroys a folder's mail. `only_in_trash` stops unless the folder is inside the trash."""
+    """Before a folder is deleted. `only_in_trash` stops unless the folder is inside the trash."""
 
     async def may(snapshot: Snapshot) -> bool:
         return not only_in_trash or await _is_in_trash(snapshot, number)
@@ -83,6 +83,7 @@ async def destroy_mail(store: AccountStore, number: int, *, only_in_trash: bool 
 
     async def destroy(numbers: Sequence[int], plan: Plan) -> None:
         if await may(plan):
+            await collections.require_deletable(plan, number)
             records = await plan.records(numbers)
             await messages.destroy(plan, [n for n in records if records[n].state.folder == number])
 
