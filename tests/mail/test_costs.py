@@ -9,14 +9,12 @@ from mailstore.engines.port import Put
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.idempotency_keys import IdempotencyKey
 from mailstore.mail.storage.worker import Tuning
-from mailstore.schema.table import Table
 from mailstore.schema.tables import mail as tables
 from tests.support.api import letter, problem_of
 from tests.support.faults import FaultyEngine
 from tests.support.rigs import SORTS, fill, listed, quiet_site, through, totals
 
 SEGMENT = 16
-MAIL_TABLES = {table.name for table in vars(tables).values() if isinstance(table, Table)}
 SEEKS = {"date": "2020-06", "sender": "m", "recipient": "me", "subject": "5", "size": "170"}
 
 
@@ -30,11 +28,6 @@ class Meter(FaultyEngine):
     def reset(self):
         super().reset()
         self.written, self.slices, self.rows = set(), [], 0
-
-    @property
-    def reads(self):
-        """Those of tokens aside, which a worker makes every few seconds."""
-        return [call for call in self.calls if call.table in MAIL_TABLES]
 
     async def apply(self, account, stamp, writes, **options):
         for write in writes:

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 
 from mailstore.errors import OutcomeUnknown, Unavailable
+from mailstore.schema.table import Table
+from mailstore.schema.tables import mail
 
 READS = ("get", "get_many", "slice")
 WRITES = ("compare_and_set", "apply", "write")
+MAIL_TABLES = {table.name for table in vars(mail).values() if isinstance(table, Table)}
 
 
 class Killed(Exception):
@@ -30,6 +33,11 @@ class FaultyEngine:
         self.calls = []
         self.failed = False
         self.fail(0, times=0)
+
+    @property
+    def reads(self):
+        """Of mail, and so not of tokens, which a worker makes every few seconds."""
+        return [call for call in self.calls if call.table in MAIL_TABLES]
 
     def fail(self, n, *, after=False, times=1, error=None):
         """Fails the n-th call from now, counted from 0, and the `times - 1` that follow it.
