@@ -17,6 +17,7 @@ from mailstore.mail.model.values import BodyRef
 from mailstore.mail.storage import relocation
 from mailstore.mail.storage.blobs import holds, transfers
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.pooling import each_of
 from mailstore.schema.tables.blobs import BLOB_HOLDS
 
 _LONGEST_WRITE = 3600  # seconds; an older hold that no message needs is a crash's
@@ -72,6 +73,6 @@ async def _move(
             moved.size += size
         on_progress(done := done + 1, len(every))
 
-    await transfers.each_of(every, move_one)
+    await each_of(every, move_one, transfers.AT_ONCE)
     moved.damaged += len(damaged)
     return damaged

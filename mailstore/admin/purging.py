@@ -11,6 +11,7 @@ from mailstore.engines.port import Engine, Level
 from mailstore.errors import StoreError
 from mailstore.mail.storage.blobs import attachment, freed, holds, terms, transfers, twins
 from mailstore.mail.storage.worker import Worker
+from mailstore.pooling import each_of
 from mailstore.schema.tables.tasks import TASK_CLOCKS
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ async def purge(worker: Worker, now: float) -> None:
     async for names in freed.due(engine, now):
         if not await twins.may_delete(engine, bucket):
             return
-        await transfers.each_of(names, delete)
+        await each_of(names, delete, transfers.AT_ONCE)
     turn = int(now // freed.DAY) % _ROUND_DAYS
     await free_strays(engine, bucket, _FOLDERS[turn::_ROUND_DAYS])
 
@@ -61,7 +62,7 @@ async def free_strays(engine: Engine, bucket: Bucket, folders: Sequence[str] = _
     for folder in folders:
         after = ""
         while names := await bucket.names(folder, after):
-            await transfers.each_of(names, free)
+            await each_of(names, free, transfers.AT_ONCE)
             after = names[-1]
 
 

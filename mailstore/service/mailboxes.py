@@ -4,7 +4,6 @@ A share is read from the store each time that it is used, so a right that is tak
 for the next request or command, on every worker.
 """
 
-import asyncio
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -21,6 +20,7 @@ from mailstore.errors import Forbidden, InvalidRequest, MailstoreError
 from mailstore.mail.model.values import INBOX
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.pooling import each_of
 from mailstore.service import sessions
 from mailstore.service.access import Access
 from mailstore.service.operations import reading
@@ -67,17 +67,16 @@ async def shared_with(access: Access) -> list[SharedMailbox]:
 
 async def with_counts(access: Access) -> list[Counted]:
     """The actor's own comes first. A mailbox that is busy or away holds back no other."""
-    turns, level = asyncio.Semaphore(_COUNTED_AT_ONCE), access.consistency.reads
+    level = access.consistency.reads
     access = replace(access, consistency=access.consistency._replace(min_state=None))
 
     async def unread_in(mailbox: SharedMailbox | None) -> int | None:
         with suppress(MailstoreError):
-            async with turns:
-                return await _unread(await _in(access, mailbox, level))
+            return await _unread(await _in(access, mailbox, level))
         return None
 
     others = await shared_with(access)
-    own, *counts = await asyncio.gather(*map(unread_in, [None, *others]))
+    own, *counts = await each_of([None, *others], unread_in, _COUNTED_AT_ONCE)
     return [
         Counted(access.actor.account, None, own),
         *(Counted(each.account, each.rights, n) for each, n in zip(others, counts, strict=True)),

@@ -16,6 +16,7 @@ from contextlib import suppress
 
 from mailstore.engines.port import Engine, Level, Share
 from mailstore.errors import StoreError
+from mailstore.pooling import each_of
 from mailstore.schema.tables.mail import HEADS
 from mailstore.schema.tables.tasks import TASK_CLOCKS
 from mailstore.tasks import periodic
@@ -119,21 +120,17 @@ async def _sweep_share(engine: Engine, jobs: Sequence[PeriodicJob], share: Share
     if not states:
         return
     has_work = {job.name: await _find(job, share) for job in jobs}
-    waiting = iter(states.items())
 
-    async def visit_each() -> None:
-        for account, state in waiting:
-            found = [name for name, includes in has_work.items() if includes(account)]
-            try:
-                await periodic.run_due(engine, jobs, account, state, found)
-            except StoreError as error:
-                log.warning("Account %s is left to the next sweep: %s", account, error)
-            except Exception:
-                log.exception("The sweep failed for account %s", account)
+    async def visit(account: str) -> None:
+        found = [name for name, includes in has_work.items() if includes(account)]
+        try:
+            await periodic.run_due(engine, jobs, account, states[account], found)
+        except StoreError as error:
+            log.warning("Account %s is left to the next sweep: %s", account, error)
+        except Exception:
+            log.exception("The sweep failed for account %s", account)
 
-    async with asyncio.TaskGroup() as visitors:
-        for _ in range(AT_ONCE):
-            visitors.create_task(visit_each())
+    await each_of(states, visit, AT_ONCE)
 
 
 async def _find(job: PeriodicJob, share: Share) -> Callable[[str], bool]:

@@ -16,6 +16,7 @@ from mailstore.admin.account_import.lines import Listed, Outcome, Result
 from mailstore.errors import Conflict, InvalidRequest, MailstoreError, StoreError
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.pooling import each_of
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -73,22 +74,8 @@ async def outcome_of(line: int, work: Awaitable[Outcome]) -> Outcome:
 
 
 async def concurrently(work: Callable[[T], Awaitable[R]], items: Sequence[T]) -> list[R]:
-    """The results in order. After an error, what has begun is finished and no more begins."""
-    results: dict[int, R] = {}
-    waiting = list(enumerate(items))[::-1]
-
-    async def lane() -> None:
-        try:
-            while waiting:
-                index, item = waiting.pop()
-                results[index] = await work(item)
-        finally:
-            waiting.clear()
-
-    for ending in await asyncio.gather(*(lane() for _ in range(AT_ONCE)), return_exceptions=True):
-        if ending is not None:
-            raise ending
-    return [results[index] for index in range(len(items))]
+    """A failure cuts no other line short."""
+    return await each_of(items, work, AT_ONCE, finish_begun=True)
 
 
 async def _make(run: Run, listed: Listed) -> None:

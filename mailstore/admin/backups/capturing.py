@@ -19,7 +19,6 @@ from functools import partial
 from mailstore.admin.backups import parts
 from mailstore.admin.backups.contents import Contents, Pages, Shelf, name_of
 from mailstore.admin.backups.tables import BY_ACCOUNT, IN_THE_LEDGER
-from mailstore.admin.backups.together import each_of
 from mailstore.engines.port import Dumped, Row
 from mailstore.errors import Conflict
 from mailstore.mail.commit.plan import Plan
@@ -30,6 +29,7 @@ from mailstore.mail.model.values import BodyRef, Head
 from mailstore.mail.reads import changes
 from mailstore.mail.storage import bodies, destroyed, heads, ledger, rows
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.pooling import each_of
 from mailstore.schema.table import Table
 from mailstore.schema.tables.mail import COLLECTIONS, HEADERS, MESSAGES
 from mailstore.schema.tables.tasks import TASKS
@@ -78,7 +78,8 @@ class Capture:
             head = await self._catch_up(head)
             named = await asyncio.to_thread(self._named_bodies)
             await self._copy_packs()
-            await each_of(_by_pack(set(named) - self._bodies), self._copy, _PACKS_AT_ONCE)
+            packs = _by_pack(set(named) - self._bodies)
+            await each_of(packs, self._copy, _PACKS_AT_ONCE, finish_begun=True)
             lacked, lacking = lacking, set(named) - self._bodies
             if lacking <= lacked:  # what a later commit still names was not destroyed, but lost
                 break
@@ -163,7 +164,7 @@ class Capture:
             await self._copy([BodyRef(pack, part, count) for part, count in counts.items()])
 
         packs = {pack async for pack, _ in ledger.entries(store, MESSAGES)} - self._packs
-        await each_of(packs, copy, _PACKS_AT_ONCE)
+        await each_of(packs, copy, _PACKS_AT_ONCE, finish_begun=True)
         self._packs |= packs
 
     async def _copy(self, of_one_pack: list[BodyRef]) -> None:

@@ -13,12 +13,12 @@ from mailstore.admin.backups import contents, files
 from mailstore.admin.backups.capturing import Capture, add_pages
 from mailstore.admin.backups.contents import Listed, Manifest, Pages, Shelf
 from mailstore.admin.backups.tables import SHARED
-from mailstore.admin.backups.together import each_of
 from mailstore.engines.port import Engine
 from mailstore.errors import MailstoreError, NotFound, Unavailable
 from mailstore.mail.model.values import FORMAT
 from mailstore.mail.storage import heads
 from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.pooling import each_of
 from mailstore.schema.tables import TABLES
 
 _ACCOUNTS_AT_ONCE = 4
@@ -70,7 +70,7 @@ async def _take(worker: Worker, top: Path, on_progress: Callable[[int, int], Non
             taken.bodies_lost[account.address] = capture.bodies_lost
         on_progress(len(listed), len(accounts))
 
-    await each_of(accounts, add, _ACCOUNTS_AT_ONCE)
+    await each_of(accounts, add, _ACCOUNTS_AT_ONCE, finish_begun=True)
     listed.sort(key=lambda each: each.account.address)
     columns = {name: table.columns for name, table in TABLES.items()}
     await asyncio.to_thread(files.sync_tree, contents.store_shelf(top).path)

@@ -21,7 +21,6 @@ from mailstore.admin.backups import contents, files
 from mailstore.admin.backups.contents import Contents, Listed, Manifest, Pages, Shelf, page_names
 from mailstore.admin.backups.files import Damaged
 from mailstore.admin.backups.tables import IN_THE_LEDGER, SHARED
-from mailstore.admin.backups.together import each_of
 from mailstore.admin.checking.checker import Report
 from mailstore.admin.upgrading import accounts as upgrading
 from mailstore.engines.port import Delete, Dumped, Engine, Level, Put
@@ -31,6 +30,7 @@ from mailstore.mail.model.values import BodyRef
 from mailstore.mail.storage import heads, ledger
 from mailstore.mail.storage.blobs import attachment
 from mailstore.mail.storage.worker import AccountStore, Worker
+from mailstore.pooling import each_of
 from mailstore.schema.table import Table
 from mailstore.schema.tables import TABLES
 from mailstore.schema.tables.accounts import ACCOUNTS
@@ -90,7 +90,7 @@ async def restore(
         accounts.add(account.id)
         on_progress(len(accounts), len(manifest.accounts))
 
-    await each_of(manifest.accounts, add, _ACCOUNTS_AT_ONCE)
+    await each_of(manifest.accounts, add, _ACCOUNTS_AT_ONCE, finish_begun=True)
     for table in SHARED:
         only = accounts if table is ACCOUNTS else None
         await _write(engine, table, _rows(shared, table, manifest.pages, only))
@@ -134,7 +134,7 @@ async def _write_account(store: AccountStore, shelf: Shelf, found: Contents) -> 
         with suppress(Damaged):  # the repair names its message
             await _write(engine, MESSAGES, _chunks(shelf, body))
 
-    await each_of(found.bodies, write_body, _BODIES_AT_ONCE)
+    await each_of(found.bodies, write_body, _BODIES_AT_ONCE, finish_begun=True)
     for name in found.pages:
         await _write(engine, TABLES[name], _rows(shelf, TABLES[name], found.pages))
     await _complete_ledger(store, MESSAGES, {body.pack for body in found.bodies})

@@ -15,6 +15,7 @@ from mailstore.mail.model.values import BodyRef
 from mailstore.mail.storage import bodies, heads, rows
 from mailstore.mail.storage.blobs import holds, spool, transfers
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.pooling import each_of
 from mailstore.schema.tables.blobs import BLOB_HOLDERS, BLOB_HOLDS
 from mailstore.schema.tables.mail import HEADERS
 
@@ -29,7 +30,7 @@ async def needs_of(store: AccountStore) -> Needs:
         for name in await _blobs_of(store, body):
             needs[name].append(body)
 
-    await transfers.each_of(await large_bodies(store), add)
+    await each_of(await large_bodies(store), add, transfers.AT_ONCE)
     return needs
 
 
@@ -47,7 +48,7 @@ async def check_holds(store: AccountStore, needs: Needs, *, repair: bool) -> lis
                 if repair:
                     await holds.add(store, body, [name])
 
-    await transfers.each_of(needs, examine)
+    await each_of(needs, examine, transfers.AT_ONCE)
     return sorted(faults)
 
 
@@ -70,7 +71,7 @@ async def check_objects(
                 await bucket.put(holds.key_of(name), spare)
                 mended.add(name)
 
-    await transfers.each_of(needs, examine)
+    await each_of(needs, examine, transfers.AT_ONCE)
     ids = await _ids_of(store, {body for name in faults for body in needs[name]})
     texts = {
         name: f"the part {holds.key_of(name)} of "

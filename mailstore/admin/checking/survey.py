@@ -1,6 +1,5 @@
 """One pass over an account, which names whatever looks wrong."""
 
-import asyncio
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
@@ -30,6 +29,7 @@ from mailstore.mail.storage import bodies, heads, rows, uid_indexes
 from mailstore.mail.storage.bitmaps import load_set
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.pooling import each_of
 from mailstore.schema.table import Table
 from mailstore.schema.tables.mail import (
     COLLECTION_INDEX,
@@ -184,14 +184,13 @@ async def _lost_bodies(store: AccountStore, records: list[MessageRecord]) -> lis
     for record in records:
         body = record.fixed.body
         packs[body.pack] |= dict.fromkeys(bodies.chunk_keys(body), record.number)
-    turns = asyncio.Semaphore(_PACKS_AT_ONCE)
 
-    async def lacking(pack: str, chunks: dict[Key, int]) -> set[int]:
-        async with turns:
-            there = await store.engine.get_many(
-                MESSAGES, pack, list(chunks), level=store.level, columns=("part", "chunk")
-            )
+    async def lacking(pack: str) -> set[int]:
+        chunks = packs[pack]
+        there = await store.engine.get_many(
+            MESSAGES, pack, list(chunks), level=store.level, columns=("part", "chunk")
+        )
         return {chunks[key] for key in chunks.keys() - set(there)}
 
-    lost = await asyncio.gather(*(lacking(pack, chunks) for pack, chunks in packs.items()))
+    lost = await each_of(packs, lacking, _PACKS_AT_ONCE)
     return [LostBody(number) for numbers in lost for number in numbers]

@@ -1,6 +1,5 @@
 """Upgrading every account of a store. It can be killed at any point, and run again."""
 
-import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import itemgetter
@@ -10,6 +9,7 @@ from mailstore.admin.upgrading import domains, format_1
 from mailstore.engines.port import Engine, Level, Put
 from mailstore.mail.model.values import FORMAT
 from mailstore.mail.storage.worker import Worker
+from mailstore.pooling import each_of
 from mailstore.schema.tables.mail import HEADS
 from mailstore.schema.tables.tasks import TASK_CLOCKS
 
@@ -41,26 +41,18 @@ async def upgrade(worker: Worker, on_progress: Callable[[Progress], None] = lamb
     behind = {account: end - 1 for account, (format, end) in heads.items() if format != FORMAT}
     # One that has never been used has no head yet, and an old server could still give it one.
     unused = [r.id async for r in records.scan(engine) if r.live and r.id not in heads]
-    waiting = iter([*behind, *unused])
     progress = Progress(len(behind) + len(unused), sum(behind.values()))
 
     def advance(numbers: int) -> None:
         progress.numbers_done = min(progress.numbers_done + numbers, progress.numbers)
         on_progress(progress)
 
-    async def work() -> None:
-        for account in waiting:
-            await format_1.upgrade(worker, account, advance)
-            progress.accounts_done += 1
-            on_progress(progress)
+    async def upgrade_one(account: str) -> None:
+        await format_1.upgrade(worker, account, advance)
+        progress.accounts_done += 1
+        on_progress(progress)
 
-    workers = [asyncio.create_task(work()) for _ in range(AT_ONCE)]
-    try:
-        await asyncio.gather(*workers)
-    finally:
-        for each in workers:
-            each.cancel()
-        await asyncio.gather(*workers, return_exceptions=True)
+    await each_of([*behind, *unused], upgrade_one, AT_ONCE)
     await engine.write(_MARK, [Put(TASK_CLOCKS, [(FORMAT,)])], level=Level.QUORUM)
     return len(behind)
 

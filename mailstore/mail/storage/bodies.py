@@ -36,6 +36,7 @@ from mailstore.mail.storage import ledger, outlines
 from mailstore.mail.storage.blobs import recent, reviews, transfers
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
+from mailstore.pooling import each_of
 from mailstore.schema.tables.mail import MESSAGES, OUTLINES
 
 log = logging.getLogger(__name__)
@@ -128,7 +129,7 @@ async def _send_out(store: AccountStore, packs: Sequence[Pack]) -> None:
         if recipes:
             recent.keep(store.worker, body, chunks)
 
-    await transfers.each_of(large, send)
+    await each_of(large, send, transfers.AT_ONCE)
 
 
 async def frames(
@@ -199,7 +200,7 @@ async def load_many(store: AccountStore, locations: Sequence[BodyRef]) -> list[b
     async def download(place: int) -> None:
         raws[place] = await _download(store, locations[place], whole[place])
 
-    await transfers.each_of(outside, download)
+    await each_of(outside, download, transfers.AT_ONCE)
     return [raws.get(place) for place in range(len(locations))]
 
 

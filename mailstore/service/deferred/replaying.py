@@ -35,6 +35,7 @@ from mailstore.mail.storage import bodies
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.offloading import offload
+from mailstore.pooling import each_of
 from mailstore.schema.tables.deferred import PARKED_OUTCOMES, PARKED_WRITES
 from mailstore.schema.tables.tasks import TASK_CLOCKS
 from mailstore.service.deferred import deliveries, notes, rows
@@ -138,21 +139,19 @@ async def _write_replayed(engine: Engine, moment: int) -> None:
 
 async def _replay_all(worker: Worker, accounts: set[str], level: Level) -> None:
     """One account's trouble holds up no other. Each worker takes them in an order of its own."""
-    waiting = iter(random.sample(list(accounts), len(accounts)))
     unfinished: list[TryLater] = []
 
-    async def work() -> None:
-        for account in waiting:
-            try:
-                await replay(worker, account, level)
-            except TryLater as error:
-                unfinished.append(error)
-            except NotFound:  # the account was removed
-                pass
-            except Exception:
-                log.exception("The deferred writes of account %s are left to the sweep", account)
+    async def replay_one(account: str) -> None:
+        try:
+            await replay(worker, account, level)
+        except TryLater as error:
+            unfinished.append(error)
+        except NotFound:  # the account was removed
+            pass
+        except Exception:
+            log.exception("The deferred writes of account %s are left to the sweep", account)
 
-    await asyncio.gather(*(work() for _ in range(AT_ONCE if accounts else 0)))
+    await each_of(random.sample(list(accounts), len(accounts)), replay_one, AT_ONCE)
     if unfinished:
         raise unfinished[0]
 

@@ -1,8 +1,6 @@
 """Sending a body's large parts to the object store, and fetching them back."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from mailstore.engines.buckets.bucket import Bucket
 from mailstore.errors import BlobDamaged, BlobsUnavailable
@@ -15,8 +13,7 @@ from mailstore.mail.storage.blobs import attachment, holds, reviews, spool, term
 from mailstore.mail.storage.blobs.reviews import Reason, Review
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.offloading import offload
-
-T = TypeVar("T")
+from mailstore.pooling import each_of
 
 AT_ONCE = 8
 _GET_BYTES = 4 << 20
@@ -59,7 +56,7 @@ async def upload(
         names[blob.digest] = await holds.join(store, body, blob.digest)
         await bucket.put(holds.key_of(names[blob.digest]), blob.data)
 
-    await each_of({blob.digest: blob for blob in blobs}.values(), send)
+    await each_of({blob.digest: blob for blob in blobs}.values(), send, AT_ONCE)
     size = len(raw) // _CHEAPER_THAN_PARSING
     return await offload(store.account, size, lambda: splitting.recipes_for(raw, blobs, names))
 
@@ -98,30 +95,13 @@ async def _download(store: AccountStore, bucket: Bucket, stored: Sequence[bytes]
             for chunk in stored
         )
 
-    await each_of([*_runs({block for each in wanted.values() for block in each.blocks})], fetch)
+    blocks = {block for each in wanted.values() for block in each.blocks}
+    await each_of(_runs(blocks), fetch, AT_ONCE)
     try:
         return await offload(store.account, size, assemble)
     except recipes.WrongBlocks:
         await bucket.verify()
         raise BlobDamaged from None
-
-
-async def each_of(items: Collection[T], work: Callable[[T], Awaitable[None]]) -> None:
-    """A few at a time. The first failure stops the others, and is raised as it is."""
-    if not items:
-        return
-    waiting = iter(items)
-
-    async def take_turns() -> None:
-        for item in waiting:
-            await work(item)
-
-    try:
-        async with asyncio.TaskGroup() as group:
-            for _ in range(min(len(items), AT_ONCE)):
-                group.create_task(take_turns())
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
 
 
 def _runs(blocks: Iterable[Block]) -> Iterator[list[Block]]:
