@@ -21,10 +21,12 @@ from mailstore.mail.storage import uid_indexes
 from mailstore.mail.storage.bitmaps import load_set
 from mailstore.mail.storage.catalog import require_kind
 from mailstore.mail.storage.snapshot import Snapshot
+from mailstore.mail.storage.worker import AccountStore
 
 _MAX_COMMITS = 1000  # of the log, past which the whole index is the shorter read
 _FEW_CHUNKS = 32
 _FOLDER_BYTES = 1000
+_SIZED_AT_ONCE = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +92,15 @@ async def whole_index(snapshot: Snapshot, number: int) -> UidIndex:
         index = _with_chunks(kept.index, fresh)
     cache.put(key, _Kept(index, _modseq(folder, head)), index.rows.nbytes)
     return index
+
+
+async def size_of(store: AccountStore, head: Head, index: UidIndex) -> int:
+    """The bytes of its messages. A snapshot keeps all that it reads, so each batch has its own."""
+    numbers, size = index.numbers.tolist(), 0
+    for start in range(0, len(numbers), _SIZED_AT_ONCE):
+        records = await Snapshot(store, head).records(numbers[start : start + _SIZED_AT_ONCE])
+        size += sum(record.fixed.size for record in records.values())
+    return size
 
 
 async def load_uids(snapshot: Snapshot, number: int, which: UidSet) -> BitMap:

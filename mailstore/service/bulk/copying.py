@@ -24,7 +24,6 @@ from mailstore.mail.model.values import TRASH
 from mailstore.mail.reads import folders
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.redo import PlanTooLarge
-from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import by_uid, messages
 from mailstore.mail.writes.by_uid import Pairs
@@ -35,8 +34,6 @@ from mailstore.tasks.rows import Task, new_task, put_task
 from mailstore.tasks.runner import Runner
 
 KIND = "copying"
-
-_SIZED_AT_ONCE = 2000
 
 
 class _Payload(Struct, frozen=True):
@@ -112,8 +109,4 @@ async def _steps(store: AccountStore, task: Task) -> AsyncIterator[tuple[int, Pa
 
 async def size_of(store: AccountStore, folder: int, uids: BitMap) -> int:
     entries, head = await read(store, lambda snapshot: folders.entries(snapshot, folder, uids))
-    numbers, size = entries.numbers.tolist(), 0
-    for start in range(0, len(numbers), _SIZED_AT_ONCE):
-        records = await Snapshot(store, head).records(numbers[start : start + _SIZED_AT_ONCE])
-        size += sum(record.fixed.size for record in records.values())
-    return size
+    return await folders.size_of(store, head, entries)

@@ -19,8 +19,6 @@ from mailstore.schema.tables.mail import RECENT_UIDS
 from mailstore.service.access import Access
 from mailstore.service.operations import reading
 
-_SIZED_AT_ONCE = 2000
-
 
 @reading(Scope.READ, shared=True)
 async def open_folder(access: Access, store: AccountStore, folder: int) -> OpenFolder:
@@ -70,11 +68,7 @@ async def deleted_size(access: Access, store: AccountStore, folder: int) -> int:
         return await folders.entries(snapshot, folder, uids)
 
     found, head = await read(store, flagged)
-    numbers, size = found.numbers.tolist(), 0
-    for start in range(0, len(numbers), _SIZED_AT_ONCE):
-        some = await Snapshot(store, head).records(numbers[start : start + _SIZED_AT_ONCE])
-        size += sum(record.fixed.size for record in some.values())
-    return size
+    return await folders.size_of(store, head, found)
 
 
 @reading(Scope.READ, shared=True)
