@@ -5,12 +5,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AwareDatetime, Field, Strict, model_validator
 
 from mailstore.api.models import IdList, RequestModel
-from mailstore.errors import TooLarge
-from mailstore.mail.model.destroyed import Choice
+from mailstore.mail.model.destroyed import Choice, choice_of
 from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.preparing import LATEST
-
-MAX_IDS = 10_000  # as many as one batch can destroy
 
 
 class Range(RequestModel):
@@ -43,8 +40,4 @@ class RangeOrIds(Range):
         return [*super()._ways(), self.ids is not None]
 
     def choice(self, ids: Ids) -> Choice:
-        if self.ids is None:
-            return super().choice(ids)
-        if len(self.ids) > MAX_IDS:
-            raise TooLarge(f"A request may name at most {MAX_IDS:,} ids.")
-        return Choice(numbers=tuple(map(ids.message_number, self.ids)))
+        return super().choice(ids) if self.ids is None else choice_of(self.ids, ids)

@@ -4,15 +4,17 @@ Below a quorum, a write may be deferred. It then gives the id of a task in place
 """
 
 import time
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec import structs
 
 from mailstore.accounts import directory
 from mailstore.accounts.model import Scope
+from mailstore.errors import TooLarge
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
-from mailstore.mail.model.edits import BatchOutcome, Edit, Guard, Selection
+from mailstore.mail.model.edits import MAX_EXCEPTED, MAX_IDS, BatchOutcome, Edit, Guard, Selection
 from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving
 from mailstore.mail.model.preparing import PreparedMessage, prepare_raw
 from mailstore.mail.model.summaries import NO_SUMMARY
@@ -108,15 +110,22 @@ async def destroy(
 async def change_many(
     access: Access,
     store: AccountStore,
-    numbers: list[int],
+    ids: Sequence[str],
     edit: Edit | None,
     guard: Guard,
     *,
     of_threads: bool = False,
     once: IdempotencyKey | None = None,
 ) -> tuple[BatchOutcome, Head] | TaskId:
-    """No `edit` destroys. Of threads, it takes their messages in the guard's collection."""
+    """No `edit` destroys. Of threads, it takes their messages in the guard's collection.
+
+    An id that is not of this account is passed over.
+    """
     access.require(right_to(edit))
+    if len(ids) > MAX_IDS:
+        raise TooLarge(f"A batch may name at most {MAX_IDS:,} ids. Use `select` for more.")
+    find = access.ids.find_thread if of_threads else access.ids.find_message
+    numbers = list(filter(None, map(find, dict.fromkeys(ids))))
     batch = DeferredBatch(numbers, guard.collection if of_threads else None, edit, guard)
     return await accepting.batch(store, batch, giving(BatchOutcome, once))
 
@@ -128,9 +137,15 @@ async def change_selection(
     selection: Selection,
     state: str | None,
     once: IdempotencyKey | None = None,
+    *,
+    except_ids: Sequence[str] = (),
 ) -> tuple[TaskId, Head]:
     """Starts a task that changes what matched at `state`, or by default matches now."""
     access.require(right_to(selection.edit))
+    if len(except_ids) > MAX_EXCEPTED:
+        raise TooLarge(f"`except_ids` may name at most {MAX_EXCEPTED:,} messages.")
+    excepted = list(filter(None, map(access.ids.find_message, except_ids)))
+    selection = structs.replace(selection, excepted=excepted)
     runner, addresses = access.service.runner, access.account.addresses
     if selection.q:
         access.require(Scope.READ)  # or the counts would tell what the mail says

@@ -8,16 +8,13 @@ from pydantic import BaseModel, Field, model_validator
 
 from mailstore.accounts.model import Scope
 from mailstore.api.answers import answer, deferred
-from mailstore.api.auth import (
-    Authenticated,
-)
+from mailstore.api.auth import Authenticated
 from mailstore.api.edits import Change, Condition, batch_of, change_back, edit_of, guard_of
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import IdList, RequestModel, TaskAccepted
 from mailstore.api.paging import zone_of
 from mailstore.api.routing import router_for
-from mailstore.errors import TooLarge
-from mailstore.mail.model.edits import MAX_EXCEPTED, MAX_IDS, BatchOutcome, Edit, Guard, Selection
+from mailstore.mail.model.edits import BatchOutcome, Edit, Guard, Selection
 from mailstore.mail.model.ids import Ids, seq_in
 from mailstore.mail.model.undo import undo_of
 from mailstore.service import messages
@@ -98,25 +95,22 @@ async def run_batch(
     ids, once = access.ids, await key_for(request, key)
     edit = edit_of(batch.change, ids) if batch.change else None
     guard = guard_of(batch.condition, ids)
-    if batch.select:
-        selection = _selection(batch.select, edit, guard, ids)
-        task, head = await messages.change_selection(access, selection, batch.select.state, once)
+    if select := batch.select:
+        selection = _selection(select, edit, guard, ids)
+        task, head = await messages.change_selection(
+            access, selection, select.state, once, except_ids=select.except_ids
+        )
         return answer({"task": task}, head, 202)
 
     named, of_threads = batch.ids or batch.thread_ids or [], batch.thread_ids is not None
-    if len(named) > MAX_IDS:
-        raise TooLarge(f"A batch may name at most {MAX_IDS:,} ids. Use `select` for more.")
-    numbers = {id: ids.find_thread(id) if of_threads else ids.find_message(id) for id in named}
     collection = None if batch.collection is None else ids.collection_number(batch.collection)
     seq = None if batch.state is None else seq_in(batch.state, access.epoch)
-    wanted, guard = (
-        list(filter(None, numbers.values())),
-        replace(guard, collection=collection, seq=seq),
-    )
-    made = await messages.change_many(access, wanted, edit, guard, of_threads=of_threads, once=once)
+    guard = replace(guard, collection=collection, seq=seq)
+    made = await messages.change_many(access, named, edit, guard, of_threads=of_threads, once=once)
     if isinstance(made, str):
         return deferred(made)
     outcome, head = made
+    numbers = {id: ids.find_thread(id) if of_threads else ids.find_message(id) for id in named}
     return answer(_result(outcome, numbers, ids), head)
 
 
@@ -134,15 +128,12 @@ def _result(outcome: BatchOutcome, named: dict[str, int | None], ids: Ids) -> di
 
 
 def _selection(select: Select, edit: Edit | None, guard: Guard, ids: Ids) -> Selection:
-    if len(select.except_ids) > MAX_EXCEPTED:
-        raise TooLarge(f"`except_ids` may name at most {MAX_EXCEPTED:,} messages.")
     zone_of(select.tz)  # which refuses an unknown one
     return Selection(
         q=select.q.strip(),
         tz=select.tz,
         as_of=select.as_of,
         collection=ids.collection_number(select.collection),
-        excepted=list(filter(None, map(ids.find_message, select.except_ids))),
         edit=edit,
         guard=guard,
     )

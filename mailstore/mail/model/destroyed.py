@@ -6,15 +6,18 @@ follows, and takes its words out of whatever was derived from it.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 from pyroaring import BitMap
 
+from mailstore.errors import TooLarge
+from mailstore.mail.model.ids import Ids
 from mailstore.mail.model.values import TRASH, Collection, FixedFields, MessageRecord, MessageState
 
 DEFAULT_DAYS = 14
 CHUNK = 256  # places in one row of the index
+MAX_CHOSEN = 10_000  # as many as one batch can destroy
 
 
 class Entry(Struct, frozen=True, array_like=True, gc=False):
@@ -72,6 +75,12 @@ class Choice(Struct, frozen=True, kw_only=True):
     numbers: tuple[int, ...] | None = None
     folder: int | None = None  # with its subfolders
     since: int | None = None
+
+
+def choice_of(named: Sequence[str], ids: Ids) -> Choice:
+    if len(named) > MAX_CHOSEN:
+        raise TooLarge(f"A request may name at most {MAX_CHOSEN:,} ids.")
+    return Choice(numbers=tuple(map(ids.message_number, named)))
 
 
 def origin_of(state: MessageState, deleted: Mapping[int, DeletedFolder]) -> int:

@@ -1,6 +1,6 @@
 """Changes to messages, as they are asked for and as they turn out."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from mailstore.mail.model.facts import collections_of
@@ -82,7 +82,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     collection: int
     q: str
     tz: str
-    excepted: list[int]
+    excepted: list[int] = field(default_factory=list)  # the service fills it in, and bounds it
     edit: Edit | None  # None destroys
     guard: Guard = Guard()
     as_of: str | None = None  # that of the page of results which the user saw

@@ -77,7 +77,5 @@ async def run(
     )
     if edit == Edit():
         raise InvalidRequest("The rule would change nothing: old mail is never forwarded.")
-    selection = Selection(
-        collection=collection, q=rule.query, tz=rule.tz, excepted=[], edit=edit, as_of=as_of
-    )
+    selection = Selection(collection=collection, q=rule.query, tz=rule.tz, edit=edit, as_of=as_of)
     return await messages.change_selection(access, selection, state, once)
