@@ -1,9 +1,6 @@
 """The parameters that choose a list and a place in it, and the page that answers them."""
 
-from datetime import UTC, tzinfo
-from functools import cache
 from typing import Any, Literal, Self
-from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -15,6 +12,7 @@ from mailstore.mail.model.orders import Order
 from mailstore.mail.model.pages import Anchor, Page, Seek, Start
 from mailstore.mail.model.values import Head
 from mailstore.service.queries import Query, Window
+from mailstore.service.time_zones import zone_of
 
 MAX_LIMIT = 500
 
@@ -118,14 +116,3 @@ class PageFields(BaseModel):
     warnings: list[str] = Field([], description="What in `q` was probably not read as it was meant")
     files_pending: bool = Field(False, description="Some attachments are yet to be read")
     as_of: str | None = Field(None, description="For a selection of these results")
-
-
-def zone_of(name: str) -> tzinfo:
-    if name == "UTC":
-        return UTC
-    if name not in _zones():
-        raise InvalidRequest(f"{name[:64]!r} is not an IANA time zone, such as Europe/Oslo.")
-    return ZoneInfo(name)
-
-
-_zones = cache(available_timezones)

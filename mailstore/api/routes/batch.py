@@ -12,7 +12,6 @@ from mailstore.api.auth import Authenticated
 from mailstore.api.edits import Change, Condition, batch_of, change_back, edit_of, guard_of
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import IdList, RequestModel, TaskAccepted
-from mailstore.api.paging import zone_of
 from mailstore.api.routing import router_for
 from mailstore.mail.model.edits import BatchOutcome, Edit, Guard, Selection
 from mailstore.mail.model.ids import Ids, seq_in
@@ -128,7 +127,6 @@ def _result(outcome: BatchOutcome, named: dict[str, int | None], ids: Ids) -> di
 
 
 def _selection(select: Select, edit: Edit | None, guard: Guard, ids: Ids) -> Selection:
-    zone_of(select.tz)  # which refuses an unknown one
     return Selection(
         q=select.q.strip(),
         tz=select.tz,

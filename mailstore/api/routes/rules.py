@@ -10,7 +10,7 @@ from mailstore.api.auth import CanModify, CanRead
 from mailstore.api.error_codes import refuses
 from mailstore.api.idempotency import KeyHeader, key_for
 from mailstore.api.models import IdList, RequestModel, Summary, TaskAccepted
-from mailstore.api.paging import MAX_LIMIT, zone_of
+from mailstore.api.paging import MAX_LIMIT
 from mailstore.api.routing import router_for
 from mailstore.errors import ConfirmationRequired, StateTooOld
 from mailstore.mail.model.ids import Ids
@@ -63,8 +63,6 @@ class RuleChange(RequestModel):
     position: Position | None = None
 
     def value(self, ids: Ids) -> rules.Change:
-        if self.tz is not None:
-            zone_of(self.tz)  # which refuses an unknown one
         return rules.Change(
             name=self.name,
             query=self.q,
@@ -154,7 +152,6 @@ async def reorder_rules(
 @router.get("/preview", response_model=Preview)
 async def preview_condition(access: CanRead, query: Annotated[UnsavedQuery, Query()]) -> Response:
     """The mail that a rule would match, before it is saved."""
-    zone_of(query.tz)  # which refuses an unknown one
     return await _preview(access, query.q, query.tz, query)
 
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from zoneinfo import ZoneInfo
 
 from msgspec import Struct, field, json, msgpack
 from msgspec.structs import replace
@@ -32,6 +31,7 @@ from mailstore.search.query.results import select
 from mailstore.search.query.viewpoints import Viewpoint, viewpoint_of
 from mailstore.search.text.syntax import Flagged, In, Query, Unread, conditions
 from mailstore.service.bulk import undoing
+from mailstore.service.time_zones import zone_of
 from mailstore.tasks.lease import Lease
 from mailstore.tasks.rows import Task, new_task, put_task
 from mailstore.tasks.runner import Runner
@@ -169,7 +169,7 @@ async def _understood(snapshot: Snapshot, selection: Selection, viewpoint: Viewp
 
 async def understood(snapshot: Snapshot, q: str, tz: str, now: int | None = None) -> Query:
     """For a query by which mail will be changed. It refuses what may be a slip."""
-    query = language.parse(q, ZoneInfo(tz), now)
+    query = language.parse(q, zone_of(tz), now)
     if wordless := language.wordless(q):
         raise InvalidRequest(f"{wordless[0]} Nothing was changed.")
     if doubts := language.warnings(q):

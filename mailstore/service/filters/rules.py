@@ -32,6 +32,7 @@ from mailstore.service.access import Access
 from mailstore.service.bulk import selections
 from mailstore.service.filters import new_forwards
 from mailstore.service.operations import reading, writing
+from mailstore.service.time_zones import zone_of
 
 MAX_RULES = 200
 
@@ -86,6 +87,8 @@ async def save(
     once: IdempotencyKey | None = None,
 ) -> tuple[Shown, Head]:
     """Without an id, it adds a rule."""
+    if change.tz is not None:
+        zone_of(change.tz)  # which refuses an unknown one
     account, new = access.account, Rule(id=f"r{secrets.token_hex(8)}", query="")
 
     async def with_it(snapshot: Snapshot, rules: Sequence[Rule]) -> tuple[Rule, ...]:
