@@ -85,13 +85,11 @@ def _prepare(raw: bytes, received_at: int | None) -> PreparedMessage:
 async def change(
     access: Access, store: AccountStore, number: int, edit: Edit, once: IdempotencyKey | None = None
 ) -> tuple[MessageRecord, Head] | TaskId:
-    """Without the right to read, the record has nothing of what the message says."""
     made = await accepting.change(store, DeferredChange(number, edit), giving(MessageRecord, once))
-    if isinstance(made, TaskId) or access.may(Scope.READ):
+    if isinstance(made, TaskId):
         return made
     record, head = made
-    state = structs.replace(record.state, delivery=None, sent_by="")  # which name people
-    return structs.replace(record, summary=NO_SUMMARY, state=state), head
+    return shown_to(access, record), head
 
 
 @writing(Scope.DESTROY, shared=True)
@@ -151,6 +149,14 @@ async def change_selection(
         access.require(Scope.READ)  # or the counts would tell what the mail says
         addresses = await directory.with_mirrored(store.engine, access.account, store.level)
     return await selections.start(store, runner, selection, state, giving(str, once), addresses)
+
+
+def shown_to(access: Access, record: MessageRecord) -> MessageRecord:
+    """Without the right to read, the record has nothing of what the message says."""
+    if access.may(Scope.READ):
+        return record
+    state = structs.replace(record.state, delivery=None, sent_by="")  # which name people
+    return structs.replace(record, summary=NO_SUMMARY, state=state)
 
 
 def right_to(edit: Edit | None) -> Scope:

@@ -2,18 +2,16 @@
 
 from functools import partial
 
-from msgspec.structs import replace
-
 from mailstore.accounts.model import Scope
 from mailstore.mail.model.destroyed import Choice, DeletedFolder
 from mailstore.mail.model.idempotency_keys import IdempotencyKey, giving
-from mailstore.mail.model.summaries import NO_SUMMARY
 from mailstore.mail.model.values import Head, MessageRecord
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.service.access import Access
 from mailstore.service.destroyed import choosing, erasing, listing, undeleting
 from mailstore.service.destroyed.listing import Page as Page
+from mailstore.service.messages import shown_to
 from mailstore.service.operations import reading, writing
 
 
@@ -35,12 +33,8 @@ async def list_folders(
 async def undelete_one(
     access: Access, store: AccountStore, number: int, once: IdempotencyKey | None = None
 ) -> tuple[MessageRecord, Head]:
-    """Without the right to read, the record has nothing of what the message says."""
     record, head = await undeleting.one(store, number, giving(MessageRecord, once))
-    if access.may(Scope.READ):
-        return record, head
-    state = replace(record.state, delivery=None, sent_by="")
-    return replace(record, summary=NO_SUMMARY, state=state), head
+    return shown_to(access, record), head
 
 
 @writing(Scope.MODIFY, shared=True)
