@@ -44,15 +44,14 @@ async def prepare(worker: Worker, *, messages: int, url: str, endpoints: Sequenc
         f"Open {url} and sign in:\n"
         f"  address   {ADDRESS}\n"
         f"  password  {password}\n"
-        f"{_for_mail_apps(endpoints)}"
+        f"Or connect a mail app, with that address and password:\n"
+        f"{''.join(map(_line_of, endpoints))}"
+        f"  JMAP      {url}.well-known/jmap\n"
         f"Or use the API:\n"
         f'  curl -H "Authorization: Bearer {token}" "{url}v1/messages?in=inbox&limit=3"'
     )
 
 
-def _for_mail_apps(endpoints: Sequence[Endpoint]) -> str:
-    lines = "".join(
-        f"  {_PROTOCOLS[protocol]:<10}{host}, port {port}, {_SECURITY[security]}\n"
-        for protocol, host, port, security in endpoints
-    )
-    return lines and f"Or connect a mail app, with that address and password:\n{lines}"
+def _line_of(endpoint: Endpoint) -> str:
+    protocol, host, port, security = endpoint
+    return f"  {_PROTOCOLS[protocol]:<10}{host}, port {port}, {_SECURITY[security]}\n"

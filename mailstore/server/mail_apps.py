@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from functools import partial
 from ipaddress import ip_address, ip_network
@@ -44,6 +44,7 @@ _REFUSALS: dict[Protocol, bytes] = {
     "pop3": b"-ERR [SYS/TEMP] %b\r\n",
     "sieve": b'BYE (TRYLATER) "%b"\r\n',
 }
+_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}  # for a listener on every address
 _HOST_NAME = re.compile(r"([a-z0-9]([a-z0-9-]*[a-z0-9])?\.)*[a-z0-9-]+", re.IGNORECASE | re.ASCII)
 
 
@@ -92,32 +93,51 @@ async def serving_mail_apps(service: Service, settings: Settings) -> AsyncIterat
 
 
 def endpoints(settings: Settings) -> tuple[Endpoint, ...]:
-    """What apps are told, best first. None is sent where its password would be refused."""
+    """What apps are told, best first."""
     if not (host := settings.public_host):
         if settings.public_ports:
             raise InvalidRequest("--public-ports needs --public-host.")
         return ()
-    is_local = _is_local(host)
+    _require_host(host)
     listening = {name: port for name, _, port in reversed(list(_addresses(settings)))}
     ports = _public_ports(settings.public_ports) if settings.public_ports else listening
     # A server that only serves REST cannot know better than the operator who names the ports.
-    has_tls = settings.tls_cert or (not is_local and settings.public_ports)
+    has_tls = settings.tls_cert or (not _is_local(host) and settings.public_ports)
+    return _usable([(name, host, ports[name]) for name in _DOORS if name in ports], bool(has_tls))
+
+
+def nearby_endpoints(settings: Settings) -> tuple[Endpoint, ...]:
+    """For an app on this machine, which needs no public host to find the listeners."""
+    if settings.public_host:
+        return endpoints(settings)
+    places = [(name, _LOOPBACK.get(host, host), port) for name, host, port in _addresses(settings)]
+    return _usable(places, bool(settings.tls_cert))
+
+
+def _usable(places: Iterable[tuple[str, str, int]], has_tls: bool) -> tuple[Endpoint, ...]:
+    """Of options with their hosts and ports. No app is sent where its password would be refused."""
     upgrade: Security = "starttls" if has_tls else "none"
     return tuple(
-        Endpoint(door.protocol, host, ports[name], "tls" if door.begins_with_tls else upgrade)
-        for name, door in _DOORS.items()
-        if name in ports and (door.begins_with_tls or has_tls or is_local)
+        Endpoint(door.protocol, host, port, "tls" if door.begins_with_tls else upgrade)
+        for name, host, port in places
+        if (door := _DOORS[name]).begins_with_tls or has_tls or _is_local(host)
     )
 
 
-def _is_local(public_host: str) -> bool:
+def _is_local(host: str) -> bool:
     with suppress(ValueError):
-        return ip_address(public_host).is_loopback
+        return ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def _require_host(public_host: str) -> None:
+    with suppress(ValueError):
+        ip_address(public_host)
+        return
     if not _HOST_NAME.fullmatch(public_host):
         raise InvalidRequest(
             f"--public-host takes a name in ASCII, such as mail.example.com, not {public_host!r}."
         )
-    return public_host == "localhost"
 
 
 def _public_ports(text: str) -> dict[str, int]:

@@ -18,6 +18,10 @@ def the_one_line(done):
     return line
 
 
+def told(output):
+    return dict(re.findall(r"(?m)^  (\w+) +(.+)", output.read_text()))
+
+
 def test_port_that_is_taken_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -50,7 +54,7 @@ async def test_demo_with_two_workers_says_how_to_sign_in_and_leaves_no_process(
             serving(own_store_url, *flags, stdout=stdout) as server,
             server.client() as http,
         ):
-            said = dict(re.findall(r"(address|password) +(\S+)", output.read_text()))
+            said = {name: told(output)[name] for name in ("address", "password")}
             token = (await http.post("/v1/sessions", json=said)).json()["token"]
             parent = psutil.Process(server.process.pid)
             children = parent.children()
@@ -74,3 +78,17 @@ async def test_demo_with_two_workers_says_how_to_sign_in_and_leaves_no_process(
     await eventually(all_have_ended)
     checked = await asyncio.to_thread(mailstore, "check", "--store", own_store_url)
     assert checked.stdout == f"{said['address']}: clean\n"
+
+
+async def test_demo_says_where_mail_apps_connect_without_a_public_host(tmp_path):
+    output, port = tmp_path / "output", free_port()
+    flags = ("--demo-messages", 1, "--imap", f"127.0.0.1:{port}")
+    with output.open("w") as stdout:
+        async with (
+            serving(str(tmp_path / "store"), *flags, stdout=stdout) as server,
+            server.client() as http,
+        ):
+            said = told(output)
+            assert said["IMAP"] == f"127.0.0.1, port {port}, no encryption"
+            session = await http.get(said["JMAP"], auth=(said["address"], said["password"]))
+            assert session.json()["username"] == said["address"]

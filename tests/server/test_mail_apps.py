@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from mailstore.errors import InvalidRequest
-from mailstore.server.mail_apps import checked, endpoints
+from mailstore.server.mail_apps import checked, endpoints, nearby_endpoints
 from mailstore.server.settings import Settings
 from tests.support.api import new_account, running_site
 from tests.support.certificates import Pair
@@ -48,6 +48,16 @@ def test_no_app_is_sent_where_its_password_would_be_refused():
     assert endpoints(Settings(store="", imap=":143", public_host="mail.example.com")) == ()
     local = endpoints(Settings(store="", imap=":143", public_host="localhost"))
     assert local == (("imap", "localhost", 143, "none"),)
+
+
+def test_an_app_on_this_machine_is_sent_to_the_listeners_unless_a_public_host_is_named():
+    listening = {"store": "", "imap": "0.0.0.0:143,192.0.2.1:144", "pop3": "[::]:110"}
+    assert nearby_endpoints(Settings(**listening)) == (
+        ("imap", "127.0.0.1", 143, "none"),
+        ("pop3", "::1", 110, "none"),
+    )
+    named = Settings(**listening, public_host="mail.example.com", public_ports="imaps=993")
+    assert nearby_endpoints(named) == (("imap", "mail.example.com", 993, "tls"),)
 
 
 @embedded_only

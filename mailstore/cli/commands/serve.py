@@ -172,7 +172,7 @@ def serve(
         if blobs:
             await attachment.attach(worker, blobs)
         if with_demo or demo_messages:
-            endpoints, messages = mail_apps.endpoints(settings), demo_messages or 3000
+            endpoints, messages = mail_apps.nearby_endpoints(settings), demo_messages or 3000
             return await demo.prepare(worker, messages=messages, url=url, endpoints=endpoints)
         return f"Serving {url}"
 
