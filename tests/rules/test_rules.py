@@ -62,6 +62,17 @@ async def test_rules_are_changed_reordered_switched_off_and_deleted(site, me):
 
 
 @embedded_only
+async def test_an_unknown_time_zone_is_refused_wherever_a_condition_is_given(me):
+    rule, zone = await add_rule(me, "a", **STAR), {"tz": "Mars/Olympus"}
+    for refused in (
+        await me.http.patch(f"/v1/rules/{rule['id']}", json=zone),
+        await me.http.get("/v1/rules/preview", params={"q": "a", **zone}),
+        await me.http.post("/v1/batch", json={"select": {"in": "all", **zone}, "destroy": True}),
+    ):
+        assert refused.status_code == 422
+        assert "IANA" in refused.json()["detail"]
+
+
 async def test_a_slip_is_refused_and_nothing_is_saved(me, monkeypatch):
     tag = await me.make("tag", "Work")
     conditions = ["", " ", "?!", "-form:ann", "-in:nowhere", "label:wrok", "is:big", "a NOT"]
