@@ -17,7 +17,7 @@ from mailstore.engines.connect import open_engine
 from mailstore.mail.storage.worker import AccountStore
 from tests.deploy.manual import blocks, follow
 from tests.imap.apps import providing
-from tests.imap.test_mbsync import Mbsync, transfers
+from tests.imap.mbsync import Mbsync, transfers
 from tests.support.api import Person, letter
 from tests.support.certificates import Pair
 from tests.support.managesieve import signed_in
@@ -47,33 +47,6 @@ service managesieve-login {{
 """
 FILING = 'require "fileinto";\nif header :is "subject" "{}" {{ fileinto "INBOX.Work.Plans"; }}\n'
 NOTIFYING = 'require "enotify";\nnotify "mailto:ada@example.org";\n'
-
-MBSYNC = """
-FSync no
-
-IMAPStore far
-Host localhost
-Port {port}
-User {user}
-Pass {password}
-AuthMechs LOGIN
-SSLType IMAPS
-SystemCertificates no
-CertificateFile {authority}
-
-MaildirStore near
-Path {home}/mail/
-Inbox {home}/mail/INBOX
-SubFolders Verbatim
-
-Channel all
-Far :far:
-Near :near:
-Patterns *
-Create Both
-Expunge Both
-SyncState *
-"""
 
 
 def step(number):
@@ -157,9 +130,7 @@ async def test_a_host_moves_and_its_mail_apps_download_nothing(tmp_path):
     passwords = {ADA: "adas-old-password", BOB: "bobs-first-password"}
 
     async def sync(port, authority):
-        settings = {"port": port, "authority": authority, "home": app.home}
-        text = MBSYNC.format(user=ADA, password=passwords[ADA], **settings)
-        (app.home / ".mbsyncrc").write_text(text)
+        app.configure(port, authority, ADA, passwords[ADA])
         return transfers(await app.sync())
 
     folders = ["INBOX", "Junk", "Sent", "Work/Plans", "Caf&AOk-", "Renamed", "Empty"]

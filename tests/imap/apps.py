@@ -8,10 +8,13 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 from mailstore.server.settings import MailSettings
 from tests.support.api import Site, running_site
 from tests.support.certificates import Pair
 from tests.support.post import Relay
+from tests.support.programs import need_all
 from tests.support.servers import PATIENCE, eventually, free_port
 
 
@@ -35,6 +38,22 @@ async def providing(engine, directory, *options):
         running_site(engine, mail=mail, **listening, **pair.settings) as site,
     ):
         yield Provider(site, ports, authority, relay)
+
+
+def provider_fixtures(*options, needs=None):
+    """A module's `provider`, and its `site`. `needs` has programs with their Debian packages."""
+
+    @pytest.fixture
+    async def provider(engine, tmp_path):
+        need_all(needs or {})
+        async with providing(engine, tmp_path, *options) as provider:
+            yield provider
+
+    @pytest.fixture
+    def site(provider):
+        return provider.site
+
+    return provider, site
 
 
 @asynccontextmanager

@@ -4,22 +4,13 @@ import pytest
 
 from mailstore.accounts import tokens
 from mailstore.accounts.model import Scope
-from tests.imap.apps import by_subject, providing
+from tests.imap.apps import by_subject, provider_fixtures
 from tests.support.api import letter
 from tests.support.dialogues import connected
 from tests.support.post import until
 from tests.support.rigs import totals
 
-
-@pytest.fixture
-async def provider(engine, tmp_path):
-    async with providing(engine, tmp_path, "imap", "pop3") as provider:
-        yield provider
-
-
-@pytest.fixture
-def site(provider):
-    return provider.site
+provider, site = provider_fixtures("imap", "pop3")
 
 
 @pytest.fixture

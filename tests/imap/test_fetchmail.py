@@ -2,9 +2,8 @@
 
 import pytest
 
-from tests.imap.apps import by_subject, providing, run
+from tests.imap.apps import by_subject, provider_fixtures, run
 from tests.support.api import letter
-from tests.support.programs import APT, need
 
 pytestmark = pytest.mark.slow
 
@@ -18,16 +17,7 @@ poll localhost protocol IMAP port {port} auth password no dns
 """
 
 
-@pytest.fixture
-async def provider(engine, tmp_path):
-    need("fetchmail", f"{APT}fetchmail")
-    async with providing(engine, tmp_path, "imaps") as provider:
-        yield provider
-
-
-@pytest.fixture
-def site(provider):
-    return provider.site
+provider, site = provider_fixtures("imaps", needs={"fetchmail": "fetchmail"})
 
 
 @pytest.fixture

@@ -1,104 +1,23 @@
 """mbsync keeps a Maildir and an account alike, in both directions."""
 
 import re
-from mailbox import Maildir, MaildirMessage
 
 import pytest
 
-from tests.imap.apps import by_subject, providing, raw_of, run
+from tests.imap.apps import by_subject, provider_fixtures, raw_of
+from tests.imap.mbsync import Mbsync, transfers
 from tests.support.api import letter
-from tests.support.programs import APT, need
 
 pytestmark = pytest.mark.slow
 
-SETTINGS = """
-FSync no
-
-IMAPStore far
-Host localhost
-Port {port}
-User {me.account.address}
-Pass {me.token}
-AuthMechs LOGIN
-SSLType IMAPS
-SystemCertificates no
-CertificateFile {authority}
-
-MaildirStore near
-Path {home}/mail/
-Inbox {home}/mail/INBOX
-SubFolders Verbatim
-
-Channel all
-Far :far:
-Near :near:
-Patterns *
-Create Both
-Remove Both
-Expunge Both
-CopyArrivalDate yes
-SyncState {home}/state/
-"""
-
-
-class Mbsync:
-    def __init__(self, home):
-        self.home = home
-
-    async def sync(self):
-        """Gives the commands that it sent."""
-        printed = await run(self.home, "mbsync", "--all", "--debug-net")
-        assert not re.search(r"(?im)^(\w+ )?(error|warning)", printed), printed
-        return re.findall(r">>> \d+ (.*?)\r?\n", printed)
-
-    def folder(self, name, create=False):
-        return Maildir(self.home / "mail" / name, create=create)
-
-    def flags(self, name):
-        """By subject, as Maildir spells them."""
-        return {message["Subject"]: message.get_flags() for message in self.folder(name)}
-
-    def file(self, name, subject):
-        files = self.home.glob(f"mail/{name}/*/*")
-        [found] = (file for file in files if f"Subject: {subject}\n".encode() in file.read_bytes())
-        return found
-
-    def flag(self, name, subject, flags):
-        file = self.file(name, subject)
-        file.rename(file.parent.with_name("cur") / f"{file.name.partition(':')[0]}:2,{flags}")
-
-    def add(self, name, raw, flags=""):
-        message = MaildirMessage(raw.replace(b"\r\n", b"\n"))
-        message.set_subdir("cur")
-        message.set_flags(flags)
-        self.folder(name, create=True).add(message)
-
-
-@pytest.fixture
-async def provider(engine, tmp_path):
-    need("mbsync", f"{APT}isync")
-    async with providing(engine, tmp_path, "imaps") as provider:
-        yield provider
-
-
-@pytest.fixture
-def site(provider):
-    return provider.site
+provider, site = provider_fixtures("imaps", needs={"mbsync": "isync"})
 
 
 @pytest.fixture
 def mbsync(provider, me, tmp_path):
-    (tmp_path / "mail").mkdir()
-    (tmp_path / ".mbsyncrc").write_text(
-        SETTINGS.format(
-            port=provider.ports["imaps"], me=me, authority=provider.authority, home=tmp_path
-        )
-    )
-    return Mbsync(tmp_path)
-
-
-def transfers(commands):
-    return [command for command in commands if re.search(r"BODY|^APPEND|^UID STORE", command)]
+    mbsync = Mbsync(tmp_path)
+    mbsync.configure(provider.ports["imaps"], provider.authority, me.account.address, me.token)
+    return mbsync
 
 
 async def test_changes_on_both_sides_meet_and_nothing_is_sent_twice(mbsync, me):

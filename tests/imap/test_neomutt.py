@@ -5,9 +5,8 @@ from mailbox import Maildir
 
 import pytest
 
-from tests.imap.apps import by_subject, providing, run
+from tests.imap.apps import by_subject, provider_fixtures, run
 from tests.support.api import letter
-from tests.support.programs import APT, need
 
 pytestmark = pytest.mark.slow
 
@@ -31,16 +30,7 @@ unset confirm_append confirm_create mark_old resolve
 """
 
 
-@pytest.fixture
-async def provider(engine, tmp_path):
-    need("neomutt", f"{APT}neomutt")
-    async with providing(engine, tmp_path, "imap") as provider:
-        yield provider
-
-
-@pytest.fixture
-def site(provider):
-    return provider.site
+provider, site = provider_fixtures("imap", needs={"neomutt": "neomutt"})
 
 
 @pytest.fixture
