@@ -118,8 +118,8 @@ def as_apps_know_it(imap, folder):
 async def test_a_host_moves_and_its_mail_apps_download_nothing(tmp_path):
     need_all({"dovecot": "dovecot-imapd dovecot-lmtpd", "mbsync": "isync", "openssl": "openssl"})
     need("/usr/lib/dovecot/managesieve", f"{APT}dovecot-managesieved")
-    for name in ("old", "new", "app/mail"):
-        (tmp_path / name).mkdir(parents=True)
+    for name in ("old", "new"):
+        (tmp_path / name).mkdir()
     pair, authority = Pair(tmp_path / "old"), tmp_path / "old/authority.pem"
     pair.authority.cert_pem.write_to_path(authority)
     pair.cert.write_bytes(pair.cert.read_bytes() + pair.key.read_bytes())

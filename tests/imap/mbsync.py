@@ -38,7 +38,7 @@ SyncState {home}/state/
 class Mbsync:
     def __init__(self, home):
         self.home = home
-        (home / "mail").mkdir(parents=True, exist_ok=True)
+        (home / "mail").mkdir(parents=True)
 
     def configure(self, port, authority, user, password):
         settings = SETTINGS.format(
