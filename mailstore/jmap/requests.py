@@ -100,6 +100,8 @@ async def _call(batch: Batch, name: str, using: Collection[str], arguments: Json
     if not isinstance(account := arguments.pop("accountId", None), str):
         raise invalid_arguments("The call needs an accountId.")
     access = await batch.access_to(account)
-    if is_write(name) and session.is_read_only(access.rights, access.share):
+    is_read_only = session.is_read_only(access.rights, access.share)
+    if is_read_only and is_write(name) and not (access.share and name == "Mailbox/set"):
+        # Any delegate may subscribe, and the service refuses it all else.
         raise MethodError("accountReadOnly", "You may only read this account.")
     return {"accountId": account} | await method(Call(batch, access), arguments)

@@ -11,6 +11,7 @@ from mailstore.mime.content_fields import Parameters
 from mailstore.mime.fields import parameter_text
 from mailstore.mime.file_types import clean_name
 from mailstore.mime.line_ends import Window, crlf_size
+from mailstore.mime.parse import header_start
 from mailstore.mime.parts import MAX_HEADER_BYTES, Part, read_parts
 
 _TEXTS = ("text/plain", "text/html")
@@ -27,6 +28,7 @@ class Shown(NamedTuple):
 
 class Entities:
     def __init__(self, raw: bytes) -> None:
+        raw = raw[header_start(raw) :]
         size = crlf_size(raw, 0, len(raw))
         self._window = Window(raw, size)
         self.root = read_parts(self._window.crlf(range(size)))

@@ -17,6 +17,7 @@ from mailstore.mime.parse import parse
 from mailstore.mime.replies import prefixed, references
 from mailstore.mime.sanitise import sanitise
 
+_BLIND = (b"bcc", b"resent-bcc", b"x-unfinished-bcc")
 _RULE = "---------- Forwarded message ----------"
 _HEAD = '<!doctype html><html><head><meta charset="utf-8">'
 _BODY = '</head><body><div class="mailstore-comment" dir="auto" style="white-space:pre-wrap">'
@@ -39,7 +40,7 @@ def forward_of(original: Mail) -> Mail:
 def as_attachment(raw: bytes) -> Attachment:
     """The message itself, but for the blind copies that its sender's own copy names."""
     _, body_start = read_fields(raw, 0, len(raw))
-    header = select_fields(raw[:body_start], (b"bcc", b"resent-bcc"), wanted=False)
+    header = select_fields(raw[:body_start], _BLIND, wanted=False)
     file = Attachment("", None, "message/rfc822", None, False, header + raw[body_start:])
     return replace(file, name=download_name(replace(file, message=parse(header))))
 

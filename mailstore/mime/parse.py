@@ -27,14 +27,18 @@ def parse(raw: bytes) -> Mail:
     return _read(Usage(), raw, "")
 
 
+def header_start(raw: bytes) -> int:
+    before = _BEFORE_HEADER.match(raw)
+    return before.end() if before else 0
+
+
 def _read(usage: Usage, raw: bytes, prefix: str) -> Mail:
     """`prefix` begins the ids of its attachments, and is empty unless it is inside a message."""
     if prefix and usage.header_bytes > MAX_PART_HEADER_BYTES:
         return Mail()
     if b"\n" not in raw:  # the line ends of classic Mac OS
         raw = raw.replace(b"\r", b"\n")
-    before = _BEFORE_HEADER.match(raw)
-    fields, body_start = read_fields(raw, before.end() if before else 0, len(raw))
+    fields, body_start = read_fields(raw, header_start(raw), len(raw))
     first = by_name(fields)
     usage.header_bytes += body_start if prefix else 0
     try:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from mailstore.errors import InvalidRequest, TooLarge
+from mailstore.mime import unfinished
 from mailstore.mime.addresses import parse_addresses
 from mailstore.mime.fields import MAX_FIELDS
 from mailstore.mime.line_ends import for_smtp
@@ -75,6 +76,8 @@ def read_submitted(raw: bytes) -> Submitted:
         if len(fields) >= MAX_FIELDS:
             raise TooLarge(f"A header may have {MAX_FIELDS:,} fields.")
         fields.append(Field(field[1].decode().lower(), field[0]))
+        if fields[-1].name in unfinished.FIELD_NAMES:
+            raise InvalidRequest(f"The message is unfinished, as its {field[1].decode()} says.")
     return Submitted(tuple(fields), memoryview(raw)[position:])
 
 

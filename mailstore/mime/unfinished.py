@@ -15,6 +15,7 @@ Field = Literal["to", "cc", "bcc", "attachments"]
 
 _FIELDS: dict[str, Field] = {f"X-Unfinished-{name.title()}": name for name in get_args(Field)}
 _HEADERS = {field: header for header, field in _FIELDS.items()}
+FIELD_NAMES = frozenset(map(str.lower, _FIELDS))
 
 
 @dataclass(frozen=True, slots=True)

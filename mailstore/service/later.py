@@ -15,7 +15,7 @@ from mailstore.mail.model.values import Head, MessageRecord, Timer
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.worker import AccountStore
-from mailstore.mail.writes import timers
+from mailstore.mail.writes import submissions, timers
 from mailstore.mail.writes.steps import STEP
 from mailstore.service.access import Access
 from mailstore.service.operations import reading, writing
@@ -127,7 +127,7 @@ async def cancel_scheduled(
 ) -> tuple[ReturnedDraft, Head]:
     async def operation(plan: Plan) -> ReturnedDraft:
         record = await _scheduled(plan, id)
-        await timers.cancel(plan, [record])
+        await submissions.return_to_drafts(plan, record)
         return ReturnedDraft(id, summary_of(record.summary).draft_id or id)
 
     return await commit(store, operation, once=giving(ReturnedDraft, once))

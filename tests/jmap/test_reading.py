@@ -89,6 +89,7 @@ async def test_list_fields_are_the_same_from_a_record_as_from_the_bytes(jmap):
         letter(sender="a@example.org, b@example.org"),
         letter("Cafe\u0301  and\ttea", sender="Zoe\u0308 <z@example.org>"),
         letter("", to=""),
+        *(before + letter() for before in (b"\xef\xbb\xbf", b"\r\n", b"From a Tue Jul 1\r\n")),
         letter(to="undisclosed-recipients:;"),
         b"Subject: One\r\nSubject: Two\r\nTo: a@example.org\r\nTo: b@example.org\r\n\r\n",
         b"Date: Tue, 1 Jul 2025 10:00:00 +0200\r\n\r\nNothing else.",
@@ -97,6 +98,7 @@ async def test_list_fields_are_the_same_from_a_record_as_from_the_bytes(jmap):
         from_bytes = await jmap.get("Email", id, *names, "headers")
         del from_bytes["headers"]
         assert await jmap.get("Email", id, *names) == from_bytes, raw
+        assert (await jmap.get("Email", id, *names, "cc")).items() >= from_bytes.items(), raw
 
 
 async def test_parts_are_sorted_into_text_html_and_attachments(jmap):

@@ -33,6 +33,11 @@ async def has_worked(jmap, name, arguments):
     return answered == name and any(done)
 
 
+async def all_of(jmap):
+    kinds = ("Email", "Mailbox", "Identity", "EmailSubmission", "VacationResponse")
+    return [await jmap.every(kind) for kind in kinds]
+
+
 async def test_stranger_and_former_delegate_reach_nothing(me, jmap, team):
     id, upload = await jmap.add(letter(SECRET)), await jmap.upload(SECRET.encode())
     blob = id.partition("-")[0]
@@ -66,6 +71,7 @@ async def test_each_write_needs_its_right(me, jmap, team):
     for role in DELEGATES:
         own = Jmap(team.people[role])
         source, doomed = {"fromAccountId": own.account_id}, await jmap.add(letter(role.name))
+        folder = await jmap.create("Mailbox", {"name": f"For {role.name}"})
         copied = inbox | {"id": await own.add(letter())}
         writes = [
             ("Email/set", {"create": {"a": DRAFT}}, Role.ORGANISE),
@@ -75,6 +81,8 @@ async def test_each_write_needs_its_right(me, jmap, team):
             ("Email/copy", source | {"create": {"a": copied}}, Role.ORGANISE),
             ("Blob/copy", source | {"blobIds": [await own.upload(b"x")]}, Role.ORGANISE),
             ("Mailbox/set", {"create": {"a": {"name": role.name}}}, Role.ORGANISE),
+            ("Mailbox/set", {"update": {folder: {"name": f"By {role.name}"}}}, Role.ORGANISE),
+            ("Mailbox/set", {"destroy": [folder], "onDestroyRemoveEmails": True}, Role.ORGANISE),
             ("EmailSubmission/set", {"create": {"a": sending}}, Role.SEND),
             ("VacationResponse/set", {"update": {"singleton": {"subject": "Away"}}}, Role.SEND),
             ("Identity/set", {"create": {"a": {"email": me.account.address}}}, Role.OWNER),
@@ -83,10 +91,10 @@ async def test_each_write_needs_its_right(me, jmap, team):
         ]
         assert {name for name, *_ in writes} == set(filter(is_write, OF_AN_ACCOUNT))
         for name, arguments, least in writes:
-            before = await team.state()
+            before = await all_of(jmap)
             worked = await has_worked(as_role(team, role), name, arguments)
             assert worked == (role >= least), (role, arguments)
-            assert role >= least or await team.state() == before
+            assert role >= least or await all_of(jmap) == before
 
 
 async def test_shared_mailbox_is_a_further_account_that_mail_can_be_moved_from(me, jmap, team):
@@ -110,7 +118,9 @@ async def test_shared_mailbox_is_a_further_account_that_mail_can_be_moved_from(m
 
 
 async def test_delegate_unsubscribes_for_itself_alone(jmap, team):
-    delegate = as_role(team, Role.ORGANISE)
-    await delegate.update("Mailbox", "archive", {"isSubscribed": False})
-    assert not (await delegate.get("Mailbox", "archive"))["isSubscribed"]
+    for role in DELEGATES:
+        await (delegate := as_role(team, role)).update(
+            "Mailbox", "archive", {"isSubscribed": False}
+        )
+        assert not (await delegate.get("Mailbox", "archive"))["isSubscribed"]
     assert (await jmap.get("Mailbox", "archive"))["isSubscribed"]

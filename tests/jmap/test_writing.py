@@ -74,6 +74,13 @@ async def test_no_value_makes_a_field_of_its_own(jmap):
             assert response["notCreated"]["a"]["type"] == "invalidProperties"
 
 
+@embedded_only
+async def test_attachment_must_exist(jmap):
+    for blob in ("", "u1", "m1"):
+        attached = {"attachments": [{"blobId": blob}]}
+        assert await jmap.refusal("Email", DRAFT | attached) == "blobNotFound"
+
+
 async def test_message_is_in_exactly_one_mailbox(me, jmap):
     id = await jmap.add(letter())
     assert await jmap.refusal("Email", {"mailboxIds/archive": True}, id) == "tooManyMailboxes"

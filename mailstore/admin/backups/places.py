@@ -93,7 +93,9 @@ async def _make(then: Collection, parent: int, plan: Plan) -> int:
     is_free = then.kind is Kind.TAG and not await find_keyword(plan, then.keyword)
     keyword = then.keyword if is_free else ""
     made = await collections.create(plan, then.kind, then.name, parent, keyword=keyword)
-    plan.set_collection(made.number, replace(made, subscribed=then.subscribed))
+    plan.set_collection(
+        made.number, replace(made, subscribed=then.subscribed, sort_order=then.sort_order)
+    )
     return made.number
 
 

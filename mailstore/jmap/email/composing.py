@@ -17,7 +17,7 @@ from mailstore.jmap.email.writing_headers import written
 from mailstore.jmap.errors import Json, SetError, invalid_properties
 from mailstore.jmap.limits import MAX_ATTACHED_BYTES
 from mailstore.jmap.values import Shape, properties_as
-from mailstore.mime import assembling
+from mailstore.mime import assembling, forwards
 from mailstore.mime.assembling import Entity
 from mailstore.mime.compose import date_field, new_message_id
 from mailstore.mime.compose_fields import id_field, is_id, literal_field, media_type
@@ -65,15 +65,23 @@ async def compose(call: Call, properties: Json) -> Spool:
         access.account.id, size, lambda: _message(properties, access.account.address)
     )
     leaves = list(root.leaves())
+    named = [leaf.file for leaf in leaves if leaf.file is not None]
     with ExitStack() as stack:
-        files = await _files(call, [leaf.file for leaf in leaves if leaf.file], stack)
+        files = await _files(call, named, stack)
         size += sum(len(leaf.text) for leaf in leaves)
-        size += sum(files[leaf.file].size for leaf in leaves if leaf.file)
+        size += sum(files[id].size for id in named)
         _require_fit(size)
         async with access.room_for(size):
             contents = {id: await file.read() for id, file in files.items()}
-            work = partial(assembling.assemble, root, contents)
+            work = partial(_assembled, root, contents)
             return await spooled(await offload(access.account.id, size, work))
+
+
+def _assembled(root: Entity, contents: dict[str, bytes]) -> bytes:
+    """A stored message is attached as REST attaches it, without its blind copies."""
+    for id in filter(blobs.is_of_a_message, list(contents)):
+        contents[id] = forwards.as_attachment(contents[id]).content
+    return assembling.assemble(root, contents)
 
 
 async def _files(call: Call, ids: list[str], stack: ExitStack) -> dict[str, Spool]:

@@ -150,9 +150,9 @@ async def _from_mail(
         found[record.number] = properties
 
     def from_outline(loaded: sections.Loaded) -> Json | None:
-        """Only the body can tell the charset of a header that is not ASCII."""
+        """Only the bytes can tell the charset of a header, or find one behind blank lines."""
         text = loaded.outline.header
-        if text is None or not text.isascii() or b"\x1b" in text:
+        if not text or text.isspace() or not text.isascii() or b"\x1b" in text:
             return None
         header = Header(text)
         return {name: header.value(field) for name, field in fields.items()}

@@ -197,7 +197,12 @@ async def _update(outcome: Outcome, every: dict[str, Json], id: str, patch: Json
     changed = changes_in(patch, old, _SETTABLE)
     if old["role"] and any(changed.get(it, old[it]) != old[it] for it in ("name", "parentId")):
         raise SetError("forbidden", f"{old['name']} is built in, and keeps its name and place.")
-    await _save(outcome, outcome.call.access.ids.collection_number(id), changed, old["name"])
+    number = outcome.call.access.ids.collection_number(id)
+    if outcome.call.access.share and changed.keys() == {"isSubscribed"}:
+        wanted = properties_as(_Settings, {"name": old["name"]} | changed).is_subscribed
+        await _subscribe_delegate(outcome.call, number, wanted is not False)
+    else:
+        await _save(outcome, number, changed, old["name"])
 
 
 async def _save(outcome: Outcome, number: int | None, given: Json, name: str = "") -> Collection:
@@ -222,9 +227,12 @@ async def _save(outcome: Outcome, number: int | None, given: Json, name: str = "
     except (NotFound, Conflict) as error:
         raise invalid_properties(str(error), "parentId") from None
     if access.share and "subscribed" in settings:
-        own, owner = call.batch.own, access.account.id
-        await subscriptions.subscribe(own, owner, folder.number, settings["subscribed"])
+        await _subscribe_delegate(call, folder.number, settings["subscribed"])
     return folder
+
+
+async def _subscribe_delegate(call: Call, number: int, wanted: bool) -> None:
+    await subscriptions.subscribe(call.batch.own, call.access.account.id, number, wanted)
 
 
 async def _destroy(outcome: Outcome, every: dict[str, Json], with_mail: bool, id: str) -> None:

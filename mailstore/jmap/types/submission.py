@@ -55,7 +55,7 @@ async def _load(call: Call) -> dict[str, Tracked]:
 
 
 def _describe(call: Call, tracked: Tracked) -> Json:
-    (it, status, delivery), ids = tracked, call.access.ids
+    (it, status), ids = tracked, call.access.ids
     return {
         "id": it.id,
         "identityId": it.identity,
@@ -67,7 +67,7 @@ def _describe(call: Call, tracked: Tracked) -> Json:
         },
         "sendAt": utc_date(it.send_at),
         "undoStatus": status,
-        "deliveryStatus": delivery and dict(_fates(it.recipients, delivery)),
+        "deliveryStatus": it.delivery and dict(_fates(it.recipients, it.delivery)),
         "dsnBlobIds": [],
         "mdnBlobIds": [],
     }
@@ -79,7 +79,8 @@ def _fates(recipients: tuple[str, ...], delivery: Delivery) -> Iterator[tuple[st
     for email in recipients if len(unsent) + delivery.sent == len(recipients) else unsent:
         known = unsent.get(email)
         delivered, reply = _FATES.get(known.status if known else "sent", _QUEUED)
-        reply += f": {known.detail}" if known and known.detail else ""
+        if known and known.detail:
+            reply = known.detail.partition(sending.ANSWERED)[2] or f"{reply}: {known.detail}"
         yield email, {"smtpReply": reply, "delivered": delivered, "displayed": "unknown"}
 
 
@@ -143,7 +144,7 @@ async def _create(call: Call, properties: Json) -> Json:
         at = _release_time(new.envelope)
     with _refusals():
         made = await sending.submit(access, records[email], identity, envelope, at)
-    return _describe(call, Tracked(made, "pending" if made.waits_as else "final", None))
+    return _describe(call, Tracked(made, "pending" if made.waits_as else "final"))
 
 
 async def _update(call: Call, old: Json, patch: Json) -> None:

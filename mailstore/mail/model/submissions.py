@@ -21,9 +21,15 @@ class Submission(Struct, frozen=True, kw_only=True):
     send_at: int
     waits_as: int = 0  # the scheduled copy of a message that was held back, until that is sent
     is_forgotten: bool = False  # by its client, while it still waited
+    was_draft: bool = False
+    filed_as: int = 0  # the copy in Sent, which is the message itself unless that was gone
+    delivery: Delivery | None = None
+
+    @property
+    def messages(self) -> list[int]:
+        return [number for number in (self.message, self.waits_as, self.filed_as) if number]
 
 
 class Tracked(NamedTuple):
     submission: Submission
     status: Status
-    delivery: Delivery | None  # None once the message is gone, or has been sent again

@@ -1,17 +1,18 @@
 """Keeping submissions, and what they do to their messages, as operations on a plan."""
 
 from collections.abc import Container, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from mailstore.errors import TooLarge
 from mailstore.mail.commit.plan import Plan
 from mailstore.mail.model.submissions import Submission
-from mailstore.mail.model.values import MessageRecord
+from mailstore.mail.model.values import Delivery, MessageRecord
 from mailstore.mail.storage.rows import pack
 from mailstore.mail.storage.snapshot import Snapshot
 from mailstore.mail.storage.submissions import load
-from mailstore.mail.writes import filing, timers
+from mailstore.mail.writes import filing, messages, timers
 from mailstore.mail.writes.messages import Stored
 from mailstore.schema.tables.submissions import SUBMISSIONS
 
@@ -54,6 +55,42 @@ async def forget(plan: Plan, ids: Container[str]) -> None:
             if each.id not in ids or each.id in needed
         ]
         plan.put(SUBMISSIONS, (pack(kept),))
+
+
+async def forget_those_without_mail(plan: Plan) -> None:
+    """So that erased mail leaves no recipients here, whatever became of it on the way."""
+    every = await load(plan)
+    left = await plan.records(number for each in every for number in each.messages)
+    await forget(plan, {each.id for each in every if left.keys().isdisjoint(each.messages)})
+
+
+async def note_sent(plan: Plan, submission: Submission, copy: MessageRecord, start: Stored) -> None:
+    """`copy` is what stands for it in Sent, and `start` has the first state of its delivery."""
+    if submission.is_forgotten:
+        await forget(plan, {submission.id})
+    else:
+        sent = replace(submission, waits_as=0, send_at=plan.now, filed_as=copy.number)
+        await put(plan, replace(sent, delivery=start.state.delivery))
+
+
+async def note_delivery(plan: Plan, id: str, delivery: Delivery) -> None:
+    for each in await load(plan):
+        if each.id == id and each.delivery != delivery:
+            with suppress(TooLarge):
+                await put(plan, replace(each, delivery=delivery))
+
+
+async def waiting_as(snapshot: Snapshot, copy: int) -> Submission | None:
+    return next((each for each in await load(snapshot) if each.waits_as == copy), None)
+
+
+async def return_to_drafts(plan: Plan, scheduled: MessageRecord) -> None:
+    """If it is a submission's copy, it takes the place of the draft that the client has filed."""
+    await timers.cancel(plan, [scheduled])
+    if (asked := await waiting_as(plan, scheduled.number)) and asked.was_draft:
+        for draft in (await plan.records([asked.message])).values():
+            if draft.state.delivery is None:
+                await messages.destroy(plan, [draft.number])
 
 
 async def in_place_of_copy(plan: Plan, number: int, copy: Stored) -> MessageRecord | None:

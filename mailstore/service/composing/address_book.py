@@ -132,10 +132,10 @@ async def _caught_up(store: AccountStore, account: Account, head: Head) -> Book:
 
 
 async def _shown(snapshot: Snapshot) -> BitMap:
-    """A message that this misses, while it is being moved, is read again the next time."""
-    sets = (bitmaps.load_set(snapshot, number) for number in (DELETED, ALL, *HIDDEN))
-    deleted, *held = await asyncio.gather(*sets)
-    return BitMap.union(*held) - deleted
+    """A message that this misses, as a draft or while it is being moved, is read later."""
+    sets = (bitmaps.load_set(snapshot, number) for number in (DELETED, DRAFTS, ALL, *HIDDEN))
+    deleted, drafts, *held = await asyncio.gather(*sets)
+    return BitMap.union(*held) - deleted - drafts
 
 
 async def _load(store: AccountStore, head: Head) -> Book | None:

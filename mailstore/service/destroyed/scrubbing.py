@@ -22,7 +22,6 @@ from mailstore.mail.model.orders import LOWEST_KEY, message_of, parts_of
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies, destroyed, rows
 from mailstore.mail.storage.snapshot import Snapshot
-from mailstore.mail.storage.submissions import load as load_submissions
 from mailstore.mail.storage.worker import AccountStore
 from mailstore.mail.writes import keeping, submissions
 from mailstore.mail.writes.steps import STEP, in_steps
@@ -53,7 +52,7 @@ async def scrub(store: AccountStore) -> None:
         await address_book.scrub(store)
     await _scrub_rulers(store, erased)
     await _scrub_receipts(store, ids, erased)
-    await commit(store, partial(_scrub_submissions, erased), bulk=True)
+    await commit(store, submissions.forget_those_without_mail, bulk=True)
     await marks.blank(store.engine, store.account, lambda t: _message_of(t, ids) in erased)
     # These commits also replace the head's `redo`, which may have had some of the words.
     async for _ in in_steps(store, erased, keeping.note_scrubbed):
@@ -76,11 +75,6 @@ async def _scrub_rulers(store: AccountStore, erased: BitMap) -> None:
         for segment in rows.strip_of(row).segments():
             if is_erased(view := row[0], segment.first):
                 await commit(store, partial(join_to_previous, view, segment.first), bulk=True)
-
-
-async def _scrub_submissions(erased: BitMap, plan: Plan) -> None:
-    every = await load_submissions(plan)
-    await submissions.forget(plan, {each.id for each in every if each.message in erased})
 
 
 async def _scrub_receipts(store: AccountStore, ids: Ids, erased: BitMap) -> None:

@@ -28,6 +28,11 @@ T = TypeVar("T")
 _ID = re.compile(rf"([mu][0-9a-f]+)((?:_[1-9][0-9]{{0,3}}){{0,{MAX_LEVELS // 5}}})")
 
 
+def is_of_a_message(id: str) -> bool:
+    """Of the whole of one, and not of a part or an upload."""
+    return id.startswith("m") and "_" not in id
+
+
 def require_right_to_upload(access: Access) -> None:
     access.require(Scope.SEND if access.may(Scope.SEND) else Scope.INSERT)
 

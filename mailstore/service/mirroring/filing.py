@@ -197,9 +197,9 @@ async def delete_folder(
         if await check(plan):
             raise HasMail
 
-    if with_mail and (await commit(store, check, bulk=True))[0]:
+    if with_mail and ((await commit(store, check, bulk=True))[0] or access.may(Scope.DESTROY)):
         access.require(Scope.DESTROY)
-        await emptying.destroy_mail(store, number)
+        await emptying.destroy_mail(store, number)  # with what IMAP has flagged as deleted
         await emptying.delete_collection(store, access.service.runner, number, None)
     else:
         await emptying.delete_collection(store, access.service.runner, number, None, require_empty)

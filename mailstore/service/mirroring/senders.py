@@ -42,7 +42,11 @@ async def identities_in(store: AccountStore) -> list[Identity]:
         return []
     stored = {each.id: each for each in (await read(store, load))[0].identities}
     own = map(_of_address, await directory.with_mirrored(store.engine, account, store.level))
-    added = [each for each in stored.values() if each.is_added]
+    added = [
+        each
+        for each in stored.values()
+        if each.is_added and await directory.may_send_as(store.engine, account, each.email)
+    ]
     return [_filled(each, account) for each in (*(stored.get(i.id, i) for i in own), *added)]
 
 

@@ -1,14 +1,15 @@
 """What a send task holds: its envelope, each recipient's outcome, and what the sender knows."""
 
 from collections.abc import Iterable
-from functools import partial
 
 import msgspec
 from msgspec import Struct, msgpack
 
+from mailstore.mail.commit.plan import Plan
 from mailstore.mail.commit.queue import commit
 from mailstore.mail.model.values import DeliveryStatus, Unsent
 from mailstore.mail.storage.worker import AccountStore
+from mailstore.mail.writes import submissions
 from mailstore.mail.writes.deliveries import LONGEST_WAIT, delivery_of, set_delivery
 from mailstore.service.delivery.arrivals import Origin
 from mailstore.service.outgoing.relay import RecipientOutcome
@@ -35,6 +36,7 @@ class Envelope(Struct, frozen=True):
     is_filed: bool = False  # the account has kept a copy of what it forwards
     is_auto_reply: bool = False  # then nobody is told if it is delayed or fails
     scheduled: str | None = None  # the id that the message had while it was scheduled
+    submission: str | None = None  # the id of the JMAP submission that sends it
 
 
 class SendResult(Struct, frozen=True):
@@ -106,7 +108,14 @@ async def record(
 
 
 async def show(store: AccountStore, progress: Progress) -> None:
-    """Puts the state on the sender's copy."""
-    if copy := progress.envelope.copy:
-        delivery = delivery_of(len(progress.outcomes), progress.unsent)
-        await commit(store, partial(set_delivery, id=copy, delivery=delivery))
+    """Puts the state on the sender's copy, and on its submission."""
+    if not (copy := progress.envelope.copy):
+        return
+    delivery = delivery_of(len(progress.outcomes), progress.unsent)
+
+    async def operation(plan: Plan) -> None:
+        await set_delivery(plan, copy, delivery)
+        if submission := progress.envelope.submission:
+            await submissions.note_delivery(plan, submission, delivery)
+
+    await commit(store, operation)

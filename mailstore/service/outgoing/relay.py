@@ -25,9 +25,8 @@ _NEEDS_SIGN_IN = 530
 _TOO_MUCH = 552
 _ENHANCED_CODE = re.compile(r"[245]\.\d{1,3}\.\d{1,3}\b")  # RFC 3463
 REFUSED_BY_FILTER = "Its filter refused it:"  # and then a reason, which may quote the mail too
-_ANSWER = re.compile(
-    rf"(The relay answered: -?\d+(?: {_ENHANCED_CODE.pattern})?|{REFUSED_BY_FILTER}).*"
-)
+ANSWERED = "The relay answered: "
+_ANSWER = re.compile(rf"({ANSWERED}-?\d+(?: {_ENHANCED_CODE.pattern})?|{REFUSED_BY_FILTER}).*")
 # As Postfix, Exim, Sendmail and Amazon SES name the message. The rest of a reply may quote it.
 _QUEUE_ID = re.compile(
     r"(?:queued as |\bid=|^Ok (?=[0-9a-f]{16}-)|^2\.0\.0 (?=\w+ Message accepted))([\w-]{1,80})",
@@ -204,7 +203,7 @@ def _describe(error: Exception) -> str:
     if isinstance(error, SMTPAuthenticationError):  # its text may quote what we sent
         return f"The relay refused this server's user name or password ({error.code})."
     if isinstance(error, SMTPResponseException):
-        text = f"The relay answered: {error.code} {error.message}"
+        text = f"{ANSWERED}{error.code} {error.message}"
     else:
         text = f"The relay cannot be used: {_why(error)}"
     return one_line(text.encode(errors="replace").decode())[:500]

@@ -22,7 +22,6 @@ from mailstore.mail.model.summaries import rfc3339, summary_of
 from mailstore.mail.model.values import INBOX, BodyRef, MessageRecord, MessageState
 from mailstore.mail.reads.reading import read
 from mailstore.mail.storage import bodies
-from mailstore.mail.storage.submissions import load as load_submissions
 from mailstore.mail.storage.worker import AccountStore, Worker
 from mailstore.mail.writes import messages, submissions, timers
 from mailstore.mail.writes.intake import commit_new_message
@@ -83,14 +82,13 @@ class Dispatcher:
             raise Forbidden("The account was suspended.")
         delegate = await _delegate_of(store, record)
         raw = await bodies.load(store, record.fixed.body)
-        submitted, _ = await read(store, load_submissions)
-        asked = next((each for each in submitted if each.waits_as == record.number), None)
+        asked, _ = await read(store, lambda now: submissions.waiting_as(now, record.number))
         date = partial(dated, raw, self.allowed.per_message, asked)
         ready = await offload(account.id, len(raw), date)
         senders = [*ready.senders, ready.envelope.sender]
         await require_senders(store.engine, account, delegate, senders)
         file = partial(_replace_by_copy, record)
-        envelope = replace(ready.envelope, scheduled=id)
+        envelope = replace(ready.envelope, scheduled=id, submission=asked.id if asked else None)
         outgoing, copy = ready.outgoing, ready.copy
         await sending.enqueue(
             store, self.runner, self.allowed, envelope, outgoing, copy, file, None, delegate
@@ -119,7 +117,6 @@ async def _delegate_of(store: AccountStore, scheduled: MessageRecord) -> Account
 
 
 async def _replace_by_copy(scheduled: MessageRecord, plan: Plan, copy: Stored) -> MessageRecord:
-    """No quota applies, since the copy takes only the room that it frees."""
     old = await _unchanged(plan, scheduled)
     if old is None or old.state.deleted:
         raise Conflict("It was deleted.")
@@ -127,11 +124,16 @@ async def _replace_by_copy(scheduled: MessageRecord, plan: Plan, copy: Stored) -
     if row and (original := plan.ids.find_message(row[2])):
         await messages.change(plan, [original], Edit(answered=True))
     await messages.drop(plan, [old.number])
-    for asked in await load_submissions(plan):
-        if asked.waits_as == old.number:
-            await submissions.put(plan, replace(asked, waits_as=0, send_at=plan.now))
-            if sent := await submissions.in_place_of_copy(plan, asked.message, copy):
-                return sent
+    if (asked := await submissions.waiting_as(plan, old.number)) is None:
+        return await _add_copy(plan, old, copy)
+    sent = await submissions.in_place_of_copy(plan, asked.message, copy)
+    sent = sent or await _add_copy(plan, old, copy)
+    await submissions.note_sent(plan, asked, sent, copy)
+    return sent
+
+
+async def _add_copy(plan: Plan, old: MessageRecord, copy: Stored) -> MessageRecord:
+    """No quota applies, since the copy takes only the room that it frees."""
     state = replace(copy.state, tags=old.state.tags, starred=old.state.starred)
     standing = {n for n, tag in (await plan.collections(state.tags)).items() if not tag.deleted}
     state = replace(state, tags=tuple(sorted(standing)))
@@ -147,7 +149,7 @@ async def _give_back(
     async def operation(plan: Plan, body: BodyRef) -> None:
         record = await _unchanged(plan, scheduled)
         if record and not record.state.deleted:
-            await timers.cancel(plan, [record])
+            await submissions.return_to_drafts(plan, record)
             new = Stored(notice, body, MessageState(INBOX))
             await messages.add(plan, new, quota=None, delivered=True)
             outcomes.announce_return(plan, record.number)
