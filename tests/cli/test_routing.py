@@ -52,7 +52,7 @@ def test_dns_records_are_those_of_a_hosted_domain_and_a_named_host(command, tmp_
     options = f"--public-host mail.example.com --dkim-keys {tmp_path}"
     lines = command(f"domain dns example.com {options}").splitlines()
     assert lines[0] == "example.com. MX 10 mail.example.com."
-    assert [line.split()[1] for line in lines[1:]] == ["TXT"] * 3 + ["CNAME"] * 2 + ["SRV"] * 3
+    assert [line.split()[1] for line in lines[1:]] == ["TXT"] * 3 + ["CNAME"] * 2 + ["SRV"] * 4
     with pytest.raises(NotFound):
         command(f"domain dns example.org {options}")
     for wrong in ("", "--public-host 192.0.2.1", f"{options}/missing"):

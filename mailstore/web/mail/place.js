@@ -99,11 +99,11 @@ export async function forgetPlaces() {
   if (navigation.canGoForward) history.pushState(null, "", "/");
 }
 
-/** Reads the present entry. One without a state is new: a link, a bookmark or a typed address. */
+/** Reads the present entry. One without a visit is new: a link, a bookmark or a typed address. */
 function arrive() {
   const now = localStorage.getItem(VISIT);
   if (history.state?.visit !== now) {
-    history.replaceState({ visit: now }, "", history.state ? "/" : location.href);
+    history.replaceState({ visit: now }, "", history.state?.visit ? "/" : location.href);
   }
   return parse(location.hash.startsWith(MAILTO) ? "" : location.hash);
 }
