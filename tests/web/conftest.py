@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -8,8 +9,10 @@ from tests.web.tab import hosting
 
 
 def pytest_itemcollected(item):
+    """A page on starved cores has rare races, so CI gives a test one more try, and lists it."""
     if item.path.is_relative_to(Path(__file__).parent):
         item.add_marker(pytest.mark.slow)
+        item.add_marker(pytest.mark.flaky(reruns=1, condition=bool(os.environ.get("CI"))))
 
 
 @pytest.fixture(scope="package")

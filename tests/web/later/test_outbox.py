@@ -23,6 +23,7 @@ async def test_waiting_mail_is_rescheduled_sent_now_tried_again_and_taken_back(b
         host = Host(browser, server, engine)
         me = await host.person()
         async with me.http, host.tab(me, color_scheme="dark") as tab:
+            tab.tolerate("/v1/threads/")  # the reader may ask for the message just as it is sent
             await scheduled(me, subject="Plans")
             outbox = tab.page.get_by_role("button", name="Outbox")
             await tab.collection("Scheduled").click()

@@ -1,5 +1,6 @@
 """Snoozing in the client, and the picker of times."""
 
+import re
 from datetime import UTC, datetime
 
 from playwright.async_api import expect
@@ -107,7 +108,7 @@ async def test_undo_leaves_alone_what_was_moved_or_snoozed_anew_elsewhere(host, 
 
         await tab.open("Ferry")
         await tab.button("Wake now").first.click()
-        await expect(tab.toast).to_contain_text("back in the inbox")
+        await expect(tab.toast).to_contain_text(re.compile("^1 conversation back in the inbox"))
         await me.post("/v1/batch", named | {"change": {"folder": "archive"}})
         await tab.press("z")
         await expect(tab.toast).to_contain_text("Not undone")
