@@ -3,7 +3,7 @@
 
 python3 dev.py demo [serve's options]    the service on the embedded store, with demo mail
 python3 dev.py test [pytest's options]   every test, on a real Cassandra node too
-python3 dev.py quick [pytest's options]  the server's fast tests, which need no Cassandra
+python3 dev.py quick [pytest's options]  the fast tests of the core, or of the folders named
 python3 dev.py lint                      ruff, mypy and import-linter
 """
 
@@ -21,11 +21,12 @@ BIN = ROOT / ".venv" / "bin"
 # Many tests mostly wait, for a lease to end or a process to start, so even two cores take three.
 # Files keep their order, or those with a few long tests would come last and leave a core idle.
 PYTEST = ("python", "-m", "pytest", "--numprocesses=3", "--dist=loadfile", "--no-loadscope-reorder")
-NO_TOOLS = [f"--ignore=tests/{name}" for name in ("admin", "analytics", "cli", "transfer")]
+CORE = "accounts cache engines jmap mail mime pop schema search service sieve smtp tasks"
+CORE_PATHS = " ".join(f"tests/{name}" for name in (*CORE.split(), "test_manual.py"))
 COMMANDS = {
     "demo": [["mailstore", "serve", "--demo", "--store", ".cache/demo"]],
     "test": [[*PYTEST]],
-    "quick": [[*PYTEST, *NO_TOOLS, "-m", "not cassandra and not slow"]],
+    "quick": [[*PYTEST, "-o", f"testpaths={CORE_PATHS}", "-m", "not cassandra and not slow"]],
     "lint": [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["lint-imports"]],
 }
 
