@@ -23,6 +23,7 @@ pytest_plugins = [
     "tests.support.cores",
     "tests.support.corpus",
     "tests.support.stores",
+    "tests.support.post",
     "tests.support.api",
     "tests.support.valkey",
     "tests.support.blobs",

@@ -6,16 +6,10 @@ from mailstore.server.settings import MailSettings
 from mailstore.tasks import marks
 from tests.support.api import letter, problem_of, running_site
 from tests.support.faults import FaultyEngine
-from tests.support.post import Relay, hours_ago
+from tests.support.post import hours_ago
 from tests.support.servers import eventually
 
 LATER, UNKNOWN = "451 Later", "550 No such user"
-
-
-@pytest.fixture
-async def relay():
-    async with Relay().running() as relay:
-        yield relay
 
 
 @pytest.fixture

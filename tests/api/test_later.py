@@ -32,16 +32,10 @@ from tests.support.later import (
     snoozed,
     timers_of,
 )
-from tests.support.post import Relay, until
+from tests.support.post import until
 from tests.support.rigs import quiet_site, through
 from tests.support.servers import eventually, free_port
 from tests.support.stores import embedded_only
-
-
-@pytest.fixture
-async def relay():
-    async with Relay().running() as relay:
-        yield relay
 
 
 @pytest.fixture

@@ -6,14 +6,7 @@ from mailstore.api.limits import MAX_JSON_BYTES
 from mailstore.mime.parse import parse
 from mailstore.server.settings import MailSettings
 from tests.support.api import letter, problem_of, running_site
-from tests.support.post import Relay
 from tests.support.stores import embedded_only
-
-
-@pytest.fixture
-async def relay():
-    async with Relay().running() as relay:
-        yield relay
 
 
 @pytest.fixture

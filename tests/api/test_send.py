@@ -31,12 +31,6 @@ async def person_at(engine, **settings):
 
 
 @pytest.fixture
-async def relay():
-    async with Relay().running() as relay:
-        yield relay
-
-
-@pytest.fixture
 async def site(engine, relay):
     async with running_site(engine, mail=MailSettings(relay=relay.url)) as site:
         yield site

@@ -13,18 +13,12 @@ from tests.support.accounts import fresh_address
 from tests.support.api import letter, problem_of, running_site
 from tests.support.jmap import DRAFT
 from tests.support.later import TO, YEAR, after, make_due, ring, timers_of
-from tests.support.post import Relay, until
+from tests.support.post import until
 from tests.support.rigs import totals
 from tests.support.servers import eventually
 
 GRACE, QUIET = "grace@elsewhere.test", "quiet@elsewhere.test"
 FILED = {"mailboxIds": {"sent": True}, "keywords/$draft": None}
-
-
-@pytest.fixture
-async def relay():
-    async with Relay().running() as relay:
-        yield relay
 
 
 @pytest.fixture

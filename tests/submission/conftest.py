@@ -7,7 +7,6 @@ from tests.submission.apps import signed_in
 from tests.support.api import running_site
 from tests.support.certificates import Pair
 from tests.support.faults import FaultyEngine
-from tests.support.post import Relay
 from tests.support.servers import free_port
 
 
@@ -19,12 +18,6 @@ def ports():
 @pytest.fixture
 def pair(tmp_path):
     return Pair(tmp_path)
-
-
-@pytest.fixture
-async def relay():
-    async with Relay().running() as relay:
-        yield relay
 
 
 @pytest.fixture

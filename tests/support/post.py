@@ -75,6 +75,12 @@ class Relay:
         return self.refusals.get("DATA", "250 OK")
 
 
+@pytest.fixture
+async def relay():
+    async with Relay().running() as relay:
+        yield relay
+
+
 class Lmtp:
     """Speaks LMTP as a mail server does. Replies are given as their codes."""
 
